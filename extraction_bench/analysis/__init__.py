@@ -1,0 +1,1 @@
+"""What tallies say: intervals, the recommendation, shared errors, gates and audits."""

@@ -1,0 +1,1 @@
+"""One paid call: retries, pacing and the spending ledger."""

@@ -1,0 +1,42 @@
+"""Failures that a user can put right. Each message says where, what was found and what to do."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+_PROBLEMS_SHOWN = 50
+
+
+class BenchError(Exception):
+    """The base of every expected failure."""
+
+
+class InputError(BenchError):
+    """A file, flag or value from the user cannot be used."""
+
+
+class SetupError(BenchError):
+    """The machine or the account is not ready: network, disk, key, credit, a missing extra."""
+
+
+class OverBudgetError(BenchError):
+    """What is left to ask is expected to cost more than the cap allows."""
+
+
+def raise_problems(problems: Sequence[str]) -> None:
+    """Raise one InputError that lists every problem, if there are any."""
+    if len(problems) == 1:
+        raise InputError(problems[0])
+    if problems:
+        lines = [f"  - {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
+        if len(problems) > _PROBLEMS_SHOWN:
+            lines.append(f"  ... and {len(problems) - _PROBLEMS_SHOWN:,} more")
+        raise InputError("\n".join([f"{len(problems):,} problems:", *lines]))
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, with a leading space, or nothing."""
+    by_lower_case = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Arithmetic that is parsed and never passed to eval."""

@@ -1,0 +1,1 @@
+"""HTTP: kept-alive connections, proxies, whole-call deadlines, pinned downloads."""

@@ -1,0 +1,122 @@
+"""Pinned downloads: a file is used only after its checksum has been seen to match."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from extraction_bench.errors import SetupError
+from extraction_bench.files import cache_folder, cannot_write
+
+DATA_VARIABLE = "EXTRACTION_BENCH_DATA"
+_PARALLEL_DOWNLOADS = 8
+
+
+class Pin(NamedTuple):
+    path: str  # under the task's folder, as upstream names it
+    url: str
+    sha256: str | None = None
+    git_blob: str | None = None  # where upstream's tree is the only published checksum
+
+    def matches(self, file: Path) -> bool:
+        try:
+            with file.open("rb") as stream:
+                if self.sha256:
+                    checksum = hashlib.sha256()
+                else:
+                    checksum = hashlib.sha1(b"blob %d\0" % file.stat().st_size)
+                while block := stream.read(2**20):
+                    checksum.update(block)
+        except OSError:
+            return False
+        return checksum.hexdigest() == (self.sha256 or self.git_blob)
+
+
+@dataclass(frozen=True)
+class DataStore:
+    """One task's folder of benchmark data."""
+
+    task: str
+    source: str | None = None  # a folder or mirror to take files from
+    offline: bool = False  # use only what is already here
+    notify: Callable[[str], None] = lambda message: None
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.environ.get(DATA_VARIABLE) or cache_folder()).expanduser() / self.task
+
+    def has(self, pins: Iterable[Pin]) -> bool:
+        return all(pin.matches(self.folder / pin.path) for pin in pins)
+
+    def ensure(self, pins: Iterable[Pin]) -> list[Path]:
+        """The verified files, in order, fetching those that are absent or damaged."""
+        pins = list(pins)
+        needed = [pin for pin in pins if not pin.matches(self.folder / pin.path)]
+        if needed and self.offline:
+            raise SetupError(
+                f"{self.folder / needed[0].path} is absent or does not match its checksum. "
+                f"Get it with `fetch --task {self.task}`."
+            )
+        if needed:
+            self._fetch_all(needed)
+        return [self.folder / pin.path for pin in pins]
+
+    def _fetch_all(self, pins: list[Pin]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        self.notify(f"Fetching {len(pins):,} file(s) of {self.task} into {self.folder}")
+        self._fetch(pins[0])  # alone, so that a dead network is met once
+        pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+        try:
+            list(pool.map(self._fetch, pins[1:]))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _fetch(self, pin: Pin) -> None:
+        target = self.folder / pin.path
+        partial = target.with_name(target.name + ".part")
+        if target.exists():
+            self.notify(f"{target} does not match its checksum; fetching it again.")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            resumed = partial.exists()
+            origin = self._transfer(pin, partial)
+            if resumed and not pin.matches(partial):
+                partial.unlink()  # the part kept from before may be what is wrong
+                self._transfer(pin, partial)
+            if not pin.matches(partial):
+                partial.unlink()
+                raise SetupError(
+                    f"{origin} does not match the pinned checksum {pin.sha256 or pin.git_blob}, "
+                    "so it was not used. Try again, or give a true copy with `fetch --from`."
+                )
+            os.replace(partial, target)
+        except OSError as error:
+            problem = cannot_write(target, error)
+            raise SetupError(f"{problem} {DATA_VARIABLE} sets the data folder.") from error
+
+    def _transfer(self, pin: Pin, partial: Path) -> str:
+        from extraction_bench.net.transfer import download
+
+        if self.source and not self.source.lower().startswith(("http://", "https://")):
+            copy = self._local_copy(Path(self.source).expanduser(), pin)
+            shutil.copyfile(copy, partial)
+            return str(copy)
+        url = f"{self.source.rstrip('/')}/{quote(pin.path)}" if self.source else pin.url
+        download(url, partial)
+        return url
+
+    def _local_copy(self, folder: Path, pin: Pin) -> Path:
+        for copy in (folder / pin.path, folder / self.task / pin.path):
+            if copy.is_file():
+                return copy
+        raise SetupError(
+            f"--from {folder}: there is no {pin.path} in it. Name the folder that holds "
+            f"{self.task}'s files under their upstream paths."
+        )

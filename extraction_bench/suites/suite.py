@@ -1,0 +1,44 @@
+"""What a task hands to the core. A user's task file becomes a Suite just as a built-in one does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from extraction_bench.net.downloads import DataStore
+from extraction_bench.scoring.tally import Scorer
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.selection import Selection
+from extraction_bench.tasks.task import Predictions, Task
+
+if TYPE_CHECKING:
+    from extraction_bench.analysis.findings import Audit
+
+# An offline extractor: from a document to an answer as a model would give it.
+Rules = Callable[[Document], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class SuiteOptions:
+    """What the user asked for. A suite's OPTIONS names those beyond the first three that it takes."""
+
+    store: DataStore
+    split: str | None = None
+    selection: Selection = Selection()
+    text_column: str | None = None
+    markdown: bool = False
+    filing_only: bool = False
+    data: Path | None = None  # a local copy that stands in for the pinned file
+
+
+@dataclass(frozen=True)
+class Suite:
+    task: Task
+    scorer: Scorer
+    read_predictions: Callable[[Path, Task], Predictions]
+    baselines: Mapping[str, Rules] = field(default_factory=dict)
+    audits: Sequence[Audit] = ()  # beyond those that every task gets
+    # The drop that `compare` allows with no policy, overall and in each slice. None gates cells.
+    allowed_drop: float | None = None

@@ -1,0 +1,1 @@
+"""Tasks and documents, and the readers of users' files."""

@@ -1,0 +1,71 @@
+"""A task: typed fields, documents and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.selection import Selection
+from extraction_bench.values.field import Claims, Field
+
+if TYPE_CHECKING:
+    from extraction_bench.expressions.checks import Check
+
+Cells = Mapping[str, Claims]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    fields: Mapping[str, Field]
+    documents: Sequence[Document] = field(repr=False)
+    # By document id, with every field. Either every document has labels or none has.
+    labels: Mapping[str, Cells] = field(repr=False)
+    split: str = "all"
+    splits: tuple[str, ...] = ("all",)
+    prompt: str = "v1"
+    instructions: str = ""
+    evidence: bool = False
+    checks: Sequence[Check] = ()
+    # Names another rendering of the same documents, such as another OCR engine's text.
+    variant: str = ""
+    # The one field that a command's whole output fills, where it prints text and not JSON.
+    text_field: str | None = None
+    # By document id, JSON that a suite's own scorer needs beyond the labels.
+    references: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # By document id and field, a second label that also counts as right.
+    alternatives: Mapping[str, Cells] = field(default_factory=dict, repr=False)
+    # The models whose answers the labels began as.
+    drafted_by: tuple[str, ...] = ()
+    credit: str = ""
+    pins: str = ""  # the source and version of downloaded data
+    gated: bool = True  # a held-out split is reported, never gated
+    notices: tuple[str, ...] = ()
+    selection: Selection = Selection()
+    split_size: int | None = None  # set once a selection is applied
+
+    def select(self, selection: Selection) -> Task:
+        """The same task with only the selected documents."""
+        if selection == self.selection:
+            return self
+        chosen = set(selection.pick([document.id for document in self.documents]))
+        return replace(
+            self,
+            documents=[document for document in self.documents if document.id in chosen],
+            selection=selection,
+            split_size=self.split_size or len(self.documents),
+        )
+
+    @property
+    def whole(self) -> bool:
+        """Whether no document of the split is left out."""
+        return self.split_size in (None, len(self.documents))
+
+
+class Predictions(NamedTuple):
+    """Answers made elsewhere: by document id, JSON that `Field.read` takes, keyed by field name."""
+
+    answers: Mapping[str, Mapping[str, Any]]
+    notices: tuple[str, ...] = ()

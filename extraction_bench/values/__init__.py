@@ -1,0 +1,1 @@
+"""Field types: read a value, compare two, find one in a text."""

@@ -1,0 +1,99 @@
+"""What tests share: the outside data, optional tools, scratch folders and the command line."""
+
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED_VARIABLE = "EXTRACTION_BENCH_SHARED"
+SHARED = Path(os.environ.get(SHARED_VARIABLE) or ROOT / "no-shared-data").resolve()
+DATA = SHARED / "data"
+ORACLES = SHARED / "oracles"
+
+needs_data = unittest.skipUnless(
+    DATA.is_dir(), f"set {SHARED_VARIABLE} to the folder that holds data/ and oracles/"
+)
+needs_posix = unittest.skipUnless(os.name == "posix", "needs POSIX signals and limits")
+
+# Only these reach a child process, so that no real key, proxy or endpoint ever does.
+_INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "PATHEXT", "LD_LIBRARY_PATH")
+
+
+def needs_module(*names):
+    missing = [name for name in names if importlib.util.find_spec(name) is None]
+    return unittest.skipIf(missing, f"needs {', '.join(missing)}: see requirements-dev.txt")
+
+
+def cases(name):
+    text = (ROOT / "tests" / "cases" / f"{name}.jsonl").read_text(encoding="utf-8")
+    return [json.loads(line) for line in text.splitlines()]
+
+
+class FolderTest(unittest.TestCase):
+    """A test with a scratch folder, in which commands run as a user would run them."""
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp()).resolve()
+        self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
+        home = str(self.folder / ".home")
+        self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        self.env.update(HOME=home, USERPROFILE=home, PYTHONIOENCODING="utf-8")
+        if DATA.is_dir():
+            self.env["EXTRACTION_BENCH_DATA"] = str(DATA)
+
+    def write(self, name, content):
+        """Write bytes, text or JSON under the scratch folder, and return the path."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, (bytes, str)):
+            content = json.dumps(content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8"))
+        return path
+
+    def write_lines(self, name, rows):
+        return self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def read(self, name):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    def start(self, *arguments, program="bench.py", **options):
+        process = subprocess.Popen(
+            [sys.executable, str(ROOT / program), *map(str, arguments)],
+            **{
+                "cwd": self.folder,
+                "env": self.env,
+                "stdin": subprocess.DEVNULL,
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.PIPE,
+                "encoding": "utf-8",
+                **options,
+            },
+        )
+        self.addCleanup(_end, process)
+        return process
+
+    def finish(self, process, status=0):
+        """Wait for a command and check its exit status (any, if None)."""
+        stdout, stderr = process.communicate(timeout=120)
+        self.assertNotIn("Traceback", stderr)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"{process.args}\n{stdout}\n{stderr}")
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def bench(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def bench_json(self, *arguments, status=0, **options):
+        return json.loads(self.bench(*arguments, "--json", status=status, **options).stdout)
+
+
+def _end(process):
+    if process.returncode is None:
+        process.kill()
+        process.communicate()
