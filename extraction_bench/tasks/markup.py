@@ -1,0 +1,78 @@
+"""The text of an HTML document, laid out in lines much as a browser would."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import html
+import re
+from collections.abc import Iterator
+
+from extraction_bench.tasks.decoding import decode
+
+_CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]{1,30})", re.IGNORECASE)
+# html.parser takes quadratic time on unclosed markup in older Pythons. Here whatever is left
+# open runs to the end of the file, so nothing is scanned twice.
+_MARKUP = re.compile(
+    r"""<!--.*?(?:-->|\Z)
+      | <(script|style|template)(?=[\s/>]).*?(?:</\1\s*>|\Z)
+      | <(/?[a-z][^\s/>]*)(?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>=]+|=)*>?
+      | <[!?][^>]*>?""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
+_BLOCK = re.compile(
+    r"/?(address|article|aside|blockquote|br|caption|d[dlt]|details|div|fieldset|figcaption|figure"
+    r"|footer|form|h[1-6r]|header|li|main|nav|[ou]l|option|p|pre|section|summary|table|title|tr)"
+)
+_SPACE = re.compile(r"[ \t\r\n\f]+")
+_LONG_REFERENCE = re.compile(r"&#(?=\d{12})")
+
+
+def html_text(data: bytes) -> str:
+    """A line per block or table row, with bars between cells."""
+    lines: list[list[str]] = [[]]
+    in_row = in_cell = preformatted = False
+    for text, tag in _tokens(_decoded(data)):
+        lines[-1].append(text if preformatted else _SPACE.sub(" ", text))
+        if tag in ("td", "th"):
+            lines[-1].append(" | " if in_row else "")
+            in_row = in_cell = True
+        elif in_cell and tag in ("p", "/p", "div", "/div"):
+            lines[-1].append(" ")
+        elif _BLOCK.fullmatch(tag):
+            if not preformatted:
+                lines[-1] = [_SPACE.sub(" ", "".join(lines[-1])).strip()]
+            lines.append([])
+            preformatted = tag == "pre" or (preformatted and tag != "/pre")
+            if tag.lstrip("/") in ("tr", "table"):
+                in_row = in_cell = False
+    return "\n".join(line for line in map("".join, lines) if line.strip()).strip()
+
+
+def _tokens(source: str) -> Iterator[tuple[str, str]]:
+    """Each run of text with the name of the tag after it. The file ends as a block does."""
+    position = 0
+    for match in _MARKUP.finditer(source):
+        yield _unescape(source[position : match.start()]), (match[2] or "").lower()
+        position = match.end()
+    yield _unescape(source[position:]), "br"
+
+
+def _unescape(text: str) -> str:
+    # html.unescape raises on a character number of thousands of digits.
+    return html.unescape(_LONG_REFERENCE.sub("&amp;#", text)) if "&" in text else text
+
+
+def _decoded(data: bytes) -> str:
+    """A declared legacy encoding counts only if the page was not saved again as UTF-8."""
+    with contextlib.suppress(UnicodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
+    if declared := _CHARSET.search(data[:4096]):
+        with contextlib.suppress(LookupError, UnicodeError):
+            encoding = codecs.lookup(declared[1].decode()).name
+            if encoding == "utf-8":
+                return data.decode("utf-8-sig", "replace")
+            if encoding not in ("iso8859-1", "ascii") and not encoding.startswith("utf"):
+                return data.decode(encoding)
+    return decode(data)

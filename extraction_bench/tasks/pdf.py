@@ -1,0 +1,62 @@
+"""The text layer of a PDF, kept in the user's cache under the hash of the file."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import threading
+
+from extraction_bench.errors import SetupError
+from extraction_bench.files import cache_folder, write_file
+from extraction_bench.tasks import limits
+from extraction_bench.tasks.document import NoTextError
+
+_CACHE = "pdf-text-1"  # a change to the extraction takes the next number
+_PDFIUM_LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
+# pdfium writes U+FFFE or U+0002 for the hyphen of a word that it joins across lines.
+_CLEANED = str.maketrans({"\ufffe": "-", "\x02": "-", "\f": "\n", "\0": None})
+
+
+def pdf_text(data: bytes) -> str:
+    """The text, with a form feed between pages."""
+    digest = hashlib.sha256(data).hexdigest()
+    try:
+        cached = cache_folder() / _CACHE / f"{digest}.txt"
+    except RuntimeError:  # no home folder
+        cached = None
+    with contextlib.suppress(OSError, UnicodeError):
+        if cached and (text := cached.read_bytes().decode("utf-8")):
+            return text
+    with _PDFIUM_LOCK:
+        text = _extract(data)
+    if not text.strip():
+        raise NoTextError(
+            "it has no text layer, like a scan; run OCR on it, or send it with --input native"
+        )
+    if cached:
+        with contextlib.suppress(SetupError):
+            write_file(cached, text)
+    return text
+
+
+def _extract(data: bytes) -> str:
+    try:
+        import pypdfium2
+    except ImportError as error:
+        raise SetupError(
+            'Reading PDF files needs the [pdf] extra. Run `pip install ".[pdf]"` in the '
+            "extraction-bench folder, or `pip install pypdfium2`."
+        ) from error
+    pages = []
+    try:
+        with contextlib.closing(pypdfium2.PdfDocument(data)) as document:
+            if len(document) > limits.PDF_PAGES:
+                raise NoTextError(f"it has more than the limit of {limits.PDF_PAGES:,} pages")
+            for page in document:
+                with contextlib.closing(page), contextlib.closing(page.get_textpage()) as layer:
+                    pages.append(layer.get_text_range().translate(_CLEANED))
+    except pypdfium2.PdfiumError as error:
+        if "password" in str(error).lower():
+            raise NoTextError("it is encrypted; save a copy without the password") from error
+        raise NoTextError("it is a broken PDF file") from error
+    return "\f".join(pages).replace("\r\n", "\n").replace("\r", "\n")

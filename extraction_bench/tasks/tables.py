@@ -1,0 +1,188 @@
+"""Tables as people save them: CSV, TSV and XLSX, whatever stands above or around them."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.tasks import limits
+from extraction_bench.tasks.decoding import lines_of, open_text
+from extraction_bench.tasks.spreadsheet import unescape_cell
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+_SEPARATORS = ",;\t|"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_HEADER_WITHIN = 50  # rows
+_SAMPLE_CHARACTERS = 2**18
+_LONGEST_HEADING = 200
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+_Rows = Iterator[tuple[int, list[Any]]]
+
+
+class Row(NamedTuple):
+    number: int  # the line of a text file on which it starts, or the row of a sheet
+    cells: dict[str, Any]  # by column: trimmed text, or a sheet's int, Decimal or bool
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]
+    rows: Iterator[Row]  # read as they are asked for, without the empty ones
+
+
+def folded(heading: str) -> str:
+    """A heading without what people vary: case, spaces and punctuation."""
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", heading).casefold()) or heading
+
+
+def read_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+    """Open a table. Its header is the early row that has the most of the expected headings."""
+    wanted = {folded(name) for name in expected}
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_SPREADSHEETS:
+        raise InputError(f"{path}: cannot read {suffix} files. Save it as XLSX or CSV.")
+    is_workbook = suffix in WORKBOOK_SUFFIXES
+    rows = _sheet_rows(path, wanted, sheet) if is_workbook else _text_rows(path, wanted)
+    filled = _filled(rows, path)
+    first = list(itertools.islice(filled, _HEADER_WITHIN))
+    if not first:
+        raise InputError(f"{path}: is empty. It needs a header row that names its columns.")
+    start = max(range(len(first)), key=lambda index: _header_score(first[index][1], wanted))
+    number, header = first[start]
+    headings = [str(cell) for cell in header]
+    raise_problems(
+        [
+            f"{path}:{number}: {count} columns are named {name!r}. Rename or delete all but one."
+            for name, count in Counter(filter(None, headings)).items()
+            if count > 1
+        ]
+    )
+    body = itertools.chain(first[start + 1 :], filled)
+    return Table([name for name in headings if name], _named(body, headings, path))
+
+
+def _header_score(cells: Sequence[Any], wanted: Collection[str]) -> tuple[int, int]:
+    names = {
+        folded(cell) for cell in cells if isinstance(cell, str) and 0 < len(cell) < _LONGEST_HEADING
+    }
+    return sum(name in wanted for name in names), sum(not name.isdigit() for name in names)
+
+
+def _best_score(rows: Iterable[tuple[int, list[Any]]], wanted: Collection[str]) -> tuple[int, int]:
+    first = itertools.islice(rows, _HEADER_WITHIN)
+    return max((_header_score(cells, wanted) for _, cells in first), default=(0, 0))
+
+
+def _filled(rows: _Rows, path: Path) -> _Rows:
+    for count, (number, cells) in enumerate(rows):
+        if count > limits.ROWS:
+            raise too_many_rows(path)
+        cells = [unescape_cell(cell.strip()) if isinstance(cell, str) else cell for cell in cells]
+        if cells.count("") < len(cells):
+            yield number, cells
+
+
+def too_many_rows(path: Path) -> InputError:
+    return InputError(f"{path}: has more than the limit of {limits.ROWS:,} rows. Split it.")
+
+
+def _named(rows: _Rows, headings: list[str], path: Path) -> Iterator[Row]:
+    width = len(headings)
+    # pandas and R write a row index under an empty first heading.
+    unnamed = [index for index, name in enumerate(headings) if index and not name]
+    problems = []
+    for number, cells in rows:
+        if cells == headings:  # exports that were joined end to end
+            continue
+        cells += [""] * (width - len(cells))
+        stray = [i for i in (*unnamed, *range(width, len(cells))) if cells[i] != ""]
+        if stray:
+            problems.append(
+                f"{path}:{number}: column {stray[0] + 1} holds {str(cells[stray[0]])[:40]!r} but "
+                "has no heading. Name the column, or put double quotes around a value that "
+                "contains the separator."
+            )
+        else:
+            yield Row(number, {name: cell for name, cell in zip(headings, cells) if name})
+    raise_problems(problems)
+
+
+def _sheet_rows(path: Path, wanted: Collection[str], sheet: str | None) -> _Rows:
+    from extraction_bench.tasks.workbook import Workbook
+
+    book = Workbook(path)
+    if sheet is not None:
+        if sheet not in book.sheets:
+            raise InputError(
+                f"{path}: has no sheet {sheet!r}.{did_you_mean(sheet, book.sheets)} "
+                f"Its sheets are {', '.join(map(repr, book.sheets))}."
+            )
+        return book.rows(sheet)
+    scores = {name: _best_score(book.rows(name), wanted) for name in book.visible}
+    top = max(scores.values(), default=None)
+    best = [name for name in scores if scores[name] == top != (0, 0)]
+    if len(best) > 1:
+        raise InputError(
+            f"{path}: the sheets {' and '.join(map(repr, best))} fit equally well. Keep one, or "
+            f'for labels name it in task.json: "sheet": "{best[0]}".'
+        )
+    return book.rows(best[0]) if best else iter(())
+
+
+def _text_rows(path: Path, wanted: Collection[str]) -> _Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+    with open_text(path) as file:
+        lines = (line.replace("\0", "") for line in lines_of(file, path))
+        sample = _sample(lines)
+        if sample and (stated := _SEPARATOR_LINE.fullmatch(sample[0])):
+            separator, sample[0] = stated[1], "\n"
+        else:
+            separator = max(_SEPARATORS, key=lambda mark: _separator_score(sample, mark, wanted))
+        yield from _split(itertools.chain(sample, lines), separator, path)
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in itertools.islice(lines, 4 * _HEADER_WITHIN):
+        sample.append(line)
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def _separator_score(sample: list[str], mark: str, wanted: Collection[str]) -> tuple[int, ...]:
+    """Known headings decide; failing those, how many rows split into the same number of cells."""
+    try:
+        rows = list(csv.reader(sample, delimiter=mark, skipinitialspace=True))
+    except csv.Error:
+        return (0,)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    known, named = _best_score(enumerate(rows), wanted)
+    return known, max(widths.values(), default=0), named
+
+
+def _split(lines: Iterable[str], separator: str, path: Path) -> _Rows:
+    # A last, empty line is a row of its own unless an open quote swallows it.
+    reader = csv.reader(itertools.chain(lines, [""]), delimiter=separator, skipinitialspace=True)
+    start, held = 1, (0, [""])
+    try:
+        for cells in reader:
+            if held[0]:
+                yield held
+            held, start = (start, cells), reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}:{start}: {error}. Check the row's double quotes.") from error
+    if held[1]:
+        raise InputError(
+            f'{path}:{held[0]}: a double quote opens and never closes. Write "" for a quote '
+            "inside a quoted value."
+        )

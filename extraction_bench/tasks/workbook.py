@@ -1,0 +1,125 @@
+"""The sheets of an XLSX file, with each cell as its user sees it."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from extraction_bench.errors import BenchError, InputError, SetupError
+from extraction_bench.tasks import limits
+from extraction_bench.tasks.archive import UnsafeArchiveError, check_parts
+from extraction_bench.tasks.decoding import cannot_read
+
+_LITERAL = re.compile(r'"[^"]*"|\\.')
+_FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|(.)')
+_PADDED_FORMAT = re.compile(r"[- ]*0[- ]*0[-0 ]*")
+
+
+class Points(Decimal):
+    """A cell formatted as a percentage: 12.5 where it shows 12.5%."""
+
+
+class Workbook:
+    def __init__(self, path: Path) -> None:
+        try:
+            import openpyxl
+        except ImportError as error:
+            raise SetupError(
+                f'{path}: reading XLSX files needs the [xlsx] extra. Run `pip install ".[xlsx]"` '
+                "in the extraction-bench folder, or `pip install openpyxl`, or save it as CSV."
+            ) from error
+        self._path = path
+        try:
+            if path.stat().st_size > limits.UNPACKED_BYTES:
+                raise InputError(
+                    f"{path}: is over the limit of {limits.megabytes(limits.UNPACKED_BYTES)}. "
+                    "Save the sheet as CSV."
+                )
+            data = path.read_bytes()
+        except OSError as error:
+            raise cannot_read(path, error) from error
+        with self._reading(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_parts(archive, archive.infolist())
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # about styles and extensions, never values
+                self._values, self._formulas = (
+                    openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
+                    for computed in (True, False)
+                )
+        self.sheets: list[str] = [sheet.title for sheet in self._values.worksheets]
+        self.visible = [name for name in self.sheets if self._values[name].sheet_state == "visible"]
+
+    def rows(self, name: str) -> Iterator[tuple[int, list[Any]]]:
+        """Each row with its number."""
+        with self._reading():
+            sheets = self._values[name], self._formulas[name]
+            for sheet in sheets:
+                sheet.reset_dimensions()  # some programs state a wrong size
+            for number, (cells, sources) in enumerate(zip(*(s.iter_rows() for s in sheets)), 1):
+                for cell, source in zip(cells, sources):
+                    if source.data_type == "f" and cell.value is None and cell.data_type == "n":
+                        raise InputError(
+                            f"{self._path}: cell {source.coordinate} has a formula that was never "
+                            "calculated. Open the file in a spreadsheet program and save it."
+                        )
+                yield number, [_shown(cell) for cell in cells]
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except UnsafeArchiveError as error:
+            raise InputError(f"{self._path}: {error}. Save the sheet as CSV.") from error
+        except BenchError:
+            raise
+        except Exception as error:  # openpyxl lets out whatever its parsers raise
+            raise InputError(
+                f"{self._path}: is encrypted, broken or not an XLSX file. Save it again as XLSX "
+                "without a password, or as CSV."
+            ) from error
+
+
+def _shown(cell: Any) -> Any:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, (str, bool)):
+        return value
+    if isinstance(value, (int, float)):
+        return _number(value, cell.number_format or "")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return value.isoformat() if isinstance(value, (datetime.date, datetime.time)) else str(value)
+
+
+def _number(value: float, number_format: str) -> int | Decimal | str:
+    # Spreadsheets show 15 digits; the rest is binary noise.
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+    layout = number_format.partition(";")[0]
+    symbols = _LITERAL.sub("", layout)
+    if "%" in symbols:
+        return Points(f"{number.scaleb(2):f}")
+    if number != number.to_integral_value():
+        return number
+    if number >= 0 and _PADDED_FORMAT.fullmatch(symbols):
+        return _padded(int(number), layout, symbols.count("0"))
+    return int(number)
+
+
+def _padded(number: int, layout: str, places: int) -> str:
+    """A whole number in a format such as 000000 or "INV-"0000."""
+    digits = str(number).zfill(places)
+    surplus = len(digits) - places
+    fillers = iter([digits[: surplus + 1], *digits[surplus + 1 :]])
+    return "".join(
+        next(fillers) if symbol == "0" else quoted + escaped + symbol
+        for quoted, escaped, symbol in _FORMAT_TOKEN.findall(layout)
+    )
