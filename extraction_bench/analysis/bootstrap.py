@@ -1,0 +1,131 @@
+"""The percentile bootstrap over documents: the `ci` that the field publishes.
+
+The resamples depend only on the number of documents, and their sums are exact integers. So an
+interval is the same on every Python and whichever other runs are present.
+Verdicts rest on intervals.py instead, because these intervals are too narrow on small samples.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from operator import sub
+from typing import NamedTuple
+
+from extraction_bench.analysis.distributions import normal_critical
+from extraction_bench.analysis.intervals import (
+    ALPHA,
+    Estimate,
+    Interval,
+    Series,
+    difference,
+    estimate,
+    require_aligned,
+)
+
+RESAMPLES = 10_000
+SEED = 0
+MOST_RESAMPLED = 1_000  # documents; above it the closed form agrees and takes no time
+RESAMPLED = f"percentile bootstrap, {RESAMPLES:,} resamples, seed {SEED}"
+CLOSED_FORM = "closed form of the percentile bootstrap (Cornish-Fisher)"
+
+_FIXED_POINT_BITS = 40
+_WORDS_AT_ONCE = 1 << 14
+
+
+class Bootstrap(NamedTuple):
+    method: str  # for the report to state
+    scores: Mapping[str, Interval]  # by run
+    differences: Mapping[str, Interval]  # the top run minus each other run
+
+
+def bootstrap(runs: Mapping[str, Series], top: str | None = None) -> Bootstrap:
+    """95% intervals of runs on the same documents, and of their differences from `top`, if any."""
+    require_aligned(list(runs.values()))
+    if any(len(series) > MOST_RESAMPLED for series in runs.values()):
+        return closed_form(runs, top)
+    scores = dict(zip(runs, _resampled_scores(list(runs.values()))))
+    differences = {
+        name: _percentiles(list(map(sub, scores[top], scores[name])))
+        for name in runs
+        if top is not None and name != top
+    }
+    return Bootstrap(RESAMPLED, {name: _percentiles(scores[name]) for name in runs}, differences)
+
+
+def closed_form(runs: Mapping[str, Series], top: str | None = None) -> Bootstrap:
+    """What resampling tends to on many documents, from the variance and the skew."""
+    scores = {name: estimate(series) for name, series in runs.items()}
+    differences = {
+        name: _expanded(difference(scores[top], scores[name]))
+        for name in runs
+        if top is not None and name != top
+    }
+    return Bootstrap(CLOSED_FORM, {name: _expanded(scores[name]) for name in runs}, differences)
+
+
+def _expanded(found: Estimate) -> Interval:
+    critical = normal_critical(ALPHA / 2)
+    centre = found.value + found.lean * (critical * critical - 1) / 6
+    spread = critical * math.sqrt(found.variance)
+    return Interval(max(centre - spread, found.lowest), min(centre + spread, 1.0))
+
+
+def _percentiles(values: list[float]) -> Interval:
+    ordered = sorted(values)
+    outside = round(len(ordered) * ALPHA / 2)
+    return Interval(ordered[outside], ordered[-1 - outside])
+
+
+def _resampled_scores(runs: Sequence[Series]) -> list[list[float]]:
+    """Each run's score in every resample. One integer holds all runs' counts for a document."""
+    if not runs or not runs[0]:
+        return [[1.0] for _ in runs]
+    packed = [0] * len(runs[0])
+    places = []
+    offset = 0
+    for series in runs:
+        counts = _whole_numbers(series)
+        width = (max(map(max, counts)) * len(counts)).bit_length()
+        for index, (top, bottom) in enumerate(counts):
+            packed[index] |= (top << width | bottom) << offset
+        places.append((offset + width, offset, (1 << width) - 1))
+        offset += 2 * width
+    sums = _resampled_sums(packed)
+    return [
+        [(total >> high & mask) / size if (size := total >> low & mask) else 1.0 for total in sums]
+        for high, low, mask in places
+    ]
+
+
+def _whole_numbers(series: Series) -> list[tuple[int, int]]:
+    """The same ratios in integers: counts as they are, fractions in fixed point."""
+    shift = 0
+    if any(top % 1 or bottom % 1 for top, bottom in series):
+        shift = _FIXED_POINT_BITS - math.frexp(max(bottom for _, bottom in series))[1]
+    return [
+        (round(math.ldexp(top, shift)), round(math.ldexp(bottom, shift))) for top, bottom in series
+    ]
+
+
+def _resampled_sums(packed: list[int]) -> list[int]:
+    size = len(packed)
+    generator = random.Random(SEED)
+    if size > 255:
+        return [sum(generator.choices(packed, k=size)) for _ in range(RESAMPLES)]
+    draws = _byte_draws(generator, size, size * RESAMPLES)
+    return [
+        sum([packed[index] for index in draws[start : start + size]])
+        for start in range(0, size * RESAMPLES, size)
+    ]
+
+
+def _byte_draws(generator: random.Random, size: int, wanted: int) -> bytearray:
+    """The draws of `randrange(size)`, made in bulk: the top bits of each word, unless too large."""
+    indices = bytes(byte >> (8 - size.bit_length()) for byte in range(256))
+    too_large = bytes(byte for byte in range(256) if indices[byte] >= size)
+    draws = bytearray()
+    while len(draws) < wanted:
+        draws += generator.randbytes(4 * _WORDS_AT_ONCE)[3::4].translate(indices, too_large)
+    return draws

@@ -1,0 +1,64 @@
+"""What goes into a recommendation and what comes out of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from extraction_bench.analysis.intervals import Comparison, Interval, Repeats, Series
+
+# The smallest size at which the coverage of the intervals is measured.
+FEWEST_DOCUMENTS = 20
+
+Outcome = Literal["recommended", "none_qualifies", "too_few_documents"]
+Obstacle = Literal["below_min_score", "too_slow", "latency_unknown"]
+
+
+class Candidate(NamedTuple):
+    name: str
+    model: str
+    repeats: Sequence[Series]  # of the headline metric; one series unless the run was repeated
+    usd_per_1000: float | None = None  # None is unknown, which is never the lowest
+    p95_s: float | None = None
+    failure_rate: float = 0.0  # share of documents
+    complete: bool = True
+    eligible: bool = True  # false for controls
+
+
+class Terms(NamedTuple):
+    """The user's own conditions."""
+
+    min_score: float | None = None
+    max_p95_s: float | None = None
+    margin: float | None = None  # the loss of score that is worth a lower cost
+    volume: float | None = None  # documents a month
+
+
+class Standing(NamedTuple):
+    """One complete, eligible run."""
+
+    run: Candidate
+    score: float
+    interval: Interval
+    repeats: Repeats | None
+    behind_top: Comparison | None  # the top run minus this one; None for the top run
+    obstacles: tuple[Obstacle, ...]  # the terms that it misses
+
+
+class Choice(NamedTuple):
+    standing: Standing
+    best: Standing  # the highest score among runs that meet the terms
+    behind: Comparison | None  # the best minus this run; None if it is the best
+    shortfall: float | None  # how much worse than any qualifying rival it could be; None if alone
+    within_margin: bool | None  # True is shown, False is still open, None is not asked
+    documents_for_margin: int | None  # that would settle an open margin
+    min_score_shown: bool | None  # False if the estimate meets it and the interval does not
+    monthly_usd: float | None
+
+
+class Recommendation(NamedTuple):
+    outcome: Outcome
+    choice: Choice | None  # only when the outcome is "recommended"
+    standings: Sequence[Standing]  # the top run first
+    documents: int
+    reason: str  # plain text; it holds run names as they were given
