@@ -1,0 +1,86 @@
+"""Fields whose value is one of a few."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from extraction_bench.values import currencies
+from extraction_bench.values.field import Claim, Field, Span
+from extraction_bench.values.folding import phrase_spans
+from extraction_bench.values.raw import UnreadableError, quoted
+from extraction_bench.values.text import as_text, plain_words
+
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "0"), False),
+}
+_TRUTH_WORD = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
+_FORM_ANSWER = re.compile(r"(?:^|[:?=|\t])\s{0,80}(true|false|yes|no)\b(?! \w)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class EnumField(Field):
+    type = "enum"
+
+    values: tuple[str, ...] = ()
+
+    def read_value(self, raw: Any) -> Any:
+        text = quoted(raw) if isinstance(raw, bool) else as_text(raw)
+        if text in self.values:
+            return text
+        found = self._by_words.get(plain_words(text), [])
+        if len(found) != 1:
+            raise UnreadableError(f"{quoted(raw)} is not one of {', '.join(self.values)}")
+        return found[0]
+
+    @cached_property
+    def _by_words(self) -> dict[str, list[str]]:
+        by_words: dict[str, list[str]] = {}
+        for value in self.values:
+            by_words.setdefault(plain_words(value), []).append(value)
+        return by_words
+
+    def is_absent(self, text: str) -> bool:
+        return super().is_absent(text) and plain_words(text) not in self._by_words
+
+    def value_schema(self) -> dict[str, Any]:
+        return {"type": "string", "enum": list(self.values)}
+
+    def scan(self, value: Any, text: str) -> Iterator[Span]:
+        words = phrase_spans(value.replace("_", " "), text, "caseless")
+        spelt = phrase_spans(value, text, "caseless")
+        return iter(sorted({*words, *spelt, *currencies.mentions(value, text)}))
+
+
+@dataclass(frozen=True)
+class BooleanField(Field):
+    type = "boolean"
+
+    def read_value(self, raw: Any) -> Any:
+        if isinstance(raw, (int, float, Decimal)) and quoted(raw) in (*_TRUTH, "0.0", "1.0"):
+            return bool(raw)
+        truth = _TRUTH.get(raw.strip().lower()) if isinstance(raw, str) else None
+        if truth is None:
+            raise UnreadableError(f"{quoted(raw)} is not yes, no, true or false")
+        return truth
+
+    def show_value(self, value: Any) -> str:
+        return "true" if value else "false"
+
+    def value_schema(self) -> dict[str, Any]:
+        return {"type": "boolean"}
+
+    def scan(self, value: Any, text: str) -> Iterator[Span]:
+        return (m.span() for m in _TRUTH_WORD.finditer(text) if _TRUTH[m[0].casefold()] == value)
+
+    def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
+        """A judgement is rarely printed: any passage serves unless it is a form's opposite answer."""
+        answers = {
+            _TRUTH[word.casefold()] for word in _FORM_ANSWER.findall(text[span[0] : span[1]])
+        }
+        return None if answers == {not claim.value} else span

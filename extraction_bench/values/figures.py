@@ -1,0 +1,116 @@
+"""The numbers that a running text prints, each whole and with its sign."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from extraction_bench.values import currencies
+from extraction_bench.values.number_words import CARDINAL
+from extraction_bench.values.numerals import PERCENT, Digits, read_digits
+
+# Dates and times come first, so that their parts are not taken for numbers.
+_RUN = re.compile(
+    r"\d{1,4}([-/])\d\d?\1\d{1,4}(?!\d)|\d\d?(?::\d\d){1,2}(?!\d)|(?P<run>"
+    r"(?:\d{1,3}(?: \d{3}(?!\d)){1,30}|(?<![\w.)])\.\d+|\d+)(?:[.,'’\u00a0\u202f\u2009]\d+)*"
+    r")(?P<exponent>[eE][-+]\d{1,2}(?!\d))?"
+)
+_PLAIN_MARKS = str.maketrans("’\u00a0\u202f\u2009", "'   ")
+_REACH = 60
+_POWERS = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "billion": 9, "bn": 9}
+
+
+class Figure(NamedTuple):
+    start: int
+    end: int
+    digits: Digits
+
+
+class Setting(NamedTuple):
+    """What the characters around a figure say about it."""
+
+    signs: tuple[int, ...]  # the signs that it can have; none if it is the tail of a code
+    currency: str | None
+    power: int  # of ten, from a word such as "million"
+
+
+@lru_cache(maxsize=8)
+def figures(text: str) -> list[Figure]:
+    return [figure for run in _RUN.finditer(text) if run["run"] for figure in _figures_in(run)]
+
+
+def _figures_in(run: re.Match[str]) -> Iterator[Figure]:
+    printed = run["run"].translate(_PLAIN_MARKS)
+    whole = read_digits(printed)
+    if whole and run["exponent"]:
+        power = int(run["exponent"][1:])
+        point, comma = (type(n)(f"{n:f}e{power}") for n in whole[:2])
+        whole = Digits(point, comma, whole.proves)
+    if whole:
+        yield Figure(*run.span(), whole)
+    # "950 875" is as likely two columns as one number. "13 504,50", or a no-break space, is not.
+    if " " in printed and (not whole or (" " in run["run"] and whole.proves != ",")):
+        start = run.start()
+        for piece in printed.split(" "):
+            if digits := read_digits(piece):
+                yield Figure(start, start + len(piece), digits)
+            start += len(piece) + 1
+
+
+@lru_cache(maxsize=8)
+def decimal_mark(text: str) -> str:
+    """The decimal mark that most of a text's figures show."""
+    shown = Counter(figure.digits.proves for figure in figures(text))
+    return "," if shown[","] > shown["."] else "."
+
+
+def setting(text: str, figure: Figure) -> Setting:
+    lead, trail, spelt_out = _patterns()
+    before = text[max(0, figure.start - _REACH) : figure.start]
+    left, right = lead.search(before), trail.match(text, figure.end, figure.end + _REACH)
+    assert left
+    assert right  # every part of both patterns is optional
+    leading = currencies.printed_currency(left["mark"] or "")
+    trailing = currencies.printed_currency(right["mark"] or "")
+    power = _POWERS.get((right["power"] or "").lower(), 0)
+    if not leading and re.search(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z", before):
+        return Setting((), None, 0)
+
+    opening = (left["inner"] or "") + (left["outer"] or "" if leading or not left["mark"] else "")
+    closed = right["inner"] or (right["outer"] and (trailing or not right["mark"]))
+    signs: tuple[int, ...] = (1,)
+    if opening.strip("( ") or right["minus"]:
+        signs = (-1,)
+    elif opening and closed and not spelt_out.search(before):
+        # "VAT (20%)" is an aside as often as "Growth (20%)" is a fall.
+        signs = (1, -1) if right["percent"] and not right["inner"] else (-1,)
+    return Setting(signs, leading or trailing, power)
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    gap = r"[ \t\u00a0\u202f]{0,12}"
+    # A hyphen is a minus only if it touches what follows and not what precedes.
+    dash = r"(?<![-\d%)–])[-–‑](?!\s)"
+    return (
+        re.compile(
+            rf"(?P<outer>\({gap}|−{gap}|(?<!\w){dash})?"
+            rf"(?:(?:(?<![^\W\d_])|(?=\W))(?P<mark>{currencies.MARK}){gap})?"
+            rf"(?P<inner>\({gap}|−{gap}|(?:(?<!\w)|(?<=[A-Z]{{2}})){dash})?\Z"
+        ),
+        re.compile(
+            rf"(?P<minus>[-−](?![-\w$€£]|\s?\d))?(?:{gap}(?P<power>(?i:{'|'.join(_POWERS)}))\b)?"
+            rf"(?:{gap}(?P<inner>\)))?"
+            rf"(?:{gap}(?:(?P<percent>{PERCENT})|(?P<mark>{currencies.MARK})(?![^\W\d_]| ?\d)))?"
+            rf"(?:{gap}(?P<outer>\)))?"
+        ),
+        # Contracts repeat a number in brackets: "five hundred dollars ($500)".
+        re.compile(
+            rf"\b(?:(?:{CARDINAL}|hundred|thousand|million)(?:\s+per\s?cent)?|dollars|euros|pounds)"
+            r"\s*\([^()]*\Z",
+            re.IGNORECASE,
+        ),
+    )

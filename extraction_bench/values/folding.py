@@ -1,0 +1,104 @@
+"""Searching a text while ignoring how it was typeset, with spans in its own characters."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate
+
+_PLAIN = str.maketrans(
+    {
+        **dict.fromkeys("‘’‚‛′´`", "'"),
+        **dict.fromkeys("“”„‟″«»", '"'),
+        **dict.fromkeys("‐‑‒–—―−", "-"),
+    }
+)
+# At the end of a line a hyphen may or may not belong to the word, so none between letters counts.
+_WORD_HYPHEN = re.compile(r"[-‐‑](?<=[^\W\d_].)(?=\s*(?:[^\W\d_]|\Z))")
+_BROKEN_WORD = r"(?:[-‐‑\u00ad][ \t]{0,9}\r?\n\s{0,40}|\u00ad)"
+_WORD_GOES_ON = re.compile(rf"{_BROKEN_WORD}[^\W\d_]")
+_WORD_BEGAN = re.compile(rf"[^\W\d_]{_BROKEN_WORD}\Z")
+_INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,'’]\d)|(?<=\d[.,'’])(?=\d)")
+# Scripts that put no space between words, or none before a particle.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]"
+)
+
+
+class Folding(dict[int, str]):
+    """A table for `str.translate` that works out each character when it first meets it."""
+
+    def __init__(self, fold: Callable[[str], str]) -> None:
+        self._fold = fold
+
+    def __missing__(self, code: int) -> str:
+        plain = unicodedata.normalize("NFKD", chr(code).translate(_PLAIN))
+        visible = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
+        self[code] = self._fold(visible)
+        return self[code]
+
+
+def _letters(text: str) -> str:
+    folded = text.casefold().replace("&", "and")
+    return "".join(c for c in folded if unicodedata.category(c)[0] != "P")
+
+
+_FOLDINGS = {
+    "verbatim": Folding(str),
+    "caseless": Folding(str.casefold),
+    "letters": Folding(_letters),
+}
+
+
+class FoldedText:
+    """A text without its spacing, and without its case or punctuation if `folding` says so."""
+
+    def __init__(self, text: str, folding: str) -> None:
+        self._table = _FOLDINGS[folding]
+        self._text = _WORD_HYPHEN.sub(" ", text)
+        self._folded = self._text.translate(self._table)
+
+    @cached_property
+    def _ends(self) -> array[int]:
+        """For each character of the text, the length of the folded text up to and with it."""
+        lengths = {c: len(self._table[ord(c)]) for c in set(self._text)}
+        return array("q", accumulate(map(lengths.__getitem__, self._text)))
+
+    def spans(self, phrase: str) -> Iterator[tuple[int, int]]:
+        """Each occurrence of a phrase, in order."""
+        wanted = _WORD_HYPHEN.sub(" ", phrase).translate(self._table)
+        at = self._folded.find(wanted) if wanted else -1
+        while at >= 0:
+            yield bisect_right(self._ends, at), bisect_left(self._ends, at + len(wanted)) + 1
+            # Overlapping occurrences count ("1 11" holds "11" once), within linear time.
+            at = self._folded.find(wanted, at + 1 + len(wanted) // 16)
+
+
+_folded = lru_cache(maxsize=8)(FoldedText)
+
+
+def phrase_spans(phrase: str, text: str, folding: str) -> Iterator[tuple[int, int]]:
+    """The occurrences of a phrase that cut no word or number in two."""
+    for start, end in _folded(text, folding).spans(phrase):
+        if not (_cuts(text, start) or _cuts(text, end)):
+            yield start, end
+
+
+def _cuts(text: str, at: int) -> bool:
+    if not 0 < at < len(text):
+        return False
+    before, after = text[at - 1], text[at]
+    if _in_word(before) and (_in_word(after) or _WORD_GOES_ON.match(text, at)):
+        return True
+    if after.islower() and _WORD_BEGAN.search(text, max(0, at - 60), at):
+        return True
+    return _INSIDE_NUMBER.match(text, at) is not None
+
+
+def _in_word(character: str) -> bool:
+    category = unicodedata.category(character)
+    return (category[0] in "LM" or category == "Nd") and not _UNSPACED.match(character)

@@ -1,0 +1,50 @@
+"""Which field a key or a column heading stands for."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+# In shorter names one character makes another word: "tax" and "tag".
+_SHORTEST_WITH_SLIP = 4
+
+
+def match_keys(keys: Iterable[str], names: Collection[str], slips: bool) -> dict[str, str]:
+    """Map keys to names: exactly, then ignoring case and separators, then with one slip.
+
+    No name is given twice. A key near two names, or two keys near one name, match nothing.
+    """
+    given = list(dict.fromkeys(keys))
+    matched = {key: key for key in given if key in names}
+    if len(matched) in (len(given), len(names)):
+        return matched
+    bare_names = {name: _bare(name) for name in names}
+    rest = {key: _bare(key) for key in given if key not in matched and isinstance(key, str)}
+    for near in (str.__eq__, _one_slip) if slips else (str.__eq__,):
+        readings = {
+            key: [name for name, other in bare_names.items() if bare and near(bare, other)]
+            for key, bare in rest.items()
+        }
+        claims = Counter([*matched.values(), *(n for found in readings.values() for n in found)])
+        for key, found in readings.items():
+            if len(found) == 1 and claims[found[0]] == 1:
+                matched[key] = found[0]
+        rest = {key: bare for key, bare in rest.items() if not readings[key]}
+    return {key: matched[key] for key in given if key in matched}
+
+
+def _bare(key: str) -> str:
+    folded = unicodedata.normalize("NFKC", key).casefold()
+    return "".join(c for c in folded if unicodedata.category(c)[0] in "LNM")
+
+
+def _one_slip(key: str, name: str) -> bool:
+    """One letter added, lost, changed or swapped. Digits tell fields apart, so they never slip."""
+    if len(name) < _SHORTEST_WITH_SLIP or abs(len(key) - len(name)) > 1:
+        return False
+    if list(filter(str.isdigit, key)) != list(filter(str.isdigit, name)):
+        return False
+    at = next((i for i, (a, b) in enumerate(zip(key, name)) if a != b), min(len(key), len(name)))
+    a, b = key[at:], name[at:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or a[1::-1] + a[2:] == b

@@ -1,0 +1,130 @@
+"""Reading one number as people write it, exactly."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import cache
+from typing import Any, NamedTuple
+
+from extraction_bench.values import currencies
+from extraction_bench.values.raw import UnreadableError, quoted
+
+MOST_DIGITS = 100
+SCALES = {"units": 1, "thousands": 10**3, "millions": 10**6, "billions": 10**9}
+PERCENT = r"(?i:%|per ?cent\b\.?|pct\b\.?)"
+
+_TOO_LARGE = 10**MOST_DIGITS
+_PLAIN = re.compile(r"-?[0-9]{1,40}(?:\.(?:[0-9]{1,2}|[0-9]{4,40}))?")
+_UNGROUPED = re.compile(r"(\d*)(?:([.,])(\d+))?")
+_GROUPED = re.compile(
+    r"((?!0)\d{1,3}([.,' ])\d{3}(?:\2\d{3})*|(?!0)\d\d?(?:,\d\d)+,\d{3})(?:([.,])(\d+))?"
+)
+_MARKS = str.maketrans({**dict.fromkeys("−–—‒‐‑", "-"), **dict.fromkeys("’‘ʼ", "'")})
+_NO_MARKS = str.maketrans("", "", ".,' ")
+
+
+class Digits(NamedTuple):
+    """A run of digits and marks, read under each decimal mark."""
+
+    with_point: Decimal
+    with_comma: Decimal
+    proves: str | None  # the decimal mark that its spelling leaves no doubt about
+
+    def under(self, decimal: str | None) -> Decimal:
+        return self.with_comma if decimal == "," else self.with_point
+
+
+class Written(NamedTuple):
+    digits: Digits
+    unit: str | None  # "%", or a currency
+
+
+def json_number(raw: Any) -> Decimal:
+    """A number that arrived as one."""
+    if isinstance(raw, bool) or not isinstance(raw, (int, float, Decimal)):
+        raise UnreadableError(f"expected a number, found {quoted(raw)}")
+    if isinstance(raw, int):
+        if abs(raw) < _TOO_LARGE:
+            return Decimal(raw)
+    else:
+        number = Decimal(repr(raw).removesuffix(".0")) if isinstance(raw, float) else raw
+        if not number.is_finite():
+            raise UnreadableError(f"{number} is not a finite number")
+        if abs(number.adjusted()) < MOST_DIGITS and len(str(number)) <= 2 * MOST_DIGITS:
+            return number
+    raise UnreadableError(f"{quoted(raw)} has more than {MOST_DIGITS} digits")
+
+
+def plain(number: Decimal, places: int = 0) -> str:
+    """Plain digits with no exponent, and no trailing zeros beyond `places`."""
+    whole, _, fraction = format(number if number else Decimal(0), "f").partition(".")
+    fraction = fraction.rstrip("0").ljust(places, "0")
+    return f"{whole}.{fraction}" if fraction else whole
+
+
+def read_digits(text: str) -> Digits | None:
+    """Read unsigned digits with grouping and decimal marks. None if the grouping is wrong."""
+    if not text or len(text) > 2 * MOST_DIGITS:
+        return None
+    readings = []
+    if simple := _UNGROUPED.fullmatch(text):
+        readings.append((Decimal(text.replace(",", ".")), simple[2]))
+    if grouped := _GROUPED.fullmatch(text):
+        whole, group_mark, mark, fraction = grouped.groups()
+        if mark != (group_mark or ","):
+            number = Decimal(f"{whole.translate(_NO_MARKS)}.{fraction or ''}")
+            readings.append((number, mark or {".": ",", ",": "."}.get(group_mark or ",")))
+    if len(readings) == 2:
+        by_mark = {mark: number for number, mark in readings}
+        return Digits(by_mark["."], by_mark[","], None)
+    return Digits(readings[0][0], *readings[0]) if readings else None
+
+
+def read_number(text: str, decimal: str | None) -> tuple[Decimal, str | None]:
+    """A number with its sign, and the currency or "%" that stands beside it."""
+    if _PLAIN.fullmatch(text):
+        return Decimal(text), None
+    digits, unit = read_written(text)
+    return json_number(digits.under(decimal)), unit
+
+
+def read_written(text: str) -> Written:
+    written = _written(text.strip()) if len(text) <= 3 * MOST_DIGITS else None
+    if written is None:
+        raise UnreadableError(f"{quoted(text)} is not a number")
+    return written
+
+
+def _written(text: str) -> Written | None:
+    # NFKC would make the footnote in "12²" a digit.
+    if not text.isascii() and any(unicodedata.category(c) == "No" for c in text):
+        return None
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).split())
+    parts = _shape().fullmatch(text)
+    digits = read_digits(parts["digits"]) if parts else None
+    if parts is None or digits is None:
+        return None
+    signs = "".join(parts[name] or "" for name in ("a", "b", "c", "d"))
+    marks = [parts[name] for name in ("before", "after", "last") if parts[name]]
+    units = ["%" if re.fullmatch(PERCENT, mark) else currencies.currency(mark) for mark in marks]
+    if signs not in ("", "+", "-", "()") or None in units:
+        return None
+    if not all(currencies.compatible(units[0], unit) for unit in units):
+        return None
+    if signs not in ("", "+") or parts["exponent"]:
+        sign, exponent = "-" * (signs not in ("", "+")), parts["exponent"] or ""
+        point, comma = (Decimal(f"{sign}{number:f}{exponent}") for number in digits[:2])
+        digits = Digits(point, comma, digits.proves)
+    return Written(digits, max(units, key=lambda unit: unit in currencies.CODES, default=None))
+
+
+@cache
+def _shape() -> re.Pattern[str]:
+    unit = rf"{PERCENT}|{currencies.MARK}"
+    return re.compile(
+        rf"(?P<a>[-+(])? ?(?P<before>{unit})? ?(?P<b>[-+(])? ?"
+        r"(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?P<exponent>[eE][-+]?\d{1,4})?(?:[.,]--?|/-)?"
+        rf" ?(?P<c>[-)])? ?(?P<after>{unit})? ?(?P<d>[-)])?(?: (?P<last>[A-Z]{{3}}))?"
+    )

@@ -1,0 +1,235 @@
+"""Numbers, percentages and money: exact decimals, with a tolerance and a scale."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from extraction_bench.expressions.exact import EXACT
+from extraction_bench.values import currencies
+from extraction_bench.values.field import Cited, Claim, Field, Span, object_schema
+from extraction_bench.values.figures import decimal_mark, figures, setting
+from extraction_bench.values.numerals import (
+    SCALES,
+    json_number,
+    plain,
+    read_digits,
+    read_number,
+    read_written,
+)
+from extraction_bench.values.raw import UnreadableError, members, quoted, some
+
+
+class Money(NamedTuple):
+    amount: Decimal
+    currency: str | None = None  # a code, or a sign that several currencies share
+
+
+@dataclass(frozen=True)
+class NumberField(Field):
+    type = "number"
+
+    decimal: str | None = None
+    tolerance: Decimal = Decimal(0)
+
+    def amount(self, value: Any) -> Decimal:
+        """The number in one of this field's values."""
+        return value  # type: ignore[no-any-return]
+
+    def with_amount(self, value: Any, amount: Decimal) -> Any:
+        return amount
+
+    def read_value(self, raw: Any) -> Any:
+        if not isinstance(raw, str):
+            return json_number(raw)
+        number, unit = read_number(raw, self.decimal)
+        if unit and not (unit == "%" and self.type == "percent"):
+            kind = "a percentage" if unit == "%" else "an amount of money"
+            raise UnreadableError(f"{quoted(raw)} is {kind}, not a {self.type}")
+        return number
+
+    def read_claim(self, raw: Any, cited: Cited | None) -> Claim | None:
+        claim = super().read_claim(raw, cited)
+        if claim is None or not cited or "scale" not in cited:
+            return claim
+        scale = _read_scale(cited["scale"])
+        if scale is None:
+            return claim
+        given = self.amount(claim.value)
+        size = given.copy_abs()
+        shown = {n for figure in figures(claim.quote or "") for n in figure.digits[:2]}
+        if size in shown or not any(n and EXACT.multiply(Decimal(n), scale) == size for n in shown):
+            given = json_number(EXACT.multiply(given, scale))
+        return claim._replace(value=self.with_amount(claim.value, given), scale=scale)
+
+    def restate_claim(self, claim: Claim) -> Any:
+        return super().restate_claim(self._as_printed(claim))
+
+    def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
+        return super().stated_within(self._as_printed(claim), text, span)
+
+    def _as_printed(self, claim: Claim) -> Claim:
+        if claim.scale is None:
+            return claim
+        printed = EXACT.divide(self.amount(claim.value), claim.scale)
+        return claim._replace(value=self.with_amount(claim.value, printed))
+
+    def settled_by(self, column: Sequence[Any]) -> tuple[Field, list[str]]:
+        if self.decimal:
+            return self, []
+        shows: dict[str | None, list[str]] = {".": [], ",": [], None: []}
+        for text in self.raw_values(column):
+            if isinstance(text, str) and ("," in text or "." in text):
+                with suppress(UnreadableError):
+                    shows[read_written(text).digits.proves].append(text)
+        commas, points, open_ = shows[","], shows["."], shows[None]
+        if not commas or not open_:
+            return self, []
+        if points:
+            return self, [
+                f"{self.name}: {some(commas)} with a decimal comma, but {some(points)} with a "
+                f'point. A point is assumed in {some(open_)}; set "decimal" to "," or "." to say.'
+            ]
+        notice = f"{self.name}: {some(open_)} read with a decimal comma, like {quoted(commas[0])}."
+        return replace(self, decimal=","), [notice]
+
+    def settled_by_document(self, text: str) -> Field:
+        return self if self.decimal else replace(self, decimal=decimal_mark(text))
+
+    def canonical_value(self, value: Any) -> Any:
+        text = plain(self.amount(value), 2 if self.type == "money" else 0)
+        if self.decimal == "," and (digits := read_digits(text.lstrip("-"))):
+            # This field would read "1.255" back as a whole number.
+            return text + "0" * (digits.with_point != digits.with_comma)
+        return text
+
+    def restate_value(self, value: Any) -> Any:
+        return value
+
+    def value_key(self, value: Any) -> str:
+        return plain(self.amount(value))
+
+    def same(self, a: Any, b: Any) -> bool:
+        return bool(a == b or EXACT.subtract(a, b).copy_abs() <= self.tolerance)
+
+    def keys_decide(self, claims: Sequence[Claim]) -> bool:
+        return not self.tolerance
+
+    def index(self, values: Sequence[tuple[int, Any]]) -> Callable[[Any], Iterable[int]]:
+        ordered = sorted(values, key=lambda item: self.amount(item[1]))
+        amounts = [self.amount(value) for _, value in ordered]
+
+        def agreeing(value: Any) -> list[int]:
+            low = bisect_left(amounts, EXACT.subtract(self.amount(value), self.tolerance))
+            high = bisect_right(amounts, EXACT.add(self.amount(value), self.tolerance))
+            return [number for number, other in ordered[low:high] if self.same(value, other)]
+
+        return agreeing
+
+    def scan(self, value: Any, text: str) -> Iterator[Span]:
+        amount = self.amount(value)
+        powers = {EXACT.scaleb(amount.copy_abs(), -power): power for power in (9, 6, 3, 0)}
+        stated = value.currency if isinstance(value, Money) else None
+        for figure in figures(text):
+            power = powers.get(figure.digits.under(self.decimal))
+            if power is not None:
+                around = setting(text, figure)
+                signed = (-1 if amount < 0 else 1) in around.signs or (around.signs and not amount)
+                scaled = power in (0, around.power)
+                if signed and scaled and currencies.compatible(stated, around.currency):
+                    yield figure.start, figure.end
+
+    def value_schema(self) -> dict[str, Any]:
+        return {"type": "number"}
+
+    def cited_schema(self) -> dict[str, Any]:
+        value = {"type": "number", "description": "As printed, not scaled. Brackets are negative."}
+        scale = {
+            "type": "string",
+            "enum": list(SCALES),
+            "description": "What the document says its figures are counted in.",
+        }
+        return object_schema(
+            {**super().cited_schema()["properties"], "value": value, "scale": scale}
+        )
+
+
+@dataclass(frozen=True)
+class PercentField(NumberField):
+    type = "percent"
+
+    def show_value(self, value: Any) -> str:
+        return f"{self.canonical_value(value)}%"
+
+    def value_schema(self) -> dict[str, Any]:
+        return {"type": "number", "description": "In percentage points: 12.5% is 12.5."}
+
+    def cited_schema(self) -> dict[str, Any]:
+        return Field.cited_schema(self)
+
+
+@dataclass(frozen=True)
+class MoneyField(NumberField):
+    type = "money"
+    own_keys = frozenset({"currency"})
+
+    def amount(self, value: Any) -> Decimal:
+        return value.amount  # type: ignore[no-any-return]
+
+    def with_amount(self, value: Any, amount: Decimal) -> Any:
+        return Money(amount, value.currency)
+
+    def read_value(self, raw: Any) -> Any:
+        if isinstance(raw, dict):
+            return self._read_object(members(raw, frozenset({"amount", "value", "currency"})))
+        if not isinstance(raw, str):
+            return Money(json_number(raw))
+        amount, unit = read_number(raw, self.decimal)
+        if unit == "%":
+            raise UnreadableError(f"{quoted(raw)} is a percentage, not an amount of money")
+        return Money(amount, unit)
+
+    def _read_object(self, parts: Any) -> Money:
+        amount, mark = parts.get("amount", parts.get("value")), parts.get("currency")
+        if amount is None or isinstance(amount, dict):
+            raise UnreadableError("expected a number, found an object")
+        money: Money = self.read_value(amount)
+        if mark is None:
+            return money
+        currency = currencies.currency(mark) if isinstance(mark, str) else None
+        if currency is None or not currencies.compatible(currency, money.currency):
+            raise UnreadableError(f"{quoted(mark)} is not the currency of {quoted(amount)}")
+        return Money(money.amount, currency)
+
+    def restate_value(self, value: Any) -> Any:
+        return value._asdict() if value.currency else value.amount
+
+    def show_value(self, value: Any) -> str:
+        amount = self.canonical_value(value)
+        return f"{amount} {value.currency}" if value.currency else str(amount)
+
+    def same(self, a: Any, b: Any) -> bool:
+        if a == b:
+            return True
+        return super().same(a.amount, b.amount) and currencies.compatible(a.currency, b.currency)
+
+    def keys_decide(self, claims: Sequence[Claim]) -> bool:
+        stated = combinations({claim.value.currency for claim in claims}, 2)
+        return not self.tolerance and all(currencies.compatible(a, b) for a, b in stated)
+
+
+def _read_scale(raw: Any) -> Decimal | None:
+    with suppress(UnreadableError):
+        if isinstance(raw, str):
+            word = raw.strip().lower().removeprefix("in ").removesuffix("s")
+            if word in ("", "null", "none", "n/a"):
+                return None
+            raw = SCALES.get(word + "s") or read_number(raw, None)[0]
+        if (scale := json_number(raw)) > 0:
+            return scale
+    raise UnreadableError(f"the scale {quoted(raw)} is not a number above 0 or {', '.join(SCALES)}")

@@ -1,0 +1,180 @@
+"""Fields made of fields, such as an invoice's line items."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from extraction_bench import exact_json
+from extraction_bench.values.field import Cited, Claim, Claims, Field, Pair, Span, object_schema
+from extraction_bench.values.keys import match_keys
+from extraction_bench.values.matching import match_items
+from extraction_bench.values.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
+
+
+@dataclass(frozen=True)
+class ObjectField(Field):
+    type = "object"
+
+    fields: Mapping[str, Field] = dataclasses.field(default_factory=dict, hash=False)
+
+    def read_answer(self, raw: Any, cited: Cited | None = None) -> Claims:
+        if isinstance(raw, str):
+            inner = embedded(raw)
+            raw = raw if inner is None else inner
+        if raw is None:
+            return ()
+        claims = []
+        for index, (item, its_cited) in enumerate(self._items(raw, cited, self.many)):
+            cells = self._read_cells(item, its_cited, self._path(index))
+            if any(cells.values()):
+                claims.append(Claim(cells))
+        return tuple(claims)
+
+    def read(self, raw: Any) -> Claims:
+        return self.read_answer(raw)
+
+    def _read_cells(self, raw: Any, cited: Cited | None, path: str) -> dict[str, Claims]:
+        given = self._members(raw)
+        if given is None:
+            wanted = ", ".join(self.fields)
+            found = "none of its keys is known" if isinstance(raw, dict) else f"found {quoted(raw)}"
+            raise UnreadableError(f"{path}: expected an object with {wanted}, but {found}")
+        cells = {}
+        for name, field in self.fields.items():
+            try:
+                cells[name] = field.read_answer(given.get(name), cited)
+            except UnreadableError as error:
+                # An object's own message already starts with its name.
+                named = isinstance(field, ObjectField) and str(error).startswith(name)
+                error.args = (f"{path}.{error}" if named else f"{path}.{name}: {error}",)
+                raise
+        return cells
+
+    def _members(self, raw: Any) -> Mapping[str, Any] | None:
+        raw = embedded(raw) if isinstance(raw, str) else raw
+        if not isinstance(raw, dict):
+            return None
+        if raw.keys() <= self.fields.keys():
+            return raw
+        return {name: raw[key] for key, name in match_keys(raw, self.fields, True).items()} or None
+
+    def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        if "value" not in raw or not raw.keys() <= WRAPPER_KEYS:
+            return None
+        if not match_keys(["value"], self.fields, slips=False):
+            return raw
+        # The object has a field called "value" itself.
+        foreign = len(match_keys(raw, self.fields, slips=False)) < len(raw)
+        return raw if foreign and isinstance(raw["value"], (dict, list)) else None
+
+    def settled_by(self, column: Sequence[Any]) -> tuple[Field, list[str]]:
+        cells = [embedded(raw) if isinstance(raw, str) else raw for raw in column]
+        rows = [row for row in map(self._members, self.raw_values(cells)) if row]
+        fields, notices = {}, []
+        for name, field in self.fields.items():
+            fields[name], found = field.settled_by([row.get(name) for row in rows])
+            notices += [f"{self.name}.{notice}" for notice in found]
+        return replace(self, fields=fields), notices
+
+    def canonical_value(self, value: Any) -> Any:
+        return {name: field.canonical(value[name]) for name, field in self.fields.items()}
+
+    def restate_value(self, value: Any) -> Any:
+        return {name: field.restate(value[name]) for name, field in self.fields.items()}
+
+    def show(self, claims: Claims) -> str:
+        return exact_json.dumps(_shown(self, claims)) if claims else ""
+
+    def value_key(self, value: Any) -> str:
+        return repr([field.key(value[name]) for name, field in self.fields.items()])
+
+    def fingerprint(self, claim: Claim) -> str:
+        cells = claim.value
+        return repr([sorted(map(f.fingerprint, cells[name])) for name, f in self.fields.items()])
+
+    def keys_decide(self, claims: Sequence[Claim]) -> bool:
+        return all(
+            field.keys_decide([inner for claim in claims for inner in claim.value[name]])
+            for name, field in self.fields.items()
+        )
+
+    def weigher(self, columns: Sequence[Claim]) -> Callable[[Claim], list[int]]:
+        adders = {
+            name: _adder(field, [column.value[name] for column in columns])
+            for name, field in self.fields.items()
+        }
+
+        def weigh(row: Claim) -> list[int]:
+            weights = [0] * len(columns)
+            for name, cell in row.value.items():
+                if cell:
+                    adders[name](cell, weights)
+            return weights
+
+        return weigh
+
+    def pair(self, expected: Claims, answered: Claims) -> list[Pair]:
+        """An item's index in a path is the label's, or the answer's if the label has no such item."""
+        pairs = []
+        for i, j in match_items(self, expected, answered):
+            left = {} if i is None else expected[i].value
+            right = {} if j is None else answered[j].value
+            prefix = self._path((j or 0) if i is None else i)
+            for name, field in self.fields.items():
+                for path, leaf, a, b, same in field.pair(left.get(name, ()), right.get(name, ())):
+                    pairs.append(Pair(f"{prefix}.{path}", leaf, a, b, same))
+        return pairs
+
+    def leaves(self, claims: Claims) -> Iterator[tuple[str, Field, Claim]]:
+        for index, claim in enumerate(claims):
+            for name, field in self.fields.items():
+                for path, leaf, inner in field.leaves(claim.value[name]):
+                    yield f"{self._path(index)}.{path}", leaf, inner
+
+    def scan(self, value: Any, text: str) -> Iterator[Span]:
+        for _, leaf, claim in self.leaves((Claim(value),)):
+            yield from leaf.find(claim.value, text)
+
+    def value_schema(self) -> dict[str, Any]:
+        return object_schema({name: field.schema() for name, field in self.fields.items()})
+
+    def cited_schema(self) -> dict[str, Any]:
+        return object_schema({name: field.schema(True) for name, field in self.fields.items()})
+
+    def spec(self) -> dict[str, Any]:
+        return {**super().spec(), "fields": {name: f.spec() for name, f in self.fields.items()}}
+
+    def _path(self, index: int) -> str:
+        return f"{self.name}[{index}]" if self.many else self.name
+
+
+def _shown(field: Field, claims: Claims) -> Any:
+    items = [
+        {name: _shown(inner, claim.value[name]) for name, inner in field.fields.items()}
+        if isinstance(field, ObjectField)
+        else field.show_value(claim.value)
+        for claim in claims
+    ]
+    return items if field.many else next(iter(items), None)
+
+
+def _adder(field: Field, cells: Sequence[Claims]) -> Callable[[Claims, list[int]], None]:
+    """A function that adds, to each cell's weight, the leaves that it shares with a given cell."""
+    filled = [(column, cell) for column, cell in enumerate(cells) if cell]
+
+    def add_by_pairing(cell: Claims, weights: list[int]) -> None:
+        for column, other in filled:
+            weights[column] += sum([pair.same for pair in field.pair(cell, other)])
+
+    if field.many or isinstance(field, ObjectField):
+        return add_by_pairing
+    near = field.index([(column, cell[0].value) for column, cell in filled])
+
+    def add_by_index(cell: Claims, weights: list[int]) -> None:
+        for column in near(cell[0].value):
+            weights[column] += 1
+
+    return add_by_index

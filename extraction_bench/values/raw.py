@@ -1,0 +1,78 @@
+"""Raw values, before any field type reads them: JSON inside text, and evidence wrappers."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from extraction_bench import exact_json
+from extraction_bench.values.keys import match_keys
+
+WRAPPER_KEYS = frozenset({"value", "quote", "line", "scale"})
+
+_OPENS_AS_JSON = re.compile(r"""\s*(?:\[\s*)*[\[{]\s*["'{]""")
+_LONGEST_PYTHON_LITERAL = 100_000
+_LONGEST_SHOWN = 60
+
+
+class UnreadableError(ValueError):
+    """A value has no reading. The message is a plain clause, fit for a user or a model."""
+
+
+class AmbiguousError(UnreadableError):
+    """A value has two readings. `option` names the field option that would settle it."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def quoted(raw: Any) -> str:
+    """A raw value as a message shows it: short, on one line, and safe to print."""
+    if isinstance(raw, (dict, list, tuple)):
+        return "an object" if isinstance(raw, dict) else "a list"
+    if isinstance(raw, str):
+        return repr(raw if len(raw) <= _LONGEST_SHOWN else raw[:_LONGEST_SHOWN] + "...")
+    if raw is None or isinstance(raw, bool):
+        return exact_json.dumps(raw)
+    if isinstance(raw, int) and abs(raw) >= 10**_LONGEST_SHOWN:
+        return "a very long number"
+    return str(raw)[:_LONGEST_SHOWN]
+
+
+def some(texts: list[str]) -> str:
+    """The first few distinct values of a list, for a notice."""
+    distinct = list(dict.fromkeys(texts))
+    more = f" and {len(distinct) - 3:,} more" if len(distinct) > 3 else ""
+    return ", ".join(map(quoted, distinct[:3])) + more
+
+
+def embedded(text: str) -> Any:
+    """The list or object that a text spells out, as JSON or as Python prints it, or None."""
+    text = text.strip()
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return None
+    try:
+        return exact_json.loads(text)
+    except ValueError:
+        if len(text) > _LONGEST_PYTHON_LITERAL or "\\" in text or not looks_embedded(text):
+            return None
+    try:
+        literal = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+    return literal if isinstance(literal, (list, dict)) else None
+
+
+def looks_embedded(text: str) -> bool:
+    """Whether a text sets out to be a list or an object, as "[draft] memo" does not."""
+    return _OPENS_AS_JSON.match(text) is not None
+
+
+def members(raw: Mapping[str, Any], names: frozenset[str]) -> Mapping[str, Any]:
+    """The members of a small fixed object under their right names, without any others."""
+    if raw.keys() <= names:
+        return raw
+    return {name: raw[key] for key, name in match_keys(raw, names, slips=True).items()}
