@@ -6,7 +6,14 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
+from extraction_bench.errors import InputError
+
 MECHANISMS = ("prompt", "json", "tool", "strict")
+REASONING_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+class RefusedCombinationError(InputError):
+    """The provider is known to refuse this model with these settings."""
 
 
 class Attachment(NamedTuple):
@@ -31,6 +38,15 @@ class Request(NamedTuple):
     body: bytes
     max_output_tokens: int
     has_attachment: bool = False
+
+
+class ApiCall(NamedTuple):
+    """A request that asks no model: for a batch, or for a list of models."""
+
+    method: str
+    url: str
+    body: bytes | None = None
+    content_type: str = "application/json"
 
 
 class Usage(NamedTuple):

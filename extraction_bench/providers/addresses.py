@@ -1,0 +1,82 @@
+"""Where a provider's requests go. A URL is never shown in an error: it may hold a secret."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from extraction_bench.errors import InputError
+from extraction_bench.providers.catalog import Provider
+
+# People paste whole endpoints, and /v1 where a maker's SDK wants none. We add these back.
+_OUR_PART = {
+    "chat": r"(/chat/completions|/responses)$",
+    "messages": r"/v1(/messages)?$",
+    "gemini": r"/v1beta(/models)?$",
+}
+
+
+class Address(NamedTuple):
+    base_url: str
+    host: str
+    api_version: str | None = None  # only for Azure's dated API
+
+
+def find_address(provider: Provider, base_url: str | None, environ: Mapping[str, str]) -> Address:
+    """The address from --base-url, else from the provider's variable, else its usual one."""
+    variable = provider.base_variable
+    if base_url is not None:
+        url = _checked(base_url, "--base-url")
+    elif variable and environ.get(variable, "").strip():
+        url = _checked(environ[variable], variable)
+    elif provider.base_url:
+        url = provider.base_url
+    else:
+        alternative = f" or set {variable}" if variable else ""
+        raise InputError(
+            f"The address of {provider.title} is needed: give --base-url{alternative}."
+        )
+    url = re.sub(_OUR_PART[provider.protocol], "", url)
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if provider.name == "azure":
+        return _azure(url, host, environ.get("OPENAI_API_VERSION", "").strip())
+    if not parts.path and provider.free:
+        url += "/v1"
+    return Address(url, host)
+
+
+def _azure(url: str, host: str, api_version: str) -> Address:
+    resource = re.sub(r"/openai(/v1)?$", "", url)
+    if api_version in ("", "v1") or url.endswith("/openai/v1"):
+        return Address(f"{resource}/openai/v1", host)
+    return Address(f"{resource}/openai", host, api_version)
+
+
+def _checked(url: str, where: str) -> str:
+    url = url.strip().rstrip("/")
+    problem = _problem(url)
+    if problem:
+        raise InputError(f"{where}: {problem}. An address looks like http://localhost:8000/v1.")
+    return url
+
+
+def _problem(url: str) -> str | None:
+    if not re.fullmatch(r"[!-~]*", url):
+        return "the address has a space or a character outside ASCII"
+    try:
+        parts = urlsplit(url)
+        if "@" in parts.netloc:
+            return "the address holds a user name or password; put the key in its variable instead"
+        if parts.scheme not in ("http", "https"):
+            return "the address must start with http:// or https://"
+        if not parts.hostname or parts.port == 0:
+            return "the address has no host or no usable port"
+        parts.hostname.encode("idna")
+    except ValueError:
+        return "the address has a malformed host or port"
+    if "?" in url or "#" in url:
+        return "the address must end before any ? or #"
+    return None

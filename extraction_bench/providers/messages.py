@@ -1,0 +1,130 @@
+"""Anthropic's Messages format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from extraction_bench.providers.choices import LEAST_THINKING_BUDGET
+from extraction_bench.providers.exchange import Attachment, Finish, Reply, Usage
+from extraction_bench.providers.reading import arguments_text, at, objects_at, text_at, token_counts
+from extraction_bench.providers.wire import (
+    TOOL,
+    TOOL_DESCRIPTION,
+    Json,
+    Wire,
+    base64_text,
+    is_image,
+)
+
+_FINISHES = {
+    "end_turn": Finish.FINISHED,
+    "tool_use": Finish.FINISHED,
+    "stop_sequence": Finish.FINISHED,
+    "max_tokens": Finish.CUT_OFF,
+    "model_context_window_exceeded": Finish.CUT_OFF,
+    "pause_turn": Finish.CUT_OFF,
+    "refusal": Finish.REFUSED,
+    "schema_enforcement_failed": Finish.BAD_STRUCTURE,
+}
+# For models that take a budget and no effort: the part of the output limit given to thinking.
+_BUDGET_SHARES = {"minimal": 0.0, "low": 0.25, "medium": 0.5}
+_LARGEST_SHARE = 0.75
+_THINKING_OFF = {"adaptive": "disabled", "between_tools": "between_tools"}
+
+
+class Messages(Wire):
+    def path(self) -> str:
+        return "/v1/messages"
+
+    def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:
+        parameters = {"model": self.api_name, "max_tokens": limit, **self._thinking(limit)}
+        if system:
+            parameters["system"] = system
+        if self.mechanism == "strict":
+            output_format = {"type": "json_schema", "schema": schema}
+            parameters.setdefault("output_config", {})["format"] = output_format
+        elif self.uses_tool:
+            tool = {"name": TOOL, "description": TOOL_DESCRIPTION, "input_schema": schema}
+            choice = {"type": "tool", "name": TOOL} if self.can_force_tool else {"type": "auto"}
+            parameters.update(tools=[tool], tool_choice=choice)
+        return parameters
+
+    def _thinking(self, limit: int) -> Json:
+        level, style = self.reasoning, self.entry.thinking
+        if level is None:
+            return {}
+        if level == "off":
+            return {"thinking": {"type": _THINKING_OFF[style]}} if style in _THINKING_OFF else {}
+        if style == "budget":
+            share = _BUDGET_SHARES.get(level, _LARGEST_SHARE)
+            budget = max(LEAST_THINKING_BUDGET, int(limit * share))
+            return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+        return {"thinking": {"type": "adaptive"}, "output_config": {"effort": level}}
+
+    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
+        if attachment is None:
+            return {"role": "user", "content": text}
+        data = base64_text(attachment)
+        source = {"type": "base64", "media_type": attachment.media_type, "data": data}
+        part = {"type": "image" if is_image(attachment) else "document", "source": source}
+        words = [{"type": "text", "text": text}] if text.strip() else []
+        return {"role": "user", "content": [part, *words]}
+
+    def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
+        # A blank text block is refused as input, and so is a turn with no blocks.
+        blocks = [
+            block
+            for block in objects_at(earlier, "content")
+            if block.get("type") != "text" or text_at(block, "text").strip()
+        ]
+        said = [{"role": "assistant", "content": blocks}] if blocks else []
+        results = [
+            {
+                "type": "tool_result",
+                "tool_use_id": b.get("id"),
+                "is_error": True,
+                "content": feedback,
+            }
+            for b in _blocks(earlier, "tool_use")
+        ]
+        return [*said, {"role": "user", "content": results or feedback}]
+
+    def usage(self, document: Json) -> Usage | None:
+        usage = document.get("usage")
+        counts = token_counts(
+            (at(usage, "input_tokens"), at(usage, "output_tokens")),
+            (
+                at(usage, "cache_read_input_tokens"),
+                at(usage, "cache_creation_input_tokens"),
+                at(usage, "cache_creation", "ephemeral_5m_input_tokens"),
+                at(usage, "cache_creation", "ephemeral_1h_input_tokens"),
+                at(usage, "output_tokens_details", "thinking_tokens"),
+            ),
+        )
+        if counts is None:
+            return None
+        sent, produced, read, written, brief, hour, thinking = counts
+        thinking = min(thinking, produced)
+        found = Usage(sent, read, max(brief, written - hour), hour, produced - thinking, thinking)
+        return found if found.total_input else None
+
+    def reply(self, document: Json, usage: Usage | None) -> Reply | None:
+        reason = text_at(document, "stop_reason")
+        if not reason and not isinstance(document.get("content"), list):
+            return None
+        calls = _blocks(document, "tool_use")
+        said = "".join(text_at(block, "text") for block in _blocks(document, "text"))
+        return Reply(
+            arguments_text(calls[0].get("input")) if calls else said,
+            _FINISHES.get(reason, Finish.STOPPED),
+            reason,
+            bool(calls),
+            usage,
+            text_at(document, "model") or None,
+            text_at(document, "usage", "service_tier") or None,
+        )
+
+
+def _blocks(document: Json, kind: str) -> list[Json]:
+    return [block for block in objects_at(document, "content") if block.get("type") == kind]

@@ -1,0 +1,75 @@
+"""From the name that a user types to a provider and an entry of the price list."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.providers.catalog import PROVIDERS, Provider
+from extraction_bench.providers.price_checks import PRICE
+from extraction_bench.providers.prices import Entry, PriceList, rates_from, unlisted_entry
+from extraction_bench.providers.settings import Settings
+from extraction_bench.providers.tariff import Tariff
+
+SIMULATED_PREFIX = "simulated-"
+
+_FAMILIES = {"gpt": "openai", "claude": "anthropic", "deepseek": "deepseek", "gemini": "gemini"}
+
+
+class Identity(NamedTuple):
+    api_name: str  # what the provider calls the model
+    provider: Provider
+    entry: Entry
+    # An unlisted model behind --base-url: the server may only imitate the provider.
+    imitated: bool
+
+
+def identify(name: str, settings: Settings, prices: PriceList) -> Identity:
+    if not name.strip() or not name.isprintable():
+        raise InputError(f"--model: {name!r} is not a model's name. `models` lists the known ones.")
+    entry = _listed(name, prices)
+    imitated = entry is None and settings.base_url is not None
+    entry = entry or unlisted_entry(_provider_of_unlisted(name, settings, prices))
+    provider = PROVIDERS[entry.provider]
+    api_name = name.removeprefix(f"{provider.name}/")
+    if not api_name.strip():
+        raise InputError(f"--model: {name!r} names only a provider. Write {name}NAME.")
+    if (imitated and provider.name != "azure") or name.startswith(SIMULATED_PREFIX):
+        provider = provider._replace(needs_key=False)
+    return Identity(api_name, provider, _priced(entry, settings.price), imitated)
+
+
+def _listed(name: str, prices: PriceList) -> Entry | None:
+    if name in prices.entries:
+        return prices.entries[name]
+    prefix, _, rest = name.partition("/")
+    entry = prices.entries.get(rest)
+    return entry if entry and entry.provider == prefix else None
+
+
+def _provider_of_unlisted(name: str, settings: Settings, prices: PriceList) -> str:
+    prefix, slash, rest = name.partition("/")
+    if slash and prefix in PROVIDERS:
+        return prefix
+    if settings.base_url is not None:
+        return "compatible"
+    family, dash, _ = name.partition("-")
+    if settings.price is not None and dash and family in _FAMILIES:
+        return _FAMILIES[family]
+    prefixed = [f"{provider}/{rest}" for provider in PROVIDERS] if slash else []
+    raise InputError(
+        f"Unknown model {name!r}.{did_you_mean(name, [*prices.entries, *prefixed])} "
+        "`models` lists the known ones. For another, write PROVIDER/NAME with --price IN,OUT "
+        f"(providers: {', '.join(PROVIDERS)}), or give its server's --base-url."
+    )
+
+
+def _priced(entry: Entry, price: tuple[float, float] | None) -> Entry:
+    if price is None and entry.tariff is None and PROVIDERS[entry.provider].free:
+        price = (0.0, 0.0)
+    if price is None:
+        return entry
+    if len(price) != 2 or not all(map(PRICE.holds, price)):
+        raise InputError(f"--price: found {price!r}; give IN,OUT, each {PRICE.wanted}.")
+    rates = rates_from({"input": price[0], "output": price[1]}, entry.provider)
+    return entry._replace(tariff=Tariff(rates), date=None, source=None)

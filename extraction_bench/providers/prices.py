@@ -1,0 +1,170 @@
+"""The price list: what each model costs and accepts, with a user's file laid over ours."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.files import bundled, require_known_format
+from extraction_bench.providers.catalog import PROVIDERS
+from extraction_bench.providers.exchange import REASONING_LEVELS
+from extraction_bench.providers.price_checks import (
+    MODEL_LISTS,
+    RATE_KEYS,
+    entry_problems,
+    file_problems,
+)
+from extraction_bench.providers.tariff import OffPeak, Rates, Tariff, Tier
+
+_MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "date", "source"}
+
+
+class Entry(NamedTuple):
+    """One model. The defaults describe a model that we know nothing about."""
+
+    provider: str
+    tariff: Tariff | None = None
+    batch_factor: float = 0.5
+    context: int | None = None
+    max_output: int | None = None
+    attachments: tuple[str, ...] = ("pdf", "image")
+    reasoning: tuple[str, ...] = REASONING_LEVELS
+    default_reasoning: str | None = None  # None sends no switch
+    thinking: str = "adaptive"
+    forced_tool: str = "always"
+    cache_switch: bool = False
+    characters_per_token: float = 4.0
+    reasoning_tokens: int | None = None  # per answer, at the default reasoning
+    date: str | None = None
+    source: str | None = None
+
+
+# What holds for all of a provider's models, unless an entry says otherwise.
+_PROVIDER_TRAITS: Mapping[str, Mapping[str, Any]] = {
+    "anthropic": {"characters_per_token": 3.0},
+    "deepseek": {"forced_tool": "without_reasoning", "attachments": ("image",)},
+    "gemini": {"reasoning": ("minimal", "low", "medium", "high", "xhigh")},
+    "ollama": {"forced_tool": "never", "attachments": ("image",)},
+    "vllm": {"attachments": ("image",)},
+    "llamacpp": {"attachments": ("image",)},
+}
+
+
+class PriceList(NamedTuple):
+    date: str
+    entries: Mapping[str, Entry]
+    defaults: tuple[str, ...]
+    study: tuple[str, ...]
+    study_extended: tuple[str, ...]
+
+    def study_models(self, extended: bool) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.study + (self.study_extended if extended else ())))
+
+
+def unlisted_entry(provider: str) -> Entry:
+    return Entry(provider, **_PROVIDER_TRAITS.get(provider, {}))
+
+
+def rates_from(given: Mapping[str, float], provider: str) -> Rates:
+    """Rates from at least `input` and `output`. No discount is assumed that was not stated."""
+    base = given["input"]
+    write = given.get("cache_write", base * PROVIDERS[provider].cache_write_factor)
+    write_1h = given.get("cache_write_1h", max(write, 2 * base))
+    return Rates(base, given.get("cache_read", base), write, write_1h, given["output"])
+
+
+def load_prices(path: Path | None = None) -> PriceList:
+    document = _parse(_bundled_prices(), "prices.json")
+    where = str(path or "prices.json")
+    if path is not None:
+        own = _parse(_read(path), where)
+        models = dict(document["models"])
+        for name, entry in own["models"].items():
+            models[name] = _laid_over(models.get(name, {}), entry)
+        document = {**document, **own, "models": models}
+    models = document["models"]
+    problems = [
+        problem
+        for name, entry in models.items()
+        for problem in entry_problems(entry, f"{where}: model {name!r}")
+    ]
+    problems += [
+        f"{where}: {key!r} names {name!r}, which is not in 'models'.{did_you_mean(name, models)}"
+        for key in MODEL_LISTS
+        for name in document[key]
+        if name not in models
+    ]
+    raise_problems(problems)
+    entries = {name: _entry(entry) for name, entry in models.items()}
+    lists = (tuple(dict.fromkeys(document[key])) for key in MODEL_LISTS)
+    return PriceList(document["date"], entries, *lists)
+
+
+def _bundled_prices() -> bytes:
+    try:
+        return bundled("extraction_bench.providers", "prices.json")
+    except OSError:
+        # A clone keeps the file at its root, where people look for it.
+        return bundled("extraction_bench", "../prices.json")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the prices file ({error.strerror}).") from error
+
+
+def _parse(data: bytes, where: str) -> dict[str, Any]:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in members:
+                raise InputError(f"{where}: {key!r} is given twice in one object. Delete one.")
+            members[key] = value
+        return members
+
+    try:
+        document: dict[str, Any] = json.loads(data, object_pairs_hook=without_repeats)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{where}: is not UTF-8 text. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: is not valid JSON ({error}). Correct it there.") from error
+    if isinstance(document, dict):
+        require_known_format(document, where)
+    raise_problems(file_problems(document, where))
+    return document
+
+
+def _laid_over(ours: Mapping[str, Any], theirs: Any) -> Any:
+    """New rates replace all that we knew about money, but not what the model accepts."""
+    if not isinstance(theirs, dict) or theirs.get("provider") not in (None, ours.get("provider")):
+        return theirs
+    if "input" in theirs or "output" in theirs:
+        ours = {key: value for key, value in ours.items() if key not in _MONEY_KEYS}
+    return {**ours, **theirs}
+
+
+def _entry(given: Mapping[str, Any]) -> Entry:
+    provider = given["provider"]
+    changes = ((_midnight(c["from"]), rates_from(c, provider)) for c in given.get("changes", ()))
+    tariff = Tariff(
+        rates_from(given, provider),
+        tuple(sorted(Tier(**tier) for tier in given.get("tiers", ()))),
+        tuple(sorted(changes)),
+        OffPeak(**_frozen(given["off_peak"])) if "off_peak" in given else None,
+    )
+    traits = {key: value for key, value in _frozen(given).items() if key in Entry._fields}
+    return unlisted_entry(provider)._replace(tariff=tariff, **traits)
+
+
+def _frozen(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
+
+
+def _midnight(day: str) -> float:
+    return datetime.fromisoformat(day).replace(tzinfo=timezone.utc).timestamp()

@@ -1,0 +1,119 @@
+"""OpenAI's Responses format, used for what Chat refuses: a tool together with reasoning."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from extraction_bench.providers import faults
+from extraction_bench.providers.chat import effort, openai_billing
+from extraction_bench.providers.exchange import (
+    Attachment,
+    Fault,
+    Finish,
+    RefusedCombinationError,
+    Reply,
+    Usage,
+)
+from extraction_bench.providers.reading import arguments_text, at, nested_usage, objects_at, text_at
+from extraction_bench.providers.wire import TOOL, TOOL_DESCRIPTION, Json, Wire, data_uri, is_image
+
+_FINISHES = {
+    "completed": Finish.FINISHED,
+    "max_output_tokens": Finish.CUT_OFF,
+    "reasoning_deadline_exceeded": Finish.CUT_OFF,
+    "max_messages": Finish.CUT_OFF,
+    "steered": Finish.CUT_OFF,
+    "content_filter": Finish.REFUSED,
+}
+_LEAST_OUTPUT = 16
+
+
+def check_output_limit(name: str, limit: int) -> None:
+    if limit < _LEAST_OUTPUT:
+        raise RefusedCombinationError(
+            f"{name}: a tool with reasoning needs --max-output-tokens of {_LEAST_OUTPUT} or more."
+        )
+
+
+class Responses(Wire):
+    turns_key = "input"
+
+    def path(self) -> str:
+        return "/responses"
+
+    def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:
+        tool = {"type": "function", "name": TOOL}
+        return {
+            "model": self.api_name,
+            **openai_billing(self.entry),
+            "instructions": system,
+            "max_output_tokens": limit,
+            "store": False,
+            **({"reasoning": {"effort": effort(self.reasoning)}} if self.reasoning else {}),
+            # Left unsaid, `strict` would be on.
+            "tools": [
+                {**tool, "description": TOOL_DESCRIPTION, "parameters": schema, "strict": False}
+            ],
+            "tool_choice": tool if self.can_force_tool else "auto",
+        }
+
+    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
+        if attachment is None:
+            return {"role": "user", "content": text}
+        uri = data_uri(attachment)
+        part = {"type": "input_file", "filename": attachment.name, "file_data": uri}
+        if is_image(attachment):
+            part = {"type": "input_image", "image_url": uri, "detail": "auto"}
+        words = [{"type": "input_text", "text": text}] if text.strip() else []
+        return {"role": "user", "content": [part, *words]}
+
+    def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
+        items = objects_at(earlier, "output")
+        while items and items[-1].get("type") == "reasoning":
+            items.pop()  # reasoning that led to nothing is refused as input
+        results = [
+            {"type": "function_call_output", "call_id": call.get("call_id"), "output": feedback}
+            for call in _calls(earlier)
+        ]
+        return [*items, *(results or [self.user_turn(feedback)])]
+
+    def usage(self, document: Json) -> Usage | None:
+        usage = document.get("usage")
+        return nested_usage(
+            at(usage, "input_tokens"),
+            at(usage, "output_tokens"),
+            read=at(usage, "input_tokens_details", "cached_tokens"),
+            written=at(usage, "input_tokens_details", "cache_write_tokens"),
+            reasoning=at(usage, "output_tokens_details", "reasoning_tokens"),
+            total=at(usage, "total_tokens"),
+        )
+
+    def reply(self, document: Json, usage: Usage | None) -> Reply | Fault | None:
+        reason = text_at(document, "incomplete_details", "reason") or text_at(document, "status")
+        if reason in ("failed", "cancelled"):
+            return faults.gave_up(reason, usage)
+        if not isinstance(document.get("output"), list) or reason in ("queued", "in_progress"):
+            return None
+        parts = [
+            part
+            for item in objects_at(document, "output")
+            if item.get("type") == "message" and item.get("phase") != "commentary"
+            for part in objects_at(item, "content")
+        ]
+        refusal = "".join(text_at(part, "refusal") for part in parts)
+        said = "".join(text_at(part, "text") for part in parts) or refusal
+        calls = _calls(document)
+        return Reply(
+            arguments_text(calls[0].get("arguments")) if calls else said,
+            Finish.REFUSED if refusal else _FINISHES.get(reason, Finish.STOPPED),
+            reason,
+            bool(calls),
+            usage,
+            text_at(document, "model") or None,
+            text_at(document, "service_tier") or None,
+        )
+
+
+def _calls(document: Json) -> list[Json]:
+    return [item for item in objects_at(document, "output") if item.get("type") == "function_call"]

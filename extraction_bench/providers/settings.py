@@ -1,0 +1,13 @@
+"""What a user may choose about how a model is asked. None leaves the choice to the model's entry."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    mechanism: str | None = None
+    reasoning: str | None = None
+    max_output_tokens: int = 4000
+    base_url: str | None = None
+    price: tuple[float, float] | None = None  # dollars per million input and output tokens

@@ -1,0 +1,161 @@
+"""What the wire formats share.
+
+A request body is a fixed head, made once per prompt template, and then the turns of one document.
+"""
+
+from __future__ import annotations
+
+import binascii
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from extraction_bench import exact_json
+from extraction_bench.providers import faults, schemas
+from extraction_bench.providers.addresses import Address
+from extraction_bench.providers.choices import Choices
+from extraction_bench.providers.exchange import (
+    Attachment,
+    Fault,
+    Finish,
+    Prompt,
+    RefusedCombinationError,
+    Reply,
+    Request,
+    Usage,
+)
+from extraction_bench.providers.names import Identity
+from extraction_bench.providers.reading import parse_object
+
+Json = dict[str, Any]
+
+TOOL = "extract"
+TOOL_DESCRIPTION = "Record the values found in the document."
+
+_ASK_FOR_JSON = "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
+_ASK_FOR_CALL = f"Call the {TOOL} function."
+# llama.cpp lets a small model write prose until the limit, even when the tool is forced.
+_ASK_FOR_TAG = " Start your reply with <tool_call>"
+_HEADS_KEPT = 64
+
+
+class Wire(ABC):
+    turns_key = "messages"
+
+    def __init__(self, identity: Identity, address: Address, choices: Choices) -> None:
+        self.api_name, self.provider, self.entry, self.imitated = identity
+        self.address = address
+        self.mechanism, self.reasoning, self.can_force_tool = choices
+        self.url = address.base_url + self.path()
+        self.unread_bytes = 0  # of a request: the most that its head holds beside the prompt
+        self._heads: dict[tuple[str, int], tuple[Mapping[str, Any], bytes]] = {}
+
+    @abstractmethod
+    def path(self) -> str:
+        """What follows the base URL."""
+
+    @abstractmethod
+    def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:
+        """The request without its document. Any opening turns go under `turns_key`."""
+
+    @abstractmethod
+    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json: ...
+
+    @abstractmethod
+    def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
+        """The model's turn as it was received, and our answer to each call in it."""
+
+    @abstractmethod
+    def usage(self, document: Json) -> Usage | None: ...
+
+    @abstractmethod
+    def reply(self, document: Json, usage: Usage | None) -> Reply | Fault | None:
+        """None if the document is not a reply in this format."""
+
+    @property
+    def uses_tool(self) -> bool:
+        return self.mechanism == "tool"
+
+    def encode(self, prompt: Prompt) -> Request:
+        turns = [self.user_turn(prompt.text, prompt.attachment), *self._later_turns(prompt)]
+        # Written as a list, whose opening bracket the head already has.
+        tail = exact_json.to_bytes(exact_json.dumps(turns))
+        body = b"".join((self._head(prompt), memoryview(tail)[1:], b"}"))
+        return Request(self.url, body, prompt.max_output_tokens, prompt.attachment is not None)
+
+    def decode(self, body: str) -> Reply | Fault:
+        document = parse_object(body)
+        if document is None:
+            return faults.unreadable(body)
+        usage = self.usage(document)
+        if document.get("error"):
+            return faults.fault_inside(document, usage)
+        try:
+            return self.reply(document, usage) or faults.unreadable(body, usage)
+        except RecursionError:
+            return faults.unreadable("the answer is nested too deeply", usage)
+
+    def schema_refusal(self, schema: Mapping[str, Any]) -> RefusedCombinationError | None:
+        problem = self.mechanism == "strict" and schemas.size_problem(schema, self.provider.name)
+        if not problem:
+            return None
+        return RefusedCombinationError(
+            f"{self.api_name}: {self.provider.title}'s strict mode {problem}. Give "
+            "--mechanism tool, whose answers are checked just as fully, or split the task."
+        )
+
+    def _later_turns(self, prompt: Prompt) -> list[Json]:
+        if prompt.feedback is None:
+            return []
+        earlier = self.decode(prompt.earlier_reply or "")
+        if isinstance(earlier, Fault) or earlier.finish is Finish.BAD_STRUCTURE:
+            return []  # nothing there that a provider takes back: the first request goes again
+        return self.feedback_turns(parse_object(prompt.earlier_reply or "") or {}, prompt.feedback)
+
+    def _head(self, prompt: Prompt) -> bytes:
+        key = (prompt.system, prompt.max_output_tokens)
+        kept = self._heads.get(key)
+        if kept is None or (kept[0] is not prompt.schema and kept[0] != prompt.schema):
+            if len(self._heads) >= _HEADS_KEPT:
+                self._heads = {}
+            kept = self._heads[key] = (prompt.schema, self._new_head(prompt))
+        return kept[1]
+
+    def _new_head(self, prompt: Prompt) -> bytes:
+        schema = prompt.schema
+        if refusal := self.schema_refusal(schema):
+            raise refusal
+        if self.mechanism == "strict":
+            schema = schemas.fit(schema, self.provider.name)
+        system = "\n\n".join(filter(None, (prompt.system, self._request_in_words(schema))))
+        parameters = self.parameters(system, schema, prompt.max_output_tokens)
+        opening = parameters.pop(self.turns_key, [])
+        head = exact_json.dumps({**parameters, self.turns_key: opening}).removesuffix("]}")
+        encoded = exact_json.to_bytes(head + (", " if opening else ""))
+        self.unread_bytes = max(self.unread_bytes, len(encoded) - len(system))
+        return encoded
+
+    def _request_in_words(self, schema: Mapping[str, Any]) -> str:
+        """What the prompt must ask for, because the mechanism does not enforce it."""
+        if self.mechanism in ("prompt", "json"):
+            compact = json.dumps(schema, separators=(",", ":"), ensure_ascii=False, default=float)
+            return _ASK_FOR_JSON + compact
+        if not self.uses_tool:
+            return ""
+        name = self.provider.name
+        if self.can_force_tool and (name == "llamacpp" or (name == "anthropic" and self.imitated)):
+            return _ASK_FOR_CALL + _ASK_FOR_TAG
+        return _ASK_FOR_CALL if self.provider.self_hosted or not self.can_force_tool else ""
+
+
+def base64_text(attachment: Attachment) -> str:
+    return binascii.b2a_base64(attachment.data, newline=False).decode("ascii")
+
+
+def data_uri(attachment: Attachment) -> str:
+    return f"data:{attachment.media_type};base64,{base64_text(attachment)}"
+
+
+def is_image(attachment: Attachment) -> bool:
+    return attachment.media_type.startswith("image/")
