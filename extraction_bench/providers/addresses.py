@@ -43,6 +43,8 @@ def find_address(provider: Provider, base_url: str | None, environ: Mapping[str,
     host = parts.hostname or ""
     if provider.name == "azure":
         return _azure(url, host, environ.get("OPENAI_API_VERSION", "").strip())
+    if host == "api.deepseek.com":  # its /v1 is only an alias, and the beta path is not under it
+        url = url.removesuffix("/v1")
     if not parts.path and provider.free:
         url += "/v1"
     return Address(url, host)

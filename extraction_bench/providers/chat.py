@@ -32,7 +32,7 @@ _MOST_USD_PER_CALL = 10_000
 
 
 def openai_billing(entry: Entry) -> Json:
-    """Keep OpenAI to list price: a project's default tier may cost double, and it caches unasked."""
+    """Keep to list price: a project's own tier may cost double, and OpenAI caches unasked."""
     caching = {"prompt_cache_options": {"mode": "explicit"}} if entry.cache_switch else {}
     return {"service_tier": "default", **caching}
 

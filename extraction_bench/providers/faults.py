@@ -47,8 +47,8 @@ _RULES = (
         FaultKind.BLOCKED,
         (200, 400, 403),
         "content_filter content_policy_violation moderation invalid_prompt",
-        ("moderation", "flagged"),
     ),
+    _Rule(FaultKind.BLOCKED, (403,), "", ("moderation", "flagged")),
     _Rule(
         FaultKind.TOO_LONG,
         (200, 400, 413, 422, 500),

@@ -67,7 +67,7 @@ class Gemini(Wire):
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
         parts = objects_at(objects_at(earlier, "candidates")[0], "content", "parts")
         said = [{"role": "model", "parts": parts}] if parts else []
-        results = [
+        results: list[Json] = [
             {
                 "functionResponse": {
                     "name": call.get("name", TOOL),

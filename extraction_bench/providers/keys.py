@@ -134,8 +134,8 @@ def _without_long_parts(text: str, key: str, offset: int) -> str:
     found = text.find(anchor)
     while found >= 0:
         before = text[max(done, found - offset) : found]
-        start = found - len(os.path.commonprefix([before[::-1], key[:offset][::-1]]))
-        end = found + len(os.path.commonprefix([text[found : found + len(key)], key[offset:]]))
+        start = found - _common_length(before[::-1], key[:offset][::-1])
+        end = found + _common_length(text[found : found + len(key)], key[offset:])
         if end - start >= _LONG_PART:
             # The letter of an escape such as \n may match by chance; JSON needs it to stay.
             start += text[start - 1 : start] == "\\"
@@ -143,3 +143,8 @@ def _without_long_parts(text: str, key: str, offset: int) -> str:
             done = end
         found = text.find(anchor, max(done, found + 1))
     return "".join([*pieces, text[done:]])
+
+
+def _common_length(one: str, other: str) -> int:
+    differences = (index for index, (a, b) in enumerate(zip(one, other)) if a != b)
+    return next(differences, min(len(one), len(other)))

@@ -49,14 +49,21 @@ _CALL_S = 3600
 _BATCH_S = 25 * 3600
 
 # Rough figures for estimates and pacing. The cap never rests on them.
-_REASONING_TOKENS = {"minimal": 20, "low": 150, "medium": 500, "high": 1200, "xhigh": 2500}
+_REASONING_TOKENS = {
+    "minimal": 20,
+    "low": 150,
+    "medium": 500,
+    "high": 1200,
+    "xhigh": 2500,
+    "max": 5000,
+}
 _USUAL_CHARACTERS_PER_TOKEN = 4.8
 _USUAL_ANSWER_TOKENS = 100
 _SCHEMA_TOKENS_PER_ANSWER_TOKEN = 2.5
 _ANTHROPIC_TOOL_TOKENS = Usage(input=500, output=34)
 _BYTES_PER_COUNTED_TOKEN = 4
 _BYTES_PER_ATTACHMENT_TOKEN = 50
-# No tokenizer packs running text this densely, so fewer tokens mean that some text was lost.
+# Running text takes about half as many, so a count below this suggests that text was lost.
 _MOST_BYTES_PER_TOKEN = 8
 _OLLAMA_WINDOWS = (2048, 4096, 8192, 16384, 32768)
 
@@ -191,10 +198,10 @@ class Model:
     def _reasoning_tokens(self) -> int:
         if self.reasoning == "off":
             return 0
-        if self.reasoning == self.entry.default_reasoning:
-            if self.reasoning is None or self.entry.reasoning_tokens is not None:
-                return self.entry.reasoning_tokens or 0
-        return _REASONING_TOKENS.get(self.reasoning or "", 2 * _REASONING_TOKENS["xhigh"])
+        stated = self.entry.reasoning_tokens
+        if stated is not None and self.reasoning == self.entry.default_reasoning:
+            return stated
+        return _REASONING_TOKENS[self.reasoning] if self.reasoning else 0
 
     def worst_case_usd(
         self,

@@ -45,7 +45,10 @@ class Entry(NamedTuple):
 
 # What holds for all of a provider's models, unless an entry says otherwise.
 _PROVIDER_TRAITS: Mapping[str, Mapping[str, Any]] = {
-    "anthropic": {"characters_per_token": 3.0},
+    "anthropic": {
+        "reasoning": ("off", "low", "medium", "high", "xhigh", "max"),
+        "characters_per_token": 3.0,
+    },
     "deepseek": {"forced_tool": "without_reasoning", "attachments": ("image",)},
     "gemini": {"reasoning": ("minimal", "low", "medium", "high", "xhigh")},
     "ollama": {"forced_tool": "never", "attachments": ("image",)},

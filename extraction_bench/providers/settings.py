@@ -1,4 +1,4 @@
-"""What a user may choose about how a model is asked. None leaves the choice to the model's entry."""
+"""What a user may choose about how a model is asked. None leaves it to the model's entry."""
 
 from __future__ import annotations
 
