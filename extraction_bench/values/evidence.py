@@ -1,0 +1,117 @@
+"""Whether a value can be traced to its document.
+
+A quote only says where to look: the value is read again from the document's own characters.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from extraction_bench.values.field import Claim, Claims, Field, Span
+from extraction_bench.values.folding import FoldedText
+
+WIDEST_QUOTE = 280
+
+
+class Grounding(str, Enum):
+    GROUNDED = "grounded"
+    NOT_IN_DOCUMENT = "not_in_document"
+    VALUE_NOT_IN_QUOTE = "value_not_in_quote"
+    TOO_WIDE = "too_wide"
+    UNCITED = "uncited"
+
+
+class Citation(NamedTuple):
+    """Where one leaf's quote stands. `line` and `page` count from 1, and are the value's own."""
+
+    path: str
+    status: Grounding
+    start: int | None = None
+    end: int | None = None
+    line: int | None = None
+    page: int | None = None
+    text: str | None = None
+    occurrences: int = 0
+
+
+class Source:
+    """A document's text, with what is costly to work out about it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._quotes: dict[str, list[Span]] = {}
+
+    def occurrences(self, quote: str) -> list[Span]:
+        if quote not in self._quotes:
+            self._quotes[quote] = list(self._folded.spans(quote))
+        return self._quotes[quote]
+
+    def line_span(self, line: int) -> Span | None:
+        """A line without the space around it. None if it is blank, or there is no such line."""
+        if not 1 <= line < len(self._line_starts):
+            return None
+        start, end = self._line_starts[line - 1 : line + 1]
+        text = self.text[start:end]
+        start += len(text) - len(text.lstrip())
+        return (start, start + len(text.strip())) if text.strip() else None
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def page_at(self, offset: int) -> int:
+        return bisect_right(self._page_starts, offset)
+
+    @cached_property
+    def _folded(self) -> FoldedText:
+        return FoldedText(self.text, "verbatim")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(m.end() for m in re.finditer(r"\r\n?|\n", self.text)), len(self.text) + 1]
+
+    @cached_property
+    def _page_starts(self) -> list[int]:
+        return [0, *(m.end() for m in re.finditer("\f", self.text))]
+
+
+def cite(field: Field, claims: Claims, source: Source) -> list[Citation]:
+    """One citation for each leaf, in the order of `field.leaves`."""
+    return [_cite(path, leaf, claim, source) for path, leaf, claim in field.leaves(claims)]
+
+
+def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
+    if claim.quote and claim.quote.strip():
+        spans = source.occurrences(claim.quote)
+        if claim.line is not None:
+            spans = sorted(spans, key=lambda span: source.line_at(span[0]) != claim.line)
+    elif claim.line is not None:
+        spans = list(filter(None, [source.line_span(claim.line)]))
+    else:
+        return Citation(path, Grounding.UNCITED)
+    if not spans:
+        return Citation(path, Grounding.NOT_IN_DOCUMENT)
+
+    (start, end), value_start = spans[0], spans[0][0]
+    if len(" ".join((claim.quote or source.text[start:end]).split())) > WIDEST_QUOTE:
+        status = Grounding.TOO_WIDE
+    elif found := _holding(field.settled_by_document(source.text), claim, source.text, spans):
+        status, ((start, end), value_start) = Grounding.GROUNDED, found
+    else:
+        status = Grounding.VALUE_NOT_IN_QUOTE
+    line, page = source.line_at(value_start), source.page_at(value_start)
+    return Citation(path, status, start, end, line, page, source.text[start:end], len(spans))
+
+
+def _holding(
+    field: Field, claim: Claim, text: str, spans: Sequence[Span]
+) -> tuple[Span, int] | None:
+    """The first occurrence that states the value, and where the value starts."""
+    for span in spans:
+        if stated := field.stated_within(claim, text, span):
+            return span, stated[0]
+    return None
