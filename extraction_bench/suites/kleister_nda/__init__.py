@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.errors import InputError
 from extraction_bench.files import bundled
 from extraction_bench.net.downloads import Pin
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.suites.kleister_nda import dataset
+from extraction_bench.suites.splits import chosen_split
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
@@ -37,14 +38,14 @@ OPTIONS = ("text_column", "data")
 
 
 def pins(options: SuiteOptions) -> list[Pin]:
-    split = _split(options)
+    split = chosen_split(options.split, SPLITS)
     url = f"https://raw.githubusercontent.com/{_REPOSITORY}/{_COMMIT}/{split}"
     files = {} if options.data else _CHECKSUMS[split]
     return [Pin(f"{split}/{name}", f"{url}/{name}", sha256) for name, sha256 in files.items()]
 
 
 def load(options: SuiteOptions) -> Suite:
-    split, column = _split(options), _text_column(options)
+    split, column = chosen_split(options.split, SPLITS), _text_column(options)
     texts, expected = _files(options)
     spec = exact_json.loads(bundled(__name__, "task.json").decode("utf-8"))
     fields = {name: field_from_spec(name, entry) for name, entry in spec["fields"].items()}
@@ -76,16 +77,6 @@ def _files(options: SuiteOptions) -> list[Path]:
     if options.data:
         return [options.data, options.data.parent / "expected.tsv"]
     return options.store.ensure(pins(options))
-
-
-def _split(options: SuiteOptions) -> str:
-    split = options.split or SPLITS[0]
-    if split not in SPLITS:
-        raise InputError(
-            f"--split {split}: {NAME} has labels for {' and '.join(SPLITS)}."
-            + did_you_mean(split, SPLITS)
-        )
-    return split
 
 
 def _text_column(options: SuiteOptions) -> str:

@@ -81,7 +81,7 @@ def _effective_date(text: str) -> str | None:
 def _iso_date(printed: str) -> str | None:
     """These are American filings, so a date in figures starts with its month."""
     named = [number for number, month in enumerate(_MONTHS, 1) if month in printed]
-    month, day, year = named + [int(digits) for digits in re.findall(r"\d{1,4}", printed)]
+    month, day, year = named[:1] + [int(digits) for digits in re.findall(r"\d{1,4}", printed)]
     try:
         return datetime.date(year if year > 99 else 2000 + year, month, day).isoformat()
     except ValueError:
