@@ -39,6 +39,10 @@ class Task:
     alternatives: Mapping[str, Cells] = field(default_factory=dict, repr=False)
     # The models whose answers the labels began as.
     drafted_by: tuple[str, ...] = ()
+    # The column of the labels file that holds the ids, which a predictions file may use too.
+    id_column: str | None = None
+    # Documents without labels and labels without documents: known, but no part of the split.
+    left_out: Sequence[str] = field(default=(), repr=False)
     credit: str = ""
     pins: str = ""  # the source and version of downloaded data
     gated: bool = True  # a held-out split is reported, never gated

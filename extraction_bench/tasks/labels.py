@@ -1,0 +1,215 @@
+"""A split's labels and the documents that they are about, with every problem found at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.tasks.columns import members_of, read_column
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.folders import some_of
+from extraction_bench.tasks.label_sheet import SHEET_COLUMNS, checked_cells, is_label_sheet
+from extraction_bench.tasks.problems import gathering
+from extraction_bench.tasks.records import Layout, Record, RecordReader
+from extraction_bench.tasks.rows import Rows, read_rows
+from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
+from extraction_bench.tasks.task import Cells
+from extraction_bench.values.field import AmbiguousError, Claims, Field, UnreadableError
+
+SKIP_OPTION = "skip_labels_without_documents"
+
+_HINTED = 20  # missing documents; a suggestion takes a search of all the ids
+_SETTINGS = {"date_order": '"dmy" or "mdy"', "decimal": '"." or ","'}
+
+
+class Split(NamedTuple):
+    documents: Sequence[Document]
+    labels: Mapping[str, Cells] = {}
+    notices: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    drafted_by: tuple[str, ...] = ()
+
+
+class LabelReader:
+    """Reads one labels file. What is wrong is added to `problems`, and reading goes on."""
+
+    def __init__(
+        self,
+        fields: Mapping[str, Field],
+        layout: Layout,
+        sources: DocumentSources,
+        skip_missing: bool,
+        problems: list[str],
+    ) -> None:
+        self._fields = fields
+        self._layout = layout
+        self._sources = sources
+        self._skip_missing = skip_missing
+        self._problems = problems
+        self._notices: list[str] = []
+        self._documents: dict[str, Document] = {}
+        self._records: list[Record] = []  # with their documents' ids, and without their text
+        self._missing: dict[str, MissingDocumentError] = {}
+
+    def read(self, path: Path) -> Split:
+        rows = read_rows(path, self._layout.headings, self._layout.sheet)
+        if is_label_sheet(rows.columns) and not set(SHEET_COLUMNS[1:4]) <= set(self._fields):
+            return self._read_sheet(path, rows)
+        reader = RecordReader(self._layout, self._problems)
+        if rows.columns:
+            reader.check_header(rows.columns, str(path))
+        with gathering(self._problems):
+            self._attach(reader.records(rows.columns, rows.rows), whole_rows=True)
+        if self._records or self._missing:
+            self._check_columns(path, reader, is_table=bool(rows.columns))
+        split = self._split(path)
+        if self._records and not reader.given:
+            notice = f"{path} has no column for any field, so the task has no labels."
+            return split._replace(labels={}, notices=[notice])
+        return split
+
+    def _read_sheet(self, path: Path, rows: Rows) -> Split:
+        checked = checked_cells(rows.rows, self._layout.fields, self._problems)
+        self._notices += checked.notices
+        self._attach(checked.records, whole_rows=False)
+        split = self._split(path)
+        if not split.labels:
+            return split
+        asked: dict[str, set[str]] = {id: set() for id in self._documents}
+        for record in self._records:
+            asked[record.id].update(record.values)
+        # The sheet is sorted by dispute, which is no order for documents.
+        order = {id(d.content): n for n, d in enumerate(self._sources.listing.documents)}
+        documents = [
+            document
+            if len(asked[document.id]) == len(self._fields)
+            else document._replace(requested=frozenset(asked[document.id]))
+            for document in sorted(split.documents, key=lambda d: order.get(id(d.content), 0))
+        ]
+        return split._replace(documents=documents, drafted_by=checked.drafted_by)
+
+    def _attach(self, records: Iterable[Record], whole_rows: bool) -> None:
+        first_places: dict[tuple[str, ...], str] = {}
+        for record in records:
+            try:
+                document = self._sources.document(record)
+            except MissingDocumentError as error:
+                self._missing.setdefault(record.id, error.with_traceback(None))
+                if not self._skip_missing:
+                    self._records.append(record)
+                continue
+            except InputError as error:
+                self._problems.append(str(error))
+                continue
+            key = (document.id,) if whole_rows else (document.id, *record.values)
+            if key in first_places:
+                self._problems.append(
+                    f"{record.where}: duplicate id: {document.id!r} already has a label at "
+                    f"{first_places[key]}. Keep one row; a list goes in one cell of a `many` field."
+                )
+            first_places.setdefault(key, record.where)
+            if record.groups:
+                document = document._replace(groups=record.groups)
+            self._documents.setdefault(document.id, document)
+            self._records.append(Record(record.where, document.id, record.values))
+
+    def _check_columns(self, path: Path, reader: RecordReader, is_table: bool) -> None:
+        absent = [name for name in self._layout.fields if name not in reader.given]
+        for heading, where in reader.unknown.items():
+            self._problems.append(
+                f"{where}: {heading!r} is no field of the task."
+                f"{did_you_mean(heading, absent or self._layout.fields)} Rename it, add it to "
+                '"fields", or list it under "ignore" in task.json.'
+            )
+        if not reader.given:
+            return
+        self._problems += [
+            f'{path}: has no column {name!r}, which "groups" names. Correct the name.'
+            for name in self._layout.groups
+            if name not in reader.grouped
+        ]
+        if is_table:
+            self._problems += [
+                f"{path}: has no column for the field {name!r}. Add one (an empty cell means "
+                "that the document has no value), or delete the field from task.json."
+                for name in absent
+            ]
+        elif absent:
+            self._notices.append(
+                f"No label in {path} has {some_of(absent)}, so any answer there counts as invented."
+            )
+
+    def _split(self, path: Path) -> Split:
+        labels = self._labels(path)
+        self._report_missing()
+        if not self._documents:
+            if not self._missing:
+                self._notices.append(f"{path} holds no labels yet, so accuracy is not measured.")
+            documents = () if self._missing else self._sources.listing.documents
+            return Split(documents, notices=self._notices)
+        unlabelled = [document.id for document in self._sources.unused()]
+        if unlabelled:
+            self._notices.append(
+                f"Documents without labels are left out ({len(unlabelled):,}): "
+                f"{some_of(unlabelled)}."
+            )
+        left_out = [*unlabelled, *self._missing]
+        return Split(list(self._documents.values()), labels, self._notices, left_out)
+
+    def _labels(self, path: Path) -> dict[str, dict[str, Claims]]:
+        blank: dict[str, Claims] = dict.fromkeys(self._fields, ())
+        labels = {record.id: blank.copy() for record in self._records}
+        for name, field in self._fields.items():
+            records = [record for record in self._records if name in record.values]
+            column = read_column(field, [record.values[name] for record in records])
+            self._notices += [f"{path}: {notice}" for notice in column.notices]
+            for key, position in column.unknown_keys.items():
+                if key in self._layout.ignore:
+                    continue
+                nearest = did_you_mean(key, _member_paths(field, name))
+                self._problems.append(
+                    f"{records[position].where}: {key!r} is no field of the task.{nearest} "
+                    'Rename it, add it to "fields", or list it under "ignore" in task.json.'
+                )
+            for record, reading in zip(records, column.readings):
+                if isinstance(reading, UnreadableError):
+                    self._problems.append(_unreadable(record, name, reading))
+                else:
+                    labels[record.id][name] = reading
+        return labels
+
+    def _report_missing(self) -> None:
+        if not self._missing:
+            return
+        if self._skip_missing and self._documents:
+            self._notices.append(
+                f"Labels without documents are skipped ({len(self._missing):,}): "
+                f"{some_of(self._missing)}."
+            )
+            return
+        way_out = (
+            f'Add the document, delete the label, or set "{SKIP_OPTION}": true in task.json.'
+            if self._documents
+            else 'Set "documents" in task.json to their folder, or add a `file` or `text` column.'
+        )
+        self._problems += [
+            f"{self._sources.explain(error, with_hint=count < _HINTED)} {way_out}"
+            for count, error in enumerate(self._missing.values())
+        ]
+
+
+def _member_paths(field: Field, path: str) -> list[str]:
+    members = [(f"{path}.{name}", member) for name, member in members_of(field).items()]
+    return [found for inner, member in members for found in (inner, *_member_paths(member, inner))]
+
+
+def _unreadable(record: Record, name: str, error: UnreadableError) -> str:
+    fix = 'Correct it, change the field\'s type, or list the word under "absent" in task.json.'
+    if isinstance(error, AmbiguousError):
+        choices = _SETTINGS.get(error.option)
+        fix = (
+            f'Set "{error.option}"{f" to {choices}" if choices else ""} on the field in task.json.'
+        )
+    return f"{record.where}: column {name!r} of {record.id!r}: {error}. {fix}"

@@ -1,0 +1,104 @@
+"""Answers that were made elsewhere, in any of the formats that labels come in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from extraction_bench.errors import did_you_mean, raise_problems
+from extraction_bench.tasks.columns import read_column
+from extraction_bench.tasks.document import Document, TextSpool
+from extraction_bench.tasks.folders import DocumentIndex, some_of
+from extraction_bench.tasks.problems import gathering
+from extraction_bench.tasks.records import Layout, Record, RecordReader
+from extraction_bench.tasks.rows import read_rows
+from extraction_bench.tasks.task import Predictions, Task
+from extraction_bench.values.field import UnreadableError
+
+_HINTED = 20  # problems; a suggestion takes a search of all the ids
+
+
+def read_predictions(path: Path, task: Task) -> Predictions:
+    """Every field of each document that has a row. What does not read is passed on as it is."""
+    problems: list[str] = []
+    notices: list[str] = []
+    layout = Layout(task.fields, task.id_column)
+    rows = read_rows(path, layout.headings)
+    reader = RecordReader(layout, problems)
+    if rows.columns:
+        reader.check_header(rows.columns, str(path))
+    records: dict[str, Record] = {}
+    with gathering(problems):
+        records = _by_document(reader.records(rows.columns, rows.rows), task, problems, notices)
+    absent = [name for name in task.fields if name not in reader.given]
+    unknown = [f"{name!r}{_nearest(name, absent)}" for name in reader.unknown]
+    if unknown and not reader.given:
+        problems.append(
+            f"{path}: names no field of the task. It has {some_of(unknown)}; the fields are "
+            f"{some_of(task.fields)}. Rename its columns."
+        )
+    raise_problems(problems)
+    if unknown:
+        notices.append(f"Ignored, being no field of the task: {some_of(unknown)}.")
+    if absent and records:
+        notices.append(f"No row has {some_of(absent)}, which is scored as empty.")
+    answers = _answers(records, task, notices)
+    return Predictions(answers, tuple(f"{path}: {notice}" for notice in notices))
+
+
+def _nearest(heading: str, fields: Iterable[str]) -> str:
+    suggestion = did_you_mean(heading, fields).strip()
+    return f" ({suggestion})" if suggestion else ""
+
+
+def _by_document(
+    records: Iterable[Record], task: Task, problems: list[str], notices: list[str]
+) -> dict[str, Record]:
+    nothing = TextSpool().add("")
+    index = DocumentIndex([*(Document(id, nothing) for id in task.left_out), *task.documents])
+    kept: dict[str, Record] = {}
+    ignored = []
+    for record in records:
+        found = index.find(record.id)
+        if len(found) > 1:
+            problems.append(
+                f"{record.where}: {record.id!r} could be {some_of([d.id for d in found])}. "
+                "Write one of those."
+            )
+        elif not found:
+            if task.whole:
+                hint = index.hint(record.id) if len(problems) < _HINTED else ""
+                problems.append(
+                    f"{record.where}: unknown id: split {task.split!r} of {task.name} has no "
+                    f"document {record.id!r}.{hint} Correct or delete the row, or check --split."
+                )
+        elif found[0].content is nothing:
+            ignored.append(record.id)
+        elif found[0].id in kept:
+            problems.append(
+                f"{record.where}: duplicate id: {found[0].id!r} already has a prediction at "
+                f"{kept[found[0].id].where}. Each document is scored once; delete one of the two."
+            )
+        else:
+            kept[found[0].id] = record._replace(text=None)
+    if ignored:
+        notices.append(f"Ignored, having no label or no document: {some_of(ignored)}.")
+    return kept
+
+
+def _answers(
+    records: Mapping[str, Record], task: Task, notices: list[str]
+) -> dict[str, dict[str, Any]]:
+    answers: dict[str, dict[str, Any]] = {id: {} for id in records}
+    for name, field in task.fields.items():
+        raws = [record.values.get(name) for record in records.values()]
+        column = read_column(field, raws)
+        notices += column.notices
+        if column.unknown_keys:
+            notices.append(f"Ignored, being no field of the task: {some_of(column.unknown_keys)}.")
+        for answer, raw, reading in zip(answers.values(), raws, column.readings):
+            answer[name] = (
+                raw if isinstance(reading, UnreadableError) else column.field.restate(reading)
+            )
+    return answers

@@ -1,0 +1,191 @@
+"""What each column of a row is for: the id, the document, a field or a group."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from extraction_bench.errors import InputError
+from extraction_bench.tasks.folders import clean_id
+from extraction_bench.tasks.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
+from extraction_bench.tasks.tables import folded
+
+# Keys under which a row may hold all its fields.
+_WRAPPERS = ("answer", "fields", "labels", "label", "prediction", "expected", "output")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a task says about the columns of its files."""
+
+    fields: Collection[str] = ()
+    id_column: str | None = None
+    groups: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    sheet: str | None = None
+
+    @property
+    def headings(self) -> list[str]:
+        return [*self.fields, *self.groups, *self.ignore, *filter(None, [self.id_column])]
+
+
+class Roles(NamedTuple):
+    """Each entry is a heading as the file writes it."""
+
+    id: str | None
+    file: str | None
+    text: str | None
+    fields: Mapping[str, str]  # by field name
+    parts: Mapping[str, tuple[str, str]]  # "address.city" to its field and the rest of its path
+    groups: Mapping[str, str]
+    unknown: Sequence[str]
+    clashes: Sequence[tuple[str, str]]  # two headings that name the same thing
+
+
+class Record(NamedTuple):
+    where: str
+    id: str
+    values: dict[str, Any]  # raw, by field name; a field that the row does not give is missing
+    text: Any = None
+    file: str = ""
+    groups: Mapping[str, str] = {}
+
+
+def assign_roles(headings: Iterable[str], layout: Layout) -> Roles:
+    """Headings match in any case and spacing. A field wins over a standard column's name."""
+    headings = list(headings)
+    by_fold: dict[str, list[str]] = {}
+    for heading in headings:
+        by_fold.setdefault(folded(heading), []).append(heading)
+    exact = set(headings).intersection(layout.headings)
+    taken = set(exact)
+    clashes = []
+
+    def take(name: str, shared: bool = False) -> str | None:
+        found = [h for h in by_fold.get(folded(name), ()) if h not in exact]
+        if name in exact:
+            return name if shared else None
+        found = [heading for heading in found if shared or heading not in taken]
+        if len(found) > 1:
+            clashes.append((found[0], found[1]))
+        taken.update(found)
+        return found[0] if found else None
+
+    def first_of(names: Iterable[str]) -> str | None:
+        return next(filter(None, map(take, names)), None)
+
+    fields = {name: found for name in layout.fields if (found := take(name, shared=True))}
+    groups = {name: found for name in layout.groups if (found := take(name, shared=True))}
+    for name in layout.ignore:
+        take(name)
+    id = take(layout.id_column, shared=True) if layout.id_column else None
+    id = id or fields.get("id") or first_of(ID_COLUMNS)
+    file, text = first_of(FILE_COLUMNS), take(TEXT_COLUMN)
+    parts = _parts([heading for heading in headings if heading not in taken], layout, fields)
+    unknown = [heading for heading in headings if heading not in taken and heading not in parts]
+    return Roles(id, file, text, fields, parts, groups, unknown, clashes)
+
+
+def _parts(
+    headings: Sequence[str], layout: Layout, given: Collection[str]
+) -> dict[str, tuple[str, str]]:
+    names = {folded(name): name for name in layout.fields if name not in given}
+    split = ((heading, *heading.partition(".")) for heading in headings)
+    return {
+        heading: (names[folded(head)], rest)
+        for heading, head, _, rest in split
+        if rest and folded(head) in names
+    }
+
+
+class RecordReader:
+    """Turns rows into records, and gathers what is wrong with them."""
+
+    def __init__(self, layout: Layout, problems: list[str]) -> None:
+        self._layout = layout
+        self._problems = problems
+        self._roles: dict[tuple[str, ...], Roles] = {}
+        self.unknown: dict[str, str] = {}  # headings that have no role, with their first place
+        self.given: set[str] = set()  # fields that have a column or a key
+        self.grouped: set[str] = set()  # likewise, groups
+
+    def roles(self, headings: Iterable[str], where: str) -> Roles:
+        key = tuple(headings)
+        if key not in self._roles:
+            roles = self._roles[key] = assign_roles(key, self._layout)
+            self.given.update(roles.fields, (name for name, _ in roles.parts.values()))
+            self.grouped.update(roles.groups)
+            for heading in roles.unknown:
+                self.unknown.setdefault(heading, where)
+            self._problems += [
+                f"{where}: {first!r} and {second!r} name the same column. Delete or rename one."
+                for first, second in roles.clashes
+            ]
+        return self._roles[key]
+
+    def records(self, columns: Sequence[str] | None, rows: Iterable[SourceRow]) -> Iterator[Record]:
+        for row in rows:
+            cells = row.cells if columns else unwrapped(row.cells, self._layout.fields)
+            if record := self._record(row, cells, self.roles(cells, row.where)):
+                yield record
+
+    def check_header(self, columns: Sequence[str], where: str) -> None:
+        roles = self.roles(columns, where)
+        if not roles.id and not roles.file:
+            raise InputError(
+                f"{where}: no column is named {self._layout.id_column or 'id'!r}; it has "
+                f"{', '.join(map(repr, columns[:20]))}. Rename the column that says which document "
+                'a row is about, or name it as "id_column" in task.json.'
+            )
+
+    def _record(self, row: SourceRow, cells: Mapping[str, Any], roles: Roles) -> Record | None:
+        file = as_text(cells[roles.file]) if roles.file else ""
+        id = row.id or (as_text(cells[roles.id]) if roles.id else "")
+        id = id or os.path.splitext(file.replace("\\", "/"))[0]
+        if not id:
+            self._problems.append(
+                f"{row.where}: has no {self._layout.id_column or 'id'!r} to say which document it "
+                "is about. Give it one, as text or a whole number, or delete the row."
+            )
+            return None
+        values = {name: cells[heading] for name, heading in roles.fields.items()}
+        for heading, (name, rest) in roles.parts.items():
+            _put(values.setdefault(name, {}), rest, cells[heading])
+        groups = {
+            name: as_text(cells[heading]) or "(none)" for name, heading in roles.groups.items()
+        }
+        text = cells[roles.text] if roles.text else None
+        return Record(row.where, clean_id(id), values, text, file, groups)
+
+
+def unwrapped(cells: Mapping[str, Any], fields: Collection[str]) -> Mapping[str, Any]:
+    """{"id": 1, "answer": {"total": 2}} means {"id": 1, "total": 2}."""
+    for key in _WRAPPERS:
+        inner = cells.get(key)
+        if isinstance(inner, dict) and key not in fields and inner.keys().isdisjoint(cells):
+            return {name: value for name, value in cells.items() if name != key} | inner
+    return cells
+
+
+def as_text(value: Any) -> str:
+    """A cell that should hold a name. A list, an object or null gives ""."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Decimal) and value.is_finite():
+        return str(value).removesuffix(".0")  # pandas writes whole numbers so
+    return str(value) if isinstance(value, int) else ""
+
+
+def _put(members: dict[str, Any], path: str, value: Any) -> None:
+    head, _, rest = path.partition(".")
+    if value in ("", None):
+        return
+    if rest and isinstance(members.setdefault(head, {}), dict):
+        _put(members[head], rest, value)
+    else:
+        members[path] = value

@@ -1,0 +1,117 @@
+"""The rows of a labels or predictions file, whatever its format."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.files import require_known_format
+from extraction_bench.tasks import limits
+from extraction_bench.tasks.folders import list_files
+from extraction_bench.tasks.json_files import json_values, read_json
+from extraction_bench.tasks.tables import WORKBOOK_SUFFIXES, folded, read_table, too_many_rows
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+ROW_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES)
+
+# Headings that are no field, the likeliest first.
+ID_COLUMNS = ("id", "doc_id", "document_id", "file_id", "document", "doc")
+FILE_COLUMNS = ("file", "file_name", "file_path", "path")
+TEXT_COLUMN = "text"
+
+_JSON_NAME = re.compile(r"(.+?)([._](gold|labels?|expected|truth|pred|prediction))?\.json", re.I)
+_SCHEMA_NAME = re.compile(r"(.*[-_./])?schema\.json", re.IGNORECASE)
+_WRAPPERS = ("labels", "predictions", "answers", "documents", "data", "rows", "results")
+
+
+class SourceRow(NamedTuple):
+    where: str  # "labels.csv:7"
+    cells: Mapping[str, Any]
+    id: str | None = None  # where the file's name or the row's key gives it
+
+
+class Rows(NamedTuple):
+    columns: Sequence[str] | None  # a table's header; JSON rows have keys of their own
+    rows: Iterator[SourceRow]
+
+
+def read_rows(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Rows:
+    """Open a table, a JSON or JSON Lines file, or a folder with a JSON file per document."""
+    headings = [*ID_COLUMNS, *FILE_COLUMNS, TEXT_COLUMN, *expected]
+    if path.is_dir():
+        return Rows(None, _folder_rows(path))
+    if path.suffix.lower() in JSON_SUFFIXES:
+        return Rows(None, _json_rows(path, {folded(name) for name in headings}))
+    table = read_table(path, headings, sheet)
+    name = str(path)
+    return Rows(table.columns, (SourceRow(f"{name}:{n}", cells) for n, cells in table.rows))
+
+
+def json_file_id(name: str) -> str | None:
+    """The id of the document that a file such as `a.gold.json` is about, if it is such a file."""
+    match = _JSON_NAME.fullmatch(name)
+    return match[1] if match and not is_schema_file(name) else None
+
+
+def is_schema_file(name: str) -> bool:
+    return bool(_SCHEMA_NAME.fullmatch(name))
+
+
+def _folder_rows(folder: Path) -> Iterator[SourceRow]:
+    ids = {name: id for name in list_files(folder) if (id := json_file_id(name))}
+    if not ids:
+        raise InputError(f"{folder}: holds no <id>.json files. Name a file, or a folder of them.")
+    problems = []
+    for name, id in ids.items():
+        path = folder / name
+        try:
+            yield _row(str(path), read_json(path), id)
+        except InputError as error:
+            problems.append(str(error))
+    raise_problems(problems)
+
+
+def _json_rows(path: Path, headings: Collection[str]) -> Iterator[SourceRow]:
+    values = json_values(path)
+    first = list(itertools.islice(values, 2))
+    if not first:
+        raise InputError(f'{path}: is empty. It needs an object per document: {{"id": ...}}.')
+    rows: Iterable[tuple[str, Any, str | None]]
+    if len(first) == 1:
+        rows = _members(path, *first[0], headings)
+    else:
+        name = str(path)
+        rows = ((f"{name}:{line}", row, None) for line, row in itertools.chain(first, values))
+    for count, row in enumerate(rows, 1):
+        if count > limits.ROWS:
+            raise too_many_rows(path)
+        yield _row(*row)
+
+
+def _members(
+    path: Path, line: int, value: Any, headings: Collection[str]
+) -> Iterable[tuple[str, Any, str | None]]:
+    """The rows of a file's only value: a list, an object keyed by id, or one row."""
+    if isinstance(value, dict) and not any(
+        folded(key) in headings and not isinstance(item, (dict, list))
+        for key, item in value.items()
+    ):
+        wrappers = [key for key in _WRAPPERS if isinstance(value.get(key), (dict, list))]
+        if len(wrappers) == 1:
+            require_known_format(value, path)
+            value = value[wrappers[0]]
+        if isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()):
+            return ((f"{path}, under {key!r}", item, key) for key, item in value.items())
+    if isinstance(value, list):
+        return ((f"{path}, item {n}", item, None) for n, item in enumerate(value, 1))
+    return [(f"{path}:{line}", value, None)]
+
+
+def _row(where: str, value: Any, id: str | None) -> SourceRow:
+    if not isinstance(value, dict):
+        raise InputError(f'{where}: is not a JSON object. Write {{"<field>": <value>, ...}}.')
+    return SourceRow(where, value, id)
