@@ -1,0 +1,126 @@
+"""Finds which files of a user's folder are the labels, and where the documents are."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction_bench.tasks.contents import MEDIA_TYPES
+from extraction_bench.tasks.folders import list_files, some_of
+from extraction_bench.tasks.rows import ROW_SUFFIXES, is_schema_file, json_file_id
+
+_LABEL_WORD = re.compile(
+    r"label|gold|truth|expected|annotation|(?<![a-z])(keys?|gt)(?![a-z])", re.I
+)
+_OUTPUT_WORD = re.compile(r"pred|output|result|snapshot|baseline", re.IGNORECASE)
+_SPLIT_WORD = re.compile(r"(?<![a-z])(dev|val|valid|validation|test|train)(?![a-z])", re.IGNORECASE)
+_SPLIT_ORDER = ("dev", "val", "valid", "validation", "test", "train")
+_UNREADABLE_SHEETS = (".xls", ".ods", ".numbers")  # found so that the reader can say what to do
+_DOCUMENT_FOLDERS = ("documents", "docs")
+
+
+class Found(NamedTuple):
+    """Paths are relative to the folder."""
+
+    labels: dict[str, str]  # by split; a lone file or folder is under ""
+    documents: str | None
+    schemas: Sequence[str]
+    unsure: Sequence[str]
+
+
+def discover(folder: Path, schema: Path | None) -> Found:
+    names = list_files(folder, is_workspace=True)
+    if schema and schema.resolve().is_relative_to(folder.resolve()):
+        own = schema.resolve().relative_to(folder.resolve()).as_posix()
+        names = [name for name in names if name != own]
+    schemas = [name for name in names if is_schema_file(name)]
+    names = [name for name in names if not is_schema_file(name)]
+    per_document = _per_document_labels(names)
+    stems = {posixpath.basename(id).casefold() for id in per_document.values()}
+    files = sorted(
+        (
+            name
+            for name in names
+            if _suffix(name) in (*ROW_SUFFIXES, *_UNREADABLE_SHEETS, ".tab")
+            and name not in per_document
+            and _stem(name) not in stems
+        ),
+        key=_rank,
+    )
+    if per_document and not (files and _LABEL_WORD.search(_stem(files[0]))):
+        labels, rivals = {"": _label_folder(per_document)}, []
+    else:
+        labels = _splits(files) or ({"": files[0]} if files else {})
+        rivals = [n for n in files if n not in labels.values() and not _OUTPUT_WORD.search(n)]
+    unsure = []
+    if rivals:
+        unsure.append(
+            f"The labels are taken from {some_of(labels.values())}, not from {some_of(rivals, 3)}. "
+            'If that is wrong, change "labels" and "fields".'
+        )
+    others = [name for name in names if name not in per_document and name not in files]
+    return Found(labels, _documents_folder(others), schemas, unsure)
+
+
+def _suffix(name: str) -> str:
+    return posixpath.splitext(name)[1].lower()
+
+
+def _stem(name: str) -> str:
+    return posixpath.splitext(posixpath.basename(name))[0].casefold()
+
+
+def _rank(name: str) -> tuple[bool, bool, bool, int, str]:
+    return (
+        bool(_OUTPUT_WORD.search(name)),
+        _stem(name) != "labels",
+        not _LABEL_WORD.search(name),
+        name.count("/"),
+        name,
+    )
+
+
+def _per_document_labels(names: Sequence[str]) -> dict[str, str]:
+    """The JSON files, with their ids, of each folder where some are named after a document."""
+    ids = {name: id for name in names if (id := json_file_id(name))}
+    others = [name for name in names if name not in ids and _stem(name) != "labels"]
+    known = {*map(_stem, others), *(posixpath.basename(name).casefold() for name in others)}
+    folders = {
+        posixpath.dirname(name)
+        for name, id in ids.items()
+        if posixpath.basename(id).casefold() in known
+    }
+    return {name: id for name, id in ids.items() if posixpath.dirname(name) in folders}
+
+
+def _label_folder(names: Collection[str]) -> str:
+    """Where answers of several kinds lie side by side, the folder that is named like labels."""
+    inputs = [name for name in names if not _OUTPUT_WORD.search(posixpath.dirname(name))] or names
+    return _common_folder([n for n in inputs if _LABEL_WORD.search(posixpath.dirname(n))] or inputs)
+
+
+def _splits(files: Sequence[str]) -> dict[str, str]:
+    splits: dict[str, str] = {}
+    for name in files:
+        if (match := _SPLIT_WORD.search(name)) and not _OUTPUT_WORD.search(name):
+            splits.setdefault(match[1].lower(), name)
+    return {split: splits[split] for split in _SPLIT_ORDER if split in splits and len(splits) > 1}
+
+
+def _documents_folder(names: Sequence[str]) -> str | None:
+    documents = [name for name in names if _suffix(name) in MEDIA_TYPES] or names
+    for usual in _DOCUMENT_FOLDERS:
+        if any(name.startswith(f"{usual}/") for name in documents):
+            return usual
+    # Where scans lie beside their OCR text, the text is what every model can be sent.
+    images = {n for n in documents if MEDIA_TYPES.get(_suffix(n), "").startswith("image/")}
+    texts = {_stem(name) for name in documents if name not in images}
+    documents = [name for name in documents if name not in images or _stem(name) not in texts]
+    return _common_folder(documents) if documents else None
+
+
+def _common_folder(names: Collection[str]) -> str:
+    return posixpath.commonpath([posixpath.dirname(name) for name in names]) or "."

@@ -1,0 +1,207 @@
+"""Drafts a task.json from a folder of documents and labels."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench.errors import InputError
+from extraction_bench.files import FORMAT, write_file
+from extraction_bench.tasks.discovery import Found, discover
+from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex, list_documents, list_files
+from extraction_bench.tasks.inference import Inference, Sample, field_name
+from extraction_bench.tasks.json_schema import ImportedSchema, import_schema
+from extraction_bench.tasks.labels import SKIP_OPTION
+from extraction_bench.tasks.records import Layout, RecordReader, as_text, assign_roles, unwrapped
+from extraction_bench.tasks.rows import TEXT_COLUMN, SourceRow, read_rows
+from extraction_bench.tasks.tables import folded
+from extraction_bench.tasks.task import Task
+from extraction_bench.tasks.taskfile import task_from_spec
+
+_DOTTED = re.compile(r"\w+(\.\w+)+")
+
+
+class Draft(NamedTuple):
+    path: Path  # of the task file that was written
+    spec: Mapping[str, Any]  # what it holds
+    inferred: Sequence[str]  # a line for the documents, the labels and each field
+    unsure: Sequence[str]  # what to check, and how to change it
+    task: Task | None  # with its own notices, if it loads
+    problems: str  # if it does not, what to put right
+
+
+class _Labels(NamedTuple):
+    samples: Mapping[str, Sequence[Sample]]  # by field name, in column order
+    id_column: str | None = None
+
+
+def draft_task(folder: Path, schema: Path | None = None) -> Draft:
+    """Write the folder's task.json. With no way to tell the fields, raise and write nothing."""
+    path = folder / TASK_FILE
+    if not os.path.isdir(folder):
+        raise InputError(f"{folder}: is not a folder. Name the one with your documents and labels.")
+    if os.path.lexists(path):
+        raise InputError(f"{path}: already exists, and is never overwritten. Edit or delete it.")
+    found = discover(folder, schema)
+    unsure = list(found.unsure)
+    if not found.labels and not found.documents:
+        raise InputError(
+            f"{folder}: holds no documents and no labels. Put the documents in "
+            f"{folder / 'documents'}, and beside it a labels.csv with a column `id` and a column "
+            "per field."
+        )
+    if not schema and len(found.schemas) == 1 and not found.labels:
+        schema = folder / found.schemas[0]
+    elif not schema and found.schemas:
+        unsure.append(
+            f"The fields are inferred from the labels. To take them from {found.schemas[0]}, "
+            "delete task.json and run init again with --schema."
+        )
+    imported = import_schema(schema) if schema else None
+    spec = _spec(folder, found, imported, unsure)
+    task, problems = _loaded(spec, path)
+    if SKIP_OPTION in problems:
+        spec[SKIP_OPTION] = True
+        task, problems = _loaded(spec, path)
+        unsure.append(
+            f'Some labels have no document, so "{SKIP_OPTION}" is set. Delete it once the '
+            "documents are there."
+        )
+    spec["fields"] = spec.pop("fields")  # the longest part goes last
+    write_file(path, _readable(spec) + "\n")
+    return Draft(path, spec, list(_summary(spec, task)), unsure, task, problems)
+
+
+def _spec(
+    folder: Path, found: Found, schema: ImportedSchema | None, unsure: list[str]
+) -> dict[str, Any]:
+    labels = _read_labels(folder, found, list(schema.fields) if schema else [])
+    inference = Inference()
+    if schema:
+        fields = schema.fields
+        for name, field in fields.items():
+            inference.refine(name, field, labels.samples.get(name, ()))
+    else:
+        fields = {name: inference.field(name, column) for name, column in labels.samples.items()}
+    if not fields:
+        raise InputError(
+            f"{folder}: has documents, but nothing says which fields to extract. Give a JSON "
+            "Schema with --schema FILE, or add a labels.csv that has only a header, such as "
+            "`id,vendor,date,total`."
+        )
+    unsure += [*(schema.notes if schema else ()), *inference.unsure]
+    unsure += [
+        f'{word!r} (in {where}) is taken to mean "no value". If it is one, delete it from "absent".'
+        for word, where in inference.absent.items()
+    ]
+    if labels.id_column and labels.id_column not in fields:
+        unsure.append(
+            f"The column {labels.id_column!r} is taken to say which document a row is about. To "
+            'have it extracted too, add it to "fields".'
+        )
+    options = {
+        "documents": found.documents,
+        "labels": found.labels.get("") or found.labels,
+        "id_column": labels.id_column,
+        "ignore": list(schema.dropped) if schema and found.labels else None,
+        "absent": list(inference.absent),
+    }
+    return {
+        "format": FORMAT,
+        "name": "".join(filter(str.isprintable, folder.resolve().name)).strip() or "task",
+        "prompt": Task.prompt,
+        "instructions": schema.description if schema else "",
+        **{name: value for name, value in options.items() if value},
+        "fields": fields,
+    }
+
+
+def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
+    headings: dict[str, None] = {}
+    rows = []
+    for name in found.labels.values():
+        source = read_rows(folder / name, fields)
+        headings.update(dict.fromkeys(source.columns or ()))
+        for row in source.rows:
+            cells = unwrapped(row.cells, fields)
+            headings.update(dict.fromkeys(cells))
+            rows.append(row._replace(cells=_without_text(cells, fields)))
+    roles = assign_roles(headings, Layout(fields))
+    id_column = None
+    if not roles.id and not roles.file and not any(row.id for row in rows):
+        id_column = _id_column(folder, found, list(headings), rows)
+    names: dict[str, str] = {}
+    for heading in roles.unknown:
+        name = field_name(heading.partition(".")[0] if _DOTTED.fullmatch(heading) else heading)
+        if heading != id_column:
+            names.setdefault(folded(name), name)
+    layout = Layout(fields or list(names.values()), id_column)
+    samples: dict[str, list[Sample]] = {name: [] for name in layout.fields}
+    # What is wrong with the rows is reported when the draft is loaded.
+    for record in RecordReader(layout, []).records(list(headings), rows):
+        for name, value in record.values.items():
+            samples[name].append(Sample(record.id, value))
+    return _Labels(samples, id_column)
+
+
+def _without_text(cells: Mapping[str, Any], fields: Sequence[str]) -> Mapping[str, Any]:
+    """Documents inside the labels file are not needed here, and may not fit in memory."""
+    return {
+        heading: cell
+        for heading, cell in cells.items()
+        if heading.lower() != TEXT_COLUMN or TEXT_COLUMN in fields
+    }
+
+
+def _id_column(
+    folder: Path, found: Found, headings: Sequence[str], rows: Sequence[SourceRow]
+) -> str | None:
+    """The column that names the most documents or, where the rows hold them, the first one."""
+    if not found.documents:
+        return next((heading for heading in headings if folded(heading) != TEXT_COLUMN), None)
+    place = folder / found.documents
+    index = DocumentIndex(list_documents(place, list_files(place)).documents)
+    named = {
+        heading: sum(bool(index.find(as_text(row.cells.get(heading)))) for row in rows[:200])
+        for heading in headings
+    }
+    return max(named, key=named.__getitem__) if any(named.values()) else None
+
+
+def _loaded(spec: Mapping[str, Any], path: Path) -> tuple[Task | None, str]:
+    try:
+        return task_from_spec(spec, path), ""
+    except InputError as error:
+        return None, str(error)
+
+
+def _readable(value: Any, indent: str = "") -> str:
+    """JSON with a line for each option and each plain field."""
+    if not isinstance(value, dict) or not any(isinstance(item, dict) for item in value.values()):
+        return json.dumps(value, ensure_ascii=False)
+    inner = indent + "  "
+    members = (f"{inner}{_readable(key)}: {_readable(item, inner)}" for key, item in value.items())
+    return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+
+
+def _summary(spec: Mapping[str, Any], task: Task | None) -> Iterator[str]:
+    count = f" ({len(task.documents):,})" if task else ""
+    yield f"documents: {spec.get('documents', 'given by the labels')}{count}"
+    labels = spec.get("labels", "none")
+    yield f"labels: {', '.join(labels.values()) if isinstance(labels, dict) else labels}"
+    yield from _field_lines(spec["fields"], "")
+
+
+def _field_lines(fields: Mapping[str, Any], prefix: str) -> Iterator[str]:
+    for name, field in fields.items():
+        options = [
+            f", {key} {_readable(field[key])}"
+            for key in ("date_order", "decimal", "values")
+            if key in field
+        ]
+        yield f"{prefix}{name}: {'list of ' * ('many' in field)}{field['type']}{''.join(options)}"
+        yield from _field_lines(field.get("fields", {}), f"{prefix}{name}.")

@@ -1,0 +1,280 @@
+"""Infers a field from its labels. A type is chosen only if it reads every one of them."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from extraction_bench import exact_json
+from extraction_bench.tasks.folders import some_of
+from extraction_bench.tasks.name_hints import name_hint
+from extraction_bench.tasks.tables import folded
+from extraction_bench.tasks.workbook import Points
+from extraction_bench.values.field import AmbiguousError, Field, UnreadableError
+from extraction_bench.values.types import field_from_spec
+
+_PLACEHOLDER = re.compile(
+    r"[-–—]{1,3}|not[ _](found|stated|specified|available|mentioned|applicable)", re.IGNORECASE
+)
+_PADDED_OR_LONG = re.compile(r"0\d+|\d{13,}")
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9][A-Z0-9/_.#-]{3,39}")
+_FRACTION = re.compile(r"-?\d+[.,]\d{1,2}")
+_CURRENCY = re.compile(r"[$€£¥₹₩₽₺₪฿]|(?<![A-Za-z])([A-Z]{3}|RM|Rs|kr|zł)(?![A-Za-z])")
+_LETTER = re.compile(r"[^\W\d_]")
+_NUMERIC_DATE = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?!\d)")
+_COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
+_BOOLEAN_WORDS = ("true", "false", "yes", "no")
+_NEARLY_ALL = 0.8
+_PROBED = 200  # values that a type is tried on before the whole column is
+_LONGEST_ITEM = 80  # a longer piece between semicolons is a clause, not an item
+_ENUM_LABELS, _ENUM_VALUES, _ENUM_REPEATS = 20, 6, 4
+_ORDERS = {"dmy": "day-first", "mdy": "month-first"}
+
+
+class Sample(NamedTuple):
+    id: str
+    value: Any
+
+
+class Inference:
+    def __init__(self) -> None:
+        self.unsure: list[str] = []
+        self.absent: dict[str, str] = {}  # words that stand for no value, with where they stand
+        self._probes: dict[str, Field] = {}
+
+    def field(self, path: str, samples: Sequence[Sample]) -> dict[str, Any]:
+        """The task-file entry for these labels."""
+        items, many = self._items(path, samples)
+        objects = [item for item in items if isinstance(item.value, dict)]
+        if objects and not all(item.value.keys() == {"number", "unit"} for item in objects):
+            members = _members(objects).items()
+            fields = {name: self.field(f"{path}.{name}", inner) for name, inner in members}
+            return {"type": "object", **_many(many), "fields": fields}
+        if not many and _are_lists(items):
+            many = True
+            items = [Sample(id, part.strip()) for id, text in items for part in text.split(";")]
+            items = [item for item in items if item.value]
+            self.unsure.append(
+                f'{path}: read as a list with ";" between its items. If a cell is one value, '
+                'delete "many".'
+            )
+        kind = self._type(path, items)
+        return {"type": kind, **_many(many), **self._options(path, kind, items)}
+
+    def refine(self, path: str, spec: dict[str, Any], samples: Sequence[Sample]) -> None:
+        """Add to a schema's field what its labels prove about their spelling."""
+        items, _ = self._items(path, samples)
+        if spec["type"] == "object":
+            found = _members([item for item in items if isinstance(item.value, dict)])
+            by_fold = {folded(name): inner for name, inner in found.items()}
+            for name, member in spec["fields"].items():
+                self.refine(f"{path}.{name}", member, by_fold.get(folded(name), ()))
+            return
+        if spec["type"] == "number" and any(_CURRENCY.search(_text(item)) for item in items):
+            spec["type"] = "money"
+        elif spec["type"] == "text" and items and not self._misfits("date", items):
+            self.unsure.append(
+                f'{path}: the schema says text, but every label is a date. With "type": "date", '
+                "any spelling of the right date would count."
+            )
+        if spec["type"] != "enum":
+            spec.update(self._options(path, spec["type"], items))
+
+    def _items(self, path: str, samples: Sequence[Sample]) -> tuple[list[Sample], bool]:
+        """The values that are present, taken out of their lists, and whether there were lists."""
+        items, many = [], False
+        for id, raw in samples:
+            raw = _parsed(raw)
+            many = many or isinstance(raw, list)
+            for value in map(_unquoted, raw if isinstance(raw, list) else [raw]):
+                if isinstance(value, str) and self._is_absent(path, value.strip()):
+                    continue
+                if value is not None and value != {}:
+                    items.append(Sample(id, value.strip() if isinstance(value, str) else value))
+        return items, many
+
+    def _is_absent(self, path: str, text: str) -> bool:
+        with contextlib.suppress(UnreadableError):
+            if len(text) < 8 and not self._probe("text").read(text):
+                return True
+        if _PLACEHOLDER.fullmatch(text):
+            self.absent.setdefault(text, path)
+        return text in self.absent
+
+    def _type(self, path: str, items: Sequence[Sample]) -> str:
+        hint = name_hint(path)
+        if hint == "remark":
+            self.unsure.append(
+                f'{path}: if these are your own remarks, move the name from "fields" to "ignore".'
+            )
+        if not items:
+            self.unsure.append(f"{path}: no label has a value, so only its name suggests the type.")
+            return hint if hint and hint != "remark" else "text"
+        texts = [_text(item) for item in items]
+        if _are_identifiers(hint, texts):
+            return "identifier"
+        near_miss = ""
+        for kind in _candidates(hint, items, texts):
+            probed = items[:_PROBED]
+            if len(self._misfits(kind, probed)) > len(probed) * (1 - _NEARLY_ALL) + 1e-9:
+                continue
+            misfits = self._misfits(kind, items)
+            if not misfits:
+                return kind
+            near_miss = near_miss or (
+                f"{path}: left as text, though all labels are of type {kind} except "
+                f'{_quoted(misfits)}. Correct those or list them under "absent", then set '
+                f'"type": "{kind}".'
+            )
+        if near_miss:
+            self.unsure.append(near_miss)
+            return "text"
+        return _textual_type(hint, texts)
+
+    def _misfits(self, kind: str, items: Sequence[Sample]) -> list[Sample]:
+        return [item for item in items if not self._reads(kind, item)]
+
+    def _reads(self, kind: str, item: Sample) -> bool:
+        text = _text(item)
+        if kind == "boolean":
+            return text.lower() in _BOOLEAN_WORDS
+        # Readers forgive a unit or a scale word, which proves nothing about a column.
+        if kind in ("number", "money", "percent") and isinstance(item.value, str):
+            if _LETTER.search(_CURRENCY.sub("", text) if kind == "money" else text):
+                return False
+        try:
+            self._probe(kind).read(item.value)
+        except UnreadableError as error:
+            return isinstance(error, AmbiguousError)
+        return True
+
+    def _probe(self, kind: str) -> Field:
+        if kind not in self._probes:
+            self._probes[kind] = field_from_spec("probe", {"type": kind})
+        return self._probes[kind]
+
+    def _options(self, path: str, kind: str, items: Sequence[Sample]) -> dict[str, Any]:
+        if kind == "date":
+            return self._date_order(path, items)
+        if kind == "enum":
+            self.unsure.append(
+                f"{path}: a few values repeat, so models may answer only with those. Add any "
+                'others to "values", or set "type": "text".'
+            )
+            return {"values": sorted({_text(item) for item in items})}
+        if kind in ("number", "money", "percent"):
+            settled, _ = self._probe(kind).settled_by([item.value for item in items])
+            return {"decimal": ","} if settled.spec().get("decimal") == "," else {}
+        return {}
+
+    def _date_order(self, path: str, items: Sequence[Sample]) -> dict[str, Any]:
+        proofs: dict[str, list[Sample]] = {"dmy": [], "mdy": [], "": []}
+        for item in items:
+            if (match := _NUMERIC_DATE.match(_text(item))) and int(match[1]) != int(match[2]):
+                first, second = int(match[1]), int(match[2])
+                proofs["dmy" if first > 12 else "mdy" if second > 12 else ""].append(item)
+        rare, usual = sorted(_ORDERS, key=lambda order: len(proofs[order]))
+        if len(proofs[usual]) > 3 * len(proofs[rare]):
+            if proofs[rare]:
+                self.unsure.append(
+                    f"{path}: {len(proofs[usual]):,} dates can only be {_ORDERS[usual]}, so "
+                    f'"date_order" is "{usual}". But {_quoted(proofs[rare])} can only be '
+                    f"{_ORDERS[rare]} and is read so; check that no other date is."
+                )
+            return {"date_order": usual}
+        if proofs[""]:
+            self.unsure.append(
+                f"{path}: {_quoted(proofs[''])} could be day-first or month-first. Set "
+                '"date_order" to "dmy" or "mdy".'
+            )
+        return {}
+
+
+def _many(many: bool) -> dict[str, bool]:
+    return {"many": True} if many else {}
+
+
+def _text(item: Sample) -> str:
+    return "" if isinstance(item.value, (dict, list)) else str(item.value)
+
+
+def _quoted(items: Sequence[Sample]) -> str:
+    return some_of([f"{_text(item)[:40]!r} (id {item.id})" for item in items], 3)
+
+
+def _parsed(raw: Any) -> Any:
+    """A table's cell may hold JSON."""
+    if isinstance(raw, str) and raw[:1] in ("[", "{"):
+        with contextlib.suppress(ValueError):
+            return exact_json.loads(raw)
+    return _unquoted(raw)
+
+
+def _unquoted(raw: Any) -> Any:
+    is_evidence = isinstance(raw, dict) and raw.keys() - {"scale", "line"} == {"value", "quote"}
+    return raw["value"] if is_evidence else raw
+
+
+def _members(objects: Sequence[Sample]) -> Mapping[str, Sequence[Sample]]:
+    names: dict[str, str] = {}
+    members: dict[str, list[Sample]] = {}
+    for id, value in objects:
+        for key, inner in value.items():
+            name = names.setdefault(folded(key), field_name(key))
+            members.setdefault(name, []).append(Sample(id, inner))
+    return members
+
+
+def field_name(heading: str) -> str:
+    """`Invoice No.` becomes invoice_no, and a key that a program could have written stays."""
+    if re.fullmatch(r"\w+", heading) and not heading.isupper() and not heading.istitle():
+        return heading
+    return re.sub(r"\W+", "_", heading).strip("_").lower() or heading
+
+
+def _are_lists(items: Sequence[Sample]) -> bool:
+    if not all(isinstance(item.value, str) for item in items):
+        return False
+    lists = [item.value.split(";") for item in items if ";" in item.value.rstrip(";")]
+    short = all(len(part) <= _LONGEST_ITEM for parts in lists for part in parts)
+    return short and len(lists) > len(items) / 5
+
+
+def _are_identifiers(hint: str | None, texts: Sequence[str]) -> bool:
+    if hint == "identifier":
+        return all(0 < len(text) <= 64 and not _FRACTION.fullmatch(text) for text in texts)
+    padded = any(map(_PADDED_OR_LONG.fullmatch, texts))
+    return padded and hint != "money" and all(t.isdigit() or _CODE.fullmatch(t) for t in texts)
+
+
+def _candidates(hint: str | None, items: Sequence[Sample], texts: Sequence[str]) -> Iterator[str]:
+    yield "boolean"
+    if hint == "date" or not any(map(str.isdigit, texts)):
+        yield "date"
+    if hint == "percent" or any(isinstance(i.value, Points) or "%" in _text(i) for i in items):
+        yield "percent"
+    signed = any(_CURRENCY.search(text) for text in texts if any(map(str.isdigit, text)))
+    if hint == "money" or (signed and not all(map(_CODE.fullmatch, texts))):
+        yield "money"
+    yield "number"
+    if not any(isinstance(item.value, (int, Decimal)) for item in items):
+        yield "duration"
+
+
+def _textual_type(hint: str | None, texts: Sequence[str]) -> str:
+    if hint == "name" or 2 * sum(bool(_COMPANY.search(text[-12:])) for text in texts) > len(texts):
+        return "name"
+    counts = Counter(texts)
+    # An enum forbids every other answer, so each value must have come up often.
+    if (
+        len(texts) >= _ENUM_LABELS
+        and 1 < len(counts) == len({folded(text) for text in counts}) <= _ENUM_VALUES
+        and min(counts.values()) >= _ENUM_REPEATS
+        and all(0 < len(text) <= 30 and not text[0].isdigit() for text in counts)
+    ):
+        return "enum"
+    return "identifier" if all(map(_CODE.fullmatch, counts)) else "text"

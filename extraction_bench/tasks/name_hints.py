@@ -1,0 +1,27 @@
+"""What a column's name suggests about its type."""
+
+from __future__ import annotations
+
+import re
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#|%")
+_HINTS = {
+    "identifier": "id no nr num number # code ref reference iban bic swift isbn sku zip postcode"
+    " phone account po serial uuid ein ssn",
+    "date": "date dated day dob issued expires expiry deadline",
+    "percent": "percent percentage pct %",
+    "money": "total subtotal amount price cost fee fees tax vat balance net gross due paid salary"
+    " rent revenue income charge premium discount usd eur gbp",
+    "name": "name names vendor supplier company party parties customer client buyer seller merchant"
+    " employer employee borrower lender lenders landlord tenant author authors issuer payee payer",
+    "remark": "note notes comment comments remark remarks",
+}
+_BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}
+
+
+def name_hint(name: str) -> str | None:
+    """The last word decides: `tax_id` is an identifier, and `total_pages` is not money."""
+    words = [word.lower() for word in _WORD.findall(name)]
+    if words[:1] == ["date"]:
+        return "date"
+    return _BY_WORD.get(words[-1]) if words else None
