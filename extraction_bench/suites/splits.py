@@ -1,4 +1,4 @@
-"""Which split of a built-in task to load."""
+"""The split that a user asks of a built-in task."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from extraction_bench.errors import InputError, did_you_mean
 
 
-def chosen_split(asked: str | None, splits: Sequence[str]) -> str:
-    """The split asked for, or else the first."""
+def chosen_split(asked: str | None, task: str, splits: Sequence[str]) -> str:
+    """The split asked for, or the task's first."""
     if asked and asked not in splits:
         raise InputError(
-            f"--split {asked}: this task's splits are {', '.join(splits)}."
+            f"--split {asked}: choose one that {task} has: {', '.join(splits)}."
             + did_you_mean(asked, splits)
         )
     return asked or splits[0]

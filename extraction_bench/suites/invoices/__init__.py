@@ -21,7 +21,8 @@ def pins(options: SuiteOptions) -> list[Pin]:
 
 
 def load(options: SuiteOptions) -> Suite:
-    return load_sample(_files(), chosen_split(options.split, SPLITS), {"rules": rules.extract})
+    split = chosen_split(options.split, NAME, SPLITS)
+    return load_sample(_files(), split, {"rules": rules.extract})
 
 
 def write_task(folder: Path) -> Path:

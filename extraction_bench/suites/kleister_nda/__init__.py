@@ -38,14 +38,14 @@ OPTIONS = ("text_column", "data")
 
 
 def pins(options: SuiteOptions) -> list[Pin]:
-    split = chosen_split(options.split, SPLITS)
+    split = chosen_split(options.split, NAME, SPLITS)
     url = f"https://raw.githubusercontent.com/{_REPOSITORY}/{_COMMIT}/{split}"
     files = {} if options.data else _CHECKSUMS[split]
     return [Pin(f"{split}/{name}", f"{url}/{name}", sha256) for name, sha256 in files.items()]
 
 
 def load(options: SuiteOptions) -> Suite:
-    split, column = chosen_split(options.split, SPLITS), _text_column(options)
+    split, column = chosen_split(options.split, NAME, SPLITS), _text_column(options)
     texts, expected = _files(options)
     spec = exact_json.loads(bundled(__name__, "task.json").decode("utf-8"))
     fields = {name: field_from_spec(name, entry) for name, entry in spec["fields"].items()}

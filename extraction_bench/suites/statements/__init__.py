@@ -21,7 +21,7 @@ def pins(options: SuiteOptions) -> list[Pin]:
 
 
 def load(options: SuiteOptions) -> Suite:
-    return load_sample(_files(), chosen_split(options.split, SPLITS), BASELINES)
+    return load_sample(_files(), chosen_split(options.split, NAME, SPLITS), BASELINES)
 
 
 def write_task(folder: Path) -> Path:
