@@ -27,7 +27,6 @@ from extraction_bench.analysis.intervals import (
 RESAMPLES = 10_000
 SEED = 0
 MOST_RESAMPLED = 1_000  # documents; above it the closed form agrees and takes no time
-RESAMPLED = f"percentile bootstrap, {RESAMPLES:,} resamples, seed {SEED}"
 CLOSED_FORM = "closed form of the percentile bootstrap (Cornish-Fisher)"
 
 _FIXED_POINT_BITS = 40
@@ -40,18 +39,21 @@ class Bootstrap(NamedTuple):
     differences: Mapping[str, Interval]  # the top run minus each other run
 
 
-def bootstrap(runs: Mapping[str, Series], top: str | None = None) -> Bootstrap:
+def bootstrap(
+    runs: Mapping[str, Series], top: str | None = None, resamples: int = RESAMPLES
+) -> Bootstrap:
     """95% intervals of runs on the same documents, and of their differences from `top`, if any."""
     require_aligned(list(runs.values()))
     if any(len(series) > MOST_RESAMPLED for series in runs.values()):
         return closed_form(runs, top)
-    scores = dict(zip(runs, _resampled_scores(list(runs.values()))))
+    scores = dict(zip(runs, _resampled_scores(list(runs.values()), resamples)))
     differences = {
         name: _percentiles(list(map(sub, scores[top], scores[name])))
         for name in runs
         if top is not None and name != top
     }
-    return Bootstrap(RESAMPLED, {name: _percentiles(scores[name]) for name in runs}, differences)
+    method = f"percentile bootstrap, {resamples:,} resamples, seed {SEED}"
+    return Bootstrap(method, {name: _percentiles(scores[name]) for name in runs}, differences)
 
 
 def closed_form(runs: Mapping[str, Series], top: str | None = None) -> Bootstrap:
@@ -78,7 +80,7 @@ def _percentiles(values: list[float]) -> Interval:
     return Interval(ordered[outside], ordered[-1 - outside])
 
 
-def _resampled_scores(runs: Sequence[Series]) -> list[list[float]]:
+def _resampled_scores(runs: Sequence[Series], resamples: int) -> list[list[float]]:
     """Each run's score in every resample. One integer holds all runs' counts for a document."""
     if not runs or not runs[0]:
         return [[1.0] for _ in runs]
@@ -92,7 +94,7 @@ def _resampled_scores(runs: Sequence[Series]) -> list[list[float]]:
             packed[index] |= (top << width | bottom) << offset
         places.append((offset + width, offset, (1 << width) - 1))
         offset += 2 * width
-    sums = _resampled_sums(packed)
+    sums = _resampled_sums(packed, resamples)
     return [
         [(total >> high & mask) / size if (size := total >> low & mask) else 1.0 for total in sums]
         for high, low, mask in places
@@ -109,15 +111,23 @@ def _whole_numbers(series: Series) -> list[tuple[int, int]]:
     ]
 
 
-def _resampled_sums(packed: list[int]) -> list[int]:
+def _resampled_sums(packed: list[int], resamples: int) -> list[int]:
     size = len(packed)
     generator = random.Random(SEED)
     if size > 255:
-        return [sum(generator.choices(packed, k=size)) for _ in range(RESAMPLES)]
-    draws = _byte_draws(generator, size, size * RESAMPLES)
+        return [sum(generator.choices(packed, k=size)) for _ in range(resamples)]
+    draws = memoryview(_byte_draws(generator, size, size * resamples))
+    # Reading two draws as one 16-bit index halves the additions. Byte order cannot matter.
+    pairs = [0] * (size << 8)
+    for index, one in enumerate(packed):
+        pairs[index << 8 : (index << 8) + size] = [one + other for other in packed]
+    odd = size % 2
     return [
-        sum([packed[index] for index in draws[start : start + size]])
-        for start in range(0, size * RESAMPLES, size)
+        sum(
+            [pairs[index] for index in draws[start + odd : start + size].cast("H").tolist()],
+            packed[draws[start]] if odd else 0,
+        )
+        for start in range(0, size * resamples, size)
     ]
 
 

@@ -1,8 +1,9 @@
 """The 95% intervals that verdicts rest on, for one score and for a paired difference.
 
 Documents are the sampling unit. Each limit starts as a jackknife t limit and only moves outwards:
-towards the long tail when a few documents carry the spread, and far enough to allow for a kind of
-document that the sample happened to miss. docs/uncertainty.md has the measured coverage.
+towards the long tail when a few documents carry the spread, when documents differ in size, and far
+enough to allow for a kind of document that the sample happened to miss.
+docs/uncertainty.md has the measured coverage.
 
 Floats are added with fsum, because `sum` rounds differently from Python 3.12 on.
 """
@@ -17,7 +18,7 @@ from typing import Literal, NamedTuple
 from extraction_bench.analysis.distributions import normal_critical, t_critical
 from extraction_bench.scoring.tally import Ratio, pooled
 
-METHOD = "jackknife t, widened for skew and for unseen documents"
+METHOD = "jackknife t, widened for skew, uneven sizes and unseen documents"
 ALPHA = 0.05
 POWER = 0.8
 # Scores that differ by less than this differ by rounding.
@@ -37,7 +38,12 @@ class Repeats(NamedTuple):
 
     scores: tuple[float, ...]
     deviation: float  # the standard deviation of those scores
-    drift: float  # variance of their mean that is common to all documents of a repeat
+    drift: float  # the part of the variance of their mean that more documents would not reduce
+
+
+class Sizes(NamedTuple):
+    counted: int  # documents that have something to count
+    unevenness: float  # the sum of their squared shares of the whole, less that of equal sizes
 
 
 class Estimate(NamedTuple):
@@ -48,7 +54,7 @@ class Estimate(NamedTuple):
     influence: Sequence[float]  # by document: how far it pulls the value, centred on zero
     variance: float  # of the value, by the jackknife
     lean: float  # third moment of the influences over their second: skewness times standard error
-    effective: float  # documents, discounted where sizes differ; one with nothing to count is none
+    sizes: Sizes
     repeats: tuple[Repeats, ...]  # one for each side that was run more than once
 
 
@@ -74,7 +80,7 @@ def estimate(*repeats: Series) -> Estimate:
     require_aligned(repeats)
     series = combined(repeats)
     variation = (_variation(repeats),) if len(repeats) > 1 else ()
-    return _estimate(pooled(series), 0.0, _influence(series), _effective(series), variation)
+    return _estimate(pooled(series), 0.0, _influence(series), _sizes(series), variation)
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -85,25 +91,37 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
         gap if abs(gap) > ROUNDING else 0.0,
         -1.0,
         list(map(sub, first.influence, second.influence)),
-        min(first.effective, second.effective),
+        Sizes(
+            min(first.sizes.counted, second.sizes.counted),
+            max(first.sizes.unevenness, second.sizes.unevenness),
+        ),
         first.repeats + second.repeats,
     )
 
 
-def interval(found: Estimate, comparisons: int = 1) -> Interval:
+def interval(found: Estimate, comparisons: float = 1) -> Interval:
     """The 95% interval, never of zero width; with `comparisons`, 95% for that many at once."""
-    if found.effective <= 1:
+    if found.sizes.counted < 2:
         return Interval(found.lowest, 1.0)
     variance, freedom = _variance_with_repeats(found)
     critical = t_critical(ALPHA / 2 / comparisons, freedom)
-    spread = critical * math.sqrt(variance)
     # The Cornish-Fisher shift of a t statistic. It is too noisy to justify narrowing a side.
     shift = found.lean * (2 * critical * critical + 1) / 6
-    down, up = (side + math.hypot(side, spread) for side in (max(-shift, 0), max(shift, 0)))
-    unseen = _unseen_share(found.effective)
-    down = max(down, unseen * (found.value - found.lowest))
-    up = max(up, unseen * (1 - found.value))
-    return Interval(max(found.value - down, found.lowest), min(found.value + up, 1.0))
+    counted, unevenness = found.sizes
+
+    def reach(room: float, outwards: float) -> float:
+        """The distance to one limit. `room` is the distance to the extreme on that side."""
+        # Failures may have spared the large documents, so two more count as if they had not.
+        spread = critical * math.sqrt(variance + 2 * (room * unevenness) ** 2)
+        skewed = outwards + math.hypot(outwards, spread)
+        one_more_extreme = critical * math.sqrt(variance + (room / counted) ** 2)
+        # The largest share of documents that a sample misses 5% of the time: about 3 / counted.
+        unseen = -math.expm1(math.log(ALPHA) / counted) * room
+        return max(skewed, one_more_extreme, unseen)
+
+    low = found.value - reach(found.value - found.lowest, max(-shift, 0.0))
+    high = found.value + reach(1 - found.value, max(shift, 0.0))
+    return Interval(max(low, found.lowest), min(high, 1.0))
 
 
 def compare(first: Estimate, second: Estimate, comparisons: int = 1) -> Comparison:
@@ -128,10 +146,10 @@ def documents_to_detect(found: Estimate, gap: float) -> int | None:
     gap = abs(gap)
     allowed = (gap / (normal_critical(ALPHA / 2) + normal_critical(1 - POWER))) ** 2
     allowed -= math.fsum(side.drift for side in found.repeats)
-    if gap <= ROUNDING or allowed <= 0 or not found.effective:
+    if gap <= ROUNDING or allowed <= 0 or not found.sizes.counted:
         return None
     # However alike the documents seen, a gap shows only once the unseen share is smaller.
-    unseen = -math.log(ALPHA) * (1 + gap) / gap / found.effective
+    unseen = -math.log(ALPHA) * (1 + gap) / gap / found.sizes.counted
     return math.ceil(len(found.influence) * max(found.variance / allowed, unseen))
 
 
@@ -153,14 +171,14 @@ def _estimate(
     value: float,
     lowest: float,
     influence: Sequence[float],
-    effective: float,
+    sizes: Sizes,
     repeats: tuple[Repeats, ...],
 ) -> Estimate:
     squares = list(map(mul, influence, influence))
     total = math.fsum(squares)
     variance = total * (1 - 1 / len(influence)) if total else 0.0
     lean = math.fsum(map(mul, squares, influence)) / total if total else 0.0
-    return Estimate(value, lowest, influence, variance, lean, effective, repeats)
+    return Estimate(value, lowest, influence, variance, lean, sizes, repeats)
 
 
 def _influence(series: Series) -> list[float]:
@@ -174,24 +192,18 @@ def _influence(series: Series) -> list[float]:
     return [pull - centre for pull in pulls]
 
 
-def _effective(series: Series) -> float:
+def _sizes(series: Series) -> Sizes:
     sizes = [bottom for _, bottom in series if bottom]
     if not sizes:
-        return 0.0
-    kish = math.fsum(sizes) ** 2 / math.fsum(map(mul, sizes, sizes))
-    # Kish's count supposes that all missed documents are large ones, the plain count that none is.
-    return math.sqrt(kish * len(sizes))
-
-
-def _unseen_share(documents: float) -> float:
-    """The largest share of documents that a sample misses 5% of the time: about 3 / documents."""
-    return -math.expm1(math.log(ALPHA) / documents)
+        return Sizes(0, 0.0)
+    concentration = math.fsum(map(mul, sizes, sizes)) / math.fsum(sizes) ** 2
+    return Sizes(len(sizes), concentration - 1 / len(sizes))
 
 
 def _variation(repeats: Sequence[Series]) -> Repeats:
     scores = tuple(pooled(series) for series in repeats)
     between = _sample_variance(scores)
-    # Answers that vary one document at a time are already part of the spread between documents.
+    # What the scores would vary by if answers varied only one document at a time.
     within = math.fsum(map(_sample_variance, zip(*map(_influence, repeats))))
     return Repeats(scores, math.sqrt(between), max(between - within, 0.0) / len(scores))
 
@@ -202,11 +214,18 @@ def _sample_variance(values: Sequence[float]) -> float:
 
 
 def _variance_with_repeats(found: Estimate) -> tuple[float, float]:
-    """The whole variance, and Satterthwaite's degrees of freedom for it."""
-    freedom = len(found.influence) - 1
-    drifts = [(side.drift, len(side.scores) - 1) for side in found.repeats if side.drift]
-    if not drifts:
+    """The whole variance, and Satterthwaite's degrees of freedom for it.
+
+    All variation between repeats is added, not only the drift: a few repeats often hide it.
+    """
+    freedom = found.sizes.counted - 1
+    parts = [
+        (side.deviation**2 / len(side.scores), len(side.scores) - 1)
+        for side in found.repeats
+        if side.deviation > ROUNDING
+    ]
+    if not parts:
         return found.variance, freedom
-    parts = [(found.variance, freedom), *drifts]
+    parts.append((found.variance, freedom))
     total = math.fsum(part for part, _ in parts)
     return total, min(freedom, 1 / math.fsum((part / total) ** 2 / own for part, own in parts))

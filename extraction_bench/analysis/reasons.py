@@ -116,8 +116,8 @@ def _doubt(choice: Choice) -> Iterator[str]:
 def _settling(choice: Choice) -> Iterator[str]:
     if choice.behind is not None and choice.behind.documents_to_settle is not None:
         yield (
-            f"About {_round_count(choice.behind.documents_to_settle)} documents would settle"
-            f" whether the gap of {_small(choice.behind.difference)} is real."
+            f"About {_round_count(choice.behind.documents_to_settle)} documents would probably"
+            f" settle whether the gap of {_small(choice.behind.difference)} is real."
         )
 
 
@@ -127,7 +127,7 @@ def _terms(choice: Choice, terms: Terms) -> Iterator[str]:
     elif choice.within_margin is not None:
         needed = choice.documents_for_margin
         remedy = (
-            f"about {_round_count(needed)} documents would settle it"
+            f"about {_round_count(needed)} documents would probably settle it"
             if needed
             else "it is so near the margin that more documents may not settle it"
         )

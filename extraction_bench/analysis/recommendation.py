@@ -94,7 +94,8 @@ def _choose(
 ) -> Choice:
     best = qualified[0]
     # The sort is stable, so among equal or unknown costs the higher score comes first.
-    for standing in sorted(qualified, key=lambda standing: _cost(standing.run)):
+    by_cost = sorted(qualified, key=lambda standing: _cost(standing.run))
+    for standing in by_cost:
         own = scores[standing.run.name]
         behind = None if standing is best else compare(scores[best.run.name], own, pairs)
         if behind is None or behind.verdict == "open":
@@ -103,7 +104,9 @@ def _choose(
             break
     # Any rival may be the truly best, so the shortfall is taken against each, not only the top.
     gaps = [difference(scores[rival.run.name], own) for rival in qualified if rival is not standing]
-    limits = [interval(gap).high for gap in gaps]
+    # Each run tried was a chance to stop at a lucky one. One limit risks 2.5%, so two fit in 5%.
+    chances = max((by_cost.index(standing) + 1) / 2, 1)
+    limits = [interval(gap, chances).high for gap in gaps]
     shortfall = max(0.0, *limits) if limits else None
     within_margin = needed = None
     if terms.margin is not None and shortfall is not None:
