@@ -1,0 +1,142 @@
+"""Audits of a task's documents: those without text, and those that occur more than once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from extraction_bench.analysis.findings import (
+    Audit,
+    AuditResult,
+    Finding,
+    LoadSplit,
+    absent_files,
+    absent_split,
+)
+from extraction_bench.analysis.similarity import SimilarTexts
+from extraction_bench.errors import SetupError
+from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.task import Task
+
+
+class _Seen(NamedTuple):
+    """What one reading of a document showed."""
+
+    document: Document
+    words: bytes | None = None  # a hash of its text, whatever the case and spacing
+    no_text: str = ""  # why it has no text
+    absent: bool = False
+
+    @property
+    def keys(self) -> list[str | bytes]:
+        """Two documents that share a key are the same. Two empty ones are not."""
+        if self.words:
+            return [self.words, self.document.content.digest]
+        digest = self.document.content.digest
+        is_blank = self.no_text and self.document.content.media_type.startswith("text/")
+        return [] if is_blank else [digest]
+
+
+def _see(document: Document) -> _Seen:
+    try:
+        words = " ".join(document.text.lower().split())
+    except NoTextError as error:
+        return _Seen(document, no_text=str(error))
+    except SetupError:
+        return _Seen(document, absent=True)
+    return _Seen(document, hashlib.sha256(words.encode("utf-8", "replace")).digest())
+
+
+class DocumentChecks:
+    """The checks of one task's documents, which share one reading of them."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    @property
+    def audits(self) -> list[Audit]:
+        return [
+            Audit("no-text", self._no_text),
+            Audit("duplicate-document", self._duplicates),
+            Audit("near-duplicate-document", self._near_duplicates),
+            Audit("shared-between-splits", self._shared),
+        ]
+
+    @cached_property
+    def _seen(self) -> list[_Seen]:
+        return [_see(document) for document in self._task.documents]
+
+    @cached_property
+    def _first_by_key(self) -> dict[str | bytes, str]:
+        return {key: seen.document.id for seen in reversed(self._seen) for key in seen.keys}
+
+    def _first_alike(self, seen: _Seen) -> str | None:
+        return next((self._first_by_key[k] for k in seen.keys if k in self._first_by_key), None)
+
+    def _result(self, check: str, details: list[tuple[str, str]]) -> AuditResult:
+        absent = sum(seen.absent for seen in self._seen)
+        findings = [Finding(id, check, detail) for id, detail in details]
+        return AuditResult(findings, not_run=absent_files(check, absent, len(self._seen)))
+
+    def _no_text(self, task: Task, load_split: LoadSplit) -> AuditResult:
+        details = [(seen.document.id, seen.no_text) for seen in self._seen if seen.no_text]
+        return self._result("no-text", details)
+
+    def _duplicates(self, task: Task, load_split: LoadSplit) -> AuditResult:
+        details = []
+        for seen in self._seen:
+            id, first = seen.document.id, self._first_alike(seen)
+            if first is not None and first != id:
+                details.append((id, f"the same as {first!r}{_labels(task, id, task, first)}"))
+        return self._result("duplicate-document", details)
+
+    def _near_duplicates(self, task: Task, load_split: LoadSplit) -> AuditResult:
+        distinct = [
+            seen.document
+            for seen in self._seen
+            if seen.words and self._first_alike(seen) == seen.document.id
+        ]
+        index = SimilarTexts(lambda number: distinct[number].text)
+        details = []
+        for number, document in enumerate(distinct):
+            if near := index.add(number, document.text):
+                other, percent = distinct[near[0]].id, int(100 * near[1])
+                labels = _labels(task, document.id, task, other)
+                details.append((document.id, f"{percent}% the same as {other!r}{labels}"))
+        return self._result("near-duplicate-document", details)
+
+    def _shared(self, task: Task, load_split: LoadSplit) -> AuditResult:
+        findings: list[Finding] = []
+        not_run = []
+        for split in task.splits:
+            if split == task.split:
+                continue
+            if other := load_split(split):
+                findings += self._shared_with(other)
+            else:
+                not_run.append(absent_split("shared-between-splits", split))
+        return AuditResult(findings, not_run=not_run)
+
+    def _shared_with(self, other: Task) -> Iterator[Finding]:
+        theirs = DocumentChecks(other)
+        for seen in self._seen:
+            if (twin := theirs._first_alike(seen)) is not None:
+                id = seen.document.id
+                detail = f"also in {other.split} as {twin!r}{_labels(self._task, id, other, twin)}"
+                yield Finding(id, "shared-between-splits", detail)
+
+
+def _labels(task: Task, id: str, other: Task, other_id: str) -> str:
+    """A clause that says whether two documents' labels agree, or nothing if that is not known."""
+    try:
+        first, second = task.labels[id], other.labels[other_id]
+    except (KeyError, SetupError):
+        return ""
+    differing = [
+        name
+        for name, field in task.fields.items()
+        if field.key(first[name]) != field.key(second[name])
+    ]
+    return f"; the labels differ in {', '.join(differing)}" if differing else "; the labels agree"

@@ -1,0 +1,108 @@
+"""Audits of a task's labels, against their documents and the task's own rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from extraction_bench.analysis.findings import (
+    Audit,
+    AuditResult,
+    Finding,
+    LoadSplit,
+    Skipped,
+    absent_files,
+)
+from extraction_bench.errors import SetupError
+from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.amounts import amounts
+from extraction_bench.values.field import Claims, Field
+
+# Their labels are judgements, which a document need not spell out.
+_JUDGED_TYPES = ("boolean", "enum")
+_NEVER_LABELLED = "field-never-labelled"
+_UNLABELLED = "the task has no labels"
+_SHOWN = 120
+
+_Faults = Callable[[Task, Document], Iterator[str]]
+
+
+def _shown(field: Field, claims: Claims) -> str:
+    text = field.show(claims)
+    return repr(text if len(text) <= _SHOWN else text[:_SHOWN] + "...")
+
+
+def _not_in_document(task: Task, document: Document) -> Iterator[str]:
+    try:
+        text = document.text
+    except NoTextError:
+        return  # the document is a finding of its own
+    for name, field in task.fields.items():
+        for path, leaf, claim in field.leaves(task.labels[document.id][name]):
+            if leaf.type not in _JUDGED_TYPES and not any(leaf.find(claim.value, text)):
+                yield f"{path}: {_shown(leaf, (claim,))} appears nowhere in the document"
+
+
+def _empty_reference(task: Task, document: Document) -> Iterator[str]:
+    if not any(task.labels[document.id].values()):
+        yield "no field has a label, so only an empty answer is right"
+
+
+def _not_requested(task: Task, document: Document) -> Iterator[str]:
+    for name, field in task.fields.items():
+        requested = document.requested is None or name in document.requested
+        if not requested and (label := task.labels[document.id][name]):
+            yield f"{name}: is labelled {_shown(field, label)}, but is not asked for"
+
+
+def _failed_checks(task: Task, document: Document) -> Iterator[str]:
+    for check in task.checks:
+        result = check.evaluate(partial(amounts, task.fields, task.labels[document.id]))
+        if result.holds is False:
+            yield f"{check.text}: the labels give {result.left} and {result.right}"
+
+
+def _in_each_document(kind: str, faults: _Faults, task: Task, load_split: LoadSplit) -> AuditResult:
+    if not task.labels:
+        return AuditResult(not_run=[Skipped(kind, _UNLABELLED)])
+    findings, absent = [], 0
+    for document in task.documents:
+        try:
+            details = list(faults(task, document))
+        except SetupError:
+            absent += 1
+        else:
+            findings += [Finding(document.id, kind, detail) for detail in details]
+    return AuditResult(findings, not_run=absent_files(kind, absent, len(task.documents)))
+
+
+def _never_labelled(task: Task, load_split: LoadSplit) -> AuditResult:
+    if not task.labels:
+        return AuditResult(not_run=[Skipped(_NEVER_LABELLED, _UNLABELLED)])
+    unseen, absent = dict.fromkeys(task.fields), 0
+    for document in task.documents:
+        try:
+            labels = task.labels[document.id]
+        except SetupError:
+            absent += 1
+            continue
+        unseen = {name: None for name in unseen if not labels[name]}
+        if not unseen:
+            return AuditResult()
+    if absent:
+        return AuditResult(not_run=absent_files(_NEVER_LABELLED, absent, len(task.documents)))
+    detail = f"none of the {len(task.documents):,} documents has a label for it"
+    return AuditResult([Finding(name, _NEVER_LABELLED, f"{name}: {detail}") for name in unseen])
+
+
+_BY_KIND: dict[str, _Faults] = {
+    "label-not-in-document": _not_in_document,
+    "empty-reference": _empty_reference,
+    "field-not-requested": _not_requested,
+    "check-failed": _failed_checks,
+}
+LABEL_AUDITS = (
+    *(Audit(kind, partial(_in_each_document, kind, faults)) for kind, faults in _BY_KIND.items()),
+    Audit(_NEVER_LABELLED, _never_labelled),
+)
