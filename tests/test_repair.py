@@ -84,6 +84,7 @@ class ReadingTest(unittest.TestCase):
                 ('{"vendor": "A",, "total": 2, ...}', both),
                 ('{"vendor": "A", # seller\n "total": 2}', both),
                 ('```json\n{"vendor": "A", "total": 2\n```', both),
+                ('{"vendor": "A", "tags": 1}, "total": 2, "tags": 3}', both),
                 ('{{"vendor": "A", "total": 2}}', both),
                 ('{"vendor": "The "Blue" Co"}', {"vendor": 'The "Blue" Co'}),
                 ('{"vendor": "A "B", Inc", "total": 2}', {"vendor": 'A "B", Inc', "total": 2}),
@@ -104,7 +105,7 @@ class ReadingTest(unittest.TestCase):
         self.check([(f'{{"total": {value}, "vendor": "V"}}', {"vendor": "V"}) for value in values])
 
     def test_what_may_be_cut_goes(self):
-        ends = ["12", "12 ", "1,", "1,234,", "null", "tru", "[1]"[:-1], '"a', '"The "', '{"a": 1']
+        ends = ["12", "12 ", "1,", "1,234,", "null", "tru", "[1, 2", '"a', '"The "', '{"a": 1']
         self.check([('{"vendor": "V", "total": ' + end, {"vendor": "V"}) for end in ends])
 
     def test_nothing_comes_from_a_think_block(self):

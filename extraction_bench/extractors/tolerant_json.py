@@ -42,6 +42,7 @@ _IN_PROSE = re.compile(
     rf"|(?P<object>(?=\{{\s*(?:[{QUOTES}}}]|/[/*]|#\s|{KEY})))"
     r"""|(?P<stray>\w["']\s*:\s*(?=[\[{]))"""
 )
+_MORE_MEMBERS = re.compile(rf"\s*,\s*(?=[{QUOTES}]){KEY}")
 _THINK_END = re.compile(THINK_END)
 
 
@@ -122,6 +123,9 @@ def find_objects(text: str) -> tuple[list[Found], str]:
             value = parser.value(depth=0, in_list=False)
             if mark.lastgroup == "object":
                 found.append(strict(text[mark.start() : parser.at]) or Found(value, valid=False))
+                # A brace too many closed the object early: what follows may contradict it.
+                while _MORE_MEMBERS.match(text, parser.at):
+                    found.append(Found(parser.members(depth=1), valid=False))
     return found, "".join(prose) + text[parser.at :]
 
 
@@ -138,7 +142,7 @@ class _Parser:
             return CUT
         if first in "{[":
             self.at += 1
-            return self._object(depth + 1) if first == "{" else self._list(depth + 1)
+            return self.members(depth + 1) if first == "{" else self._list(depth + 1)
         read = read_string if first in QUOTES else read_bare
         value, self.at = read(self.text, self.at, in_list)
         return value
@@ -154,7 +158,7 @@ class _Parser:
             self.at = match.end()
         return match is not None
 
-    def _object(self, depth: int) -> dict[str, Any]:
+    def members(self, depth: int) -> dict[str, Any]:
         pairs: list[tuple[str, Any]] = []
         gap = None
         while (first := self._peek()) not in ("", "}"):
