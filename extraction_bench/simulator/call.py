@@ -1,0 +1,130 @@
+"""A request as every protocol has it, and what the simulated model made of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from extraction_bench import exact_json
+from extraction_bench.simulator.actions import Failure, FailureKind, Finish
+
+Json = dict[str, Any]
+
+REFUSAL_TEXT = "I can't help with that."
+SIGNATURE = "c2ltdWxhdGVk"  # marks reasoning, which a feedback turn must bring back
+
+
+class RejectedError(Exception):
+    """The real provider would refuse this request."""
+
+    def __init__(self, message: str, kind: FailureKind = "bad_request") -> None:
+        super().__init__(message)
+        self.failure = Failure(kind, message)
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise RejectedError(message)
+
+
+def require_known(members: Mapping[str, Any], known: str) -> None:
+    unknown = members.keys() - known.split()
+    require(not unknown, f"Unknown parameter: {', '.join(sorted(unknown))}.")
+
+
+class Attachment(NamedTuple):
+    media_type: str
+    data: bytes
+
+
+class Turn(NamedTuple):
+    """One message. Tool results count as the user's, whatever the protocol calls them."""
+
+    from_user: bool
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    calls: tuple[str, ...] = ()  # ids of the tool calls that it makes
+    results: tuple[str, ...] = ()  # ids of the tool calls that it answers
+
+
+class Tool(NamedTuple):
+    name: str
+    schema: Json
+    strict: bool
+    forced: bool
+
+
+class Envelope(NamedTuple):
+    """Where a request arrived. Header names are in lower case."""
+
+    provider: str  # openai, azure, deepseek, anthropic, gemini or compatible
+    protocol: str  # chat, responses, messages or gemini
+    path: str
+    headers: Mapping[str, str]
+    model: str | None = None  # when the path names it
+    batch: bool = False
+
+
+class Asked(NamedTuple):
+    """What a protocol reads from a body."""
+
+    system: str
+    turns: list[Turn]
+    max_output_tokens: int | None
+    thinks: bool
+    tool: Tool | None
+    json_mode: bool
+    schema: Json | None  # of a strict reply
+
+
+@dataclass(frozen=True)
+class Call:
+    provider: str
+    protocol: str
+    path: str
+    headers: Mapping[str, str]
+    body: Json
+    batch: bool
+    model: str
+    system: str
+    document: str  # the text of the first user turn
+    attachments: tuple[Attachment, ...]
+    mechanism: str  # prompt, json, tool or strict
+    tool: Tool | None
+    schema: Json | None  # of the tool, or of a strict reply
+    thinks: bool
+    max_output_tokens: int | None
+    feedback: str | None  # the last user turn, if there is more than one
+    input_tokens: int
+    attempt: int  # from 1: how often the script has seen this document for this model
+
+    @property
+    def is_feedback(self) -> bool:
+        return self.feedback is not None
+
+
+class Tokens(NamedTuple):
+    input: int = 0  # cached and written tokens included
+    output: int = 0  # reasoning included
+    reasoning: int = 0
+    cached: int = 0
+    cache_write: int = 0
+
+
+class Outcome(NamedTuple):
+    serial: int
+    text: str
+    finish: Finish
+    tool: str | None  # the name of the tool whose arguments the text is
+    tokens: Tokens
+
+    def arguments(self) -> Json | None:
+        """The tool's arguments, in a protocol that can only carry an object."""
+        if self.tool is None:
+            return None
+        try:
+            value = exact_json.loads(self.text)
+        except ValueError:
+            return {} if self.finish == "cut_off" else None
+        return value if isinstance(value, dict) else None

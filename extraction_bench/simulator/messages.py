@@ -1,0 +1,139 @@
+"""Anthropic's Messages API."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from extraction_bench.simulator import rules
+from extraction_bench.simulator.call import (
+    SIGNATURE,
+    Asked,
+    Call,
+    Envelope,
+    Json,
+    Outcome,
+    Tool,
+    Turn,
+    require,
+    require_known,
+)
+
+_PARAMETERS = (
+    "model system messages max_tokens output_config thinking tools tool_choice cache_control "
+    "service_tier stop_sequences stream metadata"
+)
+_SAMPLING_VERSION = "2023-06-01"
+_MIN_THINKING_BUDGET = 1024
+_EFFORTS = (None, "low", "medium", "high", "xhigh", "max")
+_STOP_REASONS = {
+    "cut_off": "max_tokens",
+    "refusal": "refusal",
+    "filtered": "refusal",
+    "bad_structure": "schema_enforcement_failed",
+    "gave_up": "pause_turn",
+}
+
+
+def read(envelope: Envelope, model: str, body: Json) -> Asked:
+    old_version = envelope.headers["anthropic-version"] == _SAMPLING_VERSION
+    samples = old_version and not rules.traits(model).thinks
+    require_known(body, _PARAMETERS + " temperature top_p top_k" * samples)
+    config, tool = body.get("output_config", {}), _tool(body)
+    require_known(config, "effort format")
+    require(config.get("effort") in _EFFORTS, "output_config.effort: invalid value.")
+    schema = None
+    if "format" in config:
+        require_known(config["format"], "type schema")
+        require(config["format"]["type"] == "json_schema", "output_config.format: invalid type.")
+        schema = config["format"]["schema"]
+        rules.require_strict(envelope.provider, schema)
+    forced = tool is not None and tool.forced
+    rules.require_accepted(model, "forced" * forced, "effort" * ("effort" in config))
+    thinks = _thinks(model, body, forced)
+    turns = [_turn(message, thinks) for message in body["messages"]]
+    require(turns[-1].from_user or not rules.traits(model).thinks, "Prefill is not supported.")
+    system = _text(_blocks(body.get("system", "")))
+    return Asked(system, turns, body["max_tokens"], thinks, tool, False, schema)
+
+
+def _thinks(model: str, body: Json, forced: bool) -> bool:
+    """Whether the reply opens with thinking. A forced tool call comes without any."""
+    if "thinking" not in body:
+        return rules.traits(model).thinks and not forced
+    kind = body["thinking"]["type"]
+    require(kind in ("enabled", "adaptive", "disabled", "between_tools"), "Invalid thinking type.")
+    rules.require_accepted(model, kind)
+    if kind == "enabled":
+        fits = _MIN_THINKING_BUDGET <= body["thinking"]["budget_tokens"] < body["max_tokens"]
+        require(fits, "thinking.budget_tokens must be at least 1024 and below max_tokens.")
+        require(not forced, "Thinking may not be enabled when tool_choice forces tool use.")
+    return kind in ("enabled", "adaptive") and not forced
+
+
+def _blocks(content: Any) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
+def _text(blocks: list[Json]) -> str:
+    return "\n".join(
+        block["text"] if block["type"] == "text" else _text(_blocks(block["content"]))
+        for block in blocks
+        if block["type"] in ("text", "tool_result")
+    )
+
+
+def _turn(message: Json, thinks: bool) -> Turn:
+    require(message["role"] in ("user", "assistant"), f"Unexpected role '{message['role']}'.")
+    blocks = _blocks(message["content"])
+    filled = all(block["text"].strip() for block in blocks if block["type"] == "text")
+    require(blocks and filled, "Messages and text blocks must have non-empty content.")
+    calls = tuple(block["id"] for block in blocks if block["type"] == "tool_use")
+    results = tuple(block["tool_use_id"] for block in blocks if block["type"] == "tool_result")
+    leading = all(block["type"] == "tool_result" for block in blocks[: len(results)])
+    require(leading, "tool_result blocks must come first in their message.")
+    signed = blocks[0].get("signature") == SIGNATURE
+    require(signed or not (thinks and calls), "The thinking block must be passed back unchanged.")
+    sources = [block["source"] for block in blocks if block["type"] in ("document", "image")]
+    files = tuple(rules.attachment(source["media_type"], source["data"]) for source in sources)
+    return Turn(message["role"] == "user", _text(blocks), files, calls, results)
+
+
+def _tool(body: Json) -> Tool | None:
+    choice = body.get("tool_choice", {"type": "auto"})
+    if not body.get("tools") or choice["type"] == "none":
+        return None
+    tool = body["tools"][0]
+    chosen = None if choice["type"] in ("auto", "any") else choice["name"]
+    strict, forced = tool.get("strict"), choice["type"] == "any"
+    return rules.offered_tool(tool["name"], tool["input_schema"], strict, forced, chosen)
+
+
+def reply(call: Call, outcome: Outcome) -> Json:
+    content: list[Json] = []
+    if call.thinks:
+        content.append({"type": "thinking", "thinking": "", "signature": SIGNATURE})
+    arguments, tokens = outcome.arguments(), outcome.tokens
+    if arguments is not None:
+        use = {"id": f"toolu_{outcome.serial}", "name": outcome.tool, "input": arguments}
+        content.append({"type": "tool_use", **use})
+    elif outcome.text:
+        content.append({"type": "text", "text": outcome.text})
+    stop = _STOP_REASONS.get(outcome.finish, "end_turn" if arguments is None else "tool_use")
+    return {
+        "id": f"msg_{outcome.serial}",
+        "type": "message",
+        "role": "assistant",
+        "model": call.model,
+        "content": content,
+        "stop_reason": stop,
+        "stop_sequence": None,
+        "stop_details": {"type": "refusal", "category": None} if stop == "refusal" else None,
+        "usage": {
+            "input_tokens": tokens.input - tokens.cached - tokens.cache_write,
+            "cache_read_input_tokens": tokens.cached,
+            "cache_creation_input_tokens": tokens.cache_write,
+            "output_tokens": tokens.output,
+            "output_tokens_details": {"thinking_tokens": tokens.reasoning},
+            "service_tier": "batch" if call.batch else "standard",
+        },
+    }
