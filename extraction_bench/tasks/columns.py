@@ -1,20 +1,20 @@
-"""Reads one field's values in a file together, since they settle each other's spelling."""
+"""Reads a file's values a column at a time, since they settle each other's spelling."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from extraction_bench import exact_json
-from extraction_bench.tasks.tables import folded
 from extraction_bench.tasks.workbook import Points
 from extraction_bench.values.field import Claims, Field, UnreadableError
+from extraction_bench.values.keys import match_keys
+from extraction_bench.values.numerals import read_written
+from extraction_bench.values.numeric import NumberField
+from extraction_bench.values.objects import ObjectField
+from extraction_bench.values.raw import embedded
 
-_TEXT_TYPES = ("text", "name", "enum")
-_EVIDENCE_KEYS = {"value", "quote", "scale", "line"}
-SPREADSHEET_ERRORS = frozenset(
+_SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#ERROR!"}
 )
 
@@ -26,16 +26,41 @@ class Column(NamedTuple):
     unknown_keys: Mapping[str, int]  # paths inside objects that are no field, by first position
 
 
-def read_column(field: Field, raws: Sequence[Any]) -> Column:
-    unknown: dict[str, int] = {}
-    values = []
-    for position, raw in enumerate(raws):
-        strays: list[str] = []
-        values.append(_prepared(field, raw, field.name, strays))
-        for path in strays:
-            unknown.setdefault(path, position)
-    settled, notices = field.settled_by([value for value in values if value is not None])
-    return Column(settled, list(_readings(settled, values)), notices, unknown)
+def read_columns(
+    fields: Mapping[str, Field], raws: Mapping[str, Sequence[Any]]
+) -> Iterator[tuple[str, Column]]:
+    numeric = [name for name, f in fields.items() if isinstance(f, NumberField) and not f.decimal]
+    witness = decimal_comma(
+        [raw for name in numeric for raw in fields[name].raw_values(raws[name])]
+    )
+    for name, field in fields.items():
+        unknown: dict[str, int] = {}
+        values = []
+        for position, raw in enumerate(raws[name]):
+            strays: list[str] = []
+            values.append(_prepared(field, raw, name, strays))
+            for path in strays:
+                unknown.setdefault(path, position)
+        # A decimal comma in one column settles 1.250 in the others.
+        settled, notices = field.settled_by(
+            [*values, witness] if witness and name in numeric else values
+        )
+        yield name, Column(settled, list(_readings(settled, values)), notices, unknown)
+
+
+def decimal_comma(numbers: Sequence[Any]) -> str | None:
+    """A number that can only have a decimal comma, unless another can only have a point."""
+    witness = _proof(",", numbers)
+    return witness if witness and not _proof(".", numbers) else None
+
+
+def _proof(mark: str, numbers: Iterable[Any]) -> str | None:
+    for text in numbers:
+        if isinstance(text, str) and (mark in text or text.count(".") > 1):
+            with contextlib.suppress(UnreadableError):
+                if read_written(text).digits.proves == mark:
+                    return text
+    return None
 
 
 def _readings(field: Field, values: Sequence[Any]) -> Iterator[Claims | UnreadableError]:
@@ -50,7 +75,7 @@ def _readings(field: Field, values: Sequence[Any]) -> Iterator[Claims | Unreadab
 
 
 def _reading(field: Field, value: Any) -> Claims | UnreadableError:
-    if isinstance(value, str) and value in SPREADSHEET_ERRORS and value not in field.absent:
+    if isinstance(value, str) and value in _SPREADSHEET_ERRORS and not field.is_absent(value):
         return UnreadableError(f"{value!r} is a spreadsheet's error")
     try:
         return field.read(value)
@@ -58,49 +83,24 @@ def _reading(field: Field, value: Any) -> Claims | UnreadableError:
         return error.with_traceback(None)
 
 
-def members_of(field: Field) -> Mapping[str, Field]:
-    """The fields inside an object field; none for any other."""
-    return getattr(field, "fields", {})
-
-
 def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
-    """A value without the marks of its file format, such as a number that stands for text."""
-    members = members_of(field)
+    """A value without keys that are no field, and with text where a spreadsheet made more of it."""
     if isinstance(raw, str):
-        if not (members and raw[:1] in ("[", "{")):
-            return raw or None
-        with contextlib.suppress(ValueError):
-            raw = exact_json.loads(raw)
+        inner = embedded(raw) if isinstance(field, ObjectField) else None
+        if inner is None:
+            return raw
+        raw = inner
     if isinstance(raw, list):
         return [
             item if isinstance(item, list) else _prepared(field, item, path, strays) for item in raw
         ]
-    if isinstance(raw, dict):
-        return _prepared_object(field, raw, path, strays) if members else raw
-    if field.type in _TEXT_TYPES and isinstance(raw, (int, Decimal)):
-        return _written(raw)
+    if isinstance(raw, dict) and isinstance(field, ObjectField) and not field.wrapper(raw):
+        names = match_keys(raw, field.fields, slips=False)
+        strays += [f"{path}.{key}" for key in raw if key not in names]
+        return {
+            name: _prepared(field.fields[name], raw[key], f"{path}.{name}", strays)
+            for key, name in names.items()
+        }
+    if isinstance(raw, (bool, Points)) and field.type == "text":
+        return f"{raw}%" if isinstance(raw, Points) else str(raw).lower()
     return raw
-
-
-def _prepared_object(field: Field, raw: dict[str, Any], path: str, strays: list[str]) -> Any:
-    members = members_of(field)
-    if "value" in raw and "value" not in members and raw.keys() <= _EVIDENCE_KEYS:
-        return raw
-    prepared = dict.fromkeys(members)
-    for key, value in raw.items():
-        name = (
-            key if key in members else next((n for n in members if folded(n) == folded(key)), None)
-        )
-        if name is None or (name != key and name in raw):
-            strays.append(f"{path}.{key}")
-        else:
-            prepared[name] = _prepared(members[name], value, f"{path}.{name}", strays)
-    return prepared
-
-
-def _written(value: int | Decimal) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, Decimal) and not value.is_finite():
-        return value
-    return f"{value}%" if isinstance(value, Points) else str(value)

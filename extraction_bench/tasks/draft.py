@@ -36,7 +36,8 @@ class Draft(NamedTuple):
 
 class _Labels(NamedTuple):
     samples: Mapping[str, Sequence[Sample]]  # by field name, in column order
-    id_column: str | None = None
+    id_column: str | None
+    in_table: bool
 
 
 def draft_task(folder: Path, schema: Path | None = None) -> Draft:
@@ -86,7 +87,10 @@ def _spec(
         for name, field in fields.items():
             inference.refine(name, field, labels.samples.get(name, ()))
     else:
-        fields = {name: inference.field(name, column) for name, column in labels.samples.items()}
+        fields = {
+            name: inference.field(name, column, labels.in_table)
+            for name, column in labels.samples.items()
+        }
     if not fields:
         raise InputError(
             f"{folder}: has documents, but nothing says which fields to extract. Give a JSON "
@@ -123,9 +127,11 @@ def _spec(
 def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
     headings: dict[str, None] = {}
     rows = []
+    in_table = False
     for name in found.labels.values():
         source = read_rows(folder / name, fields)
         headings.update(dict.fromkeys(source.columns or ()))
+        in_table = bool(source.columns)
         for row in source.rows:
             cells = unwrapped(row.cells, fields)
             headings.update(dict.fromkeys(cells))
@@ -145,7 +151,7 @@ def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
     for record in RecordReader(layout, []).records(list(headings), rows):
         for name, value in record.values.items():
             samples[name].append(Sample(record.id, value))
-    return _Labels(samples, id_column)
+    return _Labels(samples, id_column, in_table)
 
 
 def _without_text(cells: Mapping[str, Any], fields: Sequence[str]) -> Mapping[str, Any]:

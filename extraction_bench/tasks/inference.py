@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from extraction_bench import exact_json
+from extraction_bench.tasks.columns import decimal_comma
 from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.name_hints import name_hint
-from extraction_bench.tasks.tables import folded
+from extraction_bench.tasks.tables import SIGN_WORDS, folded
 from extraction_bench.tasks.workbook import Points
 from extraction_bench.values.field import AmbiguousError, Field, UnreadableError
+from extraction_bench.values.raw import embedded
 from extraction_bench.values.types import field_from_spec
 
 _PLACEHOLDER = re.compile(
@@ -27,6 +28,7 @@ _CURRENCY = re.compile(r"[$€£¥₹₩₽₺₪฿]|(?<![A-Za-z])([A-Z]{3}|RM|
 _LETTER = re.compile(r"[^\W\d_]")
 _NUMERIC_DATE = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?!\d)")
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
+_BETWEEN = re.compile(r"[;|]")
 _BOOLEAN_WORDS = ("true", "false", "yes", "no")
 _NEARLY_ALL = 0.8
 _PROBED = 200  # values that a type is tried on before the whole column is
@@ -46,20 +48,19 @@ class Inference:
         self.absent: dict[str, str] = {}  # words that stand for no value, with where they stand
         self._probes: dict[str, Field] = {}
 
-    def field(self, path: str, samples: Sequence[Sample]) -> dict[str, Any]:
-        """The task-file entry for these labels."""
+    def field(self, path: str, samples: Sequence[Sample], cells: bool = False) -> dict[str, Any]:
+        """The task-file entry for these labels. Only a table's `cells` hold lists as plain text."""
         items, many = self._items(path, samples)
         objects = [item for item in items if isinstance(item.value, dict)]
         if objects and not all(item.value.keys() == {"number", "unit"} for item in objects):
             members = _members(objects).items()
             fields = {name: self.field(f"{path}.{name}", inner) for name, inner in members}
             return {"type": "object", **_many(many), "fields": fields}
-        if not many and _are_lists(items):
+        if cells and not many and _are_lists(items):
             many = True
-            items = [Sample(id, part.strip()) for id, text in items for part in text.split(";")]
-            items = [item for item in items if item.value]
+            items, _ = self._items(path, [Sample(id, _BETWEEN.split(text)) for id, text in items])
             self.unsure.append(
-                f'{path}: read as a list with ";" between its items. If a cell is one value, '
+                f"{path}: read as a list, with ; or | between its items. If a cell is one value, "
                 'delete "many".'
             )
         kind = self._type(path, items)
@@ -98,12 +99,9 @@ class Inference:
         return items, many
 
     def _is_absent(self, path: str, text: str) -> bool:
-        with contextlib.suppress(UnreadableError):
-            if len(text) < 8 and not self._probe("text").read(text):
-                return True
         if _PLACEHOLDER.fullmatch(text):
             self.absent.setdefault(text, path)
-        return text in self.absent
+        return text in self.absent or self._probe("text").is_absent(text)
 
     def _type(self, path: str, items: Sequence[Sample]) -> str:
         hint = name_hint(path)
@@ -143,9 +141,9 @@ class Inference:
         if kind == "boolean":
             return text.lower() in _BOOLEAN_WORDS
         # Readers forgive a unit or a scale word, which proves nothing about a column.
-        if kind in ("number", "money", "percent") and isinstance(item.value, str):
-            if _LETTER.search(_CURRENCY.sub("", text) if kind == "money" else text):
-                return False
+        is_written_number = kind in ("number", "money", "percent") and isinstance(item.value, str)
+        if is_written_number and _LETTER.search(_CURRENCY.sub("", text)):
+            return False
         try:
             self._probe(kind).read(item.value)
         except UnreadableError as error:
@@ -167,8 +165,7 @@ class Inference:
             )
             return {"values": sorted({_text(item) for item in items})}
         if kind in ("number", "money", "percent"):
-            settled, _ = self._probe(kind).settled_by([item.value for item in items])
-            return {"decimal": ","} if settled.spec().get("decimal") == "," else {}
+            return {"decimal": ","} if decimal_comma([item.value for item in items]) else {}
         return {}
 
     def _date_order(self, path: str, items: Sequence[Sample]) -> dict[str, Any]:
@@ -208,10 +205,8 @@ def _quoted(items: Sequence[Sample]) -> str:
 
 def _parsed(raw: Any) -> Any:
     """A table's cell may hold JSON."""
-    if isinstance(raw, str) and raw[:1] in ("[", "{"):
-        with contextlib.suppress(ValueError):
-            return exact_json.loads(raw)
-    return _unquoted(raw)
+    inner = embedded(raw) if isinstance(raw, str) else None
+    return _unquoted(raw if inner is None else inner)
 
 
 def _unquoted(raw: Any) -> Any:
@@ -233,13 +228,15 @@ def field_name(heading: str) -> str:
     """`Invoice No.` becomes invoice_no, and a key that a program could have written stays."""
     if re.fullmatch(r"\w+", heading) and not heading.isupper() and not heading.istitle():
         return heading
-    return re.sub(r"\W+", "_", heading).strip("_").lower() or heading
+    text = unicodedata.normalize("NFKC", heading).lower().translate(SIGN_WORDS)
+    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()
+    return "_".join(words) or heading
 
 
 def _are_lists(items: Sequence[Sample]) -> bool:
     if not all(isinstance(item.value, str) for item in items):
         return False
-    lists = [item.value.split(";") for item in items if ";" in item.value.rstrip(";")]
+    lists = [parts for item in items if len(parts := _BETWEEN.split(item.value.rstrip(";"))) > 1]
     short = all(len(part) <= _LONGEST_ITEM for parts in lists for part in parts)
     return short and len(lists) > len(items) / 5
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean
-from extraction_bench.tasks.columns import members_of, read_column
+from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.label_sheet import SHEET_COLUMNS, checked_cells, is_label_sheet
@@ -17,6 +17,7 @@ from extraction_bench.tasks.rows import Rows, read_rows
 from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.task import Cells
 from extraction_bench.values.field import AmbiguousError, Claims, Field, UnreadableError
+from extraction_bench.values.objects import ObjectField
 
 SKIP_OPTION = "skip_labels_without_documents"
 
@@ -161,14 +162,14 @@ class LabelReader:
     def _labels(self, path: Path) -> dict[str, dict[str, Claims]]:
         blank: dict[str, Claims] = dict.fromkeys(self._fields, ())
         labels = {record.id: blank.copy() for record in self._records}
-        for name, field in self._fields.items():
-            records = [record for record in self._records if name in record.values]
-            column = read_column(field, [record.values[name] for record in records])
+        records = self._records
+        raws = {name: [record.values.get(name) for record in records] for name in self._fields}
+        for name, column in read_columns(self._fields, raws):
             self._notices += [f"{path}: {notice}" for notice in column.notices]
             for key, position in column.unknown_keys.items():
                 if key in self._layout.ignore:
                     continue
-                nearest = did_you_mean(key, _member_paths(field, name))
+                nearest = did_you_mean(key, _member_paths(column.field, name))
                 self._problems.append(
                     f"{records[position].where}: {key!r} is no field of the task.{nearest} "
                     'Rename it, add it to "fields", or list it under "ignore" in task.json.'
@@ -176,7 +177,7 @@ class LabelReader:
             for record, reading in zip(records, column.readings):
                 if isinstance(reading, UnreadableError):
                     self._problems.append(_unreadable(record, name, reading))
-                else:
+                elif reading:
                     labels[record.id][name] = reading
         return labels
 
@@ -201,7 +202,8 @@ class LabelReader:
 
 
 def _member_paths(field: Field, path: str) -> list[str]:
-    members = [(f"{path}.{name}", member) for name, member in members_of(field).items()]
+    fields = field.fields if isinstance(field, ObjectField) else {}
+    members = [(f"{path}.{name}", member) for name, member in fields.items()]
     return [found for inner, member in members for found in (inner, *_member_paths(member, inner))]
 
 

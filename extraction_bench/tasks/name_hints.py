@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#|%")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _HINTS = {
-    "identifier": "id no nr num number # code ref reference iban bic swift isbn sku zip postcode"
+    "identifier": "id no nr num number code ref reference iban bic swift isbn sku zip postcode"
     " phone account po serial uuid ein ssn",
     "date": "date dated day dob issued expires expiry deadline",
-    "percent": "percent percentage pct %",
+    "percent": "percent percentage pct",
     "money": "total subtotal amount price cost fee fees tax vat balance net gross due paid salary"
     " rent revenue income charge premium discount usd eur gbp",
     "name": "name names vendor supplier company party parties customer client buyer seller merchant"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import did_you_mean, raise_problems
-from extraction_bench.tasks.columns import read_column
+from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, some_of
 from extraction_bench.tasks.problems import gathering
@@ -91,13 +91,12 @@ def _answers(
     records: Mapping[str, Record], task: Task, notices: list[str]
 ) -> dict[str, dict[str, Any]]:
     answers: dict[str, dict[str, Any]] = {id: {} for id in records}
-    for name, field in task.fields.items():
-        raws = [record.values.get(name) for record in records.values()]
-        column = read_column(field, raws)
+    raws = {name: [record.values.get(name) for record in records.values()] for name in task.fields}
+    for name, column in read_columns(task.fields, raws):
         notices += column.notices
         if column.unknown_keys:
             notices.append(f"Ignored, being no field of the task: {some_of(column.unknown_keys)}.")
-        for answer, raw, reading in zip(answers.values(), raws, column.readings):
+        for answer, raw, reading in zip(answers.values(), raws[name], column.readings):
             answer[name] = (
                 raw if isinstance(reading, UnreadableError) else column.field.restate(reading)
             )

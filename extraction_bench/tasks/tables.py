@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import itertools
 import re
 import unicodedata
@@ -23,7 +24,8 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _HEADER_WITHIN = 50  # rows
 _SAMPLE_CHARACTERS = 2**18
 _LONGEST_HEADING = 200
-_NOT_A_LETTER = re.compile(r"[\W_]+")
+# "Discount %" and "Discount" are two columns.
+SIGN_WORDS = str.maketrans({"%": " pct ", "#": " no "})
 
 _Rows = Iterator[tuple[int, list[Any]]]
 
@@ -38,9 +40,11 @@ class Table(NamedTuple):
     rows: Iterator[Row]  # read as they are asked for, without the empty ones
 
 
+@functools.lru_cache(maxsize=4096)
 def folded(heading: str) -> str:
     """A heading without what people vary: case, spaces and punctuation."""
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", heading).casefold()) or heading
+    text = unicodedata.normalize("NFKC", heading).casefold().translate(SIGN_WORDS)
+    return "".join(c for c in text if unicodedata.category(c)[0] in "LNM") or heading
 
 
 def read_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
