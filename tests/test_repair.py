@@ -105,7 +105,19 @@ class ReadingTest(unittest.TestCase):
         self.check([(f'{{"total": {value}, "vendor": "V"}}', {"vendor": "V"}) for value in values])
 
     def test_what_may_be_cut_goes(self):
-        ends = ["12", "12 ", "1,", "1,234,", "null", "tru", "[1, 2", '"a', '"The "', '{"a": 1']
+        ends = [
+            "12",
+            "12 ",
+            "1,",
+            "1,234,",
+            "1.234,",
+            "null",
+            "tru",
+            "[1, 2",
+            '"a',
+            '"The "',
+            '{"a": 1',
+        ]
         self.check([('{"vendor": "V", "total": ' + end, {"vendor": "V"}) for end in ends])
 
     def test_nothing_comes_from_a_think_block(self):
@@ -137,6 +149,8 @@ class ReadingTest(unittest.TestCase):
                 ('{"result": {"data": [{"total": 1}]}, "ok": true}', {"total": 1}),
                 ('{"name": "f", "arguments": "{\\"total\\": 1}"}', {"total": 1}),
                 ('{"a": {"vendor": "V", "tags": [], "total": 1', {"vendor": "V", "tags": []}),
+                ('```json\n"{\\"total\\": 1}"\n```', {"total": 1}),
+                ('Here is the "answer": {"total": 1}', {"total": 1}),
                 ('{"old": {"total": 1}, "new": {"total": 2}}', {}),
                 ('{"lines": [{"total": 1}, {"total": 2}]}', {}),
                 ('{"line": {"total": 1}, "ven', {}),

@@ -89,7 +89,9 @@ def read_bare(text: str, start: int, in_list: bool) -> tuple[Any, int]:
         return GARBLED, start
     word, end = match.group(), match.end()
     before_last_comma = end + 1 == len(text) and text[end] == ","
-    if _MAY_GO_ON.match(text, end) or (before_last_comma and re.search(r"^\W*\d+$|,", word)):
+    if _MAY_GO_ON.match(text, end) or (
+        before_last_comma and re.search(r"^\W*\d+$|,|\.\d{3}$", word)
+    ):
         return CUT, end
     if _NUMBER.fullmatch(word):
         return number(word), end

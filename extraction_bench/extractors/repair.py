@@ -81,6 +81,9 @@ def _parse(text: str) -> tuple[list[Any], Form]:
     if found:
         valid = all(item.valid for item in found)
         return [item.value for item in found], "wrapped" if valid else "invalid_json"
+    fenced = strict(prose.strip().strip("`").removeprefix("json"))
+    if fenced and _as_object(fenced.value):
+        return [fenced.value], "wrapped"
     if not prose.strip():
         return [], "empty"
     return [], "refusal" if _REFUSAL.search(prose) else "invalid_json"

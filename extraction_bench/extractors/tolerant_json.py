@@ -40,7 +40,8 @@ _IN_JUNK = re.compile(rf"[\[\]{{}}]|,(?=\s*{KEY})|{_STOP.pattern}")
 _IN_PROSE = re.compile(
     rf"(?P<think>{THINK_START})|(?P<thought>{THINK_END})"
     rf"|(?P<object>(?=\{{\s*(?:[{QUOTES}}}]|/[/*]|#\s|{KEY})))"
-    r"""|(?P<stray>\w["']\s*:\s*(?=[\[{]))"""
+    rf"|(?P<stray>(?:^|,)[ \t]*(?=[{QUOTES}]){KEY}\s*(?=[\[{{]))",
+    re.MULTILINE,
 )
 _MORE_MEMBERS = re.compile(rf"\s*,\s*(?=[{QUOTES}]){KEY}")
 _THINK_END = re.compile(THINK_END)
