@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.simulator.actions import Answer, Drop, Failure, Hang
-from extraction_bench.simulator.call import Envelope, Json, RejectedError, require
+from extraction_bench.simulator.call import Envelope, Json
 from extraction_bench.simulator.engine import Engine
 from extraction_bench.simulator.failures import describe
 from extraction_bench.simulator.limits import rfc3339
 from extraction_bench.simulator.listing import page
+from extraction_bench.simulator.rules import RejectedError, require
 from extraction_bench.simulator.wire import Request
 
 _ENDPOINTS = {"/v1/chat/completions": "chat", "/v1/responses": "responses"}

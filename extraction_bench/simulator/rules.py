@@ -4,10 +4,32 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from extraction_bench.simulator.call import Attachment, Json, Tool, Turn, require
+from extraction_bench.simulator.actions import Failure, FailureKind
+from extraction_bench.simulator.call import Attachment, Json, Tool, Turn
+
+REFUSAL_TEXT = "I can't help with that."
+SIGNATURE = "c2ltdWxhdGVk"  # marks reasoning, which a feedback turn must bring back
+
+
+class RejectedError(Exception):
+    """The real provider would refuse this request."""
+
+    def __init__(self, message: str, kind: FailureKind = "bad_request") -> None:
+        super().__init__(message)
+        self.failure = Failure(kind, message)
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise RejectedError(message)
+
+
+def require_known(members: Mapping[str, Any], known: str) -> None:
+    unknown = members.keys() - known.split()
+    require(not unknown, f"Unknown parameter: {', '.join(sorted(unknown))}.")
 
 
 class Traits(NamedTuple):

@@ -18,11 +18,12 @@ from extraction_bench import exact_json
 from extraction_bench.simulator import wire
 from extraction_bench.simulator.actions import Action, Answer, Drip, Drop, Failure, Hang, Raw
 from extraction_bench.simulator.batches import Batches
-from extraction_bench.simulator.call import Call, Envelope, Json, RejectedError, Tokens, require
+from extraction_bench.simulator.call import Call, Envelope, Json, Tokens
 from extraction_bench.simulator.engine import MALFORMED, Engine
 from extraction_bench.simulator.failures import describe, sent_key
 from extraction_bench.simulator.limits import Limits
 from extraction_bench.simulator.listing import MODELS, model_list
+from extraction_bench.simulator.rules import RejectedError, require
 
 # Provider: the variable for its base, the base's path, and the variable for its key.
 _VARIABLES = {
