@@ -14,7 +14,7 @@ from extraction_bench.providers.catalog import Provider
 _OUR_PART = {
     "chat": r"(/chat/completions|/responses)$",
     "messages": r"/v1(/messages)?$",
-    "gemini": r"/v1beta(/models)?$",
+    "gemini": r"/v1(beta)?(/models)?$",
 }
 
 

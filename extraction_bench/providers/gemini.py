@@ -35,6 +35,7 @@ class Gemini(Wire):
 
     def path(self) -> str:
         model = quote(self.api_name.removeprefix("models/"), safe="")
+        # Not the SDK's default of v1, which lacks some names, such as the -latest aliases.
         return f"/v1beta/models/{model}:generateContent"
 
     def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:

@@ -5,20 +5,20 @@ No message here quotes a line of keys.env: any part of one may be a key.
 
 from __future__ import annotations
 
-import codecs
 import functools
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from extraction_bench.errors import InputError, SetupError
+from extraction_bench.errors import InputError
 from extraction_bench.providers.catalog import Provider
+from extraction_bench.tasks.decoding import open_text
 
 REDACTED = "[redacted]"
 
 _ASSIGNMENT = re.compile(r"(?:export\s+|set\s+|\$env:)?([A-Za-z_]\w*)\s*=(.*)", re.ASCII | re.I)
-_VALUE = re.compile(r"""\s*(?:["“]([^"“”]*)["”]|['‘]([^'‘’]*)['’]|(?!["'“‘])(.*?))(?:\s+#.*)?""")
+_VALUE = re.compile(r"""(?:["“]([^"“”]*)["”]|['‘]([^'‘’]*)['’]|(?!["'“‘])(.*?))(?:\s+#.*)?""")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a")) | {0xA0: " "}
 # What people give a server that wants no key, such as "ollama", "EMPTY" or "1234".
 _DUMMY = re.compile(r"[A-Za-z]{1,12}|\d{1,8}|.{1,5}")
@@ -39,36 +39,25 @@ def stored_keys(
 ) -> Mapping[str, str]:
     """The variables in keys.env. A line that cannot be read is reported and passed over."""
     path = keys_file(environ or {})
-    try:
-        data, mode = path.read_bytes(), path.stat().st_mode
-    except (FileNotFoundError, NotADirectoryError):
+    if not os.path.exists(path):
         return {}
-    except OSError as error:
-        raise SetupError(f"{path}: cannot read it ({error.strerror}). Fix or remove it.") from error
-    if os.name == "posix" and mode & 0o044:
+    with open_text(path) as file:
+        lines = file.read().translate(_INVISIBLE).splitlines()
+    if os.name == "posix" and path.stat().st_mode & 0o044:
         notify(f"{path}: other users can read your keys. Run chmod 600 on it.")
     variables = {}
-    for number, line in enumerate(_text(data).splitlines(), 1):
+    for number, line in enumerate(lines, 1):
         line = line.strip()
         if not line or line.startswith("#"):
             continue
         assignment = _ASSIGNMENT.fullmatch(line)
-        value = assignment and _VALUE.fullmatch(assignment[2])
+        value = assignment and _VALUE.fullmatch(assignment[2].strip())
         if assignment and value:
             text = "".join(filter(None, value.groups())).strip()
             variables[assignment[1].upper()] = "" if text.startswith("#") else text
         else:
             notify(f"{path}:{number}: this line is ignored. Write it as NAME=value.")
     return variables
-
-
-def _text(data: bytes) -> str:
-    encoding = "utf-8"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    return data.decode(encoding, "replace").translate(_INVISIBLE)
 
 
 def find_key(

@@ -8,7 +8,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems
+import extraction_bench
+from extraction_bench import exact_json
+from extraction_bench.errors import did_you_mean, raise_problems
 from extraction_bench.files import bundled, require_known_format
 from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.exchange import REASONING_LEVELS
@@ -19,6 +21,7 @@ from extraction_bench.providers.price_checks import (
     file_problems,
 )
 from extraction_bench.providers.tariff import OffPeak, Rates, Tariff, Tier
+from extraction_bench.tasks.json_files import read_json
 
 _MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "date", "source"}
 
@@ -81,10 +84,10 @@ def rates_from(given: Mapping[str, float], provider: str) -> Rates:
 
 
 def load_prices(path: Path | None = None) -> PriceList:
-    document = _parse(_bundled_prices(), "prices.json")
+    document = _bundled_prices()
     where = str(path or "prices.json")
     if path is not None:
-        own = _parse(_read(path), where)
+        own = _prices_file(path)
         models = dict(document["models"])
         for name, entry in own["models"].items():
             models[name] = _laid_over(models.get(name, {}), entry)
@@ -98,48 +101,31 @@ def load_prices(path: Path | None = None) -> PriceList:
     problems += [
         f"{where}: {key!r} names {name!r}, which is not in 'models'.{did_you_mean(name, models)}"
         for key in MODEL_LISTS
-        for name in document[key]
+        for name in document.get(key, ())
         if name not in models
     ]
     raise_problems(problems)
     entries = {name: _entry(entry) for name, entry in models.items()}
-    lists = (tuple(dict.fromkeys(document[key])) for key in MODEL_LISTS)
-    return PriceList(document["date"], entries, *lists)
+    lists = (tuple(dict.fromkeys(document.get(key, ()))) for key in MODEL_LISTS)
+    return PriceList(document.get("date", "undated"), entries, *lists)
 
 
-def _bundled_prices() -> bytes:
+def _bundled_prices() -> dict[str, Any]:
     try:
-        return bundled("extraction_bench.providers", "prices.json")
+        data = bundled("extraction_bench.providers", "prices.json")
     except OSError:
-        # A clone keeps the file at its root, where people look for it.
-        return bundled("extraction_bench", "../prices.json")
+        # A clone keeps the file at its root, where people look for it, and may edit it.
+        return _prices_file(Path(extraction_bench.__path__[0]).parent / "prices.json")
+    document: dict[str, Any] = json.loads(data)
+    return document
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot read the prices file ({error.strerror}).") from error
-
-
-def _parse(data: bytes, where: str) -> dict[str, Any]:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        members: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in members:
-                raise InputError(f"{where}: {key!r} is given twice in one object. Delete one.")
-            members[key] = value
-        return members
-
-    try:
-        document: dict[str, Any] = json.loads(data, object_pairs_hook=without_repeats)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{where}: is not UTF-8 text. Save it as UTF-8.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{where}: is not valid JSON ({error}). Correct it there.") from error
+def _prices_file(path: Path) -> dict[str, Any]:
+    # Rates are floats, like all of our sums of money.
+    document: dict[str, Any] = json.loads(exact_json.dumps(read_json(path)))
     if isinstance(document, dict):
-        require_known_format(document, where)
-    raise_problems(file_problems(document, where))
+        require_known_format(document, path)
+    raise_problems(file_problems(document, str(path)))
     return document
 
 
