@@ -146,7 +146,7 @@ class PricesFileTest(FolderTest):
         self.assertIn("gpt-6-sol", prices.entries)
 
     def test_new_rates_replace_the_money_and_keep_the_rest(self):
-        entries = {"deepseek-flash": {"input": 1, "output": 2}, "gpt-6-sol": {"context": 9}}
+        entries = {"deepseek-flash": {"input": 1, "output": 2}, "gpt-6-sol": {"context": 9.0}}
         prices = load_prices(self.write("p.json", {"models": entries}))
         found = model("deepseek-flash", prices=prices)
         self.assertAlmostEqual(found.cost_usd(THOUSANDS, NOW), 0.003)

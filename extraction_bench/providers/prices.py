@@ -121,12 +121,17 @@ def _bundled_prices() -> dict[str, Any]:
 
 
 def _prices_file(path: Path) -> dict[str, Any]:
-    # Rates are floats, like all of our sums of money.
-    document: dict[str, Any] = json.loads(exact_json.dumps(read_json(path)))
+    document: dict[str, Any] = json.loads(exact_json.dumps(read_json(path)), parse_float=_number)
     if isinstance(document, dict):
         require_known_format(document, path)
     raise_problems(file_problems(document, str(path)))
     return document
+
+
+def _number(digits: str) -> float:
+    """A float, like all our sums of money, except that 8000.0 can still be a count."""
+    number = float(digits)
+    return int(number) if number.is_integer() else number
 
 
 def _laid_over(ours: Mapping[str, Any], theirs: Any) -> Any:
