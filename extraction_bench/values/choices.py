@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -62,9 +61,10 @@ class BooleanField(Field):
     type = "boolean"
 
     def read_value(self, raw: Any) -> Any:
-        if isinstance(raw, (int, float, Decimal)) and quoted(raw) in (*_TRUTH, "0.0", "1.0"):
-            return bool(raw)
-        truth = _TRUTH.get(raw.strip().lower()) if isinstance(raw, str) else None
+        if isinstance(raw, bool):
+            return raw
+        word = raw.strip().lower() if isinstance(raw, str) else quoted(raw).removesuffix(".0")
+        truth = _TRUTH.get(word)
         if truth is None:
             raise UnreadableError(f"{quoted(raw)} is not yes, no, true or false")
         return truth
@@ -79,7 +79,7 @@ class BooleanField(Field):
         return (m.span() for m in _TRUTH_WORD.finditer(text) if _TRUTH[m[0].casefold()] == value)
 
     def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
-        """A judgement is rarely printed: any passage serves unless it is a form's opposite answer."""
+        """A judgement is rarely printed: any passage serves but a form's opposite answer."""
         answers = {
             _TRUTH[word.casefold()] for word in _FORM_ANSWER.findall(text[span[0] : span[1]])
         }

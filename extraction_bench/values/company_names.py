@@ -63,7 +63,7 @@ def _parts(name: str) -> tuple[str, list[tuple[str, ...]]]:
     forms: list[tuple[str, ...]] = []
     while len(forms) < _MOST_FORMS:
         for length in range(min(_MOST_WORDS, len(words) - 1), 0, -1):
-            if form := _FORM_OF.get(" ".join(words[-length:])):
+            if form := _FORM_OF.get(_BETWEEN_INITIALS.sub("", " ".join(words[-length:]))):
                 forms.insert(0, form)
                 del words[-length:]
                 break

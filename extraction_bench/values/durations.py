@@ -58,6 +58,8 @@ class DurationField(Field):
     def _read_object(self, raw: dict[str, Any]) -> Duration | None:
         parts = members(raw, _MEMBERS)
         number, unit = parts.get("number", parts.get("value")), parts.get("unit")
+        if type(number) is int and number >= 0 and unit in self.units:
+            return Duration(json_number(number), str(unit))
         blank = [p is None or (isinstance(p, str) and self.is_absent(p)) for p in (number, unit)]
         if parts and all(blank):
             return None

@@ -24,6 +24,7 @@ from extraction_bench.values.raw import (
     AmbiguousError,
     UnreadableError,
     embedded,
+    inner_citation,
     looks_embedded,
     members,
     quoted,
@@ -76,6 +77,8 @@ class Field:
     type: ClassVar[str]
     # Members that make an object a value of this type, and so not an evidence wrapper.
     own_keys: ClassVar[frozenset[str]] = frozenset()
+    # Whether any string reads as a value, so that nothing tells one item from a list of them.
+    free_text: ClassVar[bool] = False
 
     name: str
     description: str = ""
@@ -88,7 +91,7 @@ class Field:
         """Read JSON or cell text, with or without evidence wrappers, or raise UnreadableError."""
         if isinstance(raw, str):
             if not self.many and raw[:1] != "{":
-                return () if self.is_absent(raw) else (Claim(self.read_value(raw)),)
+                return self._read_plain(raw)
             raw = self._cell(raw)
         return self.read_answer(raw)
 
@@ -96,6 +99,8 @@ class Field:
         """As `read`, for an extractor's JSON, where no convention splits a string into a list."""
         if raw is None:
             return ()
+        if not (self.many or cited or isinstance(raw, dict)):
+            return self._read_plain(raw)
         items = self._items(raw, cited, self.many)
         claims = [self.read_claim(item, its_cited) for item, its_cited in items]
         return tuple([claim for claim in claims if claim is not None])
@@ -262,8 +267,11 @@ class Field:
 
     def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
         """The members of an evidence wrapper, or None if this object is not one."""
+        if not self.own_keys.isdisjoint(raw):
+            return None
         parts = members(raw, WRAPPER_KEYS)
-        return parts if "value" in parts and self.own_keys.isdisjoint(raw) else None
+        misspelt_own = len(parts) < len(raw) and members(raw, self.own_keys)
+        return parts if "value" in parts and not misspelt_own else None
 
     def is_absent(self, text: str) -> bool:
         return text.strip().lower() in self.absent_words
@@ -281,6 +289,10 @@ class Field:
             except UnreadableError:
                 continue  # `read` reports it
 
+    def _read_plain(self, raw: Any) -> Claims:
+        value = None if isinstance(raw, str) and self.is_absent(raw) else self.read_value(raw)
+        return () if value is None else (Claim(value),)
+
     def _cell(self, text: str) -> Any:
         inner = embedded(text)
         if isinstance(inner, dict) and self.wrapper(inner) and len(inner) > 1:
@@ -294,28 +306,25 @@ class Field:
         return [part.strip() for part in parts]
 
     def _items(self, raw: Any, cited: Cited | None, many: bool) -> list[tuple[Any, Cited | None]]:
-        if many and isinstance(raw, str) and not self.is_absent(raw):
-            raw = _list_in(raw)
+        if many and isinstance(raw, str):
+            raw = self._list_in(raw, bare=True)
         if isinstance(raw, dict) and (parts := self.wrapper(raw)):
-            raw = parts["value"]
-            if len(parts) > 1:
-                cited = {**(cited or {}), **{k: v for k, v in parts.items() if v is not None}}
-            if many and isinstance(raw, str) and not self.is_absent(raw):
-                raw = _list_in(raw)
+            raw, cited = parts["value"], inner_citation(cited, parts)
+            if many and isinstance(raw, str):
+                raw = self._list_in(raw, bare=False)
         if many and isinstance(raw, (list, tuple)):
             return [item for member in raw for item in self._items(member, cited, many=False)]
         if raw is None or (isinstance(raw, str) and self.is_absent(raw)):
             return []
         return [(raw, cited)]
 
-
-def _list_in(text: str) -> Any:
-    """What a string means where a list is due: the JSON it spells, or else a single item."""
-    inner = embedded(text)
-    if inner is not None:
-        return inner
-    if looks_embedded(text):
-        raise UnreadableError(f"{quoted(text)} starts like JSON but is not valid JSON")
-    if _SEPARATORS.search(text.strip()):
-        raise UnreadableError(f"{quoted(text)} may be one item or several: give a JSON list")
-    return text
+    def _list_in(self, text: str, bare: bool) -> Any:
+        """What a string means where a list is due: the JSON it spells, or else a single item."""
+        inner = None if self.is_absent(text) else embedded(text)
+        if inner is not None:
+            return inner
+        if looks_embedded(text):
+            raise UnreadableError(f"{quoted(text)} starts like JSON but is not valid JSON")
+        if bare and (_SEPARATORS.search(text.strip()) or (self.free_text and "," in text)):
+            raise UnreadableError(f"{quoted(text)} may be one item or several: give a JSON list")
+        return text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from extraction_bench.values.numerals import PERCENT, Digits, read_digits
 _RUN = re.compile(
     r"\d{1,4}([-/])\d\d?\1\d{1,4}(?!\d)|\d\d?(?::\d\d){1,2}(?!\d)|(?P<run>"
     r"(?:\d{1,3}(?: \d{3}(?!\d)){1,30}|(?<![\w.)])\.\d+|\d+)(?:[.,'’\u00a0\u202f\u2009]\d+)*"
-    r")(?P<exponent>[eE][-+]\d{1,2}(?!\d))?"
+    r")(?P<exponent>[eE][-+]\d{1,2}(?!\d))?(?=(?:(?P<dashed>[.,])[-–](?!\d))?)"
 )
 _PLAIN_MARKS = str.maketrans("’\u00a0\u202f\u2009", "'   ")
 _REACH = 60
@@ -33,7 +34,7 @@ class Setting(NamedTuple):
     """What the characters around a figure say about it."""
 
     signs: tuple[int, ...]  # the signs that it can have; none if it is the tail of a code
-    currency: str | None
+    unit: str | None  # "%", or a currency
     power: int  # of ten, from a word such as "million"
 
 
@@ -44,20 +45,24 @@ def figures(text: str) -> list[Figure]:
 
 def _figures_in(run: re.Match[str]) -> Iterator[Figure]:
     printed = run["run"].translate(_PLAIN_MARKS)
-    whole = read_digits(printed)
+    whole = read_digits(printed, run["dashed"])
     if whole and run["exponent"]:
         power = int(run["exponent"][1:])
-        point, comma = (type(n)(f"{n:f}e{power}") for n in whole[:2])
+        point, comma = (Decimal(f"{n:f}e{power}") for n in whole[:2])
         whole = Digits(point, comma, whole.proves)
     if whole:
         yield Figure(*run.span(), whole)
-    # "950 875" is as likely two columns as one number. "13 504,50", or a no-break space, is not.
-    if " " in printed and (not whole or (" " in run["run"] and whole.proves != ",")):
-        start = run.start()
-        for piece in printed.split(" "):
-            if digits := read_digits(piece):
-                yield Figure(start, start + len(piece), digits)
-            start += len(piece) + 1
+    if whole is None or _may_be_columns(run["run"], whole):
+        # Neighbours in a table, or in a line of CSV.
+        for piece in re.finditer(r"[^ ]+" if " " in printed else r"[^,]+", printed):
+            if digits := read_digits(piece[0]):
+                yield Figure(run.start() + piece.start(), run.start() + piece.end(), digits)
+
+
+def _may_be_columns(printed: str, whole: Digits) -> bool:
+    """Whether plain spaces may part numbers: in "950 875", not in "1 234 567" or "13 504,50"."""
+    groups = printed.split(" ")
+    return whole.proves != "," and (len(groups) == 2 or (len(groups) > 2 and len(groups[0]) == 3))
 
 
 @lru_cache(maxsize=8)
@@ -87,7 +92,7 @@ def setting(text: str, figure: Figure) -> Setting:
     elif opening and closed and not spelt_out.search(before):
         # "VAT (20%)" is an aside as often as "Growth (20%)" is a fall.
         signs = (1, -1) if right["percent"] and not right["inner"] else (-1,)
-    return Setting(signs, leading or trailing, power)
+    return Setting(signs, "%" if right["percent"] else leading or trailing, power)
 
 
 @cache

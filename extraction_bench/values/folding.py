@@ -73,8 +73,12 @@ class FoldedText:
         wanted = _WORD_HYPHEN.sub(" ", phrase).translate(self._table)
         at = self._folded.find(wanted) if wanted else -1
         while at >= 0:
-            yield bisect_right(self._ends, at), bisect_left(self._ends, at + len(wanted)) + 1
-            # Overlapping occurrences count ("1 11" holds "11" once), within linear time.
+            ends, stop = self._ends, at + len(wanted)
+            first, last = bisect_right(ends, at), bisect_left(ends, stop)
+            # One character can fold to several, and "cafe" is not in "café".
+            if ends[last] == stop and at == (ends[first - 1] if first else 0):
+                yield first, last + 1
+            # Occurrences may overlap, but a long phrase skips ahead to keep the time linear.
             at = self._folded.find(wanted, at + 1 + len(wanted) // 16)
 
 

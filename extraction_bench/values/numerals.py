@@ -64,8 +64,13 @@ def plain(number: Decimal, places: int = 0) -> str:
     return f"{whole}.{fraction}" if fraction else whole
 
 
-def read_digits(text: str) -> Digits | None:
-    """Read unsigned digits with grouping and decimal marks. None if the grouping is wrong."""
+def read_digits(text: str, dashed: str | None = None) -> Digits | None:
+    """Read unsigned digits with grouping and decimal marks. None if the grouping is wrong.
+
+    `dashed` is the decimal mark of an amount whose fraction is a dash, as in "1.250,-".
+    """
+    if dashed and dashed not in text:
+        text += dashed + "00"
     if not text or len(text) > 2 * MOST_DIGITS:
         return None
     readings = []
@@ -103,11 +108,11 @@ def _written(text: str) -> Written | None:
         return None
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).split())
     parts = _shape().fullmatch(text)
-    digits = read_digits(parts["digits"]) if parts else None
+    digits = read_digits(parts["digits"], parts["dashed"]) if parts else None
     if parts is None or digits is None:
         return None
     signs = "".join(parts[name] or "" for name in ("a", "b", "c", "d"))
-    marks = [parts[name] for name in ("before", "after", "last") if parts[name]]
+    marks = [parts[name] for name in ("first", "before", "after", "last") if parts[name]]
     units = ["%" if re.fullmatch(PERCENT, mark) else currencies.currency(mark) for mark in marks]
     if signs not in ("", "+", "-", "()") or None in units:
         return None
@@ -124,7 +129,9 @@ def _written(text: str) -> Written | None:
 def _shape() -> re.Pattern[str]:
     unit = rf"{PERCENT}|{currencies.MARK}"
     return re.compile(
-        rf"(?P<a>[-+(])? ?(?P<before>{unit})? ?(?P<b>[-+(])? ?"
-        r"(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?P<exponent>[eE][-+]?\d{1,4})?(?:[.,]--?|/-)?"
+        rf"(?P<a>[-+(])? ?(?:(?P<first>[A-Z]{{3}}) ?(?=[$€£¥₹]))?"
+        rf"(?P<before>{unit})? ?(?P<b>[-+(])? ?"
+        r"(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?P<exponent>[eE][-+]?\d{1,4})?"
+        r"(?:(?P<dashed>[.,])--?|/-|\.$)?"
         rf" ?(?P<c>[-)])? ?(?P<after>{unit})? ?(?P<d>[-)])?(?: (?P<last>[A-Z]{{3}}))?"
     )

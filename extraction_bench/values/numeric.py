@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.expressions.exact import EXACT
 from extraction_bench.values import currencies
-from extraction_bench.values.field import Cited, Claim, Field, Span, object_schema
+from extraction_bench.values.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
 from extraction_bench.values.figures import decimal_mark, figures, setting
 from extraction_bench.values.numerals import (
     SCALES,
@@ -62,8 +62,9 @@ class NumberField(Field):
             return claim
         given = self.amount(claim.value)
         size = given.copy_abs()
-        shown = {n for figure in figures(claim.quote or "") for n in figure.digits[:2]}
-        if size in shown or not any(n and EXACT.multiply(Decimal(n), scale) == size for n in shown):
+        # Both readings of "1.250" count, so that no option changes what a restated claim means.
+        shown = {f.digits.under(mark) for f in figures(claim.quote or "") for mark in ".,"}
+        if size in shown or not any(EXACT.multiply(number, scale) == size for number in shown):
             given = json_number(EXACT.multiply(given, scale))
         return claim._replace(value=self.with_amount(claim.value, given), scale=scale)
 
@@ -134,15 +135,18 @@ class NumberField(Field):
     def scan(self, value: Any, text: str) -> Iterator[Span]:
         amount = self.amount(value)
         powers = {EXACT.scaleb(amount.copy_abs(), -power): power for power in (9, 6, 3, 0)}
-        stated = value.currency if isinstance(value, Money) else None
         for figure in figures(text):
             power = powers.get(figure.digits.under(self.decimal))
             if power is not None:
                 around = setting(text, figure)
                 signed = (-1 if amount < 0 else 1) in around.signs or (around.signs and not amount)
                 scaled = power in (0, around.power)
-                if signed and scaled and currencies.compatible(stated, around.currency):
+                if signed and scaled and self.may_stand_beside(value, around.unit):
                     yield figure.start, figure.end
+
+    def may_stand_beside(self, value: Any, unit: str | None) -> bool:
+        """Whether a figure printed with this currency or "%" can be the value."""
+        return True
 
     def value_schema(self) -> dict[str, Any]:
         return {"type": "number"}
@@ -162,6 +166,9 @@ class NumberField(Field):
 @dataclass(frozen=True)
 class PercentField(NumberField):
     type = "percent"
+
+    def may_stand_beside(self, value: Any, unit: str | None) -> bool:
+        return unit in (None, "%")
 
     def show_value(self, value: Any) -> str:
         return f"{self.canonical_value(value)}%"
@@ -206,12 +213,15 @@ class MoneyField(NumberField):
             raise UnreadableError(f"{quoted(mark)} is not the currency of {quoted(amount)}")
         return Money(money.amount, currency)
 
+    def may_stand_beside(self, value: Any, unit: str | None) -> bool:
+        return unit != "%" and currencies.compatible(value.currency, unit)
+
     def restate_value(self, value: Any) -> Any:
         return value._asdict() if value.currency else value.amount
 
     def show_value(self, value: Any) -> str:
-        amount = self.canonical_value(value)
-        return f"{amount} {value.currency}" if value.currency else str(amount)
+        amount, mark = self.canonical_value(value), value.currency or ""
+        return f"{amount} {mark}" if mark.isalpha() else f"{mark}{amount}"
 
     def same(self, a: Any, b: Any) -> bool:
         if a == b:
@@ -227,7 +237,7 @@ def _read_scale(raw: Any) -> Decimal | None:
     with suppress(UnreadableError):
         if isinstance(raw, str):
             word = raw.strip().lower().removeprefix("in ").removesuffix("s")
-            if word in ("", "null", "none", "n/a"):
+            if word in ABSENT_WORDS:
                 return None
             raw = SCALES.get(word + "s") or read_number(raw, None)[0]
         if (scale := json_number(raw)) > 0:

@@ -117,7 +117,7 @@ class ObjectField(Field):
         return weigh
 
     def pair(self, expected: Claims, answered: Claims) -> list[Pair]:
-        """An item's index in a path is the label's, or the answer's if the label has no such item."""
+        """An index in a path is the label's, or the answer's if the label has no such item."""
         pairs = []
         for i, j in match_items(self, expected, answered):
             left = {} if i is None else expected[i].value

@@ -76,3 +76,10 @@ def members(raw: Mapping[str, Any], names: frozenset[str]) -> Mapping[str, Any]:
     if raw.keys() <= names:
         return raw
     return {name: raw[key] for key, name in match_keys(raw, names, slips=True).items()}
+
+
+def inner_citation(outer: Mapping[str, Any] | None, parts: Mapping[str, Any]) -> dict[str, Any]:
+    """A wrapper's quote, line and scale, completed by those of the wrappers around it."""
+    own = {key: part for key, part in parts.items() if key != "value" and part not in (None, "")}
+    replaced = ("quote", "line") if "quote" in own or "line" in own else ()
+    return {**{key: part for key, part in (outer or {}).items() if key not in replaced}, **own}

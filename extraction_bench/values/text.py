@@ -48,6 +48,7 @@ def plain_words(text: str) -> str:
 @dataclass(frozen=True)
 class TextField(Field):
     type = "text"
+    free_text = True
 
     replace: tuple[tuple[str, str], ...] = ()
     ignore_prefixes: tuple[str, ...] = ()
@@ -101,6 +102,7 @@ class NameField(TextField):
 @dataclass(frozen=True)
 class IdentifierField(Field):
     type = "identifier"
+    free_text = True
 
     def read_value(self, raw: Any) -> Any:
         return as_text(raw).strip()
