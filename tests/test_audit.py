@@ -29,7 +29,7 @@ TEXT = "Issued 18 March 2024. Desk $1,000.00 and chair $250.00 come to $1,250.00
 
 def words(seed, count):
     dice = random.Random(seed)
-    return [f"w{dice.randrange(50_000)}x" for _ in range(count)]
+    return ["".join(dice.choices("bcdfghklprtz", k=6)) for _ in range(count)]
 
 
 def task_of(rows, **options):
@@ -113,7 +113,7 @@ class AuditTest(unittest.TestCase):
         index = SimilarTexts(read)
         pairs = {n: near[0] for n, text in enumerate(texts) if (near := index.add(n, text))}
         self.assertEqual(pairs, {1000 + n: 10 * n for n in range(100)})
-        self.assertLessEqual(read.call_count, 2 * len(texts))
+        self.assertLessEqual(read.call_count, 200)
 
     @needs_data
     @mock.patch.dict(os.environ, {DATA_VARIABLE: str(DATA)})

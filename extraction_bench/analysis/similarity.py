@@ -8,14 +8,17 @@ pair is certain while a pair can, rarely, be missed. No hash here varies between
 from __future__ import annotations
 
 import zlib
+from array import array
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 NEARLY_THE_SAME = 0.85
 
 _BANDS = 16
 _HASHES_PER_BAND = 4
-_LOWEST_HASHES = 256  # enough to fill every band
+_SKETCH = 128  # a text is remembered by its lowest hashes, which are a fair sample of them
+_WORTH_READING = 0.74  # over three standard errors of a sketch below the threshold
 # Texts from one template share bands in their thousands. Without these bounds each would be
 # compared with all the others.
 _TEXTS_PER_BUCKET = 8
@@ -27,9 +30,20 @@ def _shingles(text: str) -> set[int]:
     return set(map(hash, zip(words, words[1:], words[2:]))) or {hash(tuple(words))}
 
 
-def _band_keys(shingles: set[int]) -> list[int]:
+def _jaccard(first: set[int], second: set[int]) -> float:
+    common = len(first & second)
+    return common / (len(first) + len(second) - common)
+
+
+def _estimate(first: Sequence[int], second: Sequence[int]) -> float:
+    """The similarity of two sketches, over the range of hashes that both cover."""
+    highest = min(first[-1], second[-1])
+    return _jaccard(*(set(sketch[: bisect_right(sketch, highest)]) for sketch in (first, second)))
+
+
+def _band_keys(sketch: Sequence[int]) -> list[int]:
     bands: list[list[int]] = [[] for _ in range(_BANDS)]
-    for shingle in sorted(shingles)[:_LOWEST_HASHES]:
+    for shingle in sketch:
         bands[shingle % _BANDS].append(shingle)
     return [hash(tuple(band[:_HASHES_PER_BAND])) for band in bands if band]
 
@@ -39,13 +53,15 @@ class SimilarTexts:
 
     def __init__(self, read: Callable[[int], str]) -> None:
         self._read = read
+        self._sketches: dict[int, Sequence[int]] = {}
         self._buckets: dict[int, tuple[int, ...]] = {}
 
     def add(self, number: int, text: str) -> tuple[int, float] | None:
         """Index a text, and give an earlier one that is nearly the same, with their similarity."""
         shingles = _shingles(text)
+        sketch = self._sketches[number] = array("q", sorted(shingles)[:_SKETCH])
         votes: Counter[int] = Counter()
-        for key in _band_keys(shingles):
+        for key in _band_keys(sketch):
             bucket = self._buckets.get(key, ())
             # A band that few texts have says more than one that a template gives to many.
             for earlier in bucket:
@@ -53,9 +69,8 @@ class SimilarTexts:
             if len(bucket) < _TEXTS_PER_BUCKET:
                 self._buckets[key] = (*bucket, number)
         for earlier, _ in votes.most_common(_COMPARED):
-            others = _shingles(self._read(earlier))
-            common = len(shingles & others)
-            similarity = common / (len(shingles) + len(others) - common)
-            if similarity >= NEARLY_THE_SAME:
-                return earlier, similarity
+            if _estimate(sketch, self._sketches[earlier]) >= _WORTH_READING:
+                similarity = _jaccard(shingles, _shingles(self._read(earlier)))
+                if similarity >= NEARLY_THE_SAME:
+                    return earlier, similarity
         return None

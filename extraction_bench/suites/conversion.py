@@ -22,6 +22,7 @@ from extraction_bench.tasks.document import Content
 from extraction_bench.tasks.json_files import json_values
 from extraction_bench.tasks.task import Cells, Predictions, Task
 from extraction_bench.values.field import Claim
+from extraction_bench.values.types import field_from_spec
 
 FIELD = "text"
 ALLOWED_DROP = 0.005
@@ -65,14 +66,16 @@ class ReadOnDemand(Mapping[str, _Value]):
         return len(self._ids)
 
 
-def labels_from(references: Mapping[str, Any], key: str) -> Mapping[str, Cells]:
-    """Labels that hold the text under `key` of each reference."""
+def text_task(references: Mapping[str, Any], key: str, **rest: Any) -> Task:
+    """A task whose one field a converter fills. Its labels are the references' text under `key`."""
 
     def read(id: str) -> Cells:
         text = references[id][key]
         return {FIELD: (Claim(text),) if text.strip() else ()}
 
-    return ReadOnDemand(references, read)
+    fields = {FIELD: field_from_spec(FIELD, {"type": "text"})}
+    labels = ReadOnDemand(references, read)
+    return Task(fields=fields, labels=labels, text_field=FIELD, references=references, **rest)
 
 
 @dataclass

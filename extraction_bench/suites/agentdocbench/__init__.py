@@ -47,9 +47,10 @@ def load(options: SuiteOptions) -> Suite:
     if not store.offline:
         store.ensure(pins(options))
     references = conversion.ReadOnDemand(chosen, lambda id: corpus.read_truth(store, chosen[id]))
-    task = Task(
+    task = conversion.text_task(
+        references,
+        "text",
         name=NAME,
-        fields={conversion.FIELD: field_from_spec(conversion.FIELD, {"type": "text"})},
         documents=[
             Document(
                 entry.id,
@@ -59,12 +60,9 @@ def load(options: SuiteOptions) -> Suite:
             )
             for entry in chosen.values()
         ],
-        labels=conversion.labels_from(references, "text"),
         split=split,
         splits=SPLITS,
         instructions=_INSTRUCTIONS,
-        text_field=conversion.FIELD,
-        references=references,
         credit=_CREDIT,
         pins=f"{corpus.REPOSITORY}@{corpus.COMMIT}, {corpus.RELEASE}",
         selection=options.selection,

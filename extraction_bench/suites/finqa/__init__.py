@@ -47,8 +47,8 @@ parentheses; write out that row's numbers instead.
 
 Write numbers as the page gives them, without currency signs, units or thousands separators. A \
 cell such as -141 ( 141 ) is -141, and 7.5% means 0.075. Write a number that is not on the page \
-as const_2, const_100 or const_1000, and -1 as const_m1. Leave a percentage or a rate of change as a \
-fraction: do not multiply it by 100.
+as const_2, const_100 or const_1000, and -1 as const_m1. Leave a percentage or a rate of change \
+as a fraction: do not multiply it by 100.
 
 Examples:
 subtract(460, 400), divide(#0, 400)

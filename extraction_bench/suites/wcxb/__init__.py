@@ -42,21 +42,19 @@ def load(options: SuiteOptions) -> Suite:
         store.ensure(pins(options))
         empty = [id for id in chosen if is_empty(references[id])]
     notice = f"Pages with an empty reference, which stay in the mean: {', '.join(empty)}."
-    task = Task(
+    task = conversion.text_task(
+        references,
+        "main_content",
         name=NAME,
-        fields={conversion.FIELD: field_from_spec(conversion.FIELD, {"type": "text"})},
         documents=[
             Document(
                 id, pages.PackedHtml(store, page.html), ".html", None, {"page_type": page.type}
             )
             for id, page in chosen.items()
         ],
-        labels=conversion.labels_from(references, "main_content"),
         split=split,
         splits=SPLITS,
         instructions=_INSTRUCTIONS,
-        text_field=conversion.FIELD,
-        references=references,
         credit=_CREDIT,
         pins=f"{pages.REPOSITORY}@{pages.COMMIT}",
         gated=split != "test",
