@@ -12,8 +12,6 @@ from extraction_bench.suites.agentdocbench.scorer import AgentDocBenchScorer
 from extraction_bench.suites.splits import chosen_split
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.document import Document
-from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import field_from_spec
 
 NAME = "agentdocbench"
 SPLITS = ("all",)

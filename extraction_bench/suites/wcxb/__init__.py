@@ -12,8 +12,6 @@ from extraction_bench.suites.wcxb import pages
 from extraction_bench.suites.wcxb.audit import audits
 from extraction_bench.suites.wcxb.scorer import WcxbScorer, is_empty
 from extraction_bench.tasks.document import Document
-from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import field_from_spec
 
 NAME = "wcxb"
 SPLITS = ("pr", "dev", "test")
