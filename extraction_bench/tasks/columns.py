@@ -50,11 +50,12 @@ def read_columns(
 
 def decimal_comma(numbers: Sequence[Any]) -> str | None:
     """A number that can only have a decimal comma, unless another can only have a point."""
-    witness = _proof(",", numbers)
-    return witness if witness and not _proof(".", numbers) else None
+    witness = proof_of(",", numbers)
+    return witness if witness and not proof_of(".", numbers) else None
 
 
-def _proof(mark: str, numbers: Iterable[Any]) -> str | None:
+def proof_of(mark: str, numbers: Iterable[Any]) -> str | None:
+    """The first number that can only have this decimal mark."""
     for text in numbers:
         if isinstance(text, str) and (mark in text or text.count(".") > 1):
             with contextlib.suppress(UnreadableError):
@@ -97,10 +98,11 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
     if isinstance(raw, dict) and isinstance(field, ObjectField) and not field.wrapper(raw):
         names = match_keys(raw, field.fields, slips=False)
         strays += [f"{path}.{key}" for key in raw if key not in names]
-        return {
+        known = {
             name: _prepared(field.fields[name], raw[key], f"{path}.{name}", strays)
             for key, name in names.items()
         }
+        return known or raw
     if isinstance(raw, (bool, Points)) and field.type == "text":
         return f"{raw}%" if isinstance(raw, Points) else str(raw).lower()
     return raw

@@ -105,12 +105,12 @@ def open_text(path: Path) -> Iterator[TextIO]:
         ) from error
 
 
-def lines_of(file: TextIO, path: Path) -> Iterator[str]:
+def lines_of(file: TextIO, path: Path, longest: int) -> Iterator[str]:
     """Each line with its end, refusing one that would fill the memory."""
-    while line := file.readline(limits.ROW_CHARACTERS + 1):
-        if len(line) > limits.ROW_CHARACTERS:
+    while line := file.readline(longest + 1):
+        if len(line) > longest:
             raise InputError(
-                f"{path}: a line is over the limit of {limits.megabytes(limits.ROW_CHARACTERS)}. "
+                f"{path}: a line is over the limit of {limits.megabytes(longest)}. "
                 "Give each row a line of its own, and keep long documents in files."
             )
         yield line

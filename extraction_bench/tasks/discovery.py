@@ -19,7 +19,7 @@ _OUTPUT_WORD = re.compile(r"pred|output|result|snapshot|baseline", re.IGNORECASE
 _SPLIT_WORD = re.compile(r"(?<![a-z])(dev|val|valid|validation|test|train)(?![a-z])", re.IGNORECASE)
 _SPLIT_ORDER = ("dev", "val", "valid", "validation", "test", "train")
 _UNREADABLE_SHEETS = (".xls", ".ods", ".numbers")  # found so that the reader can say what to do
-_DOCUMENT_FOLDERS = ("documents", "docs")
+_DOCUMENT_NAMES = ("documents", "docs")
 
 
 class Found(NamedTuple):
@@ -50,6 +50,10 @@ def discover(folder: Path, schema: Path | None) -> Found:
         ),
         key=_rank,
     )
+    texts = [name for name in files if _stem(name) in _DOCUMENT_NAMES and len(files) > 1]
+    others = sorted(set(names).difference(per_document, files))
+    documents = _documents_folder(others) or next(iter(texts), None)
+    files = [name for name in files if name != documents]
     if per_document and not (files and _LABEL_WORD.search(_stem(files[0]))):
         labels, rivals = {"": _label_folder(per_document)}, []
     else:
@@ -61,8 +65,7 @@ def discover(folder: Path, schema: Path | None) -> Found:
             f"The labels are taken from {some_of(labels.values())}, not from {some_of(rivals, 3)}. "
             'If that is wrong, change "labels" and "fields".'
         )
-    others = [name for name in names if name not in per_document and name not in files]
-    return Found(labels, _documents_folder(others), schemas, unsure)
+    return Found(labels, documents, schemas, unsure)
 
 
 def _suffix(name: str) -> str:
@@ -112,7 +115,7 @@ def _splits(files: Sequence[str]) -> dict[str, str]:
 
 def _documents_folder(names: Sequence[str]) -> str | None:
     documents = [name for name in names if _suffix(name) in MEDIA_TYPES] or names
-    for usual in _DOCUMENT_FOLDERS:
+    for usual in _DOCUMENT_NAMES:
         if any(name.startswith(f"{usual}/") for name in documents):
             return usual
     # Where scans lie beside their OCR text, the text is what every model can be sent.

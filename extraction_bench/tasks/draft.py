@@ -81,7 +81,7 @@ def _spec(
     folder: Path, found: Found, schema: ImportedSchema | None, unsure: list[str]
 ) -> dict[str, Any]:
     labels = _read_labels(folder, found, list(schema.fields) if schema else [])
-    inference = Inference()
+    inference = Inference(schema.decimals if schema else ())
     if schema:
         fields = schema.fields
         for name, field in fields.items():
@@ -107,6 +107,8 @@ def _spec(
             f"The column {labels.id_column!r} is taken to say which document a row is about. To "
             'have it extracted too, add it to "fields".'
         )
+    if found.labels.get("") and not found.documents and not any(labels.samples.values()):
+        found = found._replace(documents=found.labels[""], labels={})  # rows of text alone
     options = {
         "documents": found.documents,
         "labels": found.labels.get("") or found.labels,
@@ -135,13 +137,17 @@ def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
         for row in source.rows:
             cells = unwrapped(row.cells, fields)
             headings.update(dict.fromkeys(cells))
-            rows.append(row._replace(cells=_without_text(cells, fields)))
+            rows.append(row._replace(cells=cells if row.id else _without_text(cells, fields)))
     roles = assign_roles(headings, Layout(fields))
     id_column = None
     if not roles.id and not roles.file and not any(row.id for row in rows):
         id_column = _id_column(folder, found, list(headings), rows)
     names: dict[str, str] = {}
-    for heading in roles.unknown:
+    standard = {roles.id, roles.file, roles.text}
+    if found.documents and rows and rows[0].id:
+        # Where a file's name gives the document, a key such as `id` may well be a label.
+        standard = {key for key in standard if key and all(_names_itself(r, key) for r in rows)}
+    for heading in (heading for heading in headings if heading not in standard):
         name = field_name(heading.partition(".")[0] if _DOTTED.fullmatch(heading) else heading)
         if heading != id_column:
             names.setdefault(folded(name), name)
@@ -152,6 +158,11 @@ def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
         for name, value in record.values.items():
             samples[name].append(Sample(record.id, value))
     return _Labels(samples, id_column, in_table)
+
+
+def _names_itself(row: SourceRow, key: str) -> bool:
+    name = (row.id or "").rpartition("/")[2]
+    return key not in row.cells or name in (text := as_text(row.cells[key]), Path(text).stem)
 
 
 def _without_text(cells: Mapping[str, Any], fields: Sequence[str]) -> Mapping[str, Any]:
@@ -167,7 +178,7 @@ def _id_column(
     folder: Path, found: Found, headings: Sequence[str], rows: Sequence[SourceRow]
 ) -> str | None:
     """The column that names the most documents or, where the rows hold them, the first one."""
-    if not found.documents:
+    if not found.documents or not (folder / found.documents).is_dir():
         return next((heading for heading in headings if folded(heading) != TEXT_COLUMN), None)
     place = folder / found.documents
     index = DocumentIndex(list_documents(place, list_files(place)).documents)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from extraction_bench.tasks.columns import decimal_comma
+from extraction_bench.tasks.columns import decimal_comma, proof_of
 from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.name_hints import name_hint
 from extraction_bench.tasks.tables import SIGN_WORDS, folded
@@ -25,7 +25,8 @@ _PADDED_OR_LONG = re.compile(r"0\d+|\d{13,}")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9][A-Z0-9/_.#-]{3,39}")
 _FRACTION = re.compile(r"-?\d+[.,]\d{1,2}")
 _CURRENCY = re.compile(r"[$€£¥₹₩₽₺₪฿]|(?<![A-Za-z])([A-Z]{3}|RM|Rs|kr|zł)(?![A-Za-z])")
-_LETTER = re.compile(r"[^\W\d_]")
+_LETTER = re.compile(r"(?![eE][-+]\d)[^\W\d_]")  # other than an exponent's
+_TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _NUMERIC_DATE = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?!\d)")
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
 _BETWEEN = re.compile(r"[;|]")
@@ -43,7 +44,9 @@ class Sample(NamedTuple):
 
 
 class Inference:
-    def __init__(self) -> None:
+    def __init__(self, decimals: Collection[str] = ()) -> None:
+        """`decimals` are the paths at which a schema allows a number or a string."""
+        self._decimals = decimals
         self.unsure: list[str] = []
         self.absent: dict[str, str] = {}  # words that stand for no value, with where they stand
         self._probes: dict[str, Field] = {}
@@ -63,7 +66,14 @@ class Inference:
                 f"{path}: read as a list, with ; or | between its items. If a cell is one value, "
                 'delete "many".'
             )
+        doubts = len(self.unsure)
         kind = self._type(path, items)
+        hint = name_hint(path)
+        if hint in ("date", "money", "percent") and kind != hint and len(self.unsure) == doubts:
+            self.unsure.append(
+                f"{path}: its name suggests the type {hint}, but labels such as "
+                f"{_quoted(self._misfits(hint, items) or items)} make it {kind}."
+            )
         return {"type": kind, **_many(many), **self._options(path, kind, items)}
 
     def refine(self, path: str, spec: dict[str, Any], samples: Sequence[Sample]) -> None:
@@ -75,6 +85,11 @@ class Inference:
             for name, member in spec["fields"].items():
                 self.refine(f"{path}.{name}", member, by_fold.get(folded(name), ()))
             return
+        if path in self._decimals:
+            if self._misfits("money", items):
+                spec["type"] = "text"
+            if spec["type"] == "text" or not items:
+                self.unsure.append(f"{path}: a union of number and text became {spec['type']}.")
         if spec["type"] == "number" and any(_CURRENCY.search(_text(item)) for item in items):
             spec["type"] = "money"
         elif spec["type"] == "text" and items and not self._misfits("date", items):
@@ -165,7 +180,20 @@ class Inference:
             )
             return {"values": sorted({_text(item) for item in items})}
         if kind in ("number", "money", "percent"):
-            return {"decimal": ","} if decimal_comma([item.value for item in items]) else {}
+            return self._decimal(path, items)
+        return {}
+
+    def _decimal(self, path: str, items: Sequence[Sample]) -> dict[str, Any]:
+        written = [item for item in items if isinstance(item.value, str)]
+        texts = [item.value for item in written]
+        if decimal_comma(texts):
+            return {"decimal": ","}
+        unclear = [item for item in written if _TWO_READINGS.fullmatch(item.value)]
+        if unclear and not proof_of(".", texts):
+            self.unsure.append(
+                f"{path}: nothing in the column shows the decimal mark of {_quoted(unclear)}. Set "
+                '"decimal" to "." or ",".'
+            )
         return {}
 
     def _date_order(self, path: str, items: Sequence[Sample]) -> dict[str, Any]:

@@ -55,17 +55,19 @@ def read_json(path: Path, most_bytes: int = limits.JSON_BYTES) -> Any:
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its line. JSON Lines is streamed; other layouts are read whole."""
     with open_text(path) as file:
-        lines = lines_of(file, path)
+        lines = lines_of(file, path, limits.JSON_BYTES)
         streaming = False
         problems = []
         for number, line in enumerate(lines, 1):
             try:
                 values = list(_values(line, path, number))
             except InputError as error:
-                if not streaming:
+                is_one_row = path.suffix.lower() != ".json" and line.rstrip().endswith("}")
+                if not streaming and not is_one_row:
                     text = _joined(itertools.chain([line], lines), path, limits.JSON_BYTES)
                     yield from _values(text, path, number)
                     return
+                streaming = True
                 problems.append(str(error))
                 if len(problems) == _ERRORS_SOUGHT:
                     break

@@ -16,7 +16,7 @@ from extraction_bench.tasks.name_hints import name_hint
 _WRAPPERS = ("schema_definition", "json_schema", "schema", "function", "parameters", "input_schema")
 _FORMATS = {"date": "date", "duration": "duration", "uuid": "identifier", "decimal": "number"}
 _SCALARS = {"string": "text", "number": "number", "integer": "number", "boolean": "boolean"}
-_DECIMAL_PATTERN = "^(?!^[-+.]*$)"  # how Pydantic's pattern for a Decimal begins
+_DECIMAL_PATTERN = "^(?!^[-+.]*$)"  # begins the pattern that some Pydantics give a Decimal
 _NOT_CARRIED = (
     *("pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "patternProperties"),
@@ -32,6 +32,7 @@ class ImportedSchema(NamedTuple):
     description: str
     notes: Sequence[str]
     dropped: Sequence[str]  # paths of the properties that are no field
+    decimals: Sequence[str]  # paths of "number or string", which is how Pydantic writes a Decimal
 
 
 class _NoFieldError(Exception):
@@ -61,7 +62,8 @@ def import_schema(path: Path) -> ImportedSchema:
         f"The schema's {keyword!r} is not carried over: {some_of(paths, 3)}."
         for keyword, paths in converter.uncarried.items()
     ]
-    return ImportedSchema(spec["fields"], spec.get("description", ""), notes, converter.dropped)
+    description = spec.get("description", "")
+    return ImportedSchema(spec["fields"], description, notes, converter.dropped, converter.decimals)
 
 
 class _Converter:
@@ -71,6 +73,7 @@ class _Converter:
         self._visits = 0
         self.notes: list[str] = []
         self.dropped: list[str] = []
+        self.decimals: list[str] = []
         self.uncarried: dict[str, dict[str, None]] = {}
 
     def field(self, path: str, node: Any, trail: _Trail) -> dict[str, Any]:
@@ -101,10 +104,10 @@ class _Converter:
     def _branches(self, node: Any, trail: _Trail) -> list[tuple[_Node, _Trail]]:
         """The alternatives other than null, free of references and combinations."""
         self._visits += 1
-        if self._visits > 10 * limits.FIELDS or len(trail) > limits.NESTING:
+        if self._visits > limits.SCHEMA_NODES or len(trail) > limits.NESTING:
             raise InputError(
-                f"{self._path}: its references unfold beyond the limit of {limits.FIELDS:,} "
-                f"fields or {limits.NESTING} levels. Give a schema of only the fields to extract."
+                f"{self._path}: its references unfold beyond the limit of {limits.SCHEMA_NODES:,} "
+                f"nodes or {limits.NESTING} levels. Give a schema of only the fields to extract."
             )
         if not isinstance(node, dict):
             return [({}, trail)] if node is True else []
@@ -169,9 +172,10 @@ class _Converter:
         elif choices:
             self.uncarried.setdefault("enum", {})[path] = None
         is_money = name_hint(path) == "money"
-        if any(map(_is_decimal, nodes)) or (
-            is_money and {_kind(node) for node in nodes} == {"number", "string"}
-        ):
+        is_union = [_kind(node) for node in nodes] == ["number", "string"]
+        if is_union and not any(map(_is_decimal, nodes)):
+            self.decimals.append(path)
+        if is_union or any(map(_is_decimal, nodes)):
             return {"type": "money" if is_money else "number"}
         types = {_scalar_type(node) for node in nodes}
         if len(types) > 1:

@@ -156,6 +156,8 @@ class LabelReader:
                 f"Documents without labels are left out ({len(unlabelled):,}): "
                 f"{some_of(unlabelled)}."
             )
+        if blank := self._sources.blank:
+            self._notices.append(f"Rows with no text are scored as unanswered: {some_of(blank)}.")
         left_out = [*unlabelled, *self._missing]
         return Split(list(self._documents.values()), labels, self._notices, left_out)
 

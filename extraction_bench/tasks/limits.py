@@ -13,7 +13,7 @@ TASK_BYTES = 5 * MEGABYTE  # a task file or a JSON Schema
 ROW_CHARACTERS = 50 * MEGABYTE
 ROWS = 2_000_000
 NESTING = 64
-FIELDS = 10_000  # of a JSON Schema, once its references are followed
+SCHEMA_NODES = 100_000  # of a JSON Schema, once its references are followed
 
 
 def megabytes(size: int) -> str:

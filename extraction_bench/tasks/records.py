@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -143,8 +142,7 @@ class RecordReader:
 
     def _record(self, row: SourceRow, cells: Mapping[str, Any], roles: Roles) -> Record | None:
         file = as_text(cells[roles.file]) if roles.file else ""
-        id = row.id or (as_text(cells[roles.id]) if roles.id else "")
-        id = id or os.path.splitext(file.replace("\\", "/"))[0]
+        id = row.id or (as_text(cells[roles.id]) if roles.id else "") or file
         if not id:
             self._problems.append(
                 f"{row.where}: has no {self._layout.id_column or 'id'!r} to say which document it "

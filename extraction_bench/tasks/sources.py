@@ -9,7 +9,7 @@ from pathlib import Path
 from extraction_bench.errors import InputError
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
-from extraction_bench.tasks.folders import DocumentIndex, Listing, is_private, some_of
+from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private, some_of
 from extraction_bench.tasks.records import Record
 
 
@@ -21,6 +21,7 @@ class DocumentSources:
     def __init__(self, listing: Listing, place: Path | None, folders: Sequence[Path]) -> None:
         """`place` is where the listing was made. A row's `file` is sought in the folders."""
         self.listing = listing
+        self.blank: list[str] = []  # ids of rows whose own text is empty
         self._place = place
         self._index = DocumentIndex([*listing.others, *listing.documents])
         self._roots = list(dict.fromkeys(os.path.join(os.path.abspath(f), "") for f in folders))
@@ -33,14 +34,14 @@ class DocumentSources:
             if not isinstance(record.text, str):
                 raise InputError(f"{record.where}: `text` must be the document's text.")
             self._used_ids.update(found.id for found in self._index.find(record.id))
-            return Document(record.id, self._spool.add(record.text))
+            return self._inline(record.id, record.text)
         if record.file:
             document = self._named_file(record)
-            name = record.id
+            name = document.id if record.id == clean_id(record.file) else record.id
             bare = name[: -len(document.suffix)] if name.lower().endswith(document.suffix) else ""
             return document._replace(id=bare or name)
         if self._place is None and record.text == "":
-            return Document(record.id, self._spool.add(""))
+            return self._inline(record.id, "")
         document = self._listed(record, record.id)
         # A label that leaves out the subfolder keeps its shorter id.
         if "/" in document.id and "/" not in record.id.replace("\\", "/"):
@@ -56,6 +57,11 @@ class DocumentSources:
             and not (self._used_files and _file_of(document) in self._used_files)
         ]
 
+    def _inline(self, id: str, text: str) -> Document:
+        if not text or text.isspace():
+            self.blank.append(id)
+        return Document(id, self._spool.add(text))
+
     def _named_file(self, record: Record) -> Document:
         name = record.file.replace("\\", "/")
         for root in self._roots:
@@ -69,7 +75,7 @@ class DocumentSources:
                         'the task\'s folders. Move it, or set "documents" to its folder.'
                     )
                 self._used_files.add(path)
-                return file_document(record.id, path)
+                return file_document(clean_id(inside[0].replace(os.sep, "/")), path)
         return self._listed(record, name)
 
     def _listed(self, record: Record, name: str) -> Document:
