@@ -5,24 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from extraction_bench.extractors.offline import Rules as Rules
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.scoring.tally import Scorer
-from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Predictions, Task
 
 if TYPE_CHECKING:
     from extraction_bench.analysis.findings import Audit
 
-# An offline extractor: from a document to an answer as a model would give it.
-Rules = Callable[[Document], Mapping[str, Any]]
-
 
 @dataclass(frozen=True)
 class SuiteOptions:
-    """What the user asked for. A suite's OPTIONS names those beyond the first three that it takes."""
+    """What the user asked for. A suite's OPTIONS names those after the third that it takes."""
 
     store: DataStore
     split: str | None = None

@@ -1,0 +1,116 @@
+"""What is left to ask, and what it will cost. No key is needed and nothing is sent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from extraction_bench.api.jobs import named_jobs, price_list
+from extraction_bench.api.options import Options
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.files import FORMAT
+from extraction_bench.runs.cap import sufficient_cap
+from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.plan import Job, Plan, plan_jobs
+
+
+@dataclass(frozen=True)
+class ModelEstimate:
+    """Dollars at list price: peak rates, no cache. None means that the price is unknown."""
+
+    model: str
+    left: int  # documents still to ask, over all repeats
+    input_tokens: int = 0
+    output_tokens: int = 0
+    expected_usd: float | None = 0.0
+    worst_case_usd: float | None = 0.0
+    usd_per_1000: float | None = 0.0
+    batch_usd: float | None = None  # None if there is no batch API
+    spent_usd: float = 0.0
+    unconfirmed_usd: float = 0.0
+    based_on_answers: int = 0  # how many real answers the usage is taken from
+    not_sendable: int = 0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    task: str
+    split: str
+    documents: int
+    prices_date: str
+    models: Sequence[ModelEstimate]
+    expected_usd: float | None
+    worst_case_usd: float | None
+    max_usd: float | None
+    fits: bool  # whether the cap would let it start
+    sufficient_max_usd: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+
+def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Options) -> Estimate:
+    prices = price_list(options)
+    jobs: list[Job] = []
+    refusals = []
+    names = list(dict.fromkeys(models or prices.defaults))
+    for name in names:
+        try:
+            jobs += named_jobs(opened, name, options, prices)
+        except InputError as error:
+            refusals.append(str(error))
+    # A default model that cannot take these settings is left out; one asked for is an error.
+    raise_problems(refusals if models or not jobs else [])
+    plans = plan_jobs(opened.workspace, jobs)
+    for warning in dict.fromkeys([*refusals, *(text for p in plans for text in p.warnings())]):
+        opened.context.monitor.notice(warning)
+    by_model: dict[str, list[Plan]] = {}
+    for plan in plans:
+        by_model.setdefault(plan.job.identity.model, []).append(plan)
+    rows = [_estimate(name, repeats, options.batch) for name, repeats in by_model.items()]
+    expected = _total(plan.expected_usd(options.batch) for plan in plans)
+    spent = sum(plan.spend.total_usd for plan in plans)
+    cap = options.max_usd
+    return Estimate(
+        opened.task.name,
+        opened.task.split,
+        len(opened.task.documents),
+        prices.date,
+        rows,
+        expected,
+        _total(row.worst_case_usd for row in rows),
+        cap,
+        cap is None or expected == 0 or (expected is not None and spent + expected <= cap),
+        sufficient_cap(plans, options.batch),
+    )
+
+
+def _estimate(name: str, plans: Sequence[Plan], batch: bool) -> ModelEstimate:
+    job = plans[0].job
+    if not isinstance(job, ModelJob):
+        return ModelEstimate(name, len(plans[0].left))
+    usages = [plan.estimator.usage(document) for plan in plans for document in plan.to_ask]
+    estimator = plans[0].estimator
+    sendable = [d for d in job.task.documents if d.id not in plans[0].obstacles]
+    whole = estimator.expected_usd(sendable, batch)
+    return ModelEstimate(
+        name,
+        len(usages),
+        sum(usage.total_input for usage in usages),
+        sum(usage.total_output for usage in usages),
+        _total(plan.expected_usd(batch) for plan in plans),
+        _total(plan.estimator.worst_case_usd(plan.to_ask, job.recovery, batch) for plan in plans),
+        None if whole is None else round(1000 * whole / max(1, len(sendable)), 9),
+        _total(plan.expected_usd(batch=True) for plan in plans) if job.model.batch else None,
+        sum(plan.spend.cost_usd for plan in plans),
+        sum(plan.spend.unconfirmed_usd for plan in plans),
+        estimator.forecast.answers if estimator.forecast else 0,
+        len(plans[0].obstacles),
+    )
+
+
+def _total(sums: Iterable[float | None]) -> float | None:
+    parts = list(sums)
+    return None if None in parts else round(sum(filter(None, parts)), 9)

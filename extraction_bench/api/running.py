@@ -1,0 +1,155 @@
+"""Running jobs, and saying how each went."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+from extraction_bench.api.context import missing_key
+from extraction_bench.api.jobs import named_jobs, offline_names, price_list
+from extraction_bench.api.options import Options
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.calls.caller import Patience
+from extraction_bench.errors import InputError, SetupError, raise_problems
+from extraction_bench.providers.catalog import PROVIDERS
+from extraction_bench.runs.asking import BatchMode
+from extraction_bench.runs.execution import Outcome, Terms, execute
+from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.plan import Job, plan_jobs
+from extraction_bench.scoring.scoreboard import score_run
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """A run as it stands, over the selected documents."""
+
+    name: str
+    model: str
+    folder: str
+    documents: int
+    done: int
+    unusable: int
+    metric: str
+    score: float | None  # None without labels
+    cost_usd: float | None  # None if unknown
+    unconfirmed_usd: float
+    problem: str | None  # why it is incomplete or was stopped
+
+    @property
+    def complete(self) -> bool:
+        return self.done == self.documents
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "complete": self.complete}
+
+
+class Lineup(NamedTuple):
+    jobs: list[Job]
+    problems: list[str]  # models that were asked for by name and cannot run
+
+
+def terms(opened: OpenTask, options: Options) -> Terms:
+    mode = BatchMode.OFF
+    if options.cancel_batch:
+        mode = BatchMode.CANCEL
+    elif options.batch:
+        mode = BatchMode.WAIT if options.wait else BatchMode.SUBMIT
+    return Terms(
+        options.max_usd,
+        Patience(options.timeout, options.max_attempts, options.max_wait),
+        lambda model: opened.context.key(model.provider),
+        opened.context.environ,
+        options.partial,
+        mode,
+        options.rpm,
+        options.tpm,
+    )
+
+
+def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
+    return execute(opened.workspace, jobs, terms(opened, options), opened.context.monitor)
+
+
+def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
+    """One extractor's repeats, of which nothing may be left out."""
+    job = jobs[0]
+    has_batches = isinstance(job, ModelJob) and job.model.batch is not None
+    if (options.batch or options.cancel_batch) and not has_batches:
+        raise InputError(
+            f"--batch: {job.identity.model} has no batch API here; OpenAI's and Anthropic's "
+            "models do. Leave the flag out."
+        )
+    if isinstance(job, ModelJob) and _lacks_key(opened, jobs):
+        raise SetupError(f"{job.model.name}: {missing_key(job.model.provider)}")
+    return run_jobs(opened, jobs, options)
+
+
+def _lacks_key(opened: OpenTask, jobs: Sequence[Job]) -> bool:
+    """Whether a model needs a key that is not there. A finished run needs none."""
+    job = jobs[0]
+    if not isinstance(job, ModelJob) or not job.model.provider.needs_key:
+        return False
+    if opened.context.key(job.model.provider):
+        return False
+    quiet = replace(opened.workspace, notify=lambda message: None)
+    return any(plan.needs_calls for plan in plan_jobs(quiet, jobs))
+
+
+def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> Lineup:
+    """What `all` runs: the offline extractors, and each model that has a key."""
+    prices, notice = price_list(options), opened.context.monitor.notice
+    names = list(models or prices.defaults)
+    if not models:
+        providers = {name: PROVIDERS[prices.entries[name].provider] for name in names}
+        keyless = [n for n, p in providers.items() if p.needs_key and not opened.context.key(p)]
+        for provider in dict.fromkeys(providers[name] for name in keyless):
+            skipped = ", ".join(name for name in keyless if providers[name] == provider)
+            notice(f"Skipping {skipped}: {missing_key(provider)}")
+        names = [name for name in names if name not in keyless]
+    chosen, refusals = [], []
+    for name in dict.fromkeys([*offline_names(opened), *names]):
+        try:
+            chosen.append(named_jobs(opened, name, options, prices))
+        except InputError as error:
+            refusals.append(str(error))
+    raise_problems(refusals)
+    result = Lineup([], [])
+    for jobs in chosen:
+        job = jobs[0]
+        if not isinstance(job, ModelJob):
+            result.jobs.extend(jobs)
+        elif _lacks_key(opened, jobs):
+            result.problems.append(f"{job.model.name}: {missing_key(job.model.provider)}")
+        else:
+            if options.batch and job.model.batch is None:
+                notice(f"{job.model.name} has no batch API here, so it is asked call by call.")
+            result.jobs.extend([replace(job, smoke_test=True), *jobs[1:]])
+    return result
+
+
+def describe(outcome: Outcome) -> str | None:
+    """What kept a run from its end, for a person."""
+    if outcome.why is None:
+        return None
+    total = len(outcome.job.task.documents)
+    state = f"is incomplete ({outcome.unfinished:,} of {total:,} documents left)"
+    return f"{outcome.run.name} {state if outcome.unfinished else 'was stopped'}: {outcome.why}"
+
+
+def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
+    scorer = opened.suite.scorer
+    scored = score_run(opened.task, scorer, outcome.run)
+    return RunResult(
+        scored.name,
+        scored.model,
+        str(outcome.run.folder),
+        len(scored.states),
+        scored.done,
+        scored.statuses["unusable"],
+        scorer.headline,
+        scored.score(scorer.headline),
+        scored.operations.cost_usd,
+        scored.operations.unconfirmed_usd,
+        describe(outcome),
+    )

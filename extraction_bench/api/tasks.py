@@ -1,0 +1,121 @@
+"""Finding and loading a task, be it built in or the user's own."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from extraction_bench.api.context import Context
+from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.net.downloads import DataStore
+from extraction_bench.runs.store import Workspace
+from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.suites import registry
+from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.tasks.selection import Selection
+
+if TYPE_CHECKING:
+    from extraction_bench.tasks.task import Task
+
+TASK_FILE = "task.json"
+_SUITE_OPTIONS = ("text_column", "markdown", "filing_only", "data")
+
+
+@dataclass(frozen=True)
+class TaskChoice:
+    """A task as the user named it."""
+
+    task: str | None = None
+    split: str | None = None
+    selection: Selection = Selection()
+    out: Path | None = None
+    text_column: str | None = None
+    markdown: bool = False
+    filing_only: bool = False
+    data: Path | None = None
+    source: str | None = None  # a folder or mirror to fetch from
+    offline: bool = False
+
+    @cached_property
+    def target(self) -> str | Path:
+        """A built-in task's name, or a task file."""
+        if self.task is None:
+            return Path(TASK_FILE) if os.path.isfile(TASK_FILE) else registry.DEFAULT
+        path = Path(self.task).expanduser()
+        # A folder of the user's own called "invoices" comes before our sample of that name.
+        for file in (path / TASK_FILE, path):
+            if file.is_file():
+                return file
+        if self.task in registry.NAMES:
+            return self.task
+        if path.is_dir():
+            raise InputError(f"{path} has no {TASK_FILE}. Draft one with `init {path}`.")
+        raise InputError(
+            f"--task {self.task}: there is no such file, folder or built-in task."
+            f"{did_you_mean(self.task, registry.NAMES)} Built in: {', '.join(registry.NAMES)}."
+        )
+
+    @property
+    def folder(self) -> Path:
+        """The workspace."""
+        if self.out is not None:
+            return self.out
+        if isinstance(self.target, Path):
+            return self.target.parent
+        return Path() if self.target == registry.DEFAULT else Path("work", self.target)
+
+    def suite_options(self, context: Context) -> SuiteOptions:
+        target = self.target
+        taken = registry.built_in(target).OPTIONS if isinstance(target, str) else ()
+        for option in _SUITE_OPTIONS:
+            if getattr(self, option) and option not in taken:
+                raise InputError(f"--{option.replace('_', '-')} does not apply to {target}.")
+        store = DataStore(str(target), self.source, self.offline, context.monitor.notice)
+        given = {option: getattr(self, option) for option in _SUITE_OPTIONS}
+        return SuiteOptions(store, self.split, self.selection, **given)
+
+    def load(self, context: Context) -> Suite:
+        """The suite. Its task is the whole split, unless the suite has applied the selection."""
+        options = self.suite_options(context)
+        if isinstance(self.target, str):
+            return registry.built_in(self.target).load(options)
+        from extraction_bench.tasks.predictions import read_predictions
+        from extraction_bench.tasks.taskfile import load_task_file
+
+        task = load_task_file(self.target, self.split)
+        return Suite(task, FieldScorer(task.evidence), read_predictions)
+
+
+@dataclass(frozen=True)
+class OpenTask:
+    """A loaded task with its workspace: what every operation starts from."""
+
+    choice: TaskChoice
+    context: Context
+    suite: Suite = field(repr=False)
+    task: Task = field(repr=False)  # the selected documents
+    workspace: Workspace
+
+    def select(self, selection: Selection) -> OpenTask:
+        choice = replace(self.choice, selection=selection)
+        return replace(self, choice=choice, task=self.suite.task.select(selection))
+
+
+def open_task(choice: TaskChoice, context: Context) -> OpenTask:
+    suite = choice.load(context)
+    for notice in suite.task.notices:
+        context.monitor.notice(notice)
+    workspace = Workspace(choice.folder, context.monitor.notice)
+    return OpenTask(choice, context, suite, suite.task.select(choice.selection), workspace)
+
+
+def fetch(choice: TaskChoice, context: Context) -> Sequence[Path]:
+    """Bring a built-in task's pinned files here. A task that has none gives an empty list."""
+    options = choice.suite_options(context)
+    if not isinstance(choice.target, str):
+        return []
+    return options.store.ensure(registry.built_in(choice.target).pins(options))

@@ -1,0 +1,233 @@
+"""Calls made through a batch API.
+
+Invariants:
+- Every request is reserved in the ledger, under a token of ours, before its batch is created.
+- The provider's id is written the moment it is known. A token without an id means that the batch
+  may or may not exist: the provider's list decides, and until it has, nothing is sent again.
+- Results settle reservations by id, so collecting twice, or in any order, changes nothing.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter, defaultdict
+
+from extraction_bench.calls.attempt import Attempt, seconds_of, timestamp
+from extraction_bench.calls.batch_api import BatchApi, BatchError
+from extraction_bench.calls.caller import (
+    IN_BATCH,
+    MISFITS_TO_STOP,
+    Answer,
+    Caller,
+    CallFailedError,
+    Conversation,
+)
+from extraction_bench.calls.halt import HaltedError
+from extraction_bench.calls.ledger import Subject
+from extraction_bench.calls.retries import RULES
+from extraction_bench.calls.settlement import overrun, settle
+from extraction_bench.providers.batches import Batch, BatchFormat, BatchResult
+from extraction_bench.providers.exchange import Fault, FaultKind, Prompt, Reply
+
+_LARGEST_BATCH_BYTES = 64 * 2**20  # a batch is built in memory
+_ROUNDS_PER_START = 2
+# How long a batch whose creation went unanswered is given to show up in the provider's list.
+_LISTING_DELAY_S = 15.0
+_LISTING_DELAY_PER_REQUEST_S = 0.01
+
+Calls = dict[str, Subject]  # by call id
+
+
+class Batches:
+    """One run's batches. Used by one thread."""
+
+    def __init__(self, caller: Caller, wire: BatchFormat) -> None:
+        self._caller = caller
+        self._ledger = caller.ledger
+        self._api = BatchApi(caller, wire)
+        self._token = _new_token()
+        self._queue: list[tuple[Subject, Attempt, bytes]] = []
+        self._queued_bytes = 0
+        self._faults: dict[tuple[Subject, str], Fault] = {}
+        self._failures: Counter[tuple[Subject, str]] = Counter()
+        self.accepting = True
+
+    def ask(self, talk: Conversation, step: str, prompt: Prompt, slowness: int = 1) -> Answer:
+        """The answer if a batch has brought it. Otherwise the request joins the next batch."""
+        if answer := self._caller.replay(talk, step):
+            return answer
+        key = (talk.subject, step)
+        fault = self._faults.get(key)
+        if fault and (RULES[fault.kind].tries == 1 or self._failures[key] >= _ROUNDS_PER_START):
+            raise CallFailedError(fault)
+        if not self.accepting or self._caller.misfits >= MISFITS_TO_STOP:
+            raise HaltedError(fault.message if fault else "it is not in a batch yet")
+        self._enqueue(talk.subject, step, prompt)
+        raise HaltedError(IN_BATCH)
+
+    def _enqueue(self, subject: Subject, step: str, prompt: Prompt) -> None:
+        request, wire = self._caller.model.encode(prompt), self._api.wire
+        room = min(wire.max_bytes, _LARGEST_BATCH_BYTES) - self._queued_bytes
+        if len(self._queue) >= wire.max_requests or len(request.body) + 200 > room:
+            self.submit()
+        self._caller.halt.check()
+        reserved = self._caller.reservation(step, request, self._token)
+        # Not in flight but committed: no other call should wait hours for this one to settle.
+        self._caller.budget.settle(reserved.unconfirmed_usd, reserved.unconfirmed_usd)
+        line = wire.line(reserved.call, request)
+        self._queue.append((subject, reserved, line))
+        self._queued_bytes += len(line)
+
+    def submit(self) -> None:
+        """Create a batch of the requests that are waiting, if there are any."""
+        queue, token = self._queue, self._token
+        self._queue, self._queued_bytes, self._token = [], 0, _new_token()
+        if not queue:
+            return
+        lines = [line for _, _, line in queue]
+        try:
+            self._caller.halt.check()
+            file_id = self._api.upload(lines)
+            self._caller.halt.check()
+        except (BatchError, HaltedError) as error:
+            self._caller.budget.adjust(-sum(reserved.unconfirmed_usd for _, reserved, _ in queue))
+            if isinstance(error, BatchError):
+                self._stop(error, "the batch's file could not be uploaded")
+            return
+        now = timestamp()
+        for subject, reserved, _ in queue:
+            self._ledger.write(subject, reserved._replace(time=now), flush=False)
+        self._ledger.flush()
+        try:
+            batch = self._api.create(lines, file_id, token)
+        except BatchError as error:
+            if error.certainly_refused:
+                self._close(self.pending()[token], Fault(FaultKind.TRANSIENT, str(error)))
+                self._stop(error, "the batch was refused")
+            else:
+                self._tell(f"it is not known whether the batch was created ({error})")
+            return
+        self._ledger.write_batch_id(token, batch.id)
+        self._tell(f"batch {batch.id} holds {len(queue):,} request(s)")
+
+    def pending(self) -> dict[str, Calls]:
+        """By token, the calls that batches still hold."""
+        batches: dict[str, Calls] = defaultdict(dict)
+        for token, subject, call in self._ledger.in_batches():
+            batches[token][call] = subject
+        return dict(batches)
+
+    def collect(self, cancel: bool = False) -> bool:
+        """Settle every batch that has ended. True if any had."""
+        before = self.pending()
+        for token, calls in before.items():
+            try:
+                batch_id = self._ledger.batch_ids.get(token) or self._find_lost(token, calls)
+                if batch_id is None:
+                    continue
+                batch = self._api.poll(batch_id)
+                if cancel and not batch.ended:
+                    batch = self._api.cancel(batch_id)
+                    self._tell(f"batch {batch_id} is cancelled; what it has answered is kept")
+                if batch.ended:
+                    self._settle_results(batch, calls)
+            except BatchError as error:
+                if cancel and error.status == 404:
+                    self._close(calls, Fault(FaultKind.UNKNOWN_OUTCOME, "its batch is gone"))
+                else:
+                    advice = "; if it is gone, --cancel-batch gives it up" * (error.status == 404)
+                    self._stop(error, f"a batch could not be collected{advice}")
+        return self.pending().keys() != before.keys()
+
+    def _find_lost(self, token: str, calls: Calls) -> str | None:
+        """The id of a batch whose creation went unanswered. If there is none, free its calls."""
+        call, subject = next(iter(calls.items()))
+        reserved_at = seconds_of(self._reservation(subject, call).time)
+        delay_s = _LISTING_DELAY_S + _LISTING_DELAY_PER_REQUEST_S * len(calls)
+        for last_look in (False, True):
+            if last_look:
+                self._caller.halt.sleep(min(delay_s, reserved_at + delay_s - time.time()))
+            listed = self._api.listed_since(reserved_at)
+            verdicts = {batch.id: self._is_ours(batch, token, calls) for batch in listed}
+            if found := next((name for name, ours in verdicts.items() if ours), None):
+                self._ledger.write_batch_id(token, found)
+                return found
+            if None in verdicts.values():
+                return None
+        self._close(calls, Fault(FaultKind.TRANSIENT, "its batch was never created"))
+        return None
+
+    def _is_ours(self, batch: Batch, token: str, calls: Calls) -> bool | None:
+        """None if only the batch's results can tell, and it has not ended."""
+        if self._api.wire.keeps_token:
+            return batch.token == token
+        if batch.requests != len(calls) or batch.id in self._ledger.batch_ids.values():
+            return False
+        if not batch.ended:
+            return None
+        try:
+            first = next(filter(None, self._api.results(batch)), None)
+        except BatchError as error:
+            if error.status == 404:  # an old batch, whose results are no longer kept
+                return False
+            raise
+        return first is not None and first.custom_id in calls
+
+    def _settle_results(self, batch: Batch, calls: Calls) -> None:
+        left, unreadable = dict(calls), False
+        for result in self._api.results(batch):
+            unreadable = unreadable or result is None
+            if result is not None and result.custom_id in left:
+                self._settle_result(left.pop(result.custom_id), result)
+        # The provider's own count shows whether some request ran whose result we have not seen.
+        never_ran = not unreadable and (batch.finished <= len(calls) - len(left) or not left)
+        kind = FaultKind.TRANSIENT if never_ran else FaultKind.UNKNOWN_OUTCOME
+        self._close(left, Fault(kind, f"batch {batch.id} ended ({batch.status}) with no result"))
+        if batch.problem:
+            self._caller.halt.stop(f"batch {batch.id} failed: {batch.problem}")
+
+    def _settle_result(self, subject: Subject, result: BatchResult) -> None:
+        if result.status is None:
+            fault = Fault(FaultKind.TRANSIENT, f"its batch did not run it ({result.body})")
+            self._settle(subject, result.custom_id, fault)
+        else:
+            outcome = self._caller.model.decode(result.status, {}, result.body)
+            self._settle(subject, result.custom_id, outcome, result.status, result.body)
+
+    def _close(self, calls: Calls, fault: Fault) -> None:
+        for call, subject in calls.items():
+            self._settle(subject, call, fault)
+        self._ledger.flush()
+
+    def _settle(
+        self,
+        subject: Subject,
+        call: str,
+        outcome: Reply | Fault,
+        status: int | None = None,
+        body: str | None = None,
+    ) -> None:
+        model, reserved = self._caller.model, self._reservation(subject, call)
+        settled = settle(model, reserved, outcome, status, body, seconds_of(reserved.time))
+        self._ledger.write(subject, settled, flush=False)
+        self._caller.budget.adjust(settled.charge_usd - reserved.charge_usd)
+        if reason := overrun(model, reserved, settled):
+            self._caller.halt.stop(reason, setup=True)
+        if isinstance(outcome, Fault):
+            self._faults[subject, reserved.step] = outcome
+            self._failures[subject, reserved.step] += 1
+            self._caller.apply_rule(outcome)
+
+    def _reservation(self, subject: Subject, call: str) -> Attempt:
+        return next(attempt for attempt in self._ledger.history(subject) if attempt.call == call)
+
+    def _stop(self, error: BatchError, what: str) -> None:
+        self._caller.halt.stop(f"{what}: {error}", setup=RULES[error.fault.kind].tries == 1)
+
+    def _tell(self, message: str) -> None:
+        self._caller.notify(f"{self._caller.model.name}: {message}.")
+
+
+def _new_token() -> str:
+    return os.urandom(12).hex()

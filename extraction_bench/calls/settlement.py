@@ -1,0 +1,61 @@
+"""Turns a reservation and what came back into the settled attempt."""
+
+from __future__ import annotations
+
+from extraction_bench.calls.attempt import Attempt
+from extraction_bench.providers.exchange import Fault, FaultKind, Reply
+from extraction_bench.providers.model import Model
+
+_FAULT_BODY_KEPT = 2000
+
+
+def settle(
+    model: Model,
+    reserved: Attempt,
+    outcome: Reply | Fault,
+    status: int | None,
+    body: str | None,
+    when: float,
+) -> Attempt:
+    """Reported usage replaces the reservation. Where a bill is possible but unknown, it stays."""
+    answered = isinstance(outcome, Reply)
+    if isinstance(outcome, Reply):
+        billed, stated_usd, tier = True, outcome.billed_usd, outcome.service_tier
+        attempt = reserved._replace(reply=body, served_by=outcome.model)
+    else:
+        billed = outcome.maybe_billed or outcome.kind is FaultKind.UNKNOWN_OUTCOME
+        stated_usd = tier = None
+        attempt = reserved._replace(
+            reply=body and body[:_FAULT_BODY_KEPT],
+            fault=outcome.kind.value,
+            error=outcome.message,
+            wait_hint_s=outcome.wait_s,
+        )
+    cost_usd: float | None = 0.0
+    unconfirmed_usd = 0.0
+    if stated_usd is not None:
+        cost_usd = stated_usd
+    elif outcome.usage is not None:
+        cost_usd = model.cost_usd(outcome.usage, when, tier, batch=reserved.batch is not None)
+    elif billed:
+        cost_usd = 0.0 if model.priced else None
+        unconfirmed_usd = reserved.unconfirmed_usd
+    return attempt._replace(
+        settled=True,
+        answered=answered,
+        http_status=status,
+        usage=outcome.usage,
+        cost_usd=cost_usd,
+        unconfirmed_usd=unconfirmed_usd,
+    )
+
+
+def overrun(model: Model, reserved: Attempt, settled: Attempt) -> str | None:
+    """Why the run must stop, if a call cost more than the worst case that the cap rests on."""
+    if not model.priced or (settled.cost_usd or 0.0) <= reserved.unconfirmed_usd + 1e-12:
+        return None
+    return (
+        f"{model.name} reported usage worth ${settled.cost_usd:.6f} for a call whose reservation "
+        f"was ${reserved.unconfirmed_usd:.6f}, so the cap can no longer be promised. Check that "
+        "the server keeps to the output limit and that the price is right."
+    )

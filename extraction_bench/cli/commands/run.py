@@ -1,0 +1,99 @@
+"""Run one extractor over a task's documents. The same command resumes it.
+
+Examples:
+  bench.py run --model gpt-6-luna --limit 2
+  bench.py run --model ollama/qwen3:8b --task my-invoices
+  bench.py run --command 'python extract.py {file}' --name pipeline
+  bench.py run --predictions answers.csv --name vendor --usd-per-1000 12
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+
+from extraction_bench.api import jobs
+from extraction_bench.api.cluster import dask_venue
+from extraction_bench.api.options import Options
+from extraction_bench.api.running import result_of, run_one
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.cli import flags
+from extraction_bench.cli.console import Console
+from extraction_bench.cli.outcomes import conclude
+from extraction_bench.errors import InputError
+from extraction_bench.reports.text import score, table, usd
+from extraction_bench.runs.plan import Job
+
+# The extractors that each flag goes with.
+_GOES_WITH = {
+    "name": ("predictions", "command"),
+    "usd_per_1000": ("predictions", "command"),
+    "credit": ("predictions", "command"),
+    "timing": ("command",),
+    "dask": ("command",),
+}
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the extractor")
+    one = group.add_mutually_exclusive_group(required=True).add_argument
+    one("--model", help="a model (see `models`), or an offline baseline such as rules")
+    one("--predictions", type=flags.path, metavar="FILE", help="answers made elsewhere")
+    one("--command", metavar="CMD", help="a program of yours; {file} stands for the document")
+    add = group.add_argument
+    add("--name", help="what reports call the predictions or the command")
+    add("--usd-per-1000", type=float, metavar="X", help="what 1,000 of their documents cost")
+    add("--credit", metavar="TEXT", help="who made them, for the report to say")
+    add("--timing", action="store_true", help="one warm-up and three timed runs per document")
+    add("--dask", metavar="ADDRESS", help="run the command on this Dask scheduler's workers")
+    flags.add_task_flags(parser)
+    flags.add_model_flags(parser)
+    flags.add_batch_flags(parser)
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    for flag, kinds in _GOES_WITH.items():
+        if getattr(args, flag) not in (None, False) and not any(getattr(args, k) for k in kinds):
+            raise InputError(f"--{flag.replace('_', '-')} goes with --{' or --'.join(kinds)}.")
+    if args.model is None and args.name is None:
+        raise InputError("--name is needed too: it is what reports will call this run.")
+    options = flags.options(args)
+    opened = flags.opened_task(args, console)
+    with contextlib.ExitStack() as held:
+        venue = jobs.Venue(args.timing)
+        if args.dask:
+            venue = held.enter_context(dask_venue(args.dask, args.timing))
+        outcomes = run_one(opened, _jobs(args, opened, options, venue), options)
+    results = [result_of(opened, outcome) for outcome in outcomes]
+    header = ["run", "done", "unusable", results[0].metric, "cost", "unconfirmed"]
+    rows = [
+        [
+            result.name + (" (simulated)" if outcome.run.details.get("simulated") else ""),
+            f"{result.done:,}/{result.documents:,}",
+            f"{result.unusable:,}",
+            score(result.score),
+            usd(result.cost_usd),
+            usd(result.unconfirmed_usd),
+        ]
+        for result, outcome in zip(results, outcomes)
+    ]
+    console.result(
+        f"{table(header, rows)}\nRecords are in {results[0].folder}. Next: `report`.",
+        {
+            "task": opened.task.name,
+            "split": opened.task.split,
+            "runs": [result.to_json() for result in results],
+        },
+    )
+    return conclude(console, outcomes)
+
+
+def _jobs(
+    args: argparse.Namespace, opened: OpenTask, options: Options, venue: jobs.Venue
+) -> list[Job]:
+    if args.model is not None:
+        return jobs.named_jobs(opened, args.model, options, jobs.price_list(options))
+    naming = jobs.Naming(args.name, args.usd_per_1000, args.credit)
+    if args.predictions is not None:
+        return [jobs.predictions_job(opened, args.predictions, naming, options)]
+    return jobs.command_jobs(opened, args.command, naming, options, venue)

@@ -1,0 +1,154 @@
+"""The flags that several commands share, and what they mean to the API."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from extraction_bench.api.options import INPUTS, MECHANISMS, POLICIES, Options
+from extraction_bench.cli.console import Console
+from extraction_bench.errors import InputError
+from extraction_bench.suites import registry
+from extraction_bench.tasks.selection import Selection
+
+if TYPE_CHECKING:
+    from extraction_bench.api.context import Context
+    from extraction_bench.api.tasks import OpenTask, TaskChoice
+
+_DEFAULTS = Options()
+
+
+def names(text: str) -> tuple[str, ...]:
+    found = tuple(name.strip() for name in text.split(",") if name.strip())
+    if not found:
+        raise argparse.ArgumentTypeError("give one or more names, separated by commas")
+    return found
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _shard(text: str) -> tuple[int, int]:
+    try:
+        index, count = map(int, text.split("/"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N, such as 1/4") from None
+    return index, count
+
+
+def _cap(text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else float(text.removeprefix("$"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither dollars nor 'none'") from None
+
+
+def _price(text: str) -> tuple[float, float]:
+    try:
+        input_rate, output_rate = map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not IN,OUT in dollars per million tokens, such as 0.15,0.60"
+        ) from None
+    return input_rate, output_rate
+
+
+def add_task_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("which documents").add_argument
+    add(
+        "--task",
+        help=f"a task file, its folder, or one of {', '.join(registry.NAMES)} "
+        f"(default: ./task.json, else {registry.DEFAULT})",
+    )
+    add("--split", help="one of the task's splits (default: its first)")
+    add("--limit", type=int, metavar="N", help="only the first N documents")
+    add("--only", type=names, default=(), metavar="ID,..", help="only these documents")
+    add("--shard", type=_shard, metavar="I/N", help="only part I of N, with I from 1")
+    add("--out", type=path, metavar="DIR", help="the workspace, where runs and reports go")
+    add("--prices", type=path, metavar="FILE", help="a price file laid over the bundled one")
+    add("--data", type=path, metavar="FILE", help="a local copy in place of the pinned file")
+    add("--text-column", metavar="NAME", help="kleister-nda: best, djvu, tesseract or textract")
+    add("--markdown", action="store_true", help="wcxb: score only the output's visible text")
+
+
+def add_model_flags(
+    parser: argparse.ArgumentParser, max_usd: float | None = _DEFAULTS.max_usd
+) -> None:
+    add = parser.add_argument_group("money").add_argument
+    add(
+        "--max-usd",
+        type=_cap,
+        default=max_usd,
+        metavar="X",
+        help="the cap on these runs' total cost, earlier attempts included; 0 spends nothing, "
+        "'none' lifts it (default: %(default)s)",
+    )
+    add("--partial", action="store_true", help="start even if the cap will not cover everything")
+    add("--price", type=_price, metavar="IN,OUT", help="dollars per million tokens")
+    add("--ask-keys", action="store_true", help="ask for missing keys, without echo")
+
+    add = parser.add_argument_group("what is asked (a change starts a new run)").add_argument
+    add("--mechanism", metavar="|".join(MECHANISMS), help="how the answer's shape is enforced")
+    add("--recovery", metavar="|".join(POLICIES), help="after a poor answer (default: stack)")
+    add("--reasoning", metavar="LEVEL", help="off, on, or a level such as low or high")
+    add("--max-output-tokens", type=int, metavar="N", help="reasoning included (default: 4000)")
+    add("--input", metavar="|".join(INPUTS), help="native sends PDFs and images themselves")
+    add("--base-url", metavar="URL", help="another endpoint, or any OpenAI-compatible server")
+    add("--tag", help="a word that sets this run apart")
+    add("--repeats", type=int, metavar="N", help="make N runs, to see how answers vary")
+
+    add = parser.add_argument_group("how it is sent").add_argument
+    add("--workers", type=int, metavar="N", help="calls at once (default: 8; local presets: 2)")
+    add("--timeout", type=float, metavar="S", help="seconds for one whole call (default: 180)")
+    add("--max-attempts", type=int, metavar="N", help="tries on passing faults (default: 5)")
+    add("--max-wait", type=float, metavar="S", help="seconds of nothing but 429s (default: 90)")
+    add("--rpm", type=float, metavar="N", help="at most N requests a minute, for each model")
+    add("--tpm", type=float, metavar="N", help="at most N tokens a minute, for each model")
+
+
+def add_batch_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("batches (OpenAI and Anthropic)").add_argument
+    add("--batch", action="store_true", help="half price; the same command collects it later")
+    add("--wait", action="store_true", help="poll until the batches have ended")
+    add("--cancel-batch", action="store_true", help="cancel open batches and keep their answers")
+
+
+def options(args: argparse.Namespace) -> Options:
+    given = {
+        option.name: value
+        for option in dataclasses.fields(Options)
+        if (value := getattr(args, option.name, None)) is not None
+    }
+    return Options(**{**given, "max_usd": getattr(args, "max_usd", _DEFAULTS.max_usd)})
+
+
+def context(args: argparse.Namespace, console: Console) -> Context:
+    from extraction_bench.api.context import Context
+
+    return Context(console, ask_key=console.ask_key if getattr(args, "ask_keys", False) else None)
+
+
+def task_choice(args: argparse.Namespace) -> TaskChoice:
+    from extraction_bench.api.tasks import TaskChoice
+
+    if args.out is not None and args.out.exists() and not args.out.is_dir():
+        raise InputError(f"--out {args.out}: this is a file. Name a folder.")
+    return TaskChoice(
+        args.task,
+        args.split,
+        Selection(args.only, args.limit, args.shard),
+        args.out,
+        args.text_column,
+        args.markdown,
+        getattr(args, "filing_only", False),
+        args.data,
+    )
+
+
+def opened_task(args: argparse.Namespace, console: Console) -> OpenTask:
+    from extraction_bench.api.tasks import open_task
+
+    return open_task(task_choice(args), context(args, console))

@@ -1,0 +1,179 @@
+"""Both programs' entry points. A command's module is imported only when it is named.
+
+Such a module has `add_flags(parser)` and `execute(args, console) -> exit status`. Its docstring is
+the command's help text, with examples after a line that says "Examples:".
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, NoReturn
+
+from extraction_bench import __version__
+from extraction_bench.cli import status
+from extraction_bench.cli.console import Console
+from extraction_bench.errors import BenchError, InputError, did_you_mean
+
+
+class _Program(NamedTuple):
+    about: str
+    commands: Mapping[str, str]
+    module_prefix: str
+    examples: Sequence[str]
+
+
+_BENCH = _Program(
+    "Which model is accurate enough on your documents, how does it fail, what does it cost,\n"
+    "and did the last change make it worse?",
+    {
+        "demo": "the whole chain on bundled samples, with no key and no network",
+        "init": "draft a task from a folder of your documents and labels",
+        "estimate": "what the documents that are left will cost; sends nothing",
+        "all": "run the baselines and every default model that has a key, then report",
+        "run": "run one model, command or predictions file",
+        "report": "score the runs; write the results and the error review",
+        "label": "draft labels from the models' answers, for you to check",
+        "check": "hold one run to a policy",
+        "compare": "refuse a run that is worse than its baseline",
+        "snapshot": "save a run as a baseline to commit",
+        "audit": "look for faults in a task's own documents and labels",
+        "models": "list prices, and what each key can use",
+        "fetch": "download a built-in task's pinned data",
+        "merge": "join the workspaces of shards",
+        "serve": "serve the results page and an HTTP API",
+        "sql": "check extracted data in a SQLite file",
+        "program": "execute a FinQA program",
+    },
+    "",
+    ("demo", "estimate", "all --ask-keys", "init my-invoices", "run --help"),
+)
+_RELIABILITY = _Program(
+    "How do models fail on a task, and which mechanism and recovery policy should you use?",
+    {
+        "plan": "list the study's cells and their cost; sends nothing",
+        "run": "collect first answers, try every recovery policy, repeat and burst",
+        "report": "write reliability-results.md from local files",
+    },
+    "reliability_",
+    ("plan", "run --ask-keys", "report"),
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}\nSee `{self.prog} --help`.")
+
+
+def bench(arguments: Sequence[str] | None = None) -> int:
+    return _main(_BENCH, arguments)
+
+
+def reliability(arguments: Sequence[str] | None = None) -> int:
+    return _main(_RELIABILITY, arguments)
+
+
+def single_file() -> None:
+    """`bench.pyz` is both programs: `bench.pyz reliability plan` reaches the second."""
+    if sys.argv[1:2] == ["reliability"]:
+        sys.argv[:2] = [f"{sys.argv[0]} reliability"]
+        sys.exit(reliability())
+    sys.exit(bench())
+
+
+def _main(program: _Program, given: Sequence[str] | None) -> int:
+    arguments = list(sys.argv[1:] if given is None else given)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    with contextlib.suppress(ValueError):  # only the main thread may; CI systems cancel by SIGTERM
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    console = Console(as_json="--json" in arguments)
+    try:
+        return _dispatch(program, arguments, console)
+    except KeyboardInterrupt:
+        _leave_now(console)
+    except BrokenPipeError:  # as in `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return status.DONE
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        message = _explain(error)
+        console.notice(f"error: {message}")
+        if console.as_json:
+            console.result("", {"error": message})
+        return status.BAD_INPUT
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, BenchError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return (
+        f"{type(error).__name__}: {error}\nThis is a fault of extraction-bench. Paid answers are "
+        "kept. Run the command again with --debug and report what it prints."
+    )
+
+
+def _leave_now(console: Console) -> NoReturn:
+    """Without waiting for threads: a second Ctrl-C finds calls still in flight."""
+    try:
+        if processes := sys.modules.get("extraction_bench.extractors.process"):
+            processes.end_all_processes()
+        console.notice("Interrupted. Every answer received is kept; the same command resumes.")
+        sys.stdout.flush()
+    finally:
+        os._exit(status.INTERRUPTED)
+
+
+def _dispatch(program: _Program, arguments: list[str], console: Console) -> int:
+    name = os.path.basename(sys.argv[0])
+    while arguments[:1] in (["--debug"], ["--json"]) and set(arguments) - {"--debug", "--json"}:
+        arguments = [*arguments[1:], arguments[0]]
+    command = arguments[0] if arguments else "--help"
+    if command in ("-h", "--help", "help", "--version"):
+        print(f"extraction-bench {__version__}" if command == "--version" else _help(program, name))
+        return status.DONE
+    if command not in program.commands:
+        raise InputError(
+            f"there is no command {command!r}.{did_you_mean(command, program.commands)} The "
+            f"command comes first; see `{name} --help`."
+        )
+    module = importlib.import_module(f"{__package__}.commands.{program.module_prefix}{command}")
+    about, _, examples = (module.__doc__ or "").partition("Examples:")
+    parser = _Parser(
+        prog=f"{name} {command}",
+        usage=argparse.SUPPRESS,
+        description=about.strip(),
+        epilog=f"examples:{examples}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON document on stdout")
+    parser.add_argument("--debug", action="store_true", help="show a traceback on an error")
+    module.add_flags(parser)
+    positionals = [str(a.metavar or a.dest) for a in parser._actions if not a.option_strings]
+    parser.usage = " ".join(["%(prog)s", *positionals, "[flags]"])
+    args, unknown = parser.parse_known_args(arguments[1:])
+    if unknown:
+        flags = [flag for action in parser._actions for flag in action.option_strings]
+        word = unknown[0].partition("=")[0]
+        parser.error(f"{word} is not understood here.{did_you_mean(word, flags)}")
+    return int(module.execute(args, console))
+
+
+def _help(program: _Program, name: str) -> str:
+    commands = [f"  {command:<10}{about}" for command, about in program.commands.items()]
+    examples = [f"  {name} {example}" for example in program.examples]
+    usage = f"usage: {name} COMMAND [flags]"
+    return "\n".join(
+        [usage, "", program.about, "", "commands:", *commands, "", "examples:", *examples]
+    )

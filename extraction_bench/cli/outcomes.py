@@ -1,0 +1,21 @@
+"""Tells how runs ended, and chooses the exit status for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from extraction_bench.api.running import describe
+from extraction_bench.cli import status
+from extraction_bench.cli.console import Console
+from extraction_bench.runs.execution import Outcome
+
+
+def conclude(console: Console, outcomes: Sequence[Outcome], problems: Sequence[str] = ()) -> int:
+    for problem in problems:
+        console.notice(f"error: {problem}")
+    for outcome in outcomes:
+        if message := describe(outcome):
+            console.notice(f"error: {message}" if outcome.setup else message)
+    if problems or any(outcome.setup for outcome in outcomes):
+        return status.BAD_INPUT
+    return status.INCOMPLETE if any(outcome.unfinished for outcome in outcomes) else status.DONE

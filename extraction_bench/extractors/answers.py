@@ -1,0 +1,67 @@
+"""From the raw values that an extractor gave to typed cells."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.task import Cells
+from extraction_bench.values.evidence import Citation, Source, cite
+from extraction_bench.values.field import Field, UnreadableError
+
+
+class Reading(NamedTuple):
+    """An answer, field by field. Each field is in exactly one of `cells` and `dropped`."""
+
+    given: Mapping[str, Any]  # raw values, unreadable ones too: other options may read them
+    cells: Cells
+    dropped: Mapping[str, str]
+
+    @property
+    def status(self) -> str:
+        if not self.dropped:
+            return "ok"
+        return "partial" if self.cells else "unusable"
+
+    def completed_by(self, later: Reading) -> Reading:
+        """This reading with its gaps filled from a later one. What was good stays as it was."""
+        gaps = {name: later.given[name] for name in self.dropped if name in later.cells}
+        return Reading(
+            {**self.given, **gaps},
+            {**later.cells, **self.cells},
+            {name: reason for name, reason in self.dropped.items() if name not in gaps},
+        )
+
+
+def read_given(
+    fields: Mapping[str, Field],
+    given: Mapping[str, Any],
+    why_absent: Mapping[str, str] = MappingProxyType({}),
+) -> Reading:
+    cells, dropped = {}, {}
+    for name, field in fields.items():
+        if name not in given:
+            dropped[name] = why_absent.get(name, "the answer does not have this key")
+            continue
+        try:
+            cells[name] = field.read_answer(given[name])
+        except UnreadableError as error:
+            dropped[name] = str(error)
+    return Reading({name: given[name] for name in fields if name in given}, cells, dropped)
+
+
+def nothing_read(fields: Mapping[str, Field], reason: str) -> Reading:
+    return Reading({}, {}, dict.fromkeys(fields, reason))
+
+
+def cite_cells(
+    fields: Mapping[str, Field], cells: Cells, document: Document
+) -> dict[str, list[Citation]]:
+    """Where each value's quote stands in the document, by field."""
+    try:
+        source = Source(document.text)
+    except NoTextError:
+        source = Source("")
+    return {name: cite(fields[name], claims, source) for name, claims in cells.items() if claims}

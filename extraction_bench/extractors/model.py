@@ -1,0 +1,88 @@
+"""A model as an extractor: ask, repair, and perhaps ask once more.
+
+Extraction is a replay: each step takes its reply from the ledger if it is there. That is how a
+recovery resumes halfway, a lost record is rebuilt, and a batch's results become records.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from extraction_bench.calls.attempt import FIRST
+from extraction_bench.calls.caller import Answer, Asker, Caller, CallFailedError, Conversation
+from extraction_bench.calls.halt import HaltedError
+from extraction_bench.calls.ledger import Subject
+from extraction_bench.extractors.answers import nothing_read
+from extraction_bench.extractors.extractor import Extraction
+from extraction_bench.extractors.prompt import Prompter
+from extraction_bench.extractors.recovery import BIGGER, next_step
+from extraction_bench.extractors.replies import Judge, Judgement, feedback
+from extraction_bench.providers.exchange import FaultKind, Prompt
+from extraction_bench.providers.model import Model
+from extraction_bench.tasks.document import Document
+from extraction_bench.values.field import Field
+
+
+def bigger_limit(model: Model) -> int:
+    wanted = model.max_output_tokens * BIGGER
+    return min(wanted, model.output_ceiling or wanted)
+
+
+class ModelExtractor:
+    def __init__(
+        self,
+        fields: Mapping[str, Field],
+        prompter: Prompter,
+        policy: str,
+        caller: Caller,
+        ask: Asker,
+    ) -> None:
+        self._fields = fields
+        self._prompter = prompter
+        self._caller = caller
+        self._ask = ask
+        self._policy = policy
+        self._judge = Judge(fields, prompter.template.schema, caller.model.uses_tool)
+
+    def __call__(self, document: Document) -> Extraction | None:
+        talk = self._caller.converse(Subject(document.id, document.content.digest))
+        paid_for = any(attempt.answered for attempt in talk.attempts)
+        if not paid_for and (obstacle := self._prompter.obstacle(document)):
+            return Extraction(nothing_read(self._fields, obstacle), talk.attempts, error=obstacle)
+        prompt = self._prompter.prompt(document)
+        try:
+            answer = self._ask(talk, FIRST, prompt)
+        except HaltedError as halted:
+            return self._unanswered(talk, str(halted), final=False) if talk.attempts else None
+        except CallFailedError as failure:
+            return self._unanswered(talk, str(failure), failure.final)
+        first = self._judge.judge(answer.reply)
+        extraction = Extraction(
+            first.repaired, talk.attempts, first=first.kind, first_status=first.repaired.status
+        )
+        step = next_step(self._policy, answer.reply, first)
+        if step is None:
+            return extraction
+        try:
+            second = self._ask_again(talk, step, prompt, answer, first)
+        except HaltedError as halted:
+            return extraction._replace(finished=False, error=f"not asked again: {halted}")
+        except CallFailedError as failure:
+            hopeless = failure.final or failure.kind is FaultKind.BAD_REQUEST
+            return extraction._replace(finished=hopeless, error=f"asking again failed: {failure}")
+        later = self._judge.judge(second.reply).repaired
+        return extraction._replace(reading=first.repaired.completed_by(later))
+
+    def _ask_again(
+        self, talk: Conversation, step: str, prompt: Prompt, answer: Answer, first: Judgement
+    ) -> Answer:
+        if step == "bigger":
+            prompt = prompt._replace(max_output_tokens=bigger_limit(self._caller.model))
+        elif step == "feedback":
+            why = feedback(first, after_repair=self._policy == "stack")
+            prompt = prompt._replace(earlier_reply=answer.body, feedback=why)
+        return self._ask(talk, step, prompt, BIGGER if step == "bigger" else 1)
+
+    def _unanswered(self, talk: Conversation, error: str, final: bool) -> Extraction:
+        reading = nothing_read(self._fields, error)
+        return Extraction(reading, talk.attempts, final, error, first="http_failed")

@@ -1,0 +1,26 @@
+"""The recovery policies: what, if anything, is asked after a poor first answer."""
+
+from __future__ import annotations
+
+from extraction_bench.extractors.replies import Judgement
+from extraction_bench.providers.exchange import Finish, Reply
+
+DEFAULT_POLICY = "stack"
+BIGGER = 4  # times the output limit and the deadline
+
+
+def next_step(policy: str, reply: Reply, first: Judgement) -> str | None:
+    """`retry`, `feedback`, `bigger` or nothing. Only `stack` lets repair save it a request."""
+    complete = not first.repaired.dropped if policy == "stack" else first.kind == "ok"
+    if complete or policy == "local":
+        return None
+    if policy in ("bigger", "stack") and reply.finish is Finish.CUT_OFF:
+        return "bigger"
+    if policy == "bigger":
+        return None
+    # Providers reject an empty assistant turn, and one that they have disowned.
+    can_return = (reply.tool_called or reply.text.strip()) and reply.finish not in (
+        Finish.BAD_STRUCTURE,
+        Finish.REFUSED,
+    )
+    return "feedback" if policy != "retry" and can_return else "retry"

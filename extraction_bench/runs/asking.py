@@ -1,0 +1,94 @@
+"""The order in which a model's documents are asked: a smoke test first, or batch after batch."""
+
+from __future__ import annotations
+
+import contextlib
+from enum import Enum
+
+from extraction_bench.calls.batches import Batches
+from extraction_bench.calls.caller import Asker, Caller
+from extraction_bench.calls.halt import HaltedError
+from extraction_bench.extractors.model import ModelExtractor
+from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.runner import Runner
+
+_SMOKE_DOCUMENTS = 2
+_PROOF_TRIES = 3
+_FIRST_POLL_S = 1.0
+_SLOWEST_POLL_S = 60.0
+
+
+class BatchMode(Enum):
+    OFF = "off"
+    SUBMIT = "submit"  # collect what has ended, submit the rest, and return
+    WAIT = "wait"
+    CANCEL = "cancel"
+
+
+def ask_model(runner: Runner, job: ModelJob, caller: Caller, mode: BatchMode) -> None:
+    def extractor(ask: Asker) -> ModelExtractor:
+        return ModelExtractor(job.task.fields, job.prompter, job.recovery, caller, ask)
+
+    ordinary = extractor(caller.ask)
+    batches = Batches(caller, job.model.batch) if job.model.batch else None
+    with contextlib.suppress(HaltedError):
+        if batches is not None:
+            # Even an ordinary start takes in what earlier batches have answered.
+            batches.collect(cancel=mode is BatchMode.CANCEL)
+        if batches is not None and mode is not BatchMode.OFF:
+            batches.accepting = mode is not BatchMode.CANCEL
+            if batches.accepting:
+                _prove_request(runner, caller, ordinary)
+            _batch_rounds(runner, caller, batches, extractor(batches.ask), mode)
+        elif mode is not BatchMode.CANCEL:
+            tested = _smoke_test(runner, job, ordinary) if job.smoke_test else set()
+            rest = [document for document in runner.plan.left if document.id not in tested]
+            runner.work(rest, ordinary, job.workers)
+
+
+def _smoke_test(runner: Runner, job: ModelJob, extractor: ModelExtractor) -> set[str]:
+    """Try a new run on two documents, and go no further if neither gives anything usable."""
+    plan = runner.plan
+    if runner.run.ledger.has_answer or len(plan.to_ask) <= _SMOKE_DOCUMENTS:
+        return set()
+    documents = plan.to_ask[:_SMOKE_DOCUMENTS]
+    runner.work(documents, extractor, job.workers)
+    tried = {d.id for d in documents if d.id in runner.statuses or d.id in runner.failures}
+    usable = {"ok", "partial"}.intersection(runner.statuses.values())
+    if len(tried) == len(documents) and not usable and not runner.halt.reason:
+        record = runner.run.record(documents[0])
+        why = record and (record.error or next(iter(record.dropped.values()), None))
+        runner.halt.stop(
+            f"its smoke test gave no usable answer ({why}), so the rest was not asked. See "
+            f"{runner.run.folder / 'docs'}; `run --model {job.model.name}` goes on regardless."
+        )
+    return tried
+
+
+def _prove_request(runner: Runner, caller: Caller, extractor: ModelExtractor) -> None:
+    """A batch reports a bad request only when it ends, so one ordinary call goes first."""
+    for document in runner.plan.to_ask[:_PROOF_TRIES]:
+        if not caller.ledger.has_answer:
+            runner.work([document], extractor)
+    if runner.plan.to_ask and not caller.ledger.has_answer and not caller.misfits:
+        why = next(iter(runner.failures.values()), "none was answered")
+        runner.halt.stop(f"no batch was made, since the ordinary call failed: {why}")
+    elif runner.plan.to_ask and not caller.ledger.has_answer:
+        runner.halt.stop("the cap has no room for the ordinary call that comes before a batch")
+
+
+def _batch_rounds(
+    runner: Runner, caller: Caller, batches: Batches, extractor: ModelExtractor, mode: BatchMode
+) -> None:
+    while True:
+        caller.misfits = 0
+        runner.work(runner.unfinished(), extractor)
+        batches.submit()
+        if mode is not BatchMode.WAIT or not batches.pending():
+            return
+        pause_s = _FIRST_POLL_S
+        while True:
+            runner.halt.sleep(pause_s)
+            if batches.collect():
+                break
+            pause_s = min(_SLOWEST_POLL_S, pause_s * 1.5)

@@ -1,0 +1,52 @@
+"""Whether a cap can be expected to cover some plans, and what cap would."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from extraction_bench.errors import InputError, OverBudgetError
+from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.plan import Plan
+
+
+def sufficient_cap(plans: Sequence[Plan], batch: bool, elsewhere_usd: float = 0.0) -> float:
+    """Enough for what is expected, with room for its error and for the last call's worst case."""
+    expected = sum(plan.expected_usd(batch) or 0.0 for plan in plans)
+    last_call = 0.0
+    for plan in plans:
+        if isinstance(plan.job, ModelJob) and plan.to_ask:
+            longest = max(plan.to_ask, key=plan.job.prompter.characters)
+            worst = plan.estimator.worst_case_usd([longest], plan.job.recovery)
+            last_call = max(last_call, worst or 0.0)
+    needed = (
+        elsewhere_usd + sum(plan.spend.total_usd for plan in plans) + expected * 1.2 + last_call
+    )
+    return math.ceil(needed * 100) / 100
+
+
+def check_cap(
+    plans: Sequence[Plan], cap_usd: float | None, partial: bool, batch: bool, elsewhere_usd: float
+) -> None:
+    """Refuse, before the first call, work that the cap cannot be expected to cover."""
+    if cap_usd is None:
+        return
+    for plan in plans:
+        if isinstance(plan.job, ModelJob) and not plan.job.model.priced and plan.needs_calls:
+            raise InputError(
+                f"{plan.job.model.name} has no known price, so the cap cannot hold. Give "
+                "--price IN,OUT in dollars per million tokens (0,0 if it is free), add it to "
+                "a --prices file, or lift the cap with --max-usd none."
+            )
+    expected = sum(plan.expected_usd(batch) or 0.0 for plan in plans)
+    spent = elsewhere_usd + sum(plan.spend.cost_usd for plan in plans)
+    unconfirmed = sum(plan.spend.unconfirmed_usd for plan in plans)
+    if expected and not partial and spent + unconfirmed + expected > cap_usd:
+        so_far = f", on top of ${spent:.4f} spent" if spent or unconfirmed else ""
+        so_far += f" and ${unconfirmed:.4f} unconfirmed" if unconfirmed else ""
+        raise OverBudgetError(
+            f"What is left is expected to cost ${expected:.4f}{so_far}, and the cap is "
+            f"${cap_usd:g}. Nothing was sent. "
+            f"--max-usd {sufficient_cap(plans, batch, elsewhere_usd):.2f} would "
+            "do; or add --partial to go ahead and stop at the cap."
+        )

@@ -1,0 +1,116 @@
+"""What asking a model about some documents will cost, at list price: peak rates and no cache."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from extraction_bench.extractors.model import bigger_limit
+from extraction_bench.extractors.prompt import Prompter
+from extraction_bench.providers.exchange import Usage
+from extraction_bench.providers.model import Model
+from extraction_bench.runs.record import Record
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.field import Field
+
+_TOKENS_PER_VALUE = 12
+_TOKENS_PER_QUOTE = 30
+_ITEMS_PER_LIST = 3
+_ANSWER_FRAME_TOKENS = 4
+_FEEDBACK_BYTES = 2000
+_LABELS_SAMPLED = 200
+
+
+class Forecast(NamedTuple):
+    """How a run's real usage stands to the price file's guess."""
+
+    input_scale: float
+    output_tokens: float  # per document, over all its attempts
+    answers: int
+
+
+class Estimator:
+    def __init__(
+        self,
+        task: Task,
+        model: Model,
+        prompter: Prompter,
+        answered: Sequence[tuple[Document, Record]] = (),
+    ) -> None:
+        self._model = model
+        self._prompter = prompter
+        self._answer_tokens = min(_answer_tokens(task), model.max_output_tokens)
+        self.forecast = self._learn(answered)
+
+    def _guess(self, document: Document) -> Usage:
+        return self._model.expected_usage(self._prompter.characters(document), self._answer_tokens)
+
+    def _learn(self, answered: Sequence[tuple[Document, Record]]) -> Forecast | None:
+        guessed = used_input = used_output = count = 0
+        for document, record in answered:
+            usages = [attempt.usage for attempt in record.attempts if attempt.usage]
+            if usages:
+                count += 1
+                guessed += self._guess(document).total_input
+                used_input += sum(usage.total_input for usage in usages)
+                used_output += sum(usage.total_output for usage in usages)
+        return Forecast(used_input / guessed, used_output / count, count) if guessed else None
+
+    def usage(self, document: Document) -> Usage:
+        guess = self._guess(document)
+        if self.forecast is None:
+            return guess
+        return Usage(
+            input=round(guess.total_input * self.forecast.input_scale),
+            output=round(self.forecast.output_tokens),
+        )
+
+    def expected_usd(self, documents: Sequence[Document], batch: bool = False) -> float | None:
+        if not self._model.priced:
+            return None
+        return sum(self._model.list_usd(self.usage(d), batch) or 0.0 for d in documents)
+
+    def worst_case_usd(
+        self, documents: Sequence[Document], policy: str, batch: bool = False
+    ) -> float | None:
+        """Every request at its reservation, and every document asked a second time."""
+        if not self._model.priced:
+            return None
+        model, total = self._model, 0.0
+        for document in documents:
+            request = model.encode(self._prompter.prompt(document))
+            size, limit = len(request.body), request.max_output_tokens
+            first, with_feedback, bigger = (
+                model.worst_case_usd(size, limit, request.has_attachment, batch) or 0.0
+                for size, limit in (
+                    (size, limit),
+                    (size + limit + _FEEDBACK_BYTES, limit),
+                    (size, bigger_limit(model)),
+                )
+            )
+            second = {"local": 0.0, "retry": first, "feedback": with_feedback, "bigger": bigger}
+            total += first + second.get(policy, max(with_feedback, bigger))
+        return total
+
+
+def _answer_tokens(task: Task) -> int:
+    """Labels show how long lists really are. Only their sizes are used, and no model sees them."""
+    values = float(_leaf_count(task.fields))
+    if task.labels:
+        labels = [task.labels[document.id] for document in task.documents[:_LABELS_SAMPLED]]
+        leaves = sum(
+            max(1, len(list(field.leaves(label.get(name, ())))))
+            for label in labels
+            for name, field in task.fields.items()
+        )
+        values = leaves / max(1, len(labels))
+    per_value = _TOKENS_PER_VALUE + (_TOKENS_PER_QUOTE if task.evidence else 0)
+    return round(_ANSWER_FRAME_TOKENS + values * per_value)
+
+
+def _leaf_count(fields: Mapping[str, Field]) -> int:
+    return sum(
+        (_leaf_count(getattr(field, "fields", {})) or 1) * (_ITEMS_PER_LIST if field.many else 1)
+        for field in fields.values()
+    )

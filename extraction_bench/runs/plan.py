@@ -1,0 +1,140 @@
+"""What is left of a job, and what it will cost. Planning sends nothing and writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Union
+
+from extraction_bench.calls.attempt import Attempt
+from extraction_bench.calls.ledger import Spend, Subject
+from extraction_bench.runs.estimate import Estimator
+from extraction_bench.runs.identity import Identity
+from extraction_bench.runs.jobs import ModelJob, OfflineJob
+from extraction_bench.runs.record import Record
+from extraction_bench.runs.store import StoredRun, Workspace
+from extraction_bench.tasks.document import Document
+
+Job = Union[ModelJob, OfflineJob]
+
+_ANSWERS_SAMPLED = 500
+_NAMES_SHOWN = 20
+
+
+@dataclass
+class Plan:
+    job: Job
+    run: StoredRun | None
+    lenders: Sequence[StoredRun] = ()
+    predecessor: StoredRun | None = None  # the latest other run of the same model
+    left: list[Document] = field(default_factory=list)
+    # Attempts that records hold and the ledger has lost.
+    unledgered: list[tuple[Subject, Attempt]] = field(default_factory=list)
+    _answered: list[tuple[Document, Record]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for document in self.job.task.documents:
+            record = self.run.record(document) if self.run and self.job.resumes else None
+            if record is not None and isinstance(self.job, ModelJob):
+                self._study(document, record)
+            # One that was never sent costs nothing to judge again, say under a larger context.
+            if record is None or not record.finished or not record.attempts:
+                self.left.append(document)
+
+    def _study(self, document: Document, record: Record) -> None:
+        assert self.run is not None
+        subject = Subject(record.id, record.digest)
+        lost = self.run.ledger.lacks(subject, record.attempts)
+        self.unledgered += [(subject, attempt) for attempt in lost]
+        if record.finished and len(self._answered) < _ANSWERS_SAMPLED:
+            self._answered.append((document, record))
+
+    @property
+    def spend(self) -> Spend:
+        """All that the run has cost so far, whatever the selection."""
+        spend = self.run.ledger.spend() if self.run else Spend()
+        return spend.plus(attempt for _, attempt in self.unledgered)
+
+    @cached_property
+    def obstacles(self) -> dict[str, str]:
+        """By document id, why it cannot be sent."""
+        if not isinstance(self.job, ModelJob):
+            return {}
+        reasons = ((d.id, self.job.prompter.obstacle(d)) for d in self.left)
+        return {name: reason for name, reason in reasons if reason}
+
+    @property
+    def needs_calls(self) -> bool:
+        return len(self.left) > len(self.obstacles)
+
+    @cached_property
+    def to_ask(self) -> list[Document]:
+        """The documents left that will need a first request."""
+        ledgers = [run.ledger for run in (self.run, *self.lenders) if run is not None]
+        batched = {subject.id for ledger in ledgers[:1] for _, subject, _ in ledger.in_batches()}
+        return [
+            document
+            for document in self.left
+            if document.id not in self.obstacles
+            and document.id not in batched
+            and not any(
+                ledger.is_answered(Subject(document.id, document.content.digest))
+                for ledger in ledgers
+            )
+        ]
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        assert isinstance(self.job, ModelJob)
+        return Estimator(self.job.task, self.job.model, self.job.prompter, self._answered)
+
+    def expected_usd(self, batch: bool = False) -> float | None:
+        if not isinstance(self.job, ModelJob) or not self.to_ask:
+            return 0.0
+        return self.estimator.expected_usd(self.to_ask, batch)
+
+    def warnings(self) -> list[str]:
+        """The documents that will not be sent, or that the provider may turn away."""
+        if not isinstance(self.job, ModelJob):
+            return []
+        model, prompter = self.job.model, self.job.prompter
+        lines = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
+        warnings = _listed(f"{model.name}: not sent, and scored as empty", lines)
+        if limit := model.context_tokens:
+            lines = [
+                f"{document.id}: about {prompter.input_tokens(document):,} tokens"
+                for document in self.to_ask
+                if prompter.characters(document) > limit
+                and prompter.input_tokens(document) > 0.9 * limit
+            ]
+            warnings += _listed(f"{model.name}: perhaps too long for its {limit:,} tokens", lines)
+        return warnings
+
+
+def plan_jobs(workspace: Workspace, jobs: Sequence[Job]) -> list[Plan]:
+    stored = workspace.runs()
+    plans = []
+    for job in jobs:
+        own = next((run for run in stored if run.identity == job.identity), None)
+        others = [run for run in stored if run is not own]
+        lenders = [run for run in others if _same_requests(run.identity, job.identity)]
+        earlier = [run for run in others if _precedes(run.identity, job.identity)]
+        predecessor = max(earlier, key=lambda run: run.used, default=None)
+        plans.append(Plan(job, own, lenders if job.identity.study else (), predecessor))
+    return plans
+
+
+def _same_requests(one: Identity, other: Identity) -> bool:
+    return replace(one, recovery=None, study=None) == replace(other, recovery=None, study=None)
+
+
+def _precedes(one: Identity, other: Identity) -> bool:
+    parts = ("task", "split", "model", "repeat")
+    same = all(getattr(one, part) == getattr(other, part) for part in parts)
+    return same and not one.study and not other.study
+
+
+def _listed(heading: str, lines: Sequence[str]) -> list[str]:
+    more = [f"... and {len(lines) - _NAMES_SHOWN:,} more"] if len(lines) > _NAMES_SHOWN else []
+    return ["\n  ".join([f"{heading}:", *lines[:_NAMES_SHOWN], *more])] if lines else []

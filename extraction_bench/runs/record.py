@@ -1,0 +1,96 @@
+"""One document's record in a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from extraction_bench import exact_json
+from extraction_bench.calls.attempt import Attempt
+from extraction_bench.extractors.answers import Reading, cite_cells, read_given
+from extraction_bench.extractors.extractor import Extraction
+from extraction_bench.files import FORMAT
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.field import Field
+
+STATUSES = ("ok", "partial", "unusable", "failed")
+
+
+class Record(NamedTuple):
+    id: str
+    digest: str  # of the document as it was asked
+    status: str
+    answer: Mapping[str, Any]
+    dropped: Mapping[str, str]
+    attempts: Sequence[Attempt] = ()
+    # Exact JSON text of the raw values that differ from `answer`, so that a later change to a
+    # field's options can read them again: digits, currencies and quotes are all still there.
+    given: str | None = None
+    first: str | None = None
+    first_status: str | None = None
+    error: str | None = None
+    evidence: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, task: Task, document: Document, extraction: Extraction) -> Record:
+        reading = extraction.reading
+        answer = {
+            name: field.canonical(reading.cells[name]) if name in reading.cells else None
+            for name, field in task.fields.items()
+        }
+        given = {
+            name: raw
+            for name, raw in reading.given.items()
+            if name in reading.dropped or raw != answer[name]
+        }
+        evidence = None
+        if task.evidence:
+            evidence = {
+                name: [{**quote._asdict(), "status": quote.status.value} for quote in quotes]
+                for name, quotes in cite_cells(task.fields, reading.cells, document).items()
+            }
+        return cls(
+            document.id,
+            document.content.digest,
+            reading.status if extraction.finished else "failed",
+            answer,
+            reading.dropped,
+            extraction.attempts,
+            exact_json.dumps(given) if given else None,
+            extraction.first,
+            extraction.first_status,
+            extraction.error,
+            evidence,
+        )
+
+    @property
+    def finished(self) -> bool:
+        return self.status != "failed"
+
+    def reading(self, fields: Mapping[str, Field]) -> Reading:
+        """The answer as today's fields read it."""
+        raw = {name: value for name, value in self.answer.items() if name not in self.dropped}
+        if self.given:
+            raw.update(exact_json.loads(self.given))
+        return read_given(fields, raw, self.dropped)
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {key: value for key, value in zip(self._fields, self) if value is not None}
+        return {"format": FORMAT, **stored, "attempts": [a.to_json() for a in self.attempts]}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Record:
+        """Raises KeyError, TypeError or ValueError if `stored` is no record."""
+        values = {key: stored[key] for key in cls._fields if key in stored}
+        values["attempts"] = [Attempt.from_json(attempt) for attempt in stored["attempts"]]
+        record = cls(**values)
+        well_formed = (
+            record.status in STATUSES
+            and isinstance(record.answer, dict)
+            and isinstance(record.dropped, dict)
+            and (not record.given or isinstance(exact_json.loads(record.given), dict))
+        )
+        if not well_formed:
+            raise ValueError("its status or answer is not well formed")
+        return record

@@ -1,0 +1,76 @@
+"""Takes one plan's documents through an extractor and stores a record for each."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+from extraction_bench.calls.halt import Halt
+from extraction_bench.extractors.extractor import Extractor
+from extraction_bench.runs.plan import Plan
+from extraction_bench.runs.record import Record
+from extraction_bench.runs.store import StoredRun
+from extraction_bench.tasks.document import Document
+
+
+def in_threads(works: Sequence[Callable[[], None]], halt: Halt) -> None:
+    """Run all at once. The first exception halts the rest, and is raised once they have ended."""
+    errors: list[BaseException] = []
+
+    def guarded(work: Callable[[], None]) -> None:
+        try:
+            work()
+        except BaseException as error:
+            errors.append(error)
+            halt.stop(str(error), setup=True)
+
+    # Daemons, so that a second Ctrl-C need not wait for them.
+    threads = [threading.Thread(target=guarded, args=(work,), daemon=True) for work in works]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]
+
+
+class Runner:
+    def __init__(self, plan: Plan, run: StoredRun, halt: Halt, command_halt: Halt) -> None:
+        self.plan = plan
+        self.run = run
+        self.halt = halt
+        self._command_halt = command_halt  # a disk that fails one run must stop them all
+        self.statuses: dict[str, str] = {}  # of the documents that it has finished
+        self.failures: dict[str, str] = {}  # why each unfinished one failed
+
+    def unfinished(self) -> list[Document]:
+        return [document for document in self.plan.left if document.id not in self.statuses]
+
+    def work(self, documents: Sequence[Document], extractor: Extractor, workers: int = 1) -> None:
+        queue, lock = iter(documents), threading.Lock()
+
+        def take() -> Iterator[Document]:
+            while not self.halt.reason:
+                with lock:
+                    document = next(queue, None)
+                if document is None:
+                    return
+                yield document
+
+        def drain() -> None:
+            for document in take():
+                self._extract(document, extractor)
+
+        in_threads([drain] * min(workers, len(documents)), self._command_halt)
+
+    def _extract(self, document: Document, extractor: Extractor) -> None:
+        extraction = extractor(document)
+        if extraction is None:
+            return
+        record = Record.of(self.plan.job.task, document, extraction)
+        self.run.write_record(record)
+        if record.finished:
+            self.statuses[document.id] = record.status
+            self.failures.pop(document.id, None)
+        else:
+            self.failures[document.id] = record.error or "failed"

@@ -1,0 +1,186 @@
+"""Runs on disk: `runs/<name>/` holds `run.json`, `ledger` and `docs/<id>.json`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from extraction_bench import __version__, exact_json
+from extraction_bench.calls.attempt import timestamp
+from extraction_bench.calls.ledger import Ledger
+from extraction_bench.errors import InputError, SetupError
+from extraction_bench.files import (
+    FORMAT,
+    cannot_write,
+    require_known_format,
+    safe_name,
+    write_file,
+    write_json,
+)
+from extraction_bench.runs.identity import Identity
+from extraction_bench.runs.lock import locked
+from extraction_bench.runs.record import Record
+from extraction_bench.tasks.document import Document
+
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+@dataclass
+class StoredRun:
+    folder: Path
+    identity: Identity
+    # Facts that are no part of the identity: price, credit, platform, shards, and the like.
+    details: dict[str, Any]
+    created: str
+    used: str
+    notify: Callable[[str], None] = field(repr=False)
+
+    @classmethod
+    def load(cls, folder: Path, notify: Callable[[str], None]) -> StoredRun:
+        path = folder / "run.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            require_known_format(stored, path)
+            identity = Identity.from_json(stored["identity"])
+            return cls(
+                folder, identity, dict(stored["details"]), stored["created"], stored["used"], notify
+            )
+        except (OSError, *_DAMAGE) as error:
+            # Passing over it would hide what it has spent from the cap, and pay for it again.
+            raise InputError(
+                f"{path} is damaged or cannot be read ({type(error).__name__}). Restore it, or "
+                f"move the folder out of {folder.parent} to start that run afresh."
+            ) from error
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.folder / "ledger", self.notify)
+
+    def save(self) -> None:
+        write_json(
+            self.folder / "run.json",
+            {
+                "model": self.identity.model,
+                "identity": self.identity.to_json(),
+                "details": self.details,
+                "created": self.created,
+                "used": self.used,
+            },
+        )
+
+    def record_path(self, document_id: str) -> str:
+        return f"{self.folder}{os.sep}docs{os.sep}{safe_name(document_id)}.json"
+
+    def record(self, document: Document) -> Record | None:
+        """The document's record, unless there is none, or it is damaged or stale."""
+        record = self.read_record(self.record_path(document.id))
+        if record and record.id == document.id and record.digest == document.content.digest:
+            return record
+        return None
+
+    def records(self) -> Iterator[Record]:
+        for path in sorted((self.folder / "docs").glob("*.json")):
+            if record := self.read_record(str(path)):
+                yield record
+
+    def read_record(self, path: str) -> Record | None:
+        try:
+            with open(path, "rb", buffering=0) as file:
+                stored = json.loads(file.readall().decode("utf-8"))
+            if stored["format"] != FORMAT:
+                require_known_format(stored, path)
+            return Record.from_json(stored)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise SetupError(f"{path}: cannot read ({error.strerror}).") from error
+        except _DAMAGE:
+            self.notify(
+                f"{path}: this record is damaged, so its document counts as unfinished. Running "
+                "the run again rebuilds it; a reply that is in the ledger is not paid for again."
+            )
+            return None
+
+    def write_record(self, record: Record) -> None:
+        line = exact_json.dumps(record.to_json())
+        write_file(Path(self.record_path(record.id)), exact_json.to_bytes(line) + b"\n")
+
+    def prove_writable(self) -> None:
+        probe = self.folder / "docs" / ".probe"
+        write_file(probe, b"\n")
+        probe.unlink()
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    notify: Callable[[str], None] = lambda message: None
+
+    def runs(self) -> list[StoredRun]:
+        """Every run here, whatever its task, by name."""
+        folders = sorted(path.parent for path in self.folder.glob("runs/*/run.json"))
+        return [StoredRun.load(folder, self.notify) for folder in folders]
+
+    def lock(self, identity: Identity) -> contextlib.AbstractContextManager[None]:
+        # Outside the run's folder, so that a run can be locked before it has one.
+        path = self.folder / ".locks" / identity.digest[:16]
+        return locked(path, f"the {identity.model} run in {self.folder}")
+
+    def create(
+        self, identity: Identity, hints: Sequence[str], details: Mapping[str, Any]
+    ) -> StoredRun:
+        """A new run. `hints` are the words that tell it from the model's default run."""
+        parts = [identity.model, identity.prompt, identity.split, "-".join(hints)]
+        name = "__".join(_name_part(part) for part in parts if part)
+        distinct = f"{name}{'-' if hints else '__'}{identity.digest[:8]}"
+        return self.create_named((name, distinct), identity, details)
+
+    def create_named(
+        self, names: Sequence[str], identity: Identity, details: Mapping[str, Any]
+    ) -> StoredRun:
+        """A new run under the first of `names` that is free."""
+        parent = self.folder / "runs"
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            # Names that differ only in case are one name on some systems.
+            taken = {path.name.lower() for path in parent.iterdir() if _holds_work(path)}
+            with locked(self.folder / ".locks" / "names", f"the runs in {self.folder}"):
+                name = next(
+                    name
+                    for name in names
+                    if name.lower() not in taken and not _holds_work(parent / name)
+                )
+                now = timestamp()
+                details = {"version": __version__, **details}
+                run = StoredRun(parent / name, identity, details, now, now, self.notify)
+                run.save()
+        except StopIteration:
+            raise InputError(
+                f"{parent / names[-1]} holds records but no run.json. Restore that file, or move "
+                "the folder away."
+            ) from None
+        except OSError as error:
+            raise cannot_write(parent, error) from error
+        return run
+
+
+def _holds_work(folder: Path) -> bool:
+    return any((folder / name).exists() for name in ("run.json", "ledger", "docs"))
+
+
+def _name_part(text: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,48}[A-Za-z0-9]|[A-Za-z0-9]", text):
+        return text
+    readable = re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")[:40].strip("-.")
+    return readable or exact_json.digest(text)[:8]

@@ -1,0 +1,67 @@
+"""What a run cost and how it behaved, summed from its records."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from extraction_bench.calls.attempt import FIRST
+from extraction_bench.providers.exchange import Usage
+from extraction_bench.runs.record import Record
+
+
+@dataclass
+class Operations:
+    cost_usd: float | None = None  # every attempt, from the ledger; None if unknown
+    unconfirmed_usd: float = 0.0
+    usd_per_1000: float | None = None  # of finished documents whose cost is known
+    requests: int = 0
+    http_retries: int = 0  # requests beyond the first of their step
+    asked_again: int = 0  # documents that had a recovery step
+    usage: Usage = Usage()
+    first_answers: Counter[str] = field(default_factory=Counter)  # by class
+    incomplete_at_first: int = 0  # answers with a field dropped even after local repair
+    unusable_at_first: int = 0  # answers with every field dropped even after local repair
+    # Per finished document, the time of the calls that answered it. Batches are left out.
+    latencies_s: list[float] = field(default_factory=list)
+    batched: int = 0  # documents answered in a batch
+    served_by: set[str] = field(default_factory=set)
+    known_costs_usd: list[float] = field(default_factory=list, repr=False)
+    unknown_costs: int = 0
+
+    def add(self, record: Record) -> None:
+        attempts = record.attempts
+        steps = {attempt.step for attempt in attempts}
+        answers = [attempt for attempt in attempts if attempt.answered]
+        self.requests += len(attempts)
+        self.http_retries += len(attempts) - len(steps)
+        self.asked_again += bool(steps - {FIRST})
+        usages = [attempt.usage for attempt in attempts if attempt.usage]
+        self.usage = Usage(*map(sum, zip(self.usage, *usages)))
+        self.served_by.update(attempt.served_by for attempt in answers if attempt.served_by)
+        if record.first:
+            self.first_answers[record.first] += 1
+        self.incomplete_at_first += record.first_status in ("partial", "unusable")
+        self.unusable_at_first += record.first_status == "unusable"
+        if not record.finished or not answers:
+            return
+        if any(attempt.batch for attempt in answers):
+            self.batched += 1
+        else:
+            self.latencies_s.append(sum(attempt.latency_s or 0.0 for attempt in answers))
+        if any(attempt.cost_usd is None or attempt.unconfirmed_usd for attempt in answers):
+            self.unknown_costs += 1
+        else:
+            self.known_costs_usd.append(sum(attempt.cost_usd or 0.0 for attempt in attempts))
+
+    def latency_s(self, share: float) -> float | None:
+        return percentile(self.latencies_s, share)
+
+
+def percentile(values: Sequence[float], share: float) -> float | None:
+    """By nearest rank, so that it is a value that occurred. None if there are none."""
+    if not values:
+        return None
+    return sorted(values)[max(0, math.ceil(round(share * len(values), 9)) - 1)]

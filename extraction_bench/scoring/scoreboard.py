@@ -1,0 +1,169 @@
+"""Runs scored against a task. Scores are computed from records each time, and never stored."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import fsum
+from typing import Any, NamedTuple
+
+from extraction_bench.calls.attempt import Attempt
+from extraction_bench.calls.ledger import Subject
+from extraction_bench.runs.identity import (
+    CONTROL,
+    MODEL,
+    RULES,
+    Identity,
+    fields_digest,
+    wording_digest,
+)
+from extraction_bench.runs.store import StoredRun, Workspace
+from extraction_bench.scoring.operations import Operations
+from extraction_bench.scoring.tally import Counts, Ratio, Scorer, Tally, add_counts, pooled
+from extraction_bench.tasks.task import Task
+
+MISSING = "missing"  # never asked, or asked about a document that has since changed
+UNFINISHED = ("failed", MISSING)
+
+
+class State(NamedTuple):
+    """How one document fared, its score apart."""
+
+    status: str  # a record's status, or MISSING
+    dropped: Mapping[str, str]
+    error: str | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+_OK = State("ok", {})
+_MISSING = State(MISSING, {}, "not asked yet, or the document has changed")
+
+
+@dataclass(frozen=True)
+class ScoredRun:
+    name: str
+    identity: Identity
+    details: Mapping[str, Any]
+    created: str
+    # Both follow the task's documents. A document without a usable answer scores as empty.
+    tallies: Sequence[Tally]
+    states: Sequence[State]
+    operations: Operations
+    earlier: bool = False  # of an earlier prompt, field list or program
+
+    @property
+    def model(self) -> str:
+        return self.identity.model
+
+    @property
+    def control(self) -> bool:
+        return self.identity.kind == CONTROL
+
+    @property
+    def baseline(self) -> bool:
+        return self.identity.kind == RULES or bool(self.details.get("baseline"))
+
+    @cached_property
+    def statuses(self) -> Counter[str]:
+        return Counter(state.status for state in self.states)
+
+    @property
+    def done(self) -> int:
+        return len(self.states) - sum(self.statuses[status] for status in UNFINISHED)
+
+    @property
+    def complete(self) -> bool:
+        return self.done == len(self.states)
+
+    def series(self, metric: str) -> list[Ratio]:
+        return [tally.ratios.get(metric, (0, 0)) for tally in self.tallies]
+
+    def score(self, metric: str) -> float | None:
+        """None if the metric applies to no document, as when there are no labels."""
+        applies = any(metric in tally.ratios for tally in self.tallies)
+        return pooled(self.series(metric)) if applies else None
+
+    def counts(self, field: str) -> Counts:
+        return add_counts(t.cells[field].counts for t in self.tallies if field in t.cells)
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    task: Task
+    scorer: Scorer
+    runs: Sequence[ScoredRun]  # by name
+
+
+def score_workspace(task: Task, scorer: Scorer, workspace: Workspace) -> Scoreboard:
+    runs = task_runs(task, workspace)
+    scored = [replace(score_run(task, scorer, r), earlier=is_earlier(task, r, runs)) for r in runs]
+    return Scoreboard(task, scorer, scored)
+
+
+def task_runs(task: Task, workspace: Workspace) -> list[StoredRun]:
+    """The runs of this task and split, without the reliability study's."""
+    return [r for r in workspace.runs() if r.identity.belongs_to(task) and not r.identity.study]
+
+
+def is_earlier(task: Task, run: StoredRun, runs: Sequence[StoredRun]) -> bool:
+    identity = run.identity
+    if identity.fields != fields_digest(task):
+        return True
+    if identity.kind == MODEL:
+        return (identity.prompt, identity.wording) != (task.prompt, wording_digest(task))
+    # No prompt reaches the other kinds, so only a later run under the same name replaces one.
+    return any(
+        _standing(other.identity) == _standing(identity) and other.used > run.used for other in runs
+    )
+
+
+def _standing(identity: Identity) -> tuple[object, ...]:
+    return identity.kind, identity.model, identity.fields, identity.tag, identity.repeat
+
+
+def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
+    tallies, states, operations = [], [], Operations()
+    unledgered: list[Attempt] = []
+    for document in task.documents:
+        record = run.record(document)
+        if record is None:
+            tallies.append(scorer.tally(task, document, {}))
+            states.append(_MISSING)
+            continue
+        reading = record.reading(task.fields)
+        tallies.append(scorer.tally(task, document, reading.cells))
+        state = State(
+            reading.status if record.finished else "failed", reading.dropped, record.error
+        )
+        states.append(_OK if state == _OK else state)
+        operations.add(record)
+        if run.identity.kind == MODEL:
+            unledgered += run.ledger.lacks(Subject(record.id, record.digest), record.attempts)
+    scored = ScoredRun(
+        run.name, run.identity, run.details, run.created, tallies, states, operations
+    )
+    if run.identity.kind == MODEL:
+        _add_ledger_costs(task, run, unledgered, operations)
+    elif (per_1000 := run.details.get("usd_per_1000")) is not None:
+        operations.usd_per_1000 = per_1000
+        operations.cost_usd = per_1000 * scored.done / 1000
+    return scored
+
+
+def _add_ledger_costs(
+    task: Task, run: StoredRun, unledgered: Sequence[Attempt], operations: Operations
+) -> None:
+    selected = {document.id for document in task.documents}
+    whole = task.whole
+    spend = run.ledger.spend(lambda subject: whole or subject.id in selected).plus(unledgered)
+    operations.cost_usd = None if spend.unpriced else round(spend.cost_usd, 12)
+    operations.unconfirmed_usd = round(spend.unconfirmed_usd, 12)
+    known = operations.known_costs_usd
+    # A few answers without usage should not hide the price; most of them should.
+    if len(known) > operations.unknown_costs:
+        operations.usd_per_1000 = round(1000 * fsum(known) / len(known), 9)
