@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from extraction_bench.tasks.workbook import Points
+from extraction_bench.tasks.spreadsheet import Points
 from extraction_bench.values.field import Claims, Field, UnreadableError
 from extraction_bench.values.keys import match_keys
 from extraction_bench.values.numerals import read_written

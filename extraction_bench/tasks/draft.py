@@ -13,9 +13,10 @@ from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
 from extraction_bench.tasks.discovery import Found, discover
 from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex, list_documents, list_files
-from extraction_bench.tasks.inference import Inference, Sample, field_name
+from extraction_bench.tasks.inference import Inference, Sample
 from extraction_bench.tasks.json_schema import ImportedSchema, import_schema
 from extraction_bench.tasks.labels import SKIP_OPTION
+from extraction_bench.tasks.name_hints import field_name
 from extraction_bench.tasks.records import Layout, RecordReader, as_text, assign_roles, unwrapped
 from extraction_bench.tasks.rows import TEXT_COLUMN, SourceRow, read_rows
 from extraction_bench.tasks.tables import folded

@@ -96,6 +96,8 @@ class DocumentIndex:
     def find(self, given: str) -> Sequence[Document]:
         if given in self._by_id:
             return [self._by_id[given]]
+        if not self._by_id:
+            return ()
         exact = self._by_id.get(self._bare(given))
         if exact and given.lower().endswith(exact.suffix):
             return [exact]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -11,9 +10,9 @@ from typing import Any, NamedTuple
 
 from extraction_bench.tasks.columns import decimal_comma, proof_of
 from extraction_bench.tasks.folders import some_of
-from extraction_bench.tasks.name_hints import name_hint
-from extraction_bench.tasks.tables import SIGN_WORDS, folded
-from extraction_bench.tasks.workbook import Points
+from extraction_bench.tasks.name_hints import field_name, name_hint
+from extraction_bench.tasks.spreadsheet import Points
+from extraction_bench.tasks.tables import folded
 from extraction_bench.values.field import AmbiguousError, Field, UnreadableError
 from extraction_bench.values.raw import embedded
 from extraction_bench.values.types import field_from_spec
@@ -247,18 +246,9 @@ def _members(objects: Sequence[Sample]) -> Mapping[str, Sequence[Sample]]:
     members: dict[str, list[Sample]] = {}
     for id, value in objects:
         for key, inner in value.items():
-            name = names.setdefault(folded(key), field_name(key))
+            name = names.setdefault(folded(str(key)), field_name(str(key)))
             members.setdefault(name, []).append(Sample(id, inner))
     return members
-
-
-def field_name(heading: str) -> str:
-    """`Invoice No.` becomes invoice_no, and a key that a program could have written stays."""
-    if re.fullmatch(r"\w+", heading) and not heading.isupper() and not heading.istitle():
-        return heading
-    text = unicodedata.normalize("NFKC", heading).lower().translate(SIGN_WORDS)
-    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()
-    return "_".join(words) or heading
 
 
 def _are_lists(items: Sequence[Sample]) -> bool:

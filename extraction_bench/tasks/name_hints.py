@@ -1,8 +1,11 @@
-"""What a column's name suggests about its type."""
+"""What a column's heading suggests: its field's name and type."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
+
+from extraction_bench.tasks.tables import SIGN_WORDS
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _HINTS = {
@@ -17,6 +20,15 @@ _HINTS = {
     "remark": "note notes comment comments remark remarks",
 }
 _BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}
+
+
+def field_name(heading: str) -> str:
+    """`Invoice No.` becomes invoice_no, and a key that a program could have written stays."""
+    if re.fullmatch(r"\w+", heading) and not heading.isupper() and not heading.istitle():
+        return heading
+    text = unicodedata.normalize("NFKC", heading).lower().translate(SIGN_WORDS)
+    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()
+    return "_".join(words) or heading
 
 
 def name_hint(name: str) -> str | None:

@@ -13,8 +13,8 @@ from extraction_bench.tasks.document import NoTextError
 
 _CACHE = "pdf-text-1"  # a change to the extraction takes the next number
 _PDFIUM_LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
-# pdfium writes U+FFFE or U+0002 for the hyphen of a word that it joins across lines.
-_CLEANED = str.maketrans({"\ufffe": "-", "\x02": "-", "\f": "\n", "\0": None})
+# pdfium writes U+FFFE or U+0002 for a hyphen and the line break after it.
+_CLEANED = str.maketrans({"\ufffe": "-\n", "\x02": "-\n", "\f": "\n", "\0": None})
 
 
 def pdf_text(data: bytes) -> str:

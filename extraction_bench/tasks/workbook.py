@@ -17,14 +17,11 @@ from extraction_bench.errors import BenchError, InputError, SetupError
 from extraction_bench.tasks import limits
 from extraction_bench.tasks.archive import UnsafeArchiveError, check_parts
 from extraction_bench.tasks.decoding import cannot_read
+from extraction_bench.tasks.spreadsheet import Points
 
 _LITERAL = re.compile(r'"[^"]*"|\\.')
 _FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|(.)')
 _PADDED_FORMAT = re.compile(r"[- ]*0[- ]*0[-0 ]*")
-
-
-class Points(Decimal):
-    """A cell formatted as a percentage: 12.5 where it shows 12.5%."""
 
 
 class Workbook:
