@@ -39,12 +39,15 @@ class TaskChoice:
     data: Path | None = None
     source: str | None = None  # a folder or mirror to fetch from
     offline: bool = False
+    built_in: bool = False  # whatever the current folder holds under that name
 
     @cached_property
     def target(self) -> str | Path:
         """A built-in task's name, or a task file."""
         if self.task is None:
             return Path(TASK_FILE) if os.path.isfile(TASK_FILE) else registry.DEFAULT
+        if self.built_in:
+            return self.task
         path = Path(self.task).expanduser()
         # A folder of the user's own called "invoices" comes before our sample of that name.
         for file in (path / TASK_FILE, path):

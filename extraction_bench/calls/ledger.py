@@ -143,6 +143,10 @@ class Ledger:
         calls = self._entries.get(subject, {})
         return [a for a in attempts if a.call not in calls or a.settled > calls[a.call].settled]
 
+    def restore(self, subject: Subject, attempts: Iterable[Attempt]) -> None:
+        for attempt in self.lacks(subject, attempts):
+            self.write(subject, attempt, flush=False)
+
     def is_answered(self, subject: Subject) -> bool:
         return any(entry.answered for entry in self._entries.get(subject, {}).values())
 

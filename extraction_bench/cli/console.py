@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import sys
 import threading
@@ -23,6 +24,10 @@ _RATE_KNOWN_AFTER_S = 2.0
 class Console:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
+        name = os.path.basename(sys.argv[0])
+        python = "python" if os.name == "nt" else "python3"
+        # How to start this program again, for the next command that we suggest.
+        self.program = f"{python} {sys.argv[0]}" if name.endswith((".py", ".pyz")) else name
         self._live = sys.stderr.isatty()
         self._lock = threading.Lock()
         self._shown = 0  # the width of the live line
@@ -76,10 +81,12 @@ class Console:
                 self._pipe(line, progress, now)
             sys.stderr.flush()
             if progress.final:
-                self._start = None
+                self._start, self._last_piped = None, (0.0, "")
 
     def _pipe(self, line: str, progress: Progress, now: float) -> None:
         when, last = self._last_piped
+        if self._start and not when and not progress.final and not progress.waiting:
+            when = self._start[0] - _PIPED_EVERY_S + 1  # the first line comes after a second
         began_waiting = progress.waiting and "waiting" not in last and now - when >= 1
         if line != last and (progress.final or began_waiting or now - when >= _PIPED_EVERY_S):
             sys.stderr.write(f"{line}\n")

@@ -84,8 +84,8 @@ def _open(
             f"New run {run.name}, beside {plan.predecessor.name}. What changed: {changes}."
         )
     run.details.update(job.details, data=task.pins)
-    if task.selection.shard:
-        shard = "{}/{}".format(*task.selection.shard)
+    if task.selection.shard or (task.whole and "shards" in run.details):
+        shard = "{}/{}".format(*task.selection.shard or (1, 1))
         run.details["shards"] = sorted({shard, *run.details.get("shards", ())})
     run.used = timestamp()
     run.save()
@@ -93,7 +93,7 @@ def _open(
     if isinstance(job, ModelJob):
         held.callback(run.ledger.close)
         for subject, attempt in plan.unledgered:
-            run.ledger.write(subject, attempt, flush=False)
+            run.ledger.restore(subject, [attempt])
         plan.unledgered.clear()
         run.ledger.acknowledge_damage()
         _price_earlier_calls(run.ledger, job.model)

@@ -1,0 +1,73 @@
+"""The whole chain on the bundled invoices, over real HTTP to the simulator."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from extraction_bench.api.context import Context
+from extraction_bench.files import write_json
+
+if TYPE_CHECKING:
+    from extraction_bench.simulator.actions import Action
+    from extraction_bench.simulator.call import Call
+
+
+class DemoResult(NamedTuple):
+    text: str
+    document: Mapping[str, Any]  # for --json
+    as_expected: bool  # whether the story came out as told
+
+
+def run_main_demo(context: Context, folder: Path) -> DemoResult:
+    from extraction_bench.analysis.decision import Terms
+    from extraction_bench.api.options import Options
+    from extraction_bench.api.reporting import make_report
+    from extraction_bench.api.running import describe, lineup, run_jobs
+    from extraction_bench.api.tasks import TaskChoice, open_task
+    from extraction_bench.simulator.server import Simulator
+    from extraction_bench.suites import invoices
+    from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS, SIMULATED_PRICES
+
+    prices = folder / "simulated-prices.json"
+    write_json(prices, SIMULATED_PRICES)
+    options = Options(prices=prices)
+    with Simulator(_respond, keep_calls=False) as simulator:
+        # None of the user's keys, proxies or addresses takes part.
+        sealed = Context(context.monitor, {**simulator.environment(), "HOME": str(folder)})
+        opened = open_task(TaskChoice(invoices.NAME, out=folder, built_in=True), sealed)
+        outcomes = run_jobs(opened, lineup(opened, SIMULATED_MODELS, options).jobs, options)
+    report = make_report(opened, Terms())
+    problems = list(filter(None, map(describe, outcomes)))
+    opening = (
+        f"{len(SIMULATED_MODELS)} simulated models read {len(opened.task.documents)} generated "
+        "invoices. Their answers, faults and prices are made up,\nand nothing was spent."
+    )
+    closing = (
+        "Next: `estimate` and `all --ask-keys` for real models, or `init DIR` for your own files."
+    )
+    text = "\n\n".join([opening, report.summary, *problems, closing])
+    return DemoResult(text, report.to_json(), not problems)
+
+
+def _respond(call: Call) -> Action:
+    """A model's answer, and on some first tries a fault for the runner to get over."""
+    from extraction_bench.simulator.actions import Answer, Failure
+    from extraction_bench.suites.invoices.simulated import simulated_answer
+
+    answer = simulated_answer(call.model, call.document)
+    draw = zlib.crc32(f"{call.model} {call.document}".encode())
+    delay_s = 0.01 + draw % 40 / 1000
+    fault = draw % 32 if call.attempt == 1 else None
+    if fault == 0:
+        return Failure("overloaded")
+    if fault == 1:
+        return Answer("", delay_s, finish="cut_off")
+    if fault == 2:
+        return Answer({**answer, "issued": "2024"}, delay_s)
+    if fault == 3 and call.mechanism == "json":
+        return Answer(f"```json\n{json.dumps(answer)}\n```", delay_s)
+    return Answer(answer, delay_s)
