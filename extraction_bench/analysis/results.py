@@ -1,0 +1,208 @@
+"""Everything that a report shows, worked out once and only when it is first asked for."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
+
+from extraction_bench.analysis.bootstrap import Bootstrap, bootstrap
+from extraction_bench.analysis.decision import Recommendation, Terms
+from extraction_bench.analysis.intervals import (
+    Comparison,
+    Interval,
+    combined,
+    difference,
+    documents_to_detect,
+)
+from extraction_bench.analysis.recommendation import recommend
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.tasks.task import Task
+
+if TYPE_CHECKING:
+    from extraction_bench.analysis.review import Review
+
+SMALL_GAP = 0.01
+
+_NO_RUNS = "There are no runs yet. Make some with `all --ask-keys`, or one with `run`."
+_NO_LABELS = (
+    "There are no labels, so accuracy is unknown and no run is recommended. "
+    "`label` drafts labels from these answers for you to check."
+)
+
+
+class Difference(NamedTuple):
+    """The top run minus another, on the same documents."""
+
+    top: RunResult
+    other: RunResult
+    ci: Interval  # the bootstrap's
+    comparison: Comparison  # the gap, the interval that verdicts use, and the verdict
+    documents_for_small_gap: int | None  # that would detect a true gap of SMALL_GAP
+
+
+class Advice(NamedTuple):
+    outcome: str  # a Recommendation's, or "no_runs" or "no_labels"
+    row: RunResult | None  # the recommended one
+    reason: str  # plain text
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    board: Scoreboard = field(repr=False)
+    terms: Terms
+    corrected: Results | None = None  # the same runs under the user's corrections
+
+    @property
+    def task(self) -> Task:
+        return self.board.task
+
+    @property
+    def metric(self) -> str:
+        return self.board.scorer.headline
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.task.labels or self.task.references)
+
+    @cached_property
+    def rows(self) -> Sequence[RunResult]:
+        """One for each configuration, its complete repeats pooled. Ranked ones first, by score."""
+        groups: dict[object, list[ScoredRun]] = defaultdict(list)
+        for run in sorted(self.board.runs, key=lambda run: run.identity.repeat):
+            alike = replace(run.identity, repeat=1), run.earlier
+            groups[alike if run.complete else run.name].append(run)
+        labels = _labels([repeats[0] for repeats in groups.values()])
+        rows = [RunResult(self.board, runs, labels[runs[0].name]) for runs in groups.values()]
+        return sorted(rows, key=_place)
+
+    @cached_property
+    def runs(self) -> Sequence[RunResult]:
+        """One for each run on disk, each repeat apart, in the same kind of order."""
+        alone = [
+            row if len(row.repeats) == 1 else RunResult(self.board, [run], run.name)
+            for row in self.rows
+            for run in row.repeats
+        ]
+        return sorted(alone, key=_place)
+
+    @property
+    def ranked(self) -> Sequence[RunResult]:
+        return [row for row in self.rows if row.ranked and self.labelled]
+
+    def row_of(self, run_name: str) -> RunResult:
+        return self._rows_by_run[run_name]
+
+    def successor(self, earlier: RunResult) -> RunResult | None:
+        """The current run of the same model that differs least from an earlier one."""
+        identity = earlier.run.identity
+        heirs = [r for r in self.rows if not r.run.earlier and r.run.model == identity.model]
+        return min(heirs, key=lambda r: len(r.run.identity.changes_from(identity)), default=None)
+
+    def ci(self, result: RunResult) -> Interval | None:
+        """The percentile bootstrap's interval, for one of `rows` or `runs`."""
+        return self.bootstrap.scores.get(_key(result))
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        scored = {_key(one): one for one in (*self.rows, *self.runs) if one.score is not None}
+        top = _key(self.ranked[0]) if self.ranked else None
+        return bootstrap({key: combined(one.series) for key, one in scored.items()}, top)
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        """Its candidates are named by the labels of `ranked`, and stand in that order."""
+        return recommend([row.candidate for row in self.ranked], self.terms)
+
+    @cached_property
+    def advice(self) -> Advice:
+        """What a report opens with."""
+        if not self.rows:
+            return Advice("no_runs", None, _NO_RUNS)
+        if not self.labelled:
+            return Advice("no_labels", None, _NO_LABELS)
+        found = self.recommendation
+        label = found.choice.standing.run.name if found.choice else None
+        chosen = next((row for row in self.ranked if row.label == label), None)
+        return Advice(found.outcome, chosen, found.reason)
+
+    @cached_property
+    def differences(self) -> Sequence[Difference]:
+        ranked = self.ranked
+        return [
+            Difference(
+                ranked[0],
+                row,
+                self.bootstrap.differences[_key(row)],
+                standing.behind_top,
+                documents_to_detect(difference(ranked[0].estimate, row.estimate), SMALL_GAP),
+            )
+            for row, standing in zip(ranked, self.recommendation.standings)
+            if standing.behind_top is not None
+        ]
+
+    @cached_property
+    def frontier(self) -> Sequence[RunResult]:
+        """Ranked runs of known cost that nothing as cheap outscores, the cheapest first."""
+        found: list[RunResult] = []
+        for row in self.ranked:
+            if _cost(row) < (_cost(found[-1]) if found else inf):
+                found.append(row)
+        return found[::-1]
+
+    @cached_property
+    def review(self) -> Review:
+        from extraction_bench.analysis.review import review
+
+        return review(self.board)
+
+    @property
+    def notes(self) -> list[str]:
+        """What limits every figure, in plain text."""
+        task = self.task
+        notes = []
+        if not task.whole:
+            notes.append(
+                f"This is a selection ({task.selection}): {len(task.documents):,} of the split's "
+                f"{task.split_size:,} documents."
+            )
+        if any(row.simulated for row in self.rows):
+            notes.append("Simulated models are made up: their figures say nothing of real ones.")
+        if task.drafted_by:
+            notes.append(
+                f"The labels began as the answers of {', '.join(task.drafted_by)}, so they may "
+                "favour those models."
+            )
+        return notes
+
+    @cached_property
+    def _rows_by_run(self) -> Mapping[str, RunResult]:
+        return {run.name: row for row in self.rows for run in row.repeats}
+
+
+def results(board: Scoreboard, terms: Terms, corrected_board: Scoreboard | None = None) -> Results:
+    return Results(board, terms, corrected_board and Results(corrected_board, terms))
+
+
+def _labels(runs: Sequence[ScoredRun]) -> dict[str, str]:
+    uses = Counter([run.model for run in runs if not run.earlier] + [run.name for run in runs])
+    return {r.name: r.name if r.earlier or uses[r.model] > 1 else r.model for r in runs}
+
+
+def _place(result: RunResult) -> tuple[object, ...]:
+    """Among ranked runs, this is the order of a recommendation's standings."""
+    score = round(result.score or 0.0, 12)
+    return not result.ranked, result.run.earlier, -score, _cost(result), result.label
+
+
+def _cost(result: RunResult) -> float:
+    cost = result.operations.usd_per_1000
+    return inf if cost is None else cost
+
+
+def _key(result: RunResult) -> str:
+    return f"{result.name}/{len(result.repeats)}"

@@ -1,0 +1,181 @@
+"""The figures of one run, or of all complete repeats of one configuration."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from math import fsum
+from operator import add
+
+from extraction_bench.analysis import breakdowns
+from extraction_bench.analysis.breakdowns import CheckCounts, FieldResult, Scored, Slice
+from extraction_bench.analysis.decision import Candidate
+from extraction_bench.analysis.intervals import Estimate, Interval, Series, estimate, interval
+from extraction_bench.providers.exchange import Usage
+from extraction_bench.runs.identity import PREDICTIONS
+from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.scoring.operations import Operations
+from extraction_bench.scoring.scoreboard import UNFINISHED, Scoreboard, ScoredRun
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """Scores are None, and breakdowns empty, where they do not apply. Counts add over repeats."""
+
+    board: Scoreboard = dataclasses.field(repr=False)
+    repeats: Sequence[ScoredRun] = dataclasses.field(repr=False)
+    label: str  # for a reader: the model's name, or the run's where that is not enough
+
+    @cached_property
+    def run(self) -> ScoredRun:
+        """All repeats as one run, under the name of the first."""
+        if len(self.repeats) == 1:
+            return self.repeats[0]
+        return replace(
+            self.repeats[0],
+            tallies=[tally for run in self.repeats for tally in run.tallies],
+            states=[state for run in self.repeats for state in run.states],
+            operations=_added([run.operations for run in self.repeats]),
+        )
+
+    @property
+    def name(self) -> str:
+        return self.run.name
+
+    @property
+    def operations(self) -> Operations:
+        return self.run.operations
+
+    @property
+    def ranked(self) -> bool:
+        return self.run.complete and not self.run.control and not self.run.earlier
+
+    @property
+    def imported(self) -> bool:
+        return self.run.identity.kind == PREDICTIONS
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.run.details.get("simulated"))
+
+    @property
+    def marks(self) -> list[str]:
+        """What a reader must know beside the label."""
+        run = self.run
+        applies = {
+            "simulated": self.simulated,
+            "imported": self.imported,
+            "baseline": run.baseline,
+            "control": run.control,
+            "earlier": run.earlier,
+            f"incomplete: {run.done:,} of {len(run.states):,}": not run.complete,
+            f"{len(self.repeats)} repeats": len(self.repeats) > 1,
+        }
+        return [mark for mark in applies if applies[mark]]
+
+    @cached_property
+    def metrics(self) -> Mapping[str, float | None]:
+        return {metric: self.run.score(metric) for metric in self.board.scorer.metrics}
+
+    @property
+    def score(self) -> float | None:
+        return self.metrics[self.board.scorer.headline]
+
+    @cached_property
+    def series(self) -> Sequence[Series]:
+        """Of the headline, one for each repeat."""
+        return [run.series(self.board.scorer.headline) for run in self.repeats]
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return estimate(*self.series)
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        """The one that verdicts rest on. The bootstrap's is `Results.ci`."""
+        return None if self.score is None else interval(self.estimate)
+
+    @cached_property
+    def p50_s(self) -> float | None:
+        return self.operations.latency_s(0.5)
+
+    @cached_property
+    def p95_s(self) -> float | None:
+        return self.operations.latency_s(0.95)
+
+    @property
+    def failure_rate(self) -> float:
+        """The share of documents that were asked and have no usable answer."""
+        statuses = self.run.statuses
+        asked = self.run.done + statuses["failed"]
+        return (statuses["unusable"] + statuses["failed"]) / asked if asked else 0.0
+
+    @property
+    def candidate(self) -> Candidate:
+        cost = self.operations.usd_per_1000
+        return Candidate(
+            self.label, self.run.model, self.series, cost, self.p95_s, self.failure_rate
+        )
+
+    @cached_property
+    def fields(self) -> Mapping[str, FieldResult]:
+        task = self.board.task
+        if self.score is None or not isinstance(self.board.scorer, FieldScorer):
+            return {}
+        scored = self._scored()
+        return {name: breakdowns.field_result(task, f, scored) for name, f in task.fields.items()}
+
+    @cached_property
+    def slices(self) -> Sequence[Slice]:
+        if self.score is None:
+            return []
+        return breakdowns.slices(self._scored(), self.board.scorer.headline, len(self.repeats))
+
+    @cached_property
+    def checks(self) -> Mapping[str, CheckCounts]:
+        return breakdowns.check_counts(self.run.tallies)
+
+    @cached_property
+    def repeated_quotes(self) -> int | None:
+        return breakdowns.repeated_quotes(self.run.tallies) if self.board.task.evidence else None
+
+    @property
+    def unanswered(self) -> list[str]:
+        """The ids of documents that are finished without a usable answer."""
+        return self._ids(("unusable",))
+
+    @property
+    def unfinished(self) -> list[str]:
+        return self._ids(UNFINISHED)
+
+    def _ids(self, statuses: Sequence[str]) -> list[str]:
+        by_document = zip(self.board.task.documents, *(run.states for run in self.repeats))
+        if not any(self.run.statuses[status] for status in statuses):
+            return []
+        return [
+            document.id
+            for document, *states in by_document
+            if any(state.status in statuses for state in states)
+        ]
+
+    def _scored(self) -> Scored:
+        return list(zip([*self.board.task.documents] * len(self.repeats), self.run.tallies))
+
+
+def _added(repeats: Sequence[Operations]) -> Operations:
+    costs = [part.cost_usd for part in repeats if part.cost_usd is not None]
+    rates = [part.usd_per_1000 for part in repeats if part.usd_per_1000 is not None]
+    special = {
+        "cost_usd": fsum(costs) if len(costs) == len(repeats) else None,
+        "usd_per_1000": fsum(rates) / len(rates) if rates else None,
+        "usage": Usage(*map(sum, zip(*(part.usage for part in repeats)))),
+        "served_by": {name for part in repeats for name in part.served_by},
+    }
+    summed = {
+        field.name: reduce(add, (getattr(part, field.name) for part in repeats))
+        for field in dataclasses.fields(Operations)
+        if field.name not in special
+    }
+    return Operations(**{**summed, **special})
