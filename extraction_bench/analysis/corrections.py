@@ -1,0 +1,259 @@
+"""A person's decisions about labels, laid over a task. The label file is never edited."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench.analysis.resaved import IdReader, may_be_resaved
+from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.tasks.columns import read_columns
+from extraction_bench.tasks.folders import some_of
+from extraction_bench.tasks.records import as_text
+from extraction_bench.tasks.tables import folded, read_table
+from extraction_bench.tasks.task import Cells, Task
+from extraction_bench.values.field import Claims, Field, UnreadableError
+
+COLUMNS = (
+    "id",
+    "field",
+    "label",  # the label that was judged, or NO_LABEL; blank skips the check that it is unchanged
+    "new_value",
+    "decision",
+    "note",
+    "category",
+    "models",  # see `offer`
+    "passage",
+)
+REQUIRED = ("id", "field", "new_value", "decision")
+ACCEPT, KEEP, BOTH = DECISIONS = ("accept", "keep", "both")
+NO_LABEL = "(empty)"
+
+_OFFER = re.compile(r"\d+ of \d+ answered:\s*(.*)", re.DOTALL)
+
+
+class Corrections(NamedTuple):
+    task: Task  # with the decisions applied
+    decisions: Mapping[str, int]  # how many of each of DECISIONS are about the task's documents
+    notices: Sequence[str]
+
+
+class SheetRow(NamedTuple):
+    where: str
+    cells: Mapping[str, Any]  # by each of COLUMNS, with "" for one that the file lacks
+
+    def text(self, column: str) -> str:
+        return as_text(self.cells[column])
+
+    @property
+    def offered(self) -> str | None:
+        found = _OFFER.fullmatch(self.text("models"))
+        return found[1] if found else None
+
+
+def offer(votes: int, voters: int, answer: str) -> str:
+    """The `models` cell. Inside a sentence, a value is safe from a spreadsheet's respelling."""
+    return f"{votes} of {voters} answered: {answer}".rstrip()
+
+
+def read_sheet(path: Path, columns: Sequence[str], required: Sequence[str]) -> list[SheetRow]:
+    """The rows of a sheet of ours, however a spreadsheet has saved it."""
+    table = read_table(path, columns)
+    headings = {folded(heading): heading for heading in table.columns}
+    raise_problems(
+        [
+            f"{path}: has no column {name!r}.{did_you_mean(name, table.columns)} Its header "
+            f"needs {', '.join(required)}."
+            for name in required
+            if folded(name) not in headings
+        ]
+    )
+    named = {name: headings.get(folded(name), "") for name in columns}
+    return [
+        SheetRow(f"{path}:{row.number}", {n: row.cells.get(h, "") for n, h in named.items()})
+        for row in table.rows
+    ]
+
+
+def read_corrections(path: Path, task: Task) -> Corrections:
+    """Apply a corrections file. Rows about documents outside the task's selection are left out."""
+    if not task.labels or task.references:
+        raise InputError(
+            f"--corrections {path}: {task.name} has no labels of fields to correct. "
+            "Leave the flag out; `bench.py label` drafts labels for a task that has none."
+        )
+    rows = read_sheet(path, COLUMNS, REQUIRED)
+    reader = _Reader(task, rows)
+    for row in rows:
+        try:
+            reader.read(row)
+        except InputError as error:
+            reader.problems.append(f"{row.where}: {error}")
+    values = reader.new_values()
+    raise_problems(reader.problems)
+    counts = Counter(decision.kind for decision in reader.decisions.values())
+    notices = [f"{path}: {text} {some_of(rows, 5)}." for text, rows in reader.remarks.items()]
+    if not counts:
+        notices.append(f"{path} decides nothing here. Write accept, keep or both under `decision`.")
+    corrected = _corrected(task, reader.decisions, values)
+    return Corrections(corrected, {kind: counts[kind] for kind in DECISIONS}, notices)
+
+
+_Key = tuple[str, str]  # a document's id and a field's name
+
+
+class _Decision(NamedTuple):
+    kind: str
+    row: SheetRow
+
+
+class _Reader:
+    def __init__(self, task: Task, rows: Sequence[SheetRow]) -> None:
+        self._task = task
+        self._ids = IdReader([*task.labels, *task.left_out], [row.text("id") for row in rows])
+        self._selected = {document.id for document in task.documents}
+        self._names = {folded(name): name for name in task.fields}
+        self.decisions: dict[_Key, _Decision] = {}
+        self.problems: list[str] = []
+        self.remarks: dict[str, list[str]] = {}  # a sentence, and the rows that it is about
+
+    def read(self, row: SheetRow) -> None:
+        kind = row.text("decision").lower()
+        if not kind:
+            if row.offered not in (None, row.text("new_value")) and self._edited(row):
+                self._remark("A new value without a decision changes nothing:", row)
+            return
+        if kind not in DECISIONS:
+            raise InputError(
+                f"{kind[:40]!r} is no decision.{did_you_mean(kind, DECISIONS)} Write accept, "
+                "keep or both, or leave it empty."
+            )
+        field = self._field(row)
+        if field is None:
+            given = row.text("field")
+            raise InputError(
+                f"{given!r} is no field of the task.{did_you_mean(given, self._task.fields)} "
+                "Correct it, or clear the row's decision."
+            )
+        doc_id = self._document(row, field)
+        if doc_id not in self._selected:
+            return
+        earlier = self.decisions.setdefault((doc_id, field.name), _Decision(kind, row))
+        if (earlier.kind, earlier.row.text("new_value")) != (kind, row.text("new_value")):
+            raise InputError(
+                f"{field.name} of {doc_id!r} is decided otherwise at {earlier.row.where}. "
+                "Delete one of the two rows."
+            )
+
+    def new_values(self) -> dict[_Key, Claims]:
+        """The value of each accept and both. They are read by column, as labels are."""
+        keys: dict[str, list[_Key]] = {name: [] for name in self._task.fields}
+        for key, decision in self.decisions.items():
+            if decision.kind != KEEP:
+                keys[key[1]].append(key)
+        raws = {name: [self._raw(key) for key in keys[name]] for name in keys}
+        values = {}
+        for name, column in read_columns(self._task.fields, raws):
+            for path, position in column.unknown_keys.items():
+                self._refuse(keys[name][position], f"{path!r} is no field of the task. Rename it.")
+            for key, reading in zip(keys[name], column.readings):
+                if isinstance(reading, UnreadableError):
+                    self._refuse(key, f"new_value: {reading}. Write it as a label is written.")
+                else:
+                    values[key] = reading
+                    self._check_label(key, reading)
+        return values
+
+    def _field(self, row: SheetRow) -> Field | None:
+        given = row.text("field")
+        return self._task.fields.get(given) or self._task.fields.get(
+            self._names.get(folded(given), "")
+        )
+
+    def _edited(self, row: SheetRow) -> bool:
+        field = self._field(row)
+        return not (field and may_be_resaved(field, row.offered or "", row.cells["new_value"]))
+
+    def _document(self, row: SheetRow, field: Field) -> str | None:
+        given = row.text("id")
+        readings = self._ids.readings(given)
+        if len(readings) > 1:
+            readings = [it for it in readings if self._judges(row, it, field)] or readings
+        if len(readings) > 1:
+            raise InputError(
+                f"the id {given!r} may be {' or '.join(map(repr, readings[:5]))}, since a "
+                "spreadsheet drops leading zeros. Write the whole id after a #, as in "
+                f"#{readings[-1]}."
+            )
+        # A suite that loads only a selection does not know the other ids.
+        if not readings and len(self._task.labels) >= (self._task.split_size or 0):
+            raise InputError(
+                f"the {self._task.split} split has no document {given!r}."
+                f"{did_you_mean(given, list(self._selected)[:500])} Correct the id, choose the "
+                "file's own --split, or clear the row's decision."
+            )
+        return readings[0] if readings else None
+
+    def _raw(self, key: _Key) -> Any:
+        field, row = self._task.fields[key[1]], self.decisions[key].row
+        offered, cell = row.offered, row.cells["new_value"]
+        if offered and offered != cell and may_be_resaved(field, offered, cell):
+            if field.type in ("identifier", "date"):
+                self._remark(
+                    "A spreadsheet seems to have respelt the models' value, so that value is used "
+                    "(clear `models` to use new_value as it stands):",
+                    row,
+                )
+            return offered
+        return "" if cell == NO_LABEL else cell
+
+    def _judges(self, row: SheetRow, doc_id: str, field: Field) -> bool:
+        """Whether the row shows the label that the document has now."""
+        shown = field.show(self._task.labels.get(doc_id, {}).get(field.name, ())) or NO_LABEL
+        return row.cells["label"] == "" or may_be_resaved(field, shown, row.cells["label"])
+
+    def _check_label(self, key: _Key, value: Claims) -> None:
+        (doc_id, name), row = key, self.decisions[key].row
+        field, label = self._task.fields[name], self._task.labels[doc_id].get(name, ())
+        if self._judges(row, doc_id, field):
+            return
+        if all(pair.same for pair in field.pair(label, value)):
+            self._remark("The label file already has the new value:", row)
+        else:
+            self._refuse(
+                key,
+                f"the label of {name} in {doc_id!r} has changed from {row.text('label')[:80]!r} to "
+                f"{field.show(label)[:80] or NO_LABEL!r}. If the decision stands, clear the row's "
+                "`label`; if not, delete the row.",
+            )
+
+    def _refuse(self, key: _Key, problem: str) -> None:
+        self.problems.append(f"{self.decisions[key].row.where}: {problem}")
+
+    def _remark(self, text: str, row: SheetRow) -> None:
+        self.remarks.setdefault(text, []).append(f"row {row.where.rpartition(':')[2]}")
+
+
+def _corrected(
+    task: Task, decisions: Mapping[_Key, _Decision], values: Mapping[_Key, Claims]
+) -> Task:
+    labels: dict[str, Cells] = dict(task.labels)
+    alternatives: dict[str, Cells] = dict(task.alternatives)
+    valued: dict[str, set[str]] = {}
+    for (doc_id, name), value in values.items():
+        target = labels if decisions[doc_id, name].kind == ACCEPT else alternatives
+        target[doc_id] = {**target.get(doc_id, {}), name: value}
+        # Answers to an unrequested field are ignored, so nothing could match a value given to it.
+        if value:
+            valued.setdefault(doc_id, set()).add(name)
+    documents = [
+        document._replace(requested=document.requested | valued[document.id])
+        if document.requested is not None and document.id in valued
+        else document
+        for document in task.documents
+    ]
+    return replace(task, documents=documents, labels=labels, alternatives=alternatives)

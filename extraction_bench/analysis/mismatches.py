@@ -1,0 +1,142 @@
+"""Where one run differs from the labels, and where a document states the disputed values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from extraction_bench.errors import BenchError
+from extraction_bench.expressions.exact import EXACT
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.field import Claim, Claims, Field, Pair, Span
+from extraction_bench.values.numerals import SCALES
+from extraction_bench.values.numeric import NumberField
+
+WRONG, MISSED, INVENTED, DROPPED = KINDS = ("wrong", "missed", "invented", "dropped")
+LABEL, ANSWER = "label", "answer"
+
+VALUES_SOUGHT = 6  # on each side of a cell
+PASSAGES_PER_VALUE = 2
+_CONTEXT = 100  # characters on each side of a value
+_LONGEST_MATCH = 300
+_SCALE_WORD = re.compile(r"thousand|million|billion|['’$€£]000", re.IGNORECASE)
+_PART_WORD_FIRST, _PART_WORD_LAST = re.compile(r"\A\S{0,20}\s"), re.compile(r"\s\S{0,20}\Z")
+
+
+class Mismatch(NamedTuple):
+    position: int  # of the document in the task
+    doc_id: str
+    field: str
+    path: str  # the leaf: "total" or "lines[2].amount"
+    kind: str
+    label: str  # as Field.show writes it; "" is no value
+    answer: str
+    reason: str = ""  # why a field was dropped
+
+
+class Passage(NamedTuple):
+    """A place that states a value. `before + text + after` is a stretch of the document."""
+
+    side: str  # LABEL or ANSWER
+    value: str
+    start: int  # of `text`, in the document's characters
+    end: int
+    before: str
+    text: str
+    after: str
+
+    @property
+    def excerpt(self) -> str:
+        return " ".join(f"{self.before}{self.text}{self.after}".split())
+
+
+def mismatches(board: Scoreboard, run: ScoredRun) -> Iterator[Mismatch]:
+    """Each wrong leaf of the finished documents. A dropped field is one mismatch, if labelled."""
+    task = board.task
+    if not task.labels:
+        return
+    for position, (document, tally) in enumerate(zip(task.documents, run.tallies)):
+        state = run.states[position]
+        for name, cell in tally.cells.items() if state.finished else ():
+            if cell.counts.exact:
+                continue
+            field, where = task.fields[name], (position, document.id, name)
+            label = nearest_label(task, document.id, field, cell.answer)
+            if name in state.dropped:
+                yield Mismatch(*where, name, DROPPED, field.show(label), "", state.dropped[name])
+                continue
+            for path, leaf, expected, answered, _ in differences(field, label, cell.answer):
+                kind = INVENTED if expected is None else MISSED if answered is None else WRONG
+                yield Mismatch(*where, path, kind, _show(leaf, expected), _show(leaf, answered))
+
+
+def differences(field: Field, label: Claims, answer: Claims) -> list[Pair]:
+    return [pair for pair in field.pair(label, answer) if not pair.same]
+
+
+def nearest_label(task: Task, doc_id: str, field: Field, answer: Claims) -> Claims:
+    """The label, or the alternative that a correction allows if the answer is nearer to that."""
+    label = task.labels[doc_id].get(field.name, ())
+    other = task.alternatives.get(doc_id, {}).get(field.name)
+    if other is None:
+        return label
+
+    def errors(claims: Claims) -> int:
+        wrong = differences(field, claims, answer)
+        return sum((pair.expected is not None) + (pair.answered is not None) for pair in wrong)
+
+    return min(label, other, key=errors)
+
+
+def text_of(document: Document) -> str:
+    """The document's text, or "" if it has none or can no longer be read."""
+    try:
+        return document.text
+    except BenchError:
+        return ""
+
+
+def passages(field: Field, label: Claims, answer: Claims, text: str) -> list[Passage]:
+    """The first few places in a text that state the leaves on which a label and an answer differ."""
+    pairs = differences(field, label, answer)
+    sides = {
+        LABEL: [(pair.field, pair.expected) for pair in pairs if pair.expected],
+        ANSWER: [(pair.field, pair.answered) for pair in pairs if pair.answered],
+    }
+    found = [
+        _passage(side, leaf.show_value(claim.value), span, text)
+        for side, leaves in sides.items()
+        for leaf, claim in leaves[:VALUES_SOUGHT]
+        for span in islice(places(leaf, claim.value, text), PASSAGES_PER_VALUE)
+    ]
+    return list(dict.fromkeys(found))
+
+
+def places(leaf: Field, value: Any, text: str) -> Iterator[Span]:
+    """Where a text states a value. Failing that, where it prints the amount at some scale."""
+    spans = leaf.find(value, text)
+    if first := next(spans, None):
+        yield from chain([first], spans)
+    elif isinstance(leaf, NumberField) and leaf.type != "percent" and _SCALE_WORD.search(text):
+        for scale in SCALES.values():
+            if scale != 1:
+                printed = leaf.with_amount(value, EXACT.divide(leaf.amount(value), scale))
+                yield from leaf.find(printed, text)
+
+
+def _passage(side: str, value: str, span: Span, text: str) -> Passage:
+    start, end = span[0], min(span[1], span[0] + _LONGEST_MATCH)
+    before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+    if start > _CONTEXT:
+        before = _PART_WORD_FIRST.sub("", before)
+    if end + _CONTEXT < len(text):
+        after = _PART_WORD_LAST.sub("", after)
+    return Passage(side, value, start, end, before, text[start:end], after)
+
+
+def _show(leaf: Field, claim: Claim | None) -> str:
+    return "" if claim is None else leaf.show_value(claim.value)

@@ -1,0 +1,88 @@
+"""What a spreadsheet makes of ids and values when it opens a CSV file and saves it again."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from extraction_bench.tasks.folders import clean_id
+from extraction_bench.tasks.records import as_text
+from extraction_bench.values.field import Field, UnreadableError
+
+_DIGITS = re.compile(r"[0-9]+")
+_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
+_EXPONENT_FORM = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]{2}")
+_KEPT_DIGITS = 15  # Excel's precision: later digits become zeros
+_LOCALES: dict[str, tuple[str, ...]] = {"date_order": ("dmy", "mdy"), "decimal": (".", ",")}
+
+
+class IdReader:
+    """Finds the documents that a sheet's id may stand for. After a # an id is taken as it is."""
+
+    def __init__(self, known: Iterable[str], in_sheet: Sequence[str]) -> None:
+        self._known = set(known)
+        self._zeros_kept = any(
+            given[:1] == "0" != given and _DIGITS.fullmatch(given) for given in in_sheet
+        )
+        self._by_number: dict[str, list[str]] = {}
+        for doc_id in sorted(filter(_DIGITS.fullmatch, self._known), key=len):
+            self._by_number.setdefault(doc_id.lstrip("0") or "0", []).append(doc_id)
+
+    def readings(self, given: str) -> Sequence[str]:
+        given = clean_id(given)
+        if given in self._known and (self._zeros_kept or given not in self._by_number):
+            return [given]
+        if given[:1] == "#" and given[1:] in self._known:
+            return [given[1:]]
+        return self._by_number.get(given, ())
+
+
+def may_be_resaved(field: Field, written: str, cell: Any) -> bool:
+    """Whether a cell may be what we wrote, as a spreadsheet in some locale spells it."""
+    text = as_text(cell)
+    if text.split() == written.split():
+        return True
+    if field.free_text:
+        return _same_number(written, text) or _same_value(field, written, field, text)
+    return _same_number(written, text) or any(
+        _same_value(field, written, local, cell) for local in _in_each_locale(field)
+    )
+
+
+def _same_number(written: str, text: str) -> bool:
+    if not _NUMBER.fullmatch(written):
+        return False
+    number = Decimal(written.replace(",", "."))
+    if rounded := _EXPONENT_FORM.fullmatch(text):
+        shown = Decimal(text.replace(",", "."))
+        return (
+            abs(number - shown) <= Decimal(1).scaleb(shown.adjusted() - len(rounded[1] or "")) / 2
+        )
+    # A spreadsheet drops leading zeros and never adds any, so those were typed.
+    if not _NUMBER.fullmatch(text) or re.match("0[0-9]", text):
+        return False
+    digits = str(number)
+    if _DIGITS.fullmatch(digits) and text == digits[:_KEPT_DIGITS].ljust(len(digits), "0"):
+        return True
+    return number == Decimal(text.replace(",", "."))
+
+
+def _in_each_locale(field: Field) -> Iterator[Field]:
+    yield field
+    for option, settings in _LOCALES.items():
+        if hasattr(field, option):
+            for setting in settings:
+                changes: dict[str, Any] = {option: setting}
+                yield dataclasses.replace(field, **changes)
+
+
+def _same_value(field: Field, written: str, local: Field, cell: Any) -> bool:
+    with contextlib.suppress(UnreadableError):
+        ours, theirs = field.read(written), local.read(cell)
+        same = all(pair.same for pair in field.pair(ours, theirs))
+        return same and field.key(ours) == field.key(theirs)
+    return False
