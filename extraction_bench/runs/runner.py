@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Sequence
 
+from extraction_bench.calls.caller import IN_BATCH
 from extraction_bench.calls.halt import Halt
 from extraction_bench.extractors.extractor import Extractor
 from extraction_bench.runs.plan import Plan
@@ -72,5 +73,5 @@ class Runner:
         if record.finished:
             self.statuses[document.id] = record.status
             self.failures.pop(document.id, None)
-        else:
+        elif IN_BATCH not in (record.error or ""):
             self.failures[document.id] = record.error or "failed"

@@ -56,6 +56,11 @@ class Document(NamedTuple):
     def text(self) -> str:
         return self.content.text()
 
+    @property
+    def data(self) -> bytes:
+        """The document as a file."""
+        return self.content.data()
+
 
 class TextSpool:
     """Keeps texts that arrive inside another file, so that memory does not grow with them."""

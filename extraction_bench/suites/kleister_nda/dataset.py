@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 from extraction_bench.errors import InputError, SetupError, did_you_mean, raise_problems
 from extraction_bench.tasks.decoding import cannot_read, lines_of, open_text
 from extraction_bench.tasks.document import Document, TextSpool
-from extraction_bench.tasks.limits import ROW_CHARACTERS
 from extraction_bench.tasks.task import Cells, Predictions, Task
 from extraction_bench.values.field import Field, UnreadableError
 
@@ -128,7 +127,7 @@ def _read_pairs(path: Path, fields: Mapping[str, Field]) -> list[dict[str, Any]]
     """For each line, what `Field.read` takes for every field."""
     rows, problems = [], []
     with open_text(path) as file:
-        for number, line in enumerate(lines_of(file, path, ROW_CHARACTERS), 1):
+        for number, line in enumerate(lines_of(file, path), 1):
             values: dict[str, list[str]] = {name: [] for name in fields}
             for pair in _likely(line.split()):
                 key, equals, value = pair.partition("=")
