@@ -1,0 +1,1 @@
+"""Release gates: policies, verdicts and snapshots."""

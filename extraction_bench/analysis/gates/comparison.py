@@ -1,0 +1,159 @@
+"""The gate between two runs: did the candidate make anything worse?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from extraction_bench.analysis import intervals
+from extraction_bench.analysis.gates.floors import (
+    at_most,
+    beside,
+    by_metric,
+    floor_rulings,
+    plain,
+    require_gateable,
+    verdict_of,
+)
+from extraction_bench.analysis.gates.policy import Policy, limit_for
+from extraction_bench.analysis.gates.scopes import (
+    Scope,
+    categories,
+    critical_paths,
+    exceeds,
+    scored_fields,
+)
+from extraction_bench.analysis.gates.spots import changes
+from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
+from extraction_bench.runs.identity import fields_digest
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+
+# With no allowance none of these may drop. The rates of quotes may: filling a gap can lower them.
+_VALUE_METRICS = ("f1", "precision", "recall", "exact_documents")
+_NONE = Fraction(0)
+
+
+class _Allowance(NamedTuple):
+    rule: str
+    scope: Scope
+    drop: Fraction
+
+
+def compare_runs(
+    board: Scoreboard, baseline: ScoredRun, candidate: ScoredRun, policy: Policy | None = None
+) -> Verdict:
+    """Judge two runs that were scored against the board's task.
+
+    With no policy, any regressed leaf, headline drop or broken check is refused. Raises
+    NoVerdictError for an incomplete run, a held-out split, or a control as the baseline.
+    """
+    policy = policy or Policy()
+    require_baseline(board, baseline)
+    require_todays_fields(board, candidate)
+    require_gateable(board, candidate)
+    critical = critical_paths(scored_fields(board), policy.critical)
+    regressed, fixed = changes(board, baseline, candidate, critical)
+    rulings = list(_cell_rulings(board, policy, regressed, bool(critical)))
+    allowances = list(_allowances(board, policy))
+    for allowance in allowances:
+        # One of many fields or categories would otherwise fall outside its interval by chance.
+        alike = sum(other.rule == allowance.rule for other in allowances)
+        comparisons = alike if policy.beyond_noise else None
+        rulings.append(_drop_ruling(allowance, (baseline, candidate), regressed, comparisons))
+    names_critical = bool(policy.critical) or policy.max_critical_errors is not None
+    rulings += floor_rulings(board, candidate, policy, critical_rule=names_critical)
+    notes = [_noise_note(len(board.task.documents))] if policy.beyond_noise else []
+    verdict = verdict_of(board, baseline, candidate, rulings)
+    return replace(verdict, regressed=regressed, fixed=fixed, notes=notes)
+
+
+def require_baseline(board: Scoreboard, run: ScoredRun) -> None:
+    if run.control:
+        raise NoVerdictError(
+            f"{run.name} is a control, which sees the labels, so it is no baseline. "
+            "Name a real extractor's run."
+        )
+    require_todays_fields(board, run)
+    require_gateable(board, run)
+
+
+def require_todays_fields(board: Scoreboard, run: ScoredRun) -> None:
+    if run.identity.fields != fields_digest(board.task):
+        raise NoVerdictError(
+            f"The fields differ: {run.name} was made when {board.task.name} had other fields, "
+            "types or evidence. Run it again on the task as it is."
+        )
+
+
+def _cell_rulings(
+    board: Scoreboard, policy: Policy, regressed: Sequence[Spot], has_critical: bool
+) -> Iterator[Ruling]:
+    if has_critical:
+        critical = [spot for spot in regressed if spot.critical]
+        yield at_most("critical_regressions", "Regressions in critical fields", critical)
+    if not policy.tolerant:
+        values = [spot for spot in regressed if spot.aspect in ("value", "score")]
+        yield at_most("regressed_values", "Values that were right and no longer are", values)
+        if board.task.evidence:
+            lost = [spot for spot in regressed if spot.aspect == "grounding"]
+            yield at_most("regressed_grounding", "Values that lost their grounding", lost)
+    if board.task.checks and (not policy.tolerant or policy.max_broken_checks is not None):
+        broken = [spot for spot in regressed if spot.aspect == "check"]
+        most = policy.max_broken_checks or 0
+        yield at_most("max_broken_checks", "Checks that stopped holding", broken, most)
+
+
+def _allowances(board: Scoreboard, policy: Policy) -> Iterator[_Allowance]:
+    headline, fields = board.scorer.headline, scored_fields(board)
+    # The headline is always gated, or a policy about F1 would let every quote be lost.
+    overall = {headline: max(policy.allowances, default=_NONE)}
+    if fields and not policy.tolerant:
+        overall.update(dict.fromkeys(_VALUE_METRICS, _NONE))
+    for metric, most in {**overall, **by_metric(board, policy.max_drop)}.items():
+        yield _Allowance("max_drop", Scope(metric), most)
+    for name in fields:
+        drop = limit_for(policy.max_field_drop, name)
+        if drop is not None or policy.beyond_noise:
+            for metric in dict.fromkeys((headline, "f1")):
+                yield _Allowance("max_field_drop", Scope(metric, name), drop or _NONE)
+    for category, members in categories(board.task).items():
+        drop = limit_for(policy.max_category_drop, category, category.partition("=")[0])
+        if drop is not None:
+            yield _Allowance("max_category_drop", Scope(headline, None, category, members), drop)
+
+
+def _drop_ruling(
+    allowance: _Allowance,
+    runs: tuple[ScoredRun, ScoredRun],
+    regressed: Sequence[Spot],
+    comparisons: int | None,
+) -> Ruling:
+    """`comparisons` is None unless only a drop beyond the noise is refused."""
+    rule, scope, allowed = allowance
+    before, after = map(scope.score, runs)
+    move = f"from {float(before):.4f} to {float(after):.4f}"
+    if not exceeds(before, after):
+        return Ruling(rule, scope.subject, True, f"{scope.subject} did not drop: {move}.")
+    reason = f"{scope.subject} dropped by {beside(before - after, allowed)}, {move}; "
+    reason += f"{plain(allowed)} is allowed" if allowed else "no drop is allowed"
+    passed = not exceeds(before - after, allowed)
+    if comparisons and not passed:
+        old, new = (intervals.estimate(scope.series(run)) for run in runs)
+        found = intervals.compare(new, old, comparisons)
+        passed = found.verdict != "worse"
+        low, high = found.interval
+        reason += f" beyond the noise, and the change ({low:+.4f} to {high:+.4f}) is "
+        reason += "within it" if passed else "beyond it"
+    cells = () if passed else scope.within(regressed)
+    return Ruling(rule, scope.subject, passed, f"{reason}.", cells)
+
+
+def _noise_note(documents: int) -> str:
+    smallest = min(1.0, -math.log(intervals.ALPHA) / documents)
+    return (
+        f"On {documents:,} documents a drop under about {smallest:.2g} cannot be told from noise. "
+        "Accepted means not shown to be worse."
+    )

@@ -1,0 +1,174 @@
+"""A gate's policy. Whatever in it is not understood is an error: a typo never turns a rule off."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from extraction_bench.analysis.gates.scopes import categories, field_paths, scored_fields
+from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.files import require_known_format
+from extraction_bench.scoring.scoreboard import Scoreboard
+from extraction_bench.tasks.json_files import read_json
+from extraction_bench.values.raw import quoted
+
+EVERY = "*"
+Limits = Mapping[str, Fraction]  # by name, or under EVERY for those not named
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Its attributes are the file's keys. The empty policy is the default of both gates."""
+
+    critical: tuple[str, ...] = ()
+    max_critical_errors: int | None = None
+    min: Limits = field(default_factory=dict)
+    min_field_f1: Limits = field(default_factory=dict)
+    max_drop: Limits = field(default_factory=dict)
+    max_field_drop: Limits = field(default_factory=dict)
+    max_category_drop: Limits = field(default_factory=dict)
+    beyond_noise: bool = False
+    max_broken_checks: int | None = None
+    max_usd_per_1000: Fraction | None = None
+    max_p50_s: Fraction | None = None
+    max_p95_s: Fraction | None = None
+
+    @property
+    def allowances(self) -> list[Fraction]:
+        drops = (self.max_drop, self.max_field_drop, self.max_category_drop)
+        return [limit for limits in drops for limit in limits.values()]
+
+    @property
+    def tolerant(self) -> bool:
+        """Whether it judges scores in place of single cells."""
+        return self.beyond_noise or bool(self.allowances)
+
+
+def limit_for(limits: Limits, *names: str) -> Fraction | None:
+    """The limit under the first of these names that has one, or else the general one."""
+    return next((limits[name] for name in (*names, EVERY) if name in limits), None)
+
+
+def suite_policy(allowed_drop: float | None, policy: Policy) -> Policy:
+    """The policy with a suite's own allowance, unless it sets allowances itself."""
+    if allowed_drop is None or policy.tolerant:
+        return policy
+    drop = {EVERY: Fraction(str(allowed_drop))}
+    return Policy(**{**vars(policy), "max_drop": drop, "max_category_drop": drop})
+
+
+def _number(value: Any, highest: int = 10**9) -> Fraction | None:
+    if type(value) not in (int, float, Decimal):
+        return None
+    number = Decimal(str(value))
+    in_range = number.is_finite() and 0 <= number <= highest
+    return Fraction(round(number, 15)) if in_range else None
+
+
+def _count(value: Any) -> int | None:
+    number = _number(value)
+    return int(number) if number is not None and number.denominator == 1 else None
+
+
+def _names(value: Any) -> tuple[str, ...] | None:
+    is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    return tuple(value) if is_list else None
+
+
+_COUNT = (_count, "a whole number from 0 up")
+_SECONDS = (_number, "seconds, from 0 up")
+# Each key's reader, which gives None for a bad value, and what it wants.
+_PLAIN: Mapping[str, tuple[Callable[[Any], Any], str]] = {
+    "critical": (_names, 'a list of fields, such as ["total", "lines.amount"]'),
+    "max_critical_errors": _COUNT,
+    "beyond_noise": (lambda value: value if isinstance(value, bool) else None, "true or false"),
+    "max_broken_checks": _COUNT,
+    "max_usd_per_1000": (_number, "dollars, from 0 up"),
+    "max_p50_s": _SECONDS,
+    "max_p95_s": _SECONDS,
+}
+# The keys that hold limits, and what names each takes.
+_LIMITS = {
+    "min": "metric",
+    "min_field_f1": "field",
+    "max_drop": "metric",
+    "max_field_drop": "field",
+    "max_category_drop": "category",
+}
+
+
+def read_policy(path: Path, board: Scoreboard) -> Policy:
+    return policy_from_spec(read_json(path), board, str(path))
+
+
+def policy_from_spec(spec: Any, board: Scoreboard, where: str = "policy") -> Policy:
+    """A policy for this task. One InputError lists all that is wrong with it."""
+    if not isinstance(spec, Mapping):
+        raise InputError(f'{where}: a policy is one JSON object, such as {{"min": {{"f1": 0.9}}}}.')
+    require_known_format(spec, where)
+    known, keys = _known_names(board), [*_PLAIN, *_LIMITS]
+    problems: list[str] = []
+    values: dict[str, Any] = {}
+    for key, value in spec.items():
+        if key in _LIMITS:
+            values[key] = _limits(key, value, known[_LIMITS[key]], problems)
+        elif key in _PLAIN:
+            read, wanted = _PLAIN[key]
+            values[key] = read(value)
+            if values[key] is None:
+                problems.append(f'"{key}" is {quoted(value)}, but must be {wanted}.')
+        elif key != "format":
+            problems.append(f"there is no rule {key!r}.{_hint(key, keys)}")
+    paths = dict(field_paths(scored_fields(board)))
+    problems += [
+        f'"critical": this task scores no field {name!r}.{_hint(name, paths)}'
+        for name in values.get("critical") or ()
+        if name not in paths
+    ]
+    has_critical = values.get("critical") or any(inner.critical for inner in paths.values())
+    if "max_critical_errors" in values and not has_critical:
+        problems.append('"max_critical_errors": no field is critical. List some under "critical".')
+    if "max_broken_checks" in values and not board.task.checks:
+        problems.append('"max_broken_checks": this task has no checks. Remove the rule.')
+    raise_problems([f"{where}: {problem}" for problem in problems])
+    return Policy(**values)
+
+
+def _known_names(board: Scoreboard) -> dict[str, Collection[str]]:
+    groups = {group for document in board.task.documents for group in document.groups}
+    return {
+        "metric": board.scorer.metrics,
+        "field": scored_fields(board),
+        "category": [*sorted(groups), *categories(board.task)],
+    }
+
+
+def _limits(key: str, value: Any, known: Collection[str], problems: list[str]) -> Limits:
+    kind = _LIMITS[key]
+    if not known or value == {}:
+        lack = "it is empty" if known else f"this task scores no {kind}"
+        problems.append(f'"{key}": {lack}, so the rule could never apply. Remove it.')
+        return {}
+    limits = {}
+    for name, given in value.items() if isinstance(value, Mapping) else [(EVERY, value)]:
+        if name != EVERY and name not in known:
+            problems.append(f'"{key}": this task has no {kind} {name!r}.{_hint(name, known)}')
+        if (limit := _number(given, highest=1)) is None:
+            place = f'"{key}"' if name == EVERY else f'"{key}": {name!r}'
+            problems.append(f"{place} is {quoted(given)}, but must be a number from 0 to 1.")
+        else:
+            limits[name] = limit
+    return limits
+
+
+def _hint(word: str, known: Collection[str]) -> str:
+    # A category is easily given without its group.
+    completed = [name for name in known if name.endswith(f"={word}")]
+    if completed:
+        return f" Did you mean {completed[0]!r}?"
+    choices = f" Choose from {', '.join(list(known)[:20])}." if known else ""
+    return did_you_mean(word, known) or choices

@@ -1,0 +1,100 @@
+"""The parts of a task that a rule can be about: all of it, a field, a category, a leaf."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from fractions import Fraction
+from math import fsum
+from typing import NamedTuple
+
+from extraction_bench.analysis.gates.verdict import Spot
+from extraction_bench.scoring.fields import FieldScorer, count_ratios
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.scoring.tally import Ratio
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.field import Field
+
+# Beyond these, scores that are not ratios of whole numbers hold only rounding error.
+_PLACES = 12
+_INDEX = re.compile(r"\[\d+\]")
+_QUOTE_METRICS = ("citation_rate", "grounding_rate")
+
+
+class Scope(NamedTuple):
+    """One metric over the whole task, one field, or one category's documents."""
+
+    metric: str
+    field: str | None = None
+    category: str | None = None
+    members: Mapping[str, int] | None = None  # a category's document ids, and their positions
+
+    @property
+    def subject(self) -> str:
+        part = self.field or self.category
+        return f"{self.metric} of {part}" if part else self.metric
+
+    def series(self, run: ScoredRun) -> list[Ratio]:
+        if self.field is not None:
+            return [count_ratios(t.cells[self.field].counts)[self.metric] for t in run.tallies]
+        ratios = run.series(self.metric)
+        return ratios if self.members is None else [ratios[n] for n in self.members.values()]
+
+    def score(self, run: ScoredRun) -> Fraction:
+        """As `pooled`, but exact."""
+        series = self.series(run)
+        total = fsum(bottom for _, bottom in series)
+        return Fraction(fsum(top for top, _ in series)) / Fraction(total) if total else Fraction(1)
+
+    def within(self, spots: Sequence[Spot]) -> list[Spot]:
+        """The spots that bear on this score."""
+        aspects = {"grounding"} if self.metric in _QUOTE_METRICS else {"value", "score"}
+        if self.metric == "grounded_recall":
+            aspects.add("grounding")
+        return [
+            spot
+            for spot in spots
+            if spot.aspect in aspects
+            and self.field in (None, spot.field)
+            and (self.members is None or spot.document in self.members)
+        ]
+
+
+def exceeds(amount: Fraction, limit: Fraction) -> bool:
+    return round(amount - limit, _PLACES) > 0
+
+
+def scored_fields(board: Scoreboard) -> Mapping[str, Field]:
+    """The fields that are scored leaf by leaf. A suite's own scorer judges whole documents."""
+    return board.task.fields if isinstance(board.scorer, FieldScorer) else {}
+
+
+def categories(task: Task) -> dict[str, dict[str, int]]:
+    """Each slice, such as "format=pdf", with its documents' ids and positions."""
+    found: dict[str, dict[str, int]] = {}
+    for position, document in enumerate(task.documents):
+        for group, value in document.groups.items():
+            found.setdefault(f"{group}={value}", {})[document.id] = position
+    return dict(sorted(found.items()))
+
+
+def bare(path: str) -> str:
+    """`lines[2].amount` without its indexes."""
+    return _INDEX.sub("", path)
+
+
+def field_paths(fields: Mapping[str, Field], prefix: str = "") -> Iterator[tuple[str, Field]]:
+    """Every field by its dotted path, each before those inside it."""
+    for name, field in fields.items():
+        yield prefix + name, field
+        yield from field_paths(getattr(field, "fields", {}), f"{prefix}{name}.")
+
+
+def critical_paths(fields: Mapping[str, Field], also: Collection[str]) -> frozenset[str]:
+    """The bare paths of the fields that are marked or named as critical, and of all inside them."""
+    return frozenset(
+        bare(inner)
+        for path, field in field_paths(fields)
+        if field.critical or path in also
+        for inner, _ in field_paths({path: field})
+    )

@@ -1,0 +1,191 @@
+"""Where a run is wrong, and where two runs differ, leaf by leaf.
+
+Runs are lined up through the label: a leaf is the same leaf in both if it answers the same part of
+it. So a list in which one item is fixed and another broken shows both, though its counts stand.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from extraction_bench.analysis.gates.scopes import bare, scored_fields
+from extraction_bench.analysis.gates.verdict import Aspect, Spot
+from extraction_bench.analysis.intervals import ROUNDING
+from extraction_bench.expressions.checks import CheckResult
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.scoring.tally import Cell, Tally, pooled
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.evidence import Grounding
+from extraction_bench.values.field import Claim, Claims, Field, Pair
+
+_ITEM = re.compile(r"\[(\d+)\]")
+
+
+class Changes(NamedTuple):
+    regressed: list[Spot]
+    fixed: list[Spot]
+
+
+class _Leaf(NamedTuple):
+    path: str
+    expected: str
+    answered: str
+    right: bool
+    grounding: Grounding | None  # None without an answer, or without evidence
+
+    @property
+    def grounded(self) -> bool:
+        return self.grounding is Grounding.GROUNDED
+
+    def shown(self, aspect: Aspect) -> str:
+        if aspect == "grounding" and self.grounding:
+            return f"{self.answered} ({self.grounding.value.replace('_', ' ')})"
+        return self.answered
+
+
+# Stands opposite an invented leaf in the run that did not invent it.
+_NOT_INVENTED = _Leaf("", "", "", True, None)
+
+
+def faults(board: Scoreboard, run: ScoredRun, critical: Collection[str]) -> list[Spot]:
+    """Every wrong or ungrounded leaf; or, under a suite's own scorer, every imperfect document."""
+    task, metric, fields = board.task, board.scorer.headline, scored_fields(board)
+    found = []
+    for document, tally in zip(task.documents, run.tallies):
+        if not fields and (score := _score(tally, metric)) < 1:
+            found.append(Spot(document.id, "", metric, "score", "", None, f"{score:.4f}"))
+        for name in fields:
+            cell = tally.cells[name]
+            if cell.counts.exact and cell.counts.grounded == len(cell.citations):
+                continue
+            for leaves in _leaves(task, document.id, name, cell).values():
+                found += [
+                    _spot(document.id, name, aspect, None, leaf, critical)
+                    for leaf in leaves
+                    for aspect in _faulty_aspects(leaf)
+                ]
+    return found
+
+
+def _faulty_aspects(leaf: _Leaf) -> Iterator[Aspect]:
+    if not leaf.right:
+        yield "value"
+    if leaf.grounding and not leaf.grounded:
+        yield "grounding"
+
+
+def changes(
+    board: Scoreboard, baseline: ScoredRun, candidate: ScoredRun, critical: Collection[str]
+) -> Changes:
+    task, metric, fields = board.task, board.scorer.headline, scored_fields(board)
+    found = Changes([], [])
+    for document, old, new in zip(task.documents, baseline.tallies, candidate.tallies):
+        moved = list(_check_changes(document.id, old.checks, new.checks))
+        if not fields:
+            moved += _score_change(document.id, metric, old, new)
+        for name in fields:
+            if old.cells[name] != new.cells[name]:
+                moved += _cell_changes(task, document.id, name, (old, new), critical)
+        for better, spot in moved:
+            (found.fixed if better else found.regressed).append(spot)
+    return found
+
+
+def _score(tally: Tally, metric: str) -> float:
+    return pooled([tally.ratios.get(metric, (0, 0))])
+
+
+def _score_change(id: str, metric: str, old: Tally, new: Tally) -> Iterator[tuple[bool, Spot]]:
+    before, after = _score(old, metric), _score(new, metric)
+    if abs(after - before) > ROUNDING:
+        yield after > before, Spot(id, "", metric, "score", "", f"{before:.4f}", f"{after:.4f}")
+
+
+def _check_changes(
+    id: str, old: Sequence[CheckResult], new: Sequence[CheckResult]
+) -> Iterator[tuple[bool, Spot]]:
+    for before, after in zip(old, new):
+        if bool(before.holds) != bool(after.holds):
+            states = _check_state(before), _check_state(after)
+            yield bool(after.holds), Spot(id, "", after.check, "check", "", *states)
+
+
+def _check_state(result: CheckResult) -> str:
+    if result.holds is None:
+        return f"not checked (no {', '.join(result.missing)})" if result.missing else "not checked"
+    return "holds" if result.holds else f"fails by {result.difference:,f}"
+
+
+def _cell_changes(
+    task: Task, id: str, name: str, tallies: tuple[Tally, Tally], critical: Collection[str]
+) -> Iterator[tuple[bool, Spot]]:
+    old, new = (_leaves(task, id, name, tally.cells[name]) for tally in tallies)
+    for key in {**old, **new}:
+        for before, after in _lined_up(old[key], new[key]):
+            if before.right != after.right:
+                yield after.right, _spot(id, name, "value", before, after, critical)
+            if before.grounding and after.grounding and before.grounded != after.grounded:
+                yield after.grounded, _spot(id, name, "grounding", before, after, critical)
+
+
+def _lined_up(old: list[_Leaf], new: list[_Leaf]) -> Iterator[tuple[_Leaf, _Leaf]]:
+    """Among leaves that nothing tells apart, those that stayed as they were go together first."""
+    stayed = [leaf[2:] for leaf in new]
+    gone = []
+    for leaf in old:
+        if leaf[2:] in stayed:
+            position = stayed.index(leaf[2:])
+            del stayed[position], new[position]
+        else:
+            gone.append(leaf)
+    ranked = (sorted(side, key=lambda x: (not x.right, not x.grounded)) for side in (gone, new))
+    return zip_longest(*ranked, fillvalue=_NOT_INVENTED)
+
+
+def _spot(
+    id: str, name: str, aspect: Aspect, old: _Leaf | None, new: _Leaf, critical: Collection[str]
+) -> Spot:
+    placed = old if old and not new.path else new
+    before, is_critical = old.shown(aspect) if old else None, bare(placed.path) in critical
+    return Spot(
+        id, name, placed.path, aspect, placed.expected, before, new.shown(aspect), is_critical
+    )
+
+
+def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_Leaf]]:
+    """A cell's leaves, by the part of the label that each answers."""
+    field, label = task.fields[name], task.labels[id].get(name, ())
+    found: dict[object, list[_Leaf]] = defaultdict(list)
+    if name in task.alternatives.get(id, {}):
+        # Runs may be right by different labels, whose leaves do not correspond.
+        statuses = [citation.status for citation in cell.citations]
+        worst = min(statuses, key=lambda status: status is Grounding.GROUNDED, default=None)
+        texts = field.show(label), field.show(cell.answer)
+        found[name].append(_Leaf(name, *texts, cell.counts.exact, worst))
+        return found
+    grounding = {
+        (leaf.name, claim): citation.status
+        for (_, leaf, claim), citation in zip(field.leaves(cell.answer), cell.citations)
+    }
+    for pair in field.pair(label, cell.answer):
+        status = grounding.get((pair.field.name, pair.answered)) if pair.answered else None
+        texts = _shown(pair.field, pair.expected), _shown(pair.field, pair.answered)
+        found[_part(field, label, pair)].append(_Leaf(pair.path, *texts, pair.same, status))
+    return found
+
+
+def _part(field: Field, label: Claims, pair: Pair) -> object:
+    """Items count by content, not position, since either of two equal items may be matched."""
+    if pair.expected is None:
+        return bare(pair.path)
+    index = _ITEM.match(pair.path, len(field.name))
+    item = field.value_key(label[int(index[1])].value) if index else None
+    return bare(pair.path), item, pair.field.value_key(pair.expected.value)
+
+
+def _shown(field: Field, claim: Claim | None) -> str:
+    return "" if claim is None else field.show_value(claim.value)

@@ -1,0 +1,106 @@
+"""What a gate decides, and on what grounds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from extraction_bench.errors import InputError
+
+Aspect = Literal["value", "grounding", "score", "check"]
+
+
+class NoVerdictError(InputError):
+    """The runs can be neither accepted nor refused: one is incomplete, or the ground moved."""
+
+
+class Spot(NamedTuple):
+    """A place that a verdict points at: a leaf, an arithmetic check, or a document's own score.
+
+    The three texts are for people. An empty one means no value.
+    """
+
+    document: str
+    field: str  # the task's field that holds it; "" for a check or a score
+    path: str  # "total" or "lines[2].amount"; a check's rule; a score's metric
+    aspect: Aspect
+    expected: str
+    baseline: str | None  # None where there is no baseline
+    candidate: str
+    critical: bool = False
+
+
+class Ruling(NamedTuple):
+    """One rule, applied to one subject."""
+
+    rule: str  # a policy's key, or the name of a default rule
+    subject: str  # a metric, field or category; "" for the whole run
+    passed: bool
+    reason: str  # a sentence with the figures
+    cells: Sequence[Spot] = ()  # only if it did not pass
+
+    @property
+    def title(self) -> str:
+        return f"{self.rule}: {self.subject}" if self.subject else self.rule
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "cells": [cell._asdict() for cell in self.cells]}
+
+
+class Scores(NamedTuple):
+    """One metric over the gated documents. None where it applies to none, or there is no run."""
+
+    baseline: float | None
+    candidate: float | None
+
+
+class FullScore(NamedTuple):
+    """A candidate's headline over its own split, where only a baseline's part of it was gated."""
+
+    split: str
+    documents: int
+    metric: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    task: str
+    split: str
+    documents: int
+    split_documents: int  # more than `documents` if only a selection was gated
+    baseline: str | None  # None for `check`
+    candidate: str
+    metrics: Mapping[str, Scores]
+    rulings: Sequence[Ruling]
+    regressed: Sequence[Spot] = ()
+    fixed: Sequence[Spot] = ()
+    notes: Sequence[str] = ()
+    full: FullScore | None = None
+
+    @property
+    def refusals(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings if not ruling.passed]
+
+    @property
+    def accepted(self) -> bool:
+        return not self.refusals
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": "accepted" if self.accepted else "refused",
+            "task": self.task,
+            "split": self.split,
+            "documents": self.documents,
+            "split_documents": self.split_documents,
+            "baseline": self.baseline,
+            "candidate": self.candidate,
+            "reasons": [ruling.reason for ruling in self.refusals],
+            "metrics": {metric: scores._asdict() for metric, scores in self.metrics.items()},
+            "rules": [ruling.to_json() for ruling in self.rulings],
+            "regressed": [spot._asdict() for spot in self.regressed],
+            "fixed": [spot._asdict() for spot in self.fixed],
+            "notes": list(self.notes),
+            "full": self.full and self.full._asdict(),
+        }
