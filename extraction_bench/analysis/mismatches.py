@@ -101,7 +101,7 @@ def text_of(document: Document) -> str:
 
 
 def passages(field: Field, label: Claims, answer: Claims, text: str) -> list[Passage]:
-    """The first few places in a text that state the leaves on which a label and an answer differ."""
+    """The first few places that state the leaves on which a label and an answer differ."""
     pairs = differences(field, label, answer)
     sides = {
         LABEL: [(pair.field, pair.expected) for pair in pairs if pair.expected],

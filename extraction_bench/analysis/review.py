@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from extraction_bench.analysis.agreement import Agreement, AgreementCounter
 from extraction_bench.analysis.categories import CATEGORIES, category
 from extraction_bench.analysis.mismatches import Passage, passages, text_of
-from extraction_bench.analysis.votes import Ballot, ballots, voters
+from extraction_bench.analysis.votes import Ballot, ballots, is_simulated, voters
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard
 from extraction_bench.scoring.tally import Counts, pooled
@@ -51,12 +51,12 @@ class SharedError(NamedTuple):
 
 
 class ModelErrors(NamedTuple):
-    """Wrong cells, on the documents that the model has finished."""
+    """False positives plus false negatives, on the documents that the model has finished."""
 
     model: str
     simulated: bool
     errors: int
-    shared: int  # those in which it gave a shared error's answer
+    shared: int  # those in the cells of shared errors
 
     @property
     def own(self) -> int:
@@ -91,6 +91,7 @@ def review(board: Scoreboard) -> Review:
     task, agreement = board.task, AgreementCounter()
     found: list[SharedError] = []
     wrong: Counter[str] = Counter()
+    shared: Counter[str] = Counter()
     most_votes = 0
     read = ("", "")  # the last document that was read, and its text
     for ballot in ballots(board):
@@ -98,18 +99,23 @@ def review(board: Scoreboard) -> Review:
         most_votes = max(most_votes, len(ballot.votes))
         if not task.labels:
             continue
-        erring = [model for model, cell in ballot.votes.items() if not cell.counts.exact]
+        erring = {
+            model: counts.answered + counts.expected - 2 * counts.right
+            for model, (_, counts, _) in ballot.votes.items()
+            if not counts.exact
+        }
         if not erring:
             continue
         wrong.update(erring)
         majority = [model for camp in ballot.camps[:1] for model in camp if model in erring]
         if FEWEST_MODELS <= len(ballot.votes) < 2 * len(majority):
-            if read[0] != ballot.document.id:
+            shared.update(erring)
+            # A label that a suite's own scorer judges, such as a program, is no value to look for.
+            if read[0] != ballot.document.id and not task.references:
                 read = ballot.document.id, text_of(ballot.document)
             found.append(_shared(task, ballot, majority, read[1], len(found) < WITH_PASSAGES))
-    shared = Counter(model for error in found for model in error.models)
     models = [
-        ModelErrors(name, any(r.details.get("simulated") for r in runs), wrong[name], shared[name])
+        ModelErrors(name, any(map(is_simulated, runs)), wrong[name], shared[name])
         for name, runs in voters(board).items()
     ]
     obstacle = _obstacle(task, len(models), most_votes)

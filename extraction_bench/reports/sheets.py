@@ -1,0 +1,128 @@
+"""CSV files that we write and a person edits. Once edited, a file only ever gains rows."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction_bench.analysis.corrections import read_sheet
+from extraction_bench.analysis.resaved import IdReader
+from extraction_bench.errors import BenchError
+from extraction_bench.files import safe_name, write_file
+from extraction_bench.tasks.spreadsheet import csv_text, escape_cell
+from extraction_bench.tasks.tables import folded
+from extraction_bench.tasks.task import Task
+
+Row = Mapping[str, str]  # by column; a row is known by its `id` and `field`
+
+
+class Written(NamedTuple):
+    path: Path
+    notices: Sequence[str]
+
+
+def split_name(task: Task) -> str:
+    """The split as part of a file's name."""
+    plain = task.split.isascii() and task.split.replace("-", "").replace("_", "").isalnum()
+    return task.split if plain and len(task.split) <= 60 else safe_name(task.split)
+
+
+def sheet_name(stem: str, task: Task) -> str:
+    return f"{stem}.csv" if task.split == task.splits[0] else f"{stem}-{split_name(task)}.csv"
+
+
+def write_sheet(path: Path, columns: Sequence[str], rows: Sequence[Row], task: Task) -> Written:
+    """Replace a sheet that nobody has edited. An edited one gains the rows that it lacks.
+
+    Where rows cannot be added safely, they go to another file beside it.
+    """
+    notices = []
+    for target in _names(path):
+        # A selection's rows are too few to replace a whole sheet.
+        if not target.exists() or (task.whole and _untouched(target)):
+            _replace(target, columns, rows)
+            break
+        try:
+            rows = _lacking(target, columns, rows, task)
+        except BenchError as error:
+            notices.append(f"{target} is left as it is, because it cannot be read: {error}")
+            if rows:
+                continue
+        if not rows:
+            break
+        if _append(target, rows):
+            notices.append(f"{target} keeps its rows, and has {len(rows):,} new at the end.")
+            break
+    if target != path and rows:
+        notices.append(f"New rows are in {target}. Copy those that you want into {path.name}.")
+    return Written(path, notices)
+
+
+def _names(path: Path) -> Iterator[Path]:
+    yield path
+    yield path.with_name(f"{path.stem}.new.csv")
+    yield from (path.with_name(f"{path.stem}.new{number}.csv") for number in count(2))
+
+
+def _receipt(path: Path) -> Path:
+    """Holds the digest of the sheet as we wrote it. Without it, the sheet counts as edited."""
+    return path.parent / ".locks" / f"{path.name}.sha256"
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
+
+
+def _untouched(path: Path) -> bool:
+    try:
+        return _receipt(path).read_bytes() == _digest(path.read_bytes())
+    except OSError:
+        return False
+
+
+def _replace(path: Path, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    data = _encoded(csv_text(columns, ([row.get(name) for name in columns] for row in rows)))
+    # On Windows a file that is open in a spreadsheet cannot be replaced, even by its like.
+    if not path.exists() or path.read_bytes() != data:
+        write_file(path, data)
+        write_file(_receipt(path), _digest(data))
+
+
+def _lacking(path: Path, columns: Collection[str], rows: Sequence[Row], task: Task) -> list[Row]:
+    held = read_sheet(path, list(columns), ("id", "field"))
+    ids = IdReader([document.id for document in task.documents], [row.text("id") for row in held])
+    keys = set()
+    for row in held:
+        readings = ids.readings(row.text("id"))
+        keys.add((readings[0] if readings else None, folded(row.text("field"))))
+    return [row for row in rows if (row["id"], folded(row["field"])) not in keys]
+
+
+def _append(path: Path, rows: Sequence[Row]) -> bool:
+    """Add rows in the file's own separator and column order, if it is UTF-8 and starts plainly."""
+    data = path.read_bytes()
+    try:
+        header = data.decode("utf-8-sig").splitlines()[0]
+    except UnicodeDecodeError:
+        return False
+    for separator in ",;\t":
+        headings = [folded(name) for name in next(csv.reader([header], delimiter=separator), [])]
+        if {"id", "field"} <= set(headings):
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter=separator)
+            for row in rows:
+                cells = {folded(name): escape_cell(value) for name, value in row.items()}
+                writer.writerow(cells.get(heading, "") for heading in headings)
+            gap = b"" if data.endswith((b"\n", b"\r")) else b"\r\n"
+            write_file(path.resolve(), data + gap + _encoded(text.getvalue()))
+            return True
+    return False
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")
