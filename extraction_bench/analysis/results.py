@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from extraction_bench.analysis.bootstrap import Bootstrap, bootstrap
 from extraction_bench.analysis.decision import Recommendation, Terms
@@ -19,12 +19,10 @@ from extraction_bench.analysis.intervals import (
     documents_to_detect,
 )
 from extraction_bench.analysis.recommendation import recommend
+from extraction_bench.analysis.review import Review, review
 from extraction_bench.analysis.run_result import RunResult
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.task import Task
-
-if TYPE_CHECKING:
-    from extraction_bench.analysis.review import Review
 
 SMALL_GAP = 0.01
 
@@ -97,6 +95,9 @@ class Results:
     def row_of(self, run_name: str) -> RunResult:
         return self._rows_by_run[run_name]
 
+    def run_named(self, name: str) -> RunResult:
+        return next(run for run in self.runs if run.name == name)
+
     def successor(self, earlier: RunResult) -> RunResult | None:
         """The current run of the same model that differs least from an earlier one."""
         identity = earlier.run.identity
@@ -156,8 +157,6 @@ class Results:
 
     @cached_property
     def review(self) -> Review:
-        from extraction_bench.analysis.review import review
-
         return review(self.board)
 
     @property

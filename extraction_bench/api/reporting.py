@@ -1,0 +1,155 @@
+"""Scoring a workspace's runs and writing the report."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from extraction_bench.analysis.corrections import read_corrections
+from extraction_bench.analysis.decision import Terms
+from extraction_bench.analysis.results import Results, results
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.errors import raise_problems
+from extraction_bench.files import write_file
+from extraction_bench.reports import chart, markdown, sqlite_export
+from extraction_bench.reports.results_json import results_json
+from extraction_bench.reports.results_markdown import results_markdown
+from extraction_bench.reports.results_terminal import summary
+from extraction_bench.reports.review_files import review_files, write_corrections_sheet
+from extraction_bench.scoring.scoreboard import score_workspace, task_runs
+from extraction_bench.tasks.task import Task
+
+SELECTION_FOLDER = "selection"
+
+_CHART = "results.svg"
+_NO_TERMS = Terms()
+# By term: its flag, the largest value that makes sense, and what to give.
+_TERMS = {
+    "min_score": ("--min-score", 1, "a score from 0 to 1, such as 0.9"),
+    "max_p95_s": ("--max-p95", math.inf, "seconds from 0 up, such as 5"),
+    "margin": ("--margin", 1, "a loss of score from 0 to 1, such as 0.02"),
+    "volume": ("--volume", math.inf, "documents a month, such as 50000"),
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: str  # as the terminal shows it
+    files: tuple[Path, ...]
+    _json: str = field(repr=False)
+
+    @property
+    def recommendation(self) -> Mapping[str, Any]:
+        """`run` and `model`, which are None if no run is recommended, and `reason`."""
+        return dict(self.to_json()["recommendation"])
+
+    def to_json(self) -> dict[str, Any]:
+        """The content of results.json."""
+        return dict(json.loads(self._json))
+
+
+@dataclass(frozen=True)
+class ReportPlan:
+    """A report whose terms and files are known to be good, before there need be any run."""
+
+    opened: OpenTask
+    terms: Terms
+    corrected: Task | None
+    sqlite: Path | None
+
+    def results(self) -> Results:
+        """Scores the runs as they are now, and writes nothing."""
+        task, scorer, workspace = self.opened.task, self.opened.suite.scorer, self.opened.workspace
+        corrected = self.corrected and score_workspace(self.corrected, scorer, workspace)
+        return results(score_workspace(task, scorer, workspace), self.terms, corrected)
+
+    def write(self) -> Report:
+        found, workspace = self.results(), self.opened.workspace
+        folder = workspace.folder if found.task.whole else workspace.folder / SELECTION_FOLDER
+        texts = _texts(found)
+        files = [folder / name for name in texts]
+        for path, text in zip(files, texts.values()):
+            write_file(path, text)
+        if sheet := write_corrections_sheet(folder, found.board, found.review):
+            files.append(sheet.path)
+            for notice in sheet.notices:
+                workspace.notify(notice)
+        _remove_stale(folder, {run.name for run in workspace.runs()}, _CHART in texts)
+        if self.sqlite:
+            sqlite_export.export(self.sqlite, found, task_runs(found.task, workspace))
+            files.append(self.sqlite)
+        listed = dict.fromkeys(
+            str(path.parent / "*.md" if path.parent == folder / "errors" else path)
+            for path in files
+        )
+        return Report(summary(found, list(listed)), tuple(files), texts["results.json"])
+
+
+def plan_report(
+    opened: OpenTask,
+    terms: Terms = _NO_TERMS,
+    corrections: Path | None = None,
+    sqlite: Path | None = None,
+) -> ReportPlan:
+    raise_problems(
+        [
+            f"{flag} {value:g}: give {wanted}."
+            for term, (flag, largest, wanted) in _TERMS.items()
+            if (value := getattr(terms, term)) is not None
+            if not (0 <= value <= largest and math.isfinite(value))
+        ]
+    )
+    if sqlite is not None:
+        sqlite_export.require_exportable(sqlite)
+    if corrections is None:
+        return ReportPlan(opened, terms, None, sqlite)
+    corrected = read_corrections(corrections, opened.task)
+    for notice in corrected.notices:
+        opened.context.monitor.notice(notice)
+    return ReportPlan(opened, terms, corrected.task, sqlite)
+
+
+def make_report(
+    opened: OpenTask,
+    terms: Terms = _NO_TERMS,
+    corrections: Path | None = None,
+    sqlite: Path | None = None,
+) -> Report:
+    return plan_report(opened, terms, corrections, sqlite).write()
+
+
+def _texts(found: Results) -> dict[str, str]:
+    """Each file's text, by its path within the report's folder."""
+    picture = chart.chart(found)
+    texts = {
+        "results.md": results_markdown(found, picture and _CHART),
+        "results.json": json.dumps(results_json(found), indent=2, ensure_ascii=False) + "\n",
+        **({_CHART: picture} if picture else {}),
+        **review_files(found.board, found.review),
+    }
+    for run in found.runs:
+        texts[f"errors/{run.name}.md"] += _signature(run.name)
+    return texts
+
+
+def _signature(run_name: str) -> str:
+    """The last line of a run's errors file. It names the run, so a renamed copy is not ours."""
+    return f"\n`report` writes this file, and removes it once {markdown.code(run_name)} is gone.\n"
+
+
+def _remove_stale(folder: Path, run_names: set[str], has_chart: bool) -> None:
+    """Remove what an earlier report wrote and this one has no use for."""
+    marks = {} if has_chart else {folder / _CHART: chart.OPENING}
+    for path in folder.glob("errors/*.md"):
+        if path.stem not in run_names:
+            marks[path] = _signature(path.stem)
+    for path, mark in marks.items():
+        with contextlib.suppress(OSError):
+            content = path.read_text(encoding="utf-8", errors="replace")
+            if content.startswith(mark) or content.endswith(mark):
+                path.unlink()

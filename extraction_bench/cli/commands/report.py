@@ -1,0 +1,58 @@
+"""Score every run, recommend one, and write results.md, results.json, results.html and errors/.
+
+Scores come from the stored records, so a report needs no key and costs nothing.
+
+Examples:
+  bench.py report
+  bench.py report --min-score 0.9 --max-p95 5 --volume 50000
+  bench.py report --corrections corrections.csv --sqlite runs.sqlite
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from extraction_bench.cli import flags, status
+from extraction_bench.cli.console import Console
+
+if TYPE_CHECKING:
+    from extraction_bench.api.tasks import OpenTask
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_task_flags(parser)
+    add_report_flags(parser)
+
+
+def add_report_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("your terms").add_argument
+    add("--min-score", type=float, metavar="X", help="the lowest score that will do, from 0 to 1")
+    add("--max-p95", type=float, metavar="S", help="the longest p95 latency, in seconds")
+    add("--margin", type=float, metavar="X", help="the loss of score that a lower cost is worth")
+    add("--volume", type=float, metavar="N", help="documents a month, for a monthly cost")
+
+    add = parser.add_argument_group("the report").add_argument
+    add("--corrections", type=flags.path, metavar="FILE", help="also score with these corrections")
+    add("--sqlite", type=flags.path, metavar="FILE", help="export the runs for your own queries")
+
+
+def prepare(opened: OpenTask, args: argparse.Namespace, console: Console) -> Callable[[], None]:
+    """Check the flags and their files now. The result writes the report and shows it."""
+    from extraction_bench.analysis.decision import Terms
+    from extraction_bench.api.reporting import plan_report
+
+    terms = Terms(args.min_score, args.max_p95, args.margin, args.volume)
+    plan = plan_report(opened, terms, args.corrections, args.sqlite)
+
+    def show() -> None:
+        report = plan.write()
+        console.result(report.summary, report.to_json())
+
+    return show
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    prepare(flags.opened_task(args, console), args, console)()
+    return status.DONE

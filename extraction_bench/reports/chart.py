@@ -1,0 +1,189 @@
+"""results.svg: the headline score against cost, with intervals and the frontier."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import NamedTuple
+
+from extraction_bench.analysis.intervals import Interval
+from extraction_bench.analysis.results import Results
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports.results_columns import width, words
+from extraction_bench.reports.text import printable
+
+OPENING = '<svg xmlns="http://www.w3.org/2000/svg" class="extraction-bench" role="img"'
+
+_WIDTH, _LEFT, _RIGHT, _TOP, _BELOW = 800, 56, 780, 60, 52
+_SLOT = 110  # beside the log scale, for runs that are free or of unknown cost
+_LINE, _CHARACTER = 16, 6.9  # a label's height, and a generous width for each character
+_LONGEST_LABEL = 44
+# The chart has its own background, so it is readable whichever theme the page around it has.
+_STYLE = """<style>
+text{font:12px system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fill:#1f2328}
+.title{font-size:15px;font-weight:600}.soft{fill:#59636e}.paper{fill:#fff}.grid{stroke:#e4e8ec}
+.run{fill:#0969da;stroke:#0969da}.chosen{fill:#bc4c00;stroke:#bc4c00}
+text.chosen{fill:#bc4c00;stroke:none;font-weight:600}
+.guide{fill:none;stroke:#818b98}.frontier{stroke-dasharray:5 4}
+@media (prefers-color-scheme:dark){
+text{fill:#f0f6fc}.soft{fill:#9198a1}.paper{fill:#0d1117}.grid{stroke:#262c36}
+.run{fill:#4493f8;stroke:#4493f8}.chosen{fill:#f0883e;stroke:#f0883e}text.chosen{fill:#f0883e}}
+</style>"""
+
+
+class _Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def meets(self, other: _Box) -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
+
+class _Scales:
+    def __init__(self, costs: Sequence[float | None], spans: Sequence[Interval]) -> None:
+        paid = [math.log10(cost) for cost in costs if cost]
+        self.cheapest, self.dearest = min(paid) - 0.35, max(paid) + 0.35
+        self.start = _LEFT + _SLOT * (0 in costs)
+        self.end = _RIGHT - _SLOT * (None in costs)
+        self.bottom = _TOP + max(340, 2 * _LINE * len(costs))
+        low, high = min(span.low for span in spans), max(span.high for span in spans)
+        self.step = next(s for s in (0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if (high - low) / s <= 7)
+        self.last = max(1, math.ceil(round(high / self.step, 6)))
+        self.first = min(math.floor(round(low / self.step, 6)), self.last - 1)
+
+    def x(self, cost: float | None) -> float:
+        if not cost:
+            return self.end + _SLOT / 2 if cost is None else self.start - _SLOT / 2
+        share = (math.log10(cost) - self.cheapest) / (self.dearest - self.cheapest)
+        return self.start + share * (self.end - self.start)
+
+    def y(self, score: float) -> float:
+        share = (score / self.step - self.first) / (self.last - self.first)
+        return self.bottom - share * (self.bottom - _TOP)
+
+    def point(self, row: RunResult) -> tuple[float, float]:
+        return self.x(row.operations.usd_per_1000), self.y(row.score or 0.0)
+
+    def cost_ticks(self) -> Iterator[tuple[float | None, str]]:
+        decades = self.dearest - self.cheapest
+        powers = range(math.floor(self.cheapest), math.ceil(self.dearest), math.ceil(decades / 8))
+        for power in powers:
+            for digit in (1, 2, 5) if decades < 3 else (1,):
+                if self.cheapest <= power + math.log10(digit) <= self.dearest:
+                    cost = digit * 10.0**power
+                    yield cost, f"${cost:,.{max(2, -power) if power < 0 else 0}f}"
+        if self.start > _LEFT:
+            yield 0, "free"
+        if self.end < _RIGHT:
+            yield None, "unknown"
+
+
+def chart(results: Results) -> str | None:
+    """None unless there are two ranked runs and one has a cost."""
+    spans = {row: row.interval for row in results.ranked if row.interval}
+    costs = [row.operations.usd_per_1000 for row in spans]
+    if len(spans) < 2 or not any(costs):
+        return None
+    scales = _Scales(costs, list(spans.values()))
+    height = scales.bottom + _BELOW
+    heading = f"{words(results.metric)} against cost"
+    key = "Bars: the 95% intervals that verdicts use. Dashes: the best score at each cost."
+    frontier = " ".join("{:.1f},{:.1f}".format(*scales.point(row)) for row in results.frontier)
+    parts = [
+        f'{OPENING} width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}">',
+        f"<title>{escape(heading)}</title>",
+        _STYLE,
+        f'<rect class="paper" width="{_WIDTH}" height="{height}" rx="6"/>',
+        _text(_LEFT, 24, heading, "title"),
+        _text(_LEFT, 42, key + " Orange: recommended." * bool(results.advice.row), "soft"),
+        *_axes(scales),
+        f'<polyline class="guide frontier" points="{frontier}"/>',
+        *_runs(spans, results.advice.row, scales),
+        "</svg>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _axes(scales: _Scales) -> Iterator[str]:
+    for tick in range(scales.first, scales.last + 1):
+        score, y = tick * scales.step, scales.y(tick * scales.step)
+        yield _path("grid", f"M{_LEFT} {y:.1f}H{_RIGHT}")
+        yield _text(_LEFT - 8, y + 4, f"{score:.{2 + (scales.step < 0.01)}f}", "soft", "end")
+    for cost, label in scales.cost_ticks():
+        if cost:
+            yield _path("grid", f"M{scales.x(cost):.1f} {_TOP}V{scales.bottom}")
+        yield _text(scales.x(cost), scales.bottom + 18, label, "soft", "middle")
+    caption = "Dollars per 1,000 documents (log scale)"
+    yield _text((_LEFT + _RIGHT) / 2, scales.bottom + 40, caption, "soft", "middle")
+
+
+def _runs(
+    spans: dict[RunResult, Interval], chosen: RunResult | None, scales: _Scales
+) -> Iterator[str]:
+    bars = {
+        row: _Box(x - 5, scales.y(span.high) - 4, x + 5, scales.y(span.low) + 4)
+        for row, span in spans.items()
+        for x, _ in [scales.point(row)]
+    }
+    labels: list[_Box] = []
+    # The recommended run takes the first pick of places, and is drawn last, over the others.
+    drawn = []
+    for row in sorted(spans, key=lambda row: row is not chosen):
+        (x, y), bar, label = scales.point(row), bars[row], _label(row)
+        kind = "chosen" if row is chosen else "run"
+        box = _place(x, y, width(label) * _CHARACTER, labels, list(bars.values()), scales.bottom)
+        labels.append(box)
+        before, middle = box.right < x, (box.top + box.bottom) / 2
+        edge = box.right if before else box.left
+        far = math.hypot(edge - x, middle - y) > _LINE
+        drawn += [
+            _text(
+                edge, middle + 4, label, "chosen" * (row is chosen), "end" if before else "start"
+            ),
+            f'<circle class="{kind}" cx="{x:.1f}" cy="{y:.1f}" r="4"/>',
+            _path(kind, f"M{x - 3:.1f} {bar.top + 4:.1f}h6h-3V{bar.bottom - 4:.1f}h-3h6h-3"),
+            *[_path("guide", f"M{x:.1f} {y:.1f}L{edge:.1f} {middle:.1f}")] * far,
+        ]
+    return reversed(drawn)
+
+
+def _label(row: RunResult) -> str:
+    name = " ".join(printable(row.label).split()).replace("\ufffe", "").replace("\uffff", "")
+    if len(name) > _LONGEST_LABEL:
+        name = f"{name[: _LONGEST_LABEL // 2]}...{name[3 - _LONGEST_LABEL // 2 :]}"
+    marks = [mark for mark in ("simulated", "imported") if mark in row.marks and mark not in name]
+    return " ".join([name, *(f"({mark})" for mark in marks)])
+
+
+def _place(
+    x: float, y: float, length: float, labels: Sequence[_Box], bars: Sequence[_Box], bottom: float
+) -> _Box:
+    """The nearest place that is clear of other labels and, if one is near enough, of all bars."""
+    places = [
+        (math.hypot(gap, middle - y), _Box(left, top, left + length, top + _LINE))
+        for gap in (9, 30, 60)
+        for left in (x + gap, x - gap - length)
+        for middle in (y + step * _LINE / 2 for step in range(-int(bottom) // 8, int(bottom) // 8))
+        for top in [middle - _LINE / 2]
+        if _TOP - _LINE / 2 <= top <= bottom - _LINE
+    ]
+
+    def cost(place: tuple[float, _Box]) -> tuple[bool, bool, float]:
+        distance, box = place
+        outside = box.left < _LEFT or box.right > _WIDTH - 4
+        return any(map(box.meets, labels)), outside, distance + 90 * sum(map(box.meets, bars))
+
+    return min(places, key=cost)[1]
+
+
+def _path(kind: str, route: str) -> str:
+    return f'<path class="{kind}" d="{route}"/>'
+
+
+def _text(x: float, y: float, text: str, kind: str, anchor: str = "start") -> str:
+    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+    return f'<text class="{kind}" {place}>{escape(text)}</text>'

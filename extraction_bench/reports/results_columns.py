@@ -1,0 +1,90 @@
+"""The columns of a report's tables, as plain text. One that applies to no run is left out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from extraction_bench.analysis.intervals import Interval
+from extraction_bench.analysis.results import Results
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports.text import score, seconds, usd
+
+NONE = "-"
+Column = Callable[[RunResult], str]
+Columns = Mapping[str, Column]
+
+
+def filled(columns: Columns, rows: Sequence[RunResult]) -> dict[str, list[str]]:
+    cells = {heading: [column(row) for row in rows] for heading, column in columns.items()}
+    return {heading: found for heading, found in cells.items() if set(found) - {NONE}}
+
+
+def title(row: RunResult) -> str:
+    marks = [mark for mark in row.marks if mark not in row.label.split("-")[:1]]
+    return f"{row.label} ({', '.join(marks)})" if marks else row.label
+
+
+def width(text: str) -> int:
+    """At least as many columns as the text takes: no character before U+1100 is wide."""
+    return len(text) + sum(character >= "\u1100" for character in text)
+
+
+def words(key: str) -> str:
+    """A heading from a metric's or a class's key."""
+    return key.replace("_", " ").capitalize().replace("f1", "F1")
+
+
+def span(interval: Interval | None, sign: str = "") -> str:
+    return NONE if interval is None else f"{interval.low:{sign}.3f} to {interval.high:{sign}.3f}"
+
+
+def count(number: int | None) -> str:
+    return NONE if number is None else f"{number:,}"
+
+
+def per_1000(row: RunResult) -> str:
+    return usd(row.operations.usd_per_1000)
+
+
+def metric_column(metric: str) -> Column:
+    return lambda row: score(row.metrics[metric])
+
+
+def corrected_column(results: Results, column: Column) -> Column:
+    corrected = results.corrected
+    return lambda row: column(corrected.row_of(row.name)) if corrected else NONE
+
+
+def _if_asked(number: Callable[[RunResult], int]) -> Column:
+    """A count that only runs which made calls have."""
+    return lambda row: count(number(row) if row.operations.requests else None)
+
+
+def _if_any(number: Callable[[RunResult], int]) -> Column:
+    return lambda row: count(number(row) or None)
+
+
+COST: Columns = {
+    "Per 1,000 documents": per_1000,
+    "Cost": lambda row: NONE if row.operations.cost_usd is None else usd(row.operations.cost_usd),
+    "Unconfirmed": lambda row: usd(spent) if (spent := row.operations.unconfirmed_usd) else NONE,
+    "p50": lambda row: seconds(row.p50_s),
+    "p95": lambda row: seconds(row.p95_s),
+    "In batches": _if_any(lambda row: row.operations.batched),
+    "Input tokens": _if_any(lambda row: row.operations.usage.total_input),
+    "of them cached": _if_any(lambda row: row.operations.usage.cache_read),
+    "Output tokens": _if_any(lambda row: row.operations.usage.total_output),
+    "of them reasoning": _if_any(lambda row: row.operations.usage.reasoning),
+}
+FAILURES: Columns = {
+    "Done": lambda row: count(row.run.done),
+    "Unusable at first": _if_asked(lambda row: row.operations.unusable_at_first),
+    "Partial at first": _if_asked(
+        lambda row: row.operations.incomplete_at_first - row.operations.unusable_at_first
+    ),
+    "Asked again": _if_asked(lambda row: row.operations.asked_again),
+    "Unusable": lambda row: count(row.run.statuses["unusable"]),
+    "Partial": lambda row: count(row.run.statuses["partial"]),
+    "Failed": lambda row: count(row.run.statuses["failed"]),
+    "HTTP retries": _if_asked(lambda row: row.operations.http_retries),
+}

@@ -1,0 +1,323 @@
+"""results.md: figures and ids, and never a document's or a model's text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from extraction_bench.analysis import intervals
+from extraction_bench.analysis.breakdowns import FieldResult
+from extraction_bench.analysis.results import SMALL_GAP, Results
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.extractors.replies import CLASSES
+from extraction_bench.reports import markdown
+from extraction_bench.reports import results_columns as columns
+from extraction_bench.reports.markdown import bullets, code, escape
+from extraction_bench.reports.results_columns import NONE, Column, Columns, count, span, words
+from extraction_bench.reports.text import score
+
+Rows = Sequence[RunResult]
+Blocks = Iterator[str]
+
+_MOST_COLUMNS = 9
+_IDS_SHOWN = 20
+_VERDICTS = {"better": "the top run is better", "open": "open", "worse": "open"}
+
+
+def results_markdown(results: Results, chart_file: str | None) -> str:
+    task = results.task
+    rows = [row for row in results.rows if not row.run.earlier]
+    blocks = [
+        f"# Results: {escape(task.name)} ({escape(task.split)})",
+        _led(results.advice.reason),
+        *(f"> {escape(note)}" for note in results.notes),
+        f"![{words(results.metric)} against cost]({chart_file})" if chart_file else "",
+    ]
+    for heading, section in _SECTIONS.items():
+        if found := list(filter(None, section(results, rows))):
+            blocks += [f"## {heading}", *found]
+    return markdown.document(blocks)
+
+
+def _led(text: str) -> str:
+    first, stop, rest = text.partition(". ")
+    return f"**{escape(first + stop)}** {escape(rest)}".rstrip()
+
+
+def _table(rows: Rows, wanted: Columns, turn: bool = False) -> str:
+    """A line for each run. With `turn`, a column for each if that makes a wide table narrower."""
+    cells = columns.filled(wanted, rows)
+    lines = [["Run", *cells], *zip(map(columns.title, rows), *cells.values())]
+    if turn and len(cells) > max(_MOST_COLUMNS, len(rows)):
+        lines = list(zip(*lines))
+    header, *body = ([escape(cell) if cell != NONE else cell for cell in line] for line in lines)
+    return markdown.table(header, body) if cells else ""
+
+
+def _explained(table: str, explanation: str) -> Blocks:
+    if table:
+        yield table
+        yield explanation
+
+
+def _scores(results: Results, rows: Rows) -> Blocks:
+    metrics = {words(name): columns.metric_column(name) for name in results.board.scorer.metrics}
+    headline = words(results.metric)
+    wanted = {
+        headline: metrics[headline],
+        "95% bootstrap": lambda row: span(results.ci(row)),
+        "95% for verdicts": lambda row: span(row.interval),
+        **metrics,
+        "Repeated quotes": lambda row: count(row.repeated_quotes),
+    }
+    if not results.labelled:
+        yield _table(rows, wanted)
+        return
+    notes = [
+        f"Documents: {len(results.task.documents):,}. One without a usable answer scores as empty.",
+        "The bootstrap interval is the one that others publish; verdicts use the wider one.",
+    ]
+    if results.task.evidence:
+        notes.append("Grounded recall counts values that are right and traceable to their quote.")
+    if not all(row.ranked for row in rows):
+        notes.append("Controls and incomplete runs come last, and are never recommended.")
+    yield from _explained(_table(rows, {**wanted, "Per 1,000": columns.per_1000}), " ".join(notes))
+
+
+def _corrections(results: Results, rows: Rows) -> Blocks:
+    corrected = results.corrected
+    if corrected is None or not rows:
+        return
+    yield _led(corrected.advice.reason)
+    wanted = {}
+    for metric in dict.fromkeys([results.metric, *results.board.scorer.metrics[:4]]):
+        wanted[words(metric)] = original = columns.metric_column(metric)
+        wanted[f"{words(metric)}, corrected"] = columns.corrected_column(results, original)
+    wanted["95% bootstrap, corrected"] = columns.corrected_column(
+        results, lambda row: span(corrected.ci(row))
+    )
+    yield from _explained(_table(rows, wanted), "All other sections use the original labels.")
+
+
+def _differences(results: Results, rows: Rows) -> Blocks:
+    if not results.differences:
+        return
+    of = {found.other: found for found in results.differences}
+    wanted: Columns = {
+        "Behind by": lambda row: score(of[row].comparison.difference),
+        "95% bootstrap": lambda row: span(of[row].ci),
+        "95% for verdicts": lambda row: span(of[row].comparison.interval),
+        "Verdict": lambda row: _VERDICTS[of[row].comparison.verdict],
+        "Documents to settle": lambda row: count(of[row].comparison.documents_to_settle),
+        f"To detect {SMALL_GAP}": lambda row: count(of[row].documents_for_small_gap),
+    }
+    yield f"Each run against {escape(columns.title(results.ranked[0]))}, on the same documents."
+    yield _table(list(of), wanted)
+    if any(found.comparison.verdict == "open" for found in of.values()):
+        yield (
+            "Open means that the data cannot separate the two, and does not prove them equal. "
+            "The numbers of documents are totals, for 80% power at the 5% level."
+        )
+
+
+def _repeats(results: Results, rows: Rows) -> Blocks:
+    repeated = [row for row in rows if len(row.repeats) > 1 and row.score is not None]
+    wanted: Columns = {
+        "Each repeat": lambda row: ", ".join(map(score, row.estimate.repeats[0].scores)),
+        "Standard deviation": lambda row: score(row.estimate.repeats[0].deviation),
+    }
+    yield from _explained(
+        _table(repeated, wanted),
+        "Elsewhere repeats are pooled: counts and costs add up, and verdicts allow for this spread.",
+    )
+
+
+def _fields(results: Results, rows: Rows) -> Blocks:
+    rows = [row for row in rows if row.fields]
+    found = {
+        row: {
+            path: part
+            for name, field in row.fields.items()
+            for path, part in {name: field, **field.leaves}.items()
+        }
+        for row in rows
+    }
+
+    def by_field(cell: Callable[[FieldResult], str]) -> str:
+        def column(path: str) -> Column:
+            return lambda row: cell(found[row][path])
+
+        return _table(rows, {path: column(path) for row in rows[:1] for path in found[row]}, True)
+
+    tables = {
+        "F1": by_field(lambda f: score(f.score()) if any(f.counts) else NONE),
+        "Values wrong / missed / invented": by_field(
+            lambda f: f"{f.wrong:,} / {f.missed:,} / {f.invented:,}"
+        ),
+        "Correct blanks, of the cells that have no label": by_field(
+            lambda f: f"{f.correct_blanks:,} of {f.blanks:,}" if f.blanks else NONE
+        ),
+    }
+    for caption, table in tables.items():
+        if table:
+            yield f"{caption}:"
+            yield table
+
+
+def _slices(results: Results, rows: Rows) -> Blocks:
+    groups: dict[str, dict[str, Column]] = {}
+
+    def column(place: int) -> Column:
+        return lambda row: score(row.slices[place].score)
+
+    rows = [row for row in rows if row.slices]
+    for place, part in enumerate(rows[0].slices if rows else ()):
+        groups.setdefault(part.group, {})[f"{part.value} ({part.documents:,})"] = column(place)
+    for group, wanted in groups.items():
+        yield f"{words(results.metric)} by {escape(words(group).lower())} (documents in brackets):"
+        yield _table(rows, wanted, turn=True)
+
+
+def _checks(results: Results, rows: Rows) -> Blocks:
+    def column(text: str) -> Column:
+        return lambda row: " / ".join(map(count, row.checks[text]))
+
+    if wanted := {text: column(text) for row in rows[:1] for text in row.checks}:
+        yield "Documents on which each check held / failed / was not checked:"
+        yield _table(rows, wanted, turn=True)
+
+
+def _shared_errors(results: Results, rows: Rows) -> Blocks:
+    review = results.review
+    if not review.shared_errors:
+        return
+    kinds = ", ".join(f"{cases:,} {name}" for name, cases in review.categories.items())
+    yield (
+        f"Cells where most models agree with each other and not with the label: "
+        f"{len(review.shared_errors):,} ({kinds}). `error-review.md` shows each with its passages."
+    )
+    if review.ceiling is not None:
+        yield f"If the models are right there, a flawless run would score {score(review.ceiling)}."
+
+
+def _agreement(results: Results, rows: Rows) -> Blocks:
+    agreement = results.review.agreement
+    if results.labelled or agreement is None:
+        return
+    shares = {
+        "All models, all fields": agreement.overall,
+        **{f"All models, on {name}": share for name, share in agreement.fields.items()},
+        **{" and ".join(pair): share for pair, share in agreement.pairs.items()},
+    }
+    lines = [[escape(who), score(share.rate), count(share.cells)] for who, share in shares.items()]
+    yield markdown.table(["Between", "Same answer", "Cells"], lines)
+    yield "Agreement is not accuracy: models can agree and be wrong."
+
+
+def _cost(results: Results, rows: Rows) -> Blocks:
+    yield _table(rows, columns.COST)
+    if any(row.operations.unconfirmed_usd for row in rows):
+        yield "Unconfirmed is the most that calls with an unknown outcome may have added."
+
+
+def _failures(results: Results, rows: Rows) -> Blocks:
+    def column(kind: str) -> Column:
+        return lambda row: count(row.operations.first_answers[kind] or None)
+
+    if not any(row.operations.requests or set(row.run.statuses) - {"ok"} for row in rows):
+        return
+    yield _table(rows, columns.FAILURES)
+    yield (
+        "An unusable answer lost every field and a partial one some. A failed document has no "
+        "answer yet: running again tries it."
+    )
+    asked = [row for row in rows if row.operations.first_answers]
+    if any(set(row.operations.first_answers) - {"ok"} for row in asked):
+        yield "First answers, by class:"
+        yield _table(asked, {kind: column(kind) for kind in CLASSES})
+    yield bullets(
+        f"{escape(columns.title(row))}, {state}: {_ids(ids)}"
+        for row in rows
+        for state, ids in (("no usable answer", row.unanswered), ("unfinished", row.unfinished))
+        if ids
+    )
+
+
+def _ids(ids: Sequence[str]) -> str:
+    rest = len(ids) - _IDS_SHOWN
+    more = f" and {rest:,} more, all in results.json" if rest > 0 else ""
+    return ", ".join(map(code, ids[:_IDS_SHOWN])) + more
+
+
+def _earlier(results: Results, rows: Rows) -> Blocks:
+    heirs = {row: results.successor(row) for row in results.rows if row.run.earlier}
+
+    def of_heir(cell: Callable[[RunResult, RunResult], str]) -> Column:
+        return lambda row: cell(row, heir) if (heir := heirs[row]) else NONE
+
+    wanted: Columns = {
+        words(results.metric): lambda row: score(row.score),
+        "Per 1,000": columns.per_1000,
+        "Successor": of_heir(lambda _, heir: columns.title(heir)),
+        f"{words(results.metric)} now": of_heir(lambda _, heir: score(heir.score)),
+        "What changed": of_heir(
+            lambda row, heir: ", ".join(heir.run.identity.changes_from(row.run.identity))
+        ),
+    }
+    yield from _explained(
+        _table(list(heirs), wanted),
+        "These used an earlier prompt, field list or program. They are scored against today's "
+        "labels, and never recommended.",
+    )
+
+
+def _provenance(results: Results, rows: Rows) -> Blocks:
+    task = results.task
+    facts = {
+        "Scorer": results.board.scorer.name,
+        "Prompt": task.prompt,
+        "Text": task.variant,
+        "Data": task.pins,
+        "Dataset": task.credit,
+    }
+    if any(row.score is not None for row in rows):
+        facts["Intervals"] = f"{results.bootstrap.method}; for verdicts, {intervals.METHOD}"
+    credits: dict[str, list[str]] = {}
+    for row in results.rows:
+        if credit := row.run.details.get("credit"):
+            credits.setdefault(credit, []).append(escape(row.label))
+    yield bullets(
+        [
+            *(f"{name}: {_verbatim(fact)}" for name, fact in facts.items() if fact),
+            *(f"Answers of {', '.join(who)}: {_verbatim(by)}" for by, who in credits.items()),
+            *filter(None, map(_program, results.rows)),
+        ]
+    )
+
+
+def _verbatim(text: str) -> str:
+    """Without backslashes, so that an address can be copied from the source too."""
+    return text if escape(text) == text else code(text)
+
+
+def _program(row: RunResult) -> str:
+    names = {"command": "command", "executable_sha256": "its SHA-256", "platform": "platform"}
+    details = row.run.details
+    facts = [f"{name} {code(details[key])}" for key, name in names.items() if details.get(key)]
+    return f"{escape(row.label)}: {', '.join(facts)}" if facts else ""
+
+
+_SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
+    "Scores": _scores,
+    "With your corrections": _corrections,
+    "Differences from the top": _differences,
+    "Run-to-run variation": _repeats,
+    "Fields": _fields,
+    "Slices": _slices,
+    "Checks": _checks,
+    "Shared errors": _shared_errors,
+    "Agreement": _agreement,
+    "Cost and speed": _cost,
+    "Failures": _failures,
+    "Earlier runs": _earlier,
+    "Provenance": _provenance,
+}
