@@ -85,7 +85,8 @@ def _line(spec: Mapping[str, Any], task_file: Path, sheet: Path, task: Task) -> 
         name = Path(os.path.relpath(sheet.resolve(), folder)).as_posix()
     except ValueError:  # another drive
         name = sheet.resolve().as_posix()
-    entries = {"labels": {**labels, task.split: name} if isinstance(labels, dict) else name}
+    entries: dict[str, Any] = {}
     if "documents" not in spec and not (folder / "documents").is_dir():
-        entries = {"documents": current, **entries}  # they are inside the present labels file
+        entries["documents"] = current  # they are inside the present labels file
+    entries["labels"] = {**labels, task.split: name} if isinstance(labels, dict) else name
     return json.dumps(entries, ensure_ascii=False)[1:-1] + ","
