@@ -74,15 +74,17 @@ def _cut_short(short: _Name, long: _Name) -> bool:
 
 
 def _abridged(short: _Name, long: _Name) -> bool:
-    """The same words in order, some abbreviated and at most one left out, initials apart."""
+    """The same words in order, some abbreviated and at most one later word left out."""
     if len(short.words) < 2 or not any(len(w) > 2 and w in long.words for w in short.words):
         return False
     wanted, skipped = list(short.words), 0
     for word in long.words:
         if wanted and _abbreviates(*sorted((wanted[0], word), key=len)):
             del wanted[0]
-        else:
-            skipped += len(word) > 2
+        elif len(word) > 2:
+            if len(wanted) == len(short.words):
+                return False  # a first word tells names apart: Papua New Guinea, New Guinea
+            skipped += 1
     return not wanted and skipped <= 1
 
 
