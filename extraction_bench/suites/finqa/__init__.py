@@ -76,7 +76,8 @@ def load(options: SuiteOptions) -> Suite:
     split = _split(options)
     records, sha256 = read_records(options.data or options.store.ensure(pins(options))[0])
     notice = (
-        f"Using {options.data} ({len(records):,} questions) in place of the pinned {split} file."
+        f"Using the local copy {options.data} ({len(records):,} questions) in place of the pinned "
+        f"{split} file."
     )
     spool = TextSpool()
     task = Task(
