@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf
+from math import comb, inf
 from typing import NamedTuple
 
 from extraction_bench.analysis.bootstrap import Bootstrap, bootstrap
@@ -15,6 +15,7 @@ from extraction_bench.analysis.intervals import (
     Comparison,
     Interval,
     combined,
+    compare,
     difference,
     documents_to_detect,
 )
@@ -116,8 +117,14 @@ class Results:
 
     @cached_property
     def recommendation(self) -> Recommendation:
-        """Its candidates are named by the labels of `ranked`, and stand in that order."""
-        return recommend([row.candidate for row in self.ranked], self.terms)
+        """Its candidates are named by their rows' labels."""
+        return recommend([row.candidate for row in self._contenders], self.terms)
+
+    @property
+    def _contenders(self) -> Sequence[RunResult]:
+        """A baseline is free, so it would win every comparison that is merely still open."""
+        ranked = self.ranked
+        return [row for row in ranked if not row.run.baseline or ranked[0].run.baseline]
 
     @cached_property
     def advice(self) -> Advice:
@@ -129,21 +136,38 @@ class Results:
         found = self.recommendation
         label = found.choice.standing.run.name if found.choice else None
         chosen = next((row for row in self.ranked if row.label == label), None)
-        return Advice(found.outcome, chosen, found.reason)
+        return Advice(found.outcome, chosen, found.reason + self._on_baselines())
+
+    def _on_baselines(self) -> str:
+        """A sentence on the best baseline that was left out, where leaving it out could matter."""
+        contenders = self._contenders
+        gap = next((gap for gap in self.differences if gap.other not in contenders), None)
+        if gap is None or (gap.comparison.verdict != "open" and len(contenders) > 1):
+            return ""
+        close = ", which the data cannot separate from the best" * (
+            gap.comparison.verdict == "open"
+        )
+        return (
+            f" A baseline competes only when it scores highest: {gap.other.label} scores "
+            f"{gap.other.score:.3f}{close}."
+        )
 
     @cached_property
     def differences(self) -> Sequence[Difference]:
-        ranked = self.ranked
+        if not self.ranked:
+            return []
+        top, *others = self.ranked
+        judged = {one.run.name: one.behind_top for one in self.recommendation.standings}
+        pairs = comb(len(self.ranked), 2)
         return [
             Difference(
-                ranked[0],
+                top,
                 row,
                 self.bootstrap.differences[_key(row)],
-                standing.behind_top,
-                documents_to_detect(difference(ranked[0].estimate, row.estimate), SMALL_GAP),
+                judged.get(row.label) or compare(top.estimate, row.estimate, pairs),
+                documents_to_detect(difference(top.estimate, row.estimate), SMALL_GAP),
             )
-            for row, standing in zip(ranked, self.recommendation.standings)
-            if standing.behind_top is not None
+            for row in others
         ]
 
     @cached_property

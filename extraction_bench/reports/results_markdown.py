@@ -127,7 +127,7 @@ def _repeats(results: Results, rows: Rows) -> Blocks:
     }
     yield from _explained(
         _table(repeated, wanted),
-        "Elsewhere repeats are pooled: counts and costs add up, and verdicts allow for this spread.",
+        "Elsewhere repeats are pooled: counts and costs add up, and verdicts allow for the spread.",
     )
 
 
