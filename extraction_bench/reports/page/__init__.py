@@ -1,0 +1,1 @@
+"""results.html: one file that loads nothing from elsewhere."""

@@ -1,0 +1,60 @@
+"""The error browser's section. The script draws it from the data that this embeds."""
+
+from __future__ import annotations
+
+from extraction_bench.analysis import corrections
+from extraction_bench.analysis.categories import CATEGORIES
+from extraction_bench.analysis.mismatches import KINDS
+from extraction_bench.analysis.results import Results
+from extraction_bench.reports.page.cases import Cases, earlier_decisions
+from extraction_bench.reports.page.markup import data_block, note
+from extraction_bench.reports.page.parts import Section, needs_script
+from extraction_bench.reports.page.texts import Texts
+from extraction_bench.reports.results_columns import title
+from extraction_bench.reports.text import score
+
+
+def error_browser(results: Results, texts: Texts) -> Section:
+    task, cases = results.task, Cases(results)
+    if not cases.total:
+        return Section("errors", "Errors", "No answer differs from the labels.", None)
+    data = {
+        "task": [task.name, task.split],
+        "runs": [title(row) for row in cases.rows],
+        "fields": list(task.fields),
+        "categories": CATEGORIES,
+        "kinds": KINDS,
+        "cases": list(cases.data(texts)),
+        "sheet": None if task.references else _sheet(results),
+    }
+    limit = None
+    if cases.total > len(cases.places):
+        limit = note(
+            f"The page holds the first {len(cases.places):,} of {cases.total:,} cells with an "
+            "error. To see others, report on a selection with --only or --shard."
+        )
+    body = limit, needs_script("error-browser"), data_block("errors-data", data)
+    return Section("errors", "Errors", _about(results), body)
+
+
+def _sheet(results: Results) -> dict[str, object]:
+    corrected = results.corrected.task if results.corrected else None
+    return {
+        "columns": corrections.COLUMNS,
+        "empty": corrections.NO_LABEL,
+        "decided": list(earlier_decisions(results.task, corrected)) if corrected else [],
+    }
+
+
+def _about(results: Results) -> str:
+    review = results.review
+    about = "Each cell where an answer differs from the label. "
+    if review.obstacle or not review.shared_errors:
+        return about + (review.obstacle or "In none do most models agree against the label.")
+    about += (
+        f"Shared errors ({len(review.shared_errors):,}) come first: most models agree against "
+        "the label, so it may be the label that is wrong."
+    )
+    if review.ceiling is not None:
+        about += f" If all are, the labels cap any score at {score(review.ceiling)}."
+    return about

@@ -1,0 +1,113 @@
+// Elements and controls. Text enters the page only as text nodes, never as markup.
+
+// What reports/text.py makes printable: controls, and characters that reorder their neighbours.
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+function printable(text) {
+  return text.replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+/** Replaces an element's content. Lists are flattened; null and false are left out. */
+function fill(element, ...content) {
+  const fragment = document.createDocumentFragment();
+  for (const child of content.flat(Infinity)) {
+    if (child instanceof Node) fragment.append(child);
+    else if (child || child === 0) fragment.append(printable(String(child)));
+  }
+  element.replaceChildren(fragment);
+  return element;
+}
+
+function el(name, attributes, ...content) {
+  const element = document.createElement(name);
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (value !== false) element.setAttribute(key, value);
+  }
+  return fill(element, content);
+}
+
+const readData = (id) => JSON.parse(document.getElementById(id).textContent);
+const count = (number) => number.toLocaleString("en-US");
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const note = (...content) => el("p", { class: "note" }, content);
+const badge = (text) => el("span", { class: "badge" }, text);
+
+function button(text, onclick, attributes = {}) {
+  return el("button", { type: "button", onclick, ...attributes }, text);
+}
+
+/** A menu whose values are positions in `names`, or "" for the first entry `any`. */
+function menu(names, onchange, any = null) {
+  const options = names.map((name, position) => el("option", { value: position }, name));
+  return el("select", { onchange }, any && el("option", { value: "" }, any), options);
+}
+
+function labelled(text, control) {
+  control.setAttribute("aria-label", text);
+  return el("label", { class: "control" }, el("span", {}, text), control);
+}
+
+function table(name, header, rows) {
+  const head = el("tr", {}, header.map((cell) => el("th", { scope: "col" }, cell)));
+  const body = rows.map(([first, ...rest]) =>
+    el("tr", {}, el("th", { scope: "row" }, first), rest.map((cell) => el("td", {}, cell))));
+  return el("table", { "aria-label": name }, el("thead", {}, head), el("tbody", {}, body));
+}
+
+/** Marks one of a group's buttons as current, and makes it the group's only tab stop. */
+function makeCurrent(buttons, current) {
+  for (const each of buttons) {
+    each.setAttribute("aria-current", each === current);
+    each.tabIndex = each === current ? 0 : -1;
+  }
+}
+
+/** Up, Down, Home and End move among an element's buttons and press the one they reach. */
+function walkWithArrows(element) {
+  element.addEventListener("keydown", (event) => {
+    const buttons = [...element.querySelectorAll("button")];
+    const at = buttons.indexOf(event.target);
+    const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: buttons.length - 1 }[event.key];
+    if (at < 0 || to === undefined) return;
+    event.preventDefault();
+    buttons[to]?.focus();
+    buttons[to]?.click();
+  });
+  return element;
+}
+
+/** Previous and Next over `total` items. `onpage(first, end)` draws a page. */
+function pager(size, noun, onpage) {
+  let first = 0;
+  let total = 0;
+  const status = el("span", { role: "status" });
+  const step = (by) => {
+    if (first + by >= 0 && first + by < total) show(first + by);
+  };
+  const previous = button("Previous", () => step(-size));
+  const next = button("Next", () => step(size));
+
+  function show(from) {
+    first = from;
+    const end = Math.min(first + size, total);
+    const range = end - first > 1 ? `${count(first + 1)}–${count(end)}` : count(end);
+    fill(status, total > size && `${range} of `, plural(total, noun));
+    // Not `disabled`, which would take the focus away from someone using the keyboard.
+    previous.setAttribute("aria-disabled", first === 0);
+    next.setAttribute("aria-disabled", end === total);
+    previous.hidden = next.hidden = total <= size;
+    onpage(first, end);
+  }
+
+  return {
+    element: el("div", { class: "pager" }, status, previous, next),
+    reset(items, from = 0) {
+      total = items;
+      show(from);
+    },
+  };
+}

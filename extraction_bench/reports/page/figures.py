@@ -1,0 +1,99 @@
+"""An answer as a reviewer sees it: each figure with one of four outcomes, and the reason."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from extraction_bench.analysis.mismatches import nearest_label
+from extraction_bench.scoring.tally import Cell, Tally
+from extraction_bench.tasks.task import Task
+from extraction_bench.values.evidence import Citation, Grounding
+from extraction_bench.values.field import Claim, Field, Pair
+from extraction_bench.values.numeric import Money
+
+
+class Outcome(NamedTuple):
+    tick: str
+    words: str
+    meaning: str
+
+
+AGREED, UNSOURCED, EXCEPTION, UNREPORTED = range(4)
+OUTCOMES = (
+    Outcome("✓", "Agreed to source", "The cited line states it, and nothing contradicts it."),
+    Outcome("?", "No source given", "It may be right, but there is no line to check."),
+    Outcome("✗", "Exception", "The figure is wrong, or its source does not support it."),
+    Outcome("–", "Not reported", "The preparer left it out."),
+)
+_BAD_SOURCES = {
+    Grounding.NOT_IN_DOCUMENT: "The quoted words are not in the document.",
+    Grounding.VALUE_NOT_IN_QUOTE: "The cited line does not state this figure.",
+    Grounding.TOO_WIDE: "The cited passage is too long to pin the figure down.",
+}
+
+
+class Figure(NamedTuple):
+    pair: Pair
+    outcome: int
+    citation: Citation | None
+
+    @property
+    def remark(self) -> str:
+        _, field, expected, answered, same = self.pair
+        remarks = [_BAD_SOURCES.get(self.citation.status, "")] if self.citation else []
+        if expected and not same:
+            remarks.append(f"The expected figure is {written(field, expected)}.")
+        elif answered and not same:
+            remarks.append("No figure was expected here.")
+        if self.citation and self.citation.occurrences > 1:
+            remarks.append(f"The quoted words appear {self.citation.occurrences} times.")
+        return " ".join(filter(None, remarks))
+
+
+def figures(task: Task, document_id: str, tally: Tally) -> Iterator[Figure]:
+    for name, field in task.fields.items():
+        cell = tally.cells[name]
+        citations = defaultdict(list)
+        for (_, leaf, claim), found in zip(field.leaves(cell.answer), cell.citations):
+            citations[leaf.name, claim].append(found)
+        for pair in _pairs(task, document_id, field, cell):
+            own = citations[pair.field.name, pair.answered] if pair.answered else []
+            citation = own.pop(0) if own else None
+            yield Figure(pair, _outcome(pair, citation), citation)
+
+
+def _pairs(task: Task, document_id: str, field: Field, cell: Cell) -> Sequence[Pair]:
+    if not task.labels:  # nothing can contradict a figure but its own source
+        own = [
+            Pair(path, leaf, None, claim, True) for path, leaf, claim in field.leaves(cell.answer)
+        ]
+        return own or [Pair(field.name, field, None, None, False)]
+    return field.pair(nearest_label(task, document_id, field, cell.answer), cell.answer)
+
+
+def _outcome(pair: Pair, citation: Citation | None) -> int:
+    if pair.answered is None:
+        return UNREPORTED
+    status = citation.status if citation else Grounding.UNCITED
+    if not pair.same or status in _BAD_SOURCES:
+        return EXCEPTION
+    return AGREED if status is Grounding.GROUNDED else UNSOURCED
+
+
+def written(field: Field, claim: Claim | None) -> str:
+    if claim is None:
+        return ""
+    if isinstance(claim.value, Money):
+        return f"{claim.value.currency or ''} {accounting(claim.value.amount, 2)}".lstrip()
+    return field.show_value(claim.value)
+
+
+def accounting(amount: Decimal, places: int = 0) -> str:
+    """Grouped in thousands, never rounded, and in brackets if negative."""
+    whole, _, fraction = f"{amount.copy_abs():,f}".partition(".")
+    fraction = fraction.rstrip("0").ljust(places, "0")
+    text = f"{whole}.{fraction}" if fraction else whole
+    return f"({text})" if amount < 0 else text

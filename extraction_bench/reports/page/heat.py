@@ -1,0 +1,99 @@
+"""Heat maps of scores by field and by slice, and of agreement. Every cell prints its figure."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+from extraction_bench.analysis.breakdowns import FieldResult
+from extraction_bench.analysis.results import Results
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports.page.markup import Content, Html, note, table, tag
+from extraction_bench.reports.page.parts import Section, run_name
+from extraction_bench.reports.results_columns import words
+from extraction_bench.reports.text import score
+
+MOST_SLICES = 60
+# A shade for each step of the loss. They are finer near a perfect score, where choices are made.
+_LOSSES = (0.005, 0.03, 0.1, 0.2, 0.4)
+_SHADES = "The stronger the shade, the lower the score."
+
+
+def by_field(results: Results) -> Section | None:
+    rows = [row for row in _current(results) if row.fields]
+    if not rows:
+        return None
+    columns = [_with_leaves(row) for row in rows]
+    f1 = [(name, [_field_score(column[name], "f1") for column in columns]) for name in columns[0]]
+    body = [_heat("F1 by field", "Field", map(run_name, rows), f1)]
+    if results.task.evidence:
+        traced = [
+            (name, [_field_score(row.fields[name], "grounded_recall") for row in rows])
+            for name in results.task.fields
+        ]
+        title = "Grounded recall by field"
+        body += [tag("h3", title), _heat(title, "Field", map(run_name, rows), traced)]
+    return Section("fields", "Fields", f"F1 of each field. {_SHADES}", body)
+
+
+def _with_leaves(row: RunResult) -> dict[str, FieldResult]:
+    return {
+        path: found
+        for name, field in row.fields.items()
+        for path, found in {name: field, **field.leaves}.items()
+    }
+
+
+def _field_score(found: FieldResult, metric: str) -> float | None:
+    return found.score(metric) if found.counts.expected or found.counts.answered else None
+
+
+def by_slice(results: Results) -> Section | None:
+    rows = [row for row in _current(results) if row.slices]
+    if not rows:
+        return None
+    lines: list[tuple[Content, list[float | None]]] = []
+    for alike in zip(*(row.slices for row in rows)):
+        group, value, documents, _ = alike[0]
+        name = [f"{group}: {value} ", tag("small", f"({documents:,})")]
+        lines.append((name, [one.score for one in alike]))
+    body = [_heat("Slices", "Slice (documents)", map(run_name, rows), lines[:MOST_SLICES])]
+    if len(lines) > MOST_SLICES:
+        body.append(note(f"The first {MOST_SLICES} of {len(lines):,}. results.json has them all."))
+    about = f"{words(results.metric)} of each group of documents. Small groups are noisy."
+    return Section("slices", "Slices", about, body)
+
+
+def agreement(results: Results) -> Section | None:
+    found = None if results.labelled or not results.rows else results.review.agreement
+    if found is None:
+        return None
+    rates = {frozenset(pair): share.rate for pair, share in found.pairs.items()}
+    models = sorted({model for pair in found.pairs for model in pair})
+    pairs = [(a, [rates.get(frozenset((a, b))) for b in models]) for a in models]
+    fields = [(name, [share.rate]) for name, share in found.fields.items()]
+    body = [
+        _heat("Agreement between models", "Model", models, pairs),
+        _heat("Agreement by field", "Field", ["All models agree"], fields),
+    ]
+    about = "The share of cells given the same answer. Models that agree may all be wrong."
+    return Section("agreement", "Agreement", about, tag("div", body, class_="pair"))
+
+
+def _current(results: Results) -> list[RunResult]:
+    return [row for row in results.rows if not row.run.earlier]
+
+
+def _heat(
+    name: str,
+    corner: str,
+    columns: Iterable[Content],
+    rows: Iterable[tuple[Content, Sequence[float | None]]],
+) -> Html:
+    cells = [[heading, *map(_cell, values)] for heading, values in rows]
+    return tag("div", table(name, [corner, *columns], cells), class_="heat")
+
+
+def _cell(value: float | None) -> Html:
+    shade = 0 if value is None else bisect_left(_LOSSES, round(1 - value, 9))
+    return tag("span", score(value), class_=f"shade-{shade}")

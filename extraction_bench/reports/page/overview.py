@@ -1,0 +1,84 @@
+"""The opening of the page: the recommendation, and every run at a glance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from extraction_bench.analysis.results import Results
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports.page.markup import Content, Html, tag
+from extraction_bench.reports.page.parts import Section, percent, run_name, run_table
+from extraction_bench.reports.results_columns import (
+    corrected_column,
+    metric_column,
+    per_1000,
+    span,
+    words,
+)
+from extraction_bench.reports.text import score, seconds, usd
+
+_HEADLINES = {
+    "none_qualifies": "None qualifies",
+    "too_few_documents": "Too few documents to tell",
+    "no_runs": "No runs yet",
+    "no_labels": "Accuracy is unknown",
+}
+
+
+def recommendation(results: Results) -> Html:
+    outcome, row, reason = results.advice
+    headline = ["Use ", run_name(row)] if row else _HEADLINES[outcome]
+    case = tag(
+        "div",
+        tag("p", "Recommendation", class_="eyebrow"),
+        tag("h2", headline),
+        tag("p", with_code(reason)),
+        (tag("p", text, class_="caveat") for text in results.notes),
+        _under_corrections(results),
+        class_="case",
+    )
+    facts = None
+    if row:
+        entries = (tag("div", tag("dt", k), tag("dd", v)) for k, v in _facts(results, row))
+        facts = tag("dl", entries, class_="facts")
+    return tag("section", case, facts, id="recommendation", class_="verdict")
+
+
+def with_code(text: str) -> Content:
+    """A sentence of ours, whose commands stand between backticks."""
+    return [tag("code", part) if n % 2 else part for n, part in enumerate(text.split("`"))]
+
+
+def _under_corrections(results: Results) -> Content:
+    if results.corrected is None:
+        return None
+    reason = results.corrected.advice.reason
+    return tag("p", tag("b", "With your corrections: "), with_code(reason), class_="caveat")
+
+
+def _facts(results: Results, row: RunResult) -> Iterator[tuple[str, str]]:
+    choice = results.recommendation.choice
+    yield words(results.metric), score(row.score)
+    yield "Per 1,000 documents", per_1000(row)
+    yield "p95 latency", "unknown" if row.p95_s is None else seconds(row.p95_s)
+    yield "Failure rate", percent(row.failure_rate)
+    if choice and choice.shortfall is not None:
+        yield "Could be worse by", score(choice.shortfall)
+    if choice and choice.monthly_usd is not None:
+        yield "A month", usd(choice.monthly_usd)
+
+
+def standings(results: Results) -> Section:
+    headline = metric_column(results.metric)
+    columns = {
+        words(results.metric): headline,
+        "95% interval": lambda row: span(row.interval),
+        "With corrections": corrected_column(results, headline),
+        "Per 1,000 documents": per_1000,
+        "p95 latency": lambda row: seconds(row.p95_s),
+        "Failures": lambda row: percent(row.failure_rate),
+    }
+    unranked = results.labelled and any(not row.ranked for row in results.rows)
+    about = "Controls, incomplete runs and earlier runs are not ranked." if unranked else ""
+    body = run_table("Runs", results.rows, columns, results.advice.row)
+    return Section("runs", "Runs", about, body)

@@ -1,0 +1,124 @@
+"""Puts the page together, under a policy that lets only its own style and script run."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Iterable
+
+from extraction_bench import __version__
+from extraction_bench.analysis.results import Results
+from extraction_bench.files import bundled
+from extraction_bench.reports.page import heat, overview, plots, tables
+from extraction_bench.reports.page.browser import error_browser
+from extraction_bench.reports.page.markup import Html, data_block, note, tag
+from extraction_bench.reports.page.paper import working_paper
+from extraction_bench.reports.page.parts import Section
+from extraction_bench.reports.page.signoff import sign_off
+from extraction_bench.reports.page.texts import Texts
+
+_STYLES = ("base", "summary", "viewer", "browser", "paper", "print")
+_SCRIPTS = ("dom", "viewer", "corrections", "browser", "paper", "main")
+
+
+def render_page(results: Results) -> str:
+    task, texts = results.task, Texts()
+    shown, folded = _sections(results, texts)
+    links = [(section.id, section.title) for section in shown]
+    details = None
+    if folded:
+        links.append(("details", "Metric tables"))
+        contents = (section.html("h3") for section in folded)
+        summary = tag("summary", tag("h2", "Metric tables"))
+        details = tag(
+            "section",
+            tag("details", summary, tag("div", contents, class_="sections"), id="details"),
+        )
+    size = f"{len(task.documents):,} document{'s' * (len(task.documents) != 1)}"
+    style, script = _asset(_STYLES, "css"), Html(f'"use strict";\n{_asset(_SCRIPTS, "js")}')
+    head = [
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_policy(style, script)),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"{task.name} ({task.split}): results"),
+        tag("link", rel="icon", href="data:,"),  # or a browser asks the server for one
+        tag("style", style),
+    ]
+    body = [
+        tag(
+            "header",
+            tag("h1", task.name),
+            tag("p", size if task.split == "all" else f"{task.split}, {size}"),
+            tag("nav", (tag("a", title, href=f"#{id}") for id, title in links)),
+        ),
+        tag(
+            "main",
+            overview.recommendation(results),
+            (section.html() for section in shown),
+            details,
+            class_="sections",
+        ),
+        tag("footer", note(f"extraction-bench {__version__}. {task.credit}")),
+        data_block("documents-data", texts.data()),
+        tag("script", script),
+    ]
+    return f"<!doctype html>\n{tag('html', tag('head', head), tag('body', body), lang='en')}\n"
+
+
+def _sections(results: Results, texts: Texts) -> tuple[list[Section], list[Section]]:
+    """Those in view, and those folded away at the end."""
+    if not results.rows:
+        return [], []
+    comparisons = [
+        plots.accuracy_and_cost(results),
+        plots.differences(results),
+        overview.standings(results),
+        heat.by_field(results),
+        heat.agreement(results),
+        plots.latency(results),
+        plots.versions(results),
+        heat.by_slice(results),
+    ]
+    details = [
+        tables.metrics(results),
+        tables.checks(results),
+        tables.spending(results),
+        tables.failures(results),
+    ]
+    if results.task.evidence and _has_cells(results):
+        paper = [working_paper(results, texts), sign_off(results), _errors(results, texts)]
+        return _present(paper), _present([*comparisons, *details])
+    return _present([*comparisons, _errors(results, texts)]), _present(details)
+
+
+def _errors(results: Results, texts: Texts) -> Section | None:
+    if not results.labelled:
+        return None
+    if results.task.labels and _has_cells(results):
+        return error_browser(results, texts)
+    return tables.weakest_documents(results)
+
+
+def _has_cells(results: Results) -> bool:
+    return any(tally.cells for tally in results.rows[0].run.tallies)
+
+
+def _present(sections: Iterable[Section | None]) -> list[Section]:
+    return [section for section in sections if section]
+
+
+def _asset(names: Iterable[str], suffix: str) -> Html:
+    files = (bundled(__package__, f"{name}.{suffix}").decode("utf-8") for name in names)
+    # A browser hashes the text with plain line ends, whatever a checkout has made of them.
+    return Html("\n".join(files).replace("\r\n", "\n"))
+
+
+def _policy(style: str, script: str) -> str:
+    return (
+        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+
+
+def _hash(text: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode('utf-8')).digest()).decode()}"

@@ -1,0 +1,73 @@
+"""The tables of detail: every metric, what was spent, and the arithmetic checks."""
+
+from __future__ import annotations
+
+from heapq import nsmallest
+
+from extraction_bench.analysis.results import Results
+from extraction_bench.reports.page.markup import Content, table, tag
+from extraction_bench.reports.page.parts import Section, run_name, run_table
+from extraction_bench.reports.results_columns import (
+    COST,
+    FAILURES,
+    Columns,
+    filled,
+    metric_column,
+    words,
+)
+from extraction_bench.reports.text import score
+from extraction_bench.scoring.tally import pooled
+
+WEAKEST_SHOWN = 25
+
+
+def metrics(results: Results) -> Section | None:
+    columns = {words(metric): metric_column(metric) for metric in results.board.scorer.metrics}
+    return _section("metrics", "Every metric", results, columns)
+
+
+def spending(results: Results) -> Section | None:
+    return _section("spending", "Cost and tokens", results, COST)
+
+
+def failures(results: Results) -> Section | None:
+    return _section("failures", "Failures", results, FAILURES)
+
+
+def _section(id: str, title: str, results: Results, columns: Columns) -> Section | None:
+    if not filled(columns, results.rows):
+        return None
+    return Section(id, title, "", run_table(title, results.rows, columns))
+
+
+def checks(results: Results) -> Section | None:
+    if not results.task.checks:
+        return None
+    rules = [check.text for check in results.task.checks]
+    rows = [
+        [run_name(row), *(" / ".join(f"{n:,}" for n in row.checks.get(r, ())) for r in rules)]
+        for row in results.rows
+    ]
+    about = "Documents in which each rule held / failed / was not checked for want of an input."
+    return Section("checks", "Arithmetic checks", about, table("Checks", ["Run", *rules], rows))
+
+
+def weakest_documents(results: Results) -> Section | None:
+    """Stands in for the error browser where a scorer judges whole documents."""
+    rows, metric = results.ranked, results.metric
+    if not rows:
+        return None
+    top = rows[0].repeats[0]
+    scores = [(pooled([ratio]), position) for position, ratio in enumerate(top.series(metric))]
+    lines: list[list[Content]] = []
+    for _, at in nsmallest(WEAKEST_SHOWN, (entry for entry in scores if entry[0] < 1)):
+        why = top.states[at].error or top.tallies[at].note
+        name = [results.task.documents[at].id, " ", tag("small", why[:200])]
+        own = [row.repeats[0].tallies[at].ratios.get(metric) for row in rows]
+        lines.append([name, *(score(ratio and pooled([ratio])) for ratio in own)])
+    about = (
+        "This task scores whole documents, so it has no cells to browse. These are the ones on "
+        f"which {rows[0].label} scores lowest."
+    )
+    body = table("Weakest documents", ["Document", *map(run_name, rows)], lines)
+    return Section("errors", "Weakest documents", about, body) if lines else None
