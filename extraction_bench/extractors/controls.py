@@ -5,9 +5,11 @@ They alone see the labels, and so are never ranked, recommended or given a vote.
 
 from __future__ import annotations
 
+import contextlib
 import datetime
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from extraction_bench.extractors.offline import Rules
@@ -15,8 +17,11 @@ from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 from extraction_bench.values.field import Claim, Claims, Field, UnreadableError
 
-_QUOTE_CHARACTERS = 200
+_QUOTE_REACH = 100  # characters on either side of a value's start
 _INVENTIONS_TRIED = 50
+
+# From a leaf of a label to what a control says in its place, or None for nothing.
+_Rewrite = Callable[[Field, Claim], Any]
 
 
 def _uncited(task: Task) -> Rules:
@@ -24,7 +29,10 @@ def _uncited(task: Task) -> Rules:
 
     def answer(document: Document) -> Mapping[str, Any]:
         label = task.labels[document.id]
-        return {name: field.restate(label.get(name, ())) for name, field in task.fields.items()}
+        return {
+            name: _rewritten(field, label.get(name, ()), _value_alone)
+            for name, field in task.fields.items()
+        }
 
     return answer
 
@@ -34,39 +42,44 @@ def _fabricating(task: Task) -> Rules:
 
     def answer(document: Document) -> Mapping[str, Any]:
         label, text = task.labels[document.id], document.text
-        return {
-            name: _invented(field, label[name], label[name], field, text)
-            for name, field in task.fields.items()
-            if label.get(name)
-        }
+        given = {}
+        for name, field in task.fields.items():
+            cell = label.get(name, ())
+            given[name] = _rewritten(field, cell, partial(_invention, [*field.leaves(cell)], text))
+        return given
 
     return answer
 
 
-def _invented(field: Field, claims: Claims, cell: Claims, top: Field, text: str) -> Any:
+def _rewritten(field: Field, claims: Claims, rewrite: _Rewrite) -> Any:
+    """An answer in the shape of a label."""
     parts: Mapping[str, Field] = getattr(field, "fields", {})
-    items: list[Any] = []
-    if parts:
-        for claim in claims:
-            values = {name: claim.value.get(name, ()) for name in parts}
-            items.append({n: _invented(parts[n], values[n], cell, top, text) for n in parts})
-    elif claims:
-        # Wrong against every item of a list, so that no pairing can make it right.
-        rivals = [claim for _, leaf, claim in top.leaves(cell) if leaf is field]
-        value = _wrong_value(field, rivals)
-        if value is not None:
-            items = [{"value": value, "quote": _real_line(field, claim, text)} for claim in claims]
+    items = [
+        {name: _rewritten(part, claim.value[name], rewrite) for name, part in parts.items()}
+        if parts
+        else rewrite(field, claim)
+        for claim in claims
+    ]
     return items if field.many else next(iter(items), None)
 
 
-def _wrong_value(field: Field, rivals: list[Claim]) -> Any:
-    for value in _candidates(field):
-        try:
-            claims = field.read([value] if field.many else value)
-        except UnreadableError:
-            continue
-        if claims and not any(p.same for rival in rivals for p in field.pair((rival,), claims)):
-            return value
+def _value_alone(field: Field, claim: Claim) -> Any:
+    return field.restate_value(claim.value)
+
+
+def _invention(
+    leaves: Sequence[tuple[str, Field, Claim]], text: str, field: Field, claim: Claim
+) -> Any:
+    """Wrong against every item of a list, so that no pairing can make it right.
+
+    None where nothing would be: an enum or a boolean whose every value is in the label.
+    """
+    rivals = [rival.value for _, leaf, rival in leaves if leaf is field]
+    for candidate in _candidates(field):
+        with contextlib.suppress(UnreadableError):
+            for invented in field.read_answer(candidate):
+                if not any(field.same(rival, invented.value) for rival in rivals):
+                    return {"value": candidate, "quote": _real_line(field, claim, text)}
     return None
 
 
@@ -84,8 +97,8 @@ def _candidates(field: Field) -> Iterator[Any]:
 def _real_line(field: Field, claim: Claim, text: str) -> str:
     """The line that holds the true value, where one does: the most convincing thing to cite."""
     start, _ = next(field.find(claim.value, text), (len(text) - len(text.lstrip()), 0))
-    line = text[text.rfind("\n", 0, start) + 1 :][:_QUOTE_CHARACTERS]
-    return line.partition("\n")[0].strip()
+    before, after = text[max(0, start - _QUOTE_REACH) : start], text[start : start + _QUOTE_REACH]
+    return (before.rpartition("\n")[2] + after.partition("\n")[0]).strip()
 
 
 CONTROLS: Mapping[str, Callable[[Task], Rules]] = {

@@ -28,7 +28,6 @@ from extraction_bench.analysis.gates.scopes import (
 )
 from extraction_bench.analysis.gates.spots import changes
 from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
-from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 
 # With no allowance none of these may drop. The rates of quotes may: filling a gap can lower them.
@@ -52,7 +51,6 @@ def compare_runs(
     """
     policy = policy or Policy()
     require_baseline(board, baseline)
-    require_todays_fields(board, candidate)
     require_gateable(board, candidate)
     critical = critical_paths(scored_fields(board), policy.critical)
     regressed, fixed = changes(board, baseline, candidate, critical)
@@ -76,16 +74,7 @@ def require_baseline(board: Scoreboard, run: ScoredRun) -> None:
             f"{run.name} is a control, which sees the labels, so it is no baseline. "
             "Name a real extractor's run."
         )
-    require_todays_fields(board, run)
     require_gateable(board, run)
-
-
-def require_todays_fields(board: Scoreboard, run: ScoredRun) -> None:
-    if run.identity.fields != fields_digest(board.task):
-        raise NoVerdictError(
-            f"The fields differ: {run.name} was made when {board.task.name} had other fields, "
-            "types or evidence. Run it again on the task as it is."
-        )
 
 
 def _cell_rulings(
@@ -96,7 +85,7 @@ def _cell_rulings(
         yield at_most("critical_regressions", "Regressions in critical fields", critical)
     if not policy.tolerant:
         values = [spot for spot in regressed if spot.aspect in ("value", "score")]
-        yield at_most("regressed_values", "Values that were right and no longer are", values)
+        yield at_most("regressed_values", "Values that regressed", values)
         if board.task.evidence:
             lost = [spot for spot in regressed if spot.aspect == "grounding"]
             yield at_most("regressed_grounding", "Values that lost their grounding", lost)

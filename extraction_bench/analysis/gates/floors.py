@@ -10,6 +10,7 @@ from extraction_bench.analysis.gates.policy import EVERY, Limits, Policy, limit_
 from extraction_bench.analysis.gates.scopes import Scope, critical_paths, exceeds, scored_fields
 from extraction_bench.analysis.gates.spots import faults
 from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Scores, Spot, Verdict
+from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 
 _SHOWN = 3
@@ -34,6 +35,11 @@ def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
         raise NoVerdictError(
             f"The {task.split} split of {task.name} is held out: it is reported, never gated. "
             "Use `report` on it, and gate another split."
+        )
+    if run.identity.fields != fields_digest(task):
+        raise NoVerdictError(
+            f"The fields differ: {run.name} was made when {task.name} had other fields, types or "
+            "evidence. Run it again on the task as it is."
         )
     if not run.complete:
         left = [d.id for d, state in zip(task.documents, run.states) if not state.finished]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -58,7 +58,7 @@ def suite_policy(allowed_drop: float | None, policy: Policy) -> Policy:
     if allowed_drop is None or policy.tolerant:
         return policy
     drop = {EVERY: Fraction(str(allowed_drop))}
-    return Policy(**{**vars(policy), "max_drop": drop, "max_category_drop": drop})
+    return replace(policy, max_drop=drop, max_category_drop=drop)
 
 
 def _number(value: Any, highest: int = 10**9) -> Fraction | None:

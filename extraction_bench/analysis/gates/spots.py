@@ -142,8 +142,8 @@ def _lined_up(old: list[_Leaf], new: list[_Leaf]) -> Iterator[tuple[_Leaf, _Leaf
             del stayed[position], new[position]
         else:
             gone.append(leaf)
-    ranked = (sorted(side, key=lambda x: (not x.right, not x.grounded)) for side in (gone, new))
-    return zip_longest(*ranked, fillvalue=_NOT_INVENTED)
+    gone, new = (sorted(side, key=lambda x: (not x.right, not x.grounded)) for side in (gone, new))
+    return zip_longest(gone, new, fillvalue=_NOT_INVENTED)
 
 
 def _spot(

@@ -1,0 +1,196 @@
+"""What two runs must share before one is judged by the other, so that it cannot be moved.
+
+Instructions and field descriptions are no part of it: they are the prompt.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from decimal import Context, Decimal
+from typing import Any, NamedTuple
+
+from extraction_bench import exact_json
+from extraction_bench.analysis.gates.comparison import compare_runs
+from extraction_bench.analysis.gates.floors import require_gateable, some
+from extraction_bench.analysis.gates.policy import Policy, suite_policy
+from extraction_bench.analysis.gates.scopes import field_paths, scored_fields
+from extraction_bench.analysis.gates.verdict import FullScore, NoVerdictError, Verdict
+from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.scoring.tally import Tally
+from extraction_bench.tasks.task import Cells, Task
+from extraction_bench.values.evidence import Citation
+
+_ALL_DIGITS = Context(prec=1000)
+
+
+class Side(NamedTuple):
+    """A run with all that it was scored against, from a workspace or from a snapshot."""
+
+    board: Scoreboard
+    run: ScoredRun
+    allowed_drop: float | None = None
+    # By document id, from a snapshot that holds hashes in place of the labels.
+    label_hashes: Mapping[str, str] | None = None
+
+    def label_hash(self, id: str) -> str:
+        if self.label_hashes is not None:
+            return self.label_hashes[id]
+        task = self.board.task
+        if not scored_fields(self.board):
+            return content_hash(task.references[id])
+        label = task.labels[id]
+        return content_hash(
+            {name: _unordered(f.restate(label.get(name, ()))) for name, f in task.fields.items()}
+        )
+
+
+def normalised(value: Any) -> Any:
+    """JSON with each number in one spelling, as a program that reformats a file may respell it."""
+    if isinstance(value, Mapping):
+        return {key: normalised(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [normalised(item) for item in value]
+    if type(value) in (int, float, Decimal):
+        return _ALL_DIGITS.normalize(_ALL_DIGITS.plus(Decimal(str(value))))
+    return value
+
+
+def content_hash(value: Any) -> str:
+    return exact_json.digest(normalised(value))
+
+
+def _unordered(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _unordered(item) for key, item in value.items()}
+    return sorted(map(_unordered, value), key=content_hash) if isinstance(value, list) else value
+
+
+def compare_sides(baseline: Side, candidate: Side, policy: Policy | None = None) -> Verdict:
+    """Judge the candidate on the baseline's documents, unless the ground has moved."""
+    for side in (baseline, candidate):
+        require_gateable(side.board, side.run)
+    if moved := [*_rules_moved(baseline, candidate), *_documents_moved(baseline, candidate)]:
+        raise NoVerdictError(
+            f"{baseline.run.name} and {candidate.run.name} cannot be compared:\n"
+            + "".join(f"  - {part}\n" for part in moved)
+            + "Undo the change; or, if it is meant, save a new baseline with `snapshot`."
+        )
+    old, new = baseline.board.task, candidate.board.task
+    board = replace(
+        baseline.board, task=replace(old, fields=new.fields, checks=new.checks), runs=()
+    )
+    verdict = compare_runs(
+        board,
+        _arranged(baseline, board.task),
+        _arranged(candidate, board.task),
+        suite_policy(candidate.allowed_drop, policy or Policy()),
+    )
+    if len(new.documents) == len(old.documents):
+        return verdict
+    metric = board.scorer.headline
+    full = FullScore(new.split, len(new.documents), metric, candidate.run.score(metric))
+    return replace(verdict, full=full)
+
+
+def recounted(
+    task: Task, id: str, answer: Cells, citations: Mapping[str, Sequence[Citation]]
+) -> Tally:
+    """A document's tally, from citations that may be in another order than the task's leaves."""
+    ordered = {}
+    for name in filter(citations.get, answer):
+        by_path = defaultdict(list)
+        for citation in reversed(citations[name]):
+            by_path[citation.path].append(citation)
+        leaves = task.fields[name].leaves(answer[name])
+        ordered[name] = [by_path[path].pop() for path, _, _ in leaves]
+    return FieldScorer(task.evidence).count(task, id, answer, ordered)
+
+
+def _arranged(side: Side, task: Task) -> ScoredRun:
+    """The run over these documents, with documents, fields and checks in this task's order."""
+    own, run = side.board.task, side.run
+    positions = {document.id: n for n, document in enumerate(own.documents)}
+    ids = [document.id for document in task.documents]
+    tallies = [run.tallies[positions[id]] for id in ids]
+    if scored_fields(side.board) and _order(own) != _order(task):
+        tallies = [
+            recounted(
+                task,
+                id,
+                {name: cell.answer for name, cell in tally.cells.items()},
+                {name: cell.citations for name, cell in tally.cells.items()},
+            )
+            for id, tally in zip(ids, tallies)
+        ]
+    return replace(run, tallies=tallies, states=[run.states[positions[id]] for id in ids])
+
+
+def _order(task: Task) -> object:
+    return [path for path, _ in field_paths(task.fields)], list(task.checks)
+
+
+def _rules_moved(baseline: Side, candidate: Side) -> Iterator[str]:
+    old, new = baseline.board, candidate.board
+    if old.scorer.name != new.scorer.name:
+        yield f"The scorer differs: {old.scorer.name} became {new.scorer.name}."
+    before, after = _matching_rules(old.task), _matching_rules(new.task)
+    if before.keys() != after.keys():
+        yield f"The fields differ: {_gained_and_lost(before, after)}."
+    for path in filter(after.__contains__, before):
+        for option in {**before[path], **after[path]}:
+            was, now = before[path].get(option), after[path].get(option)
+            if _option(option, was) != _option(option, now):
+                was, now = ("unset" if x is None else exact_json.dumps(x) for x in (was, now))
+                yield f'The fields differ: "{option}" of {path} was {was} and is {now}.'
+    checks = [
+        {f"{c.text} (within {c.tolerance.normalize():f})": c for c in board.task.checks}
+        for board in (old, new)
+    ]
+    if checks[0].keys() != checks[1].keys():
+        yield f"The checks differ: {_gained_and_lost(*checks)}."
+
+
+def _matching_rules(task: Task) -> dict[str, dict[str, Any]]:
+    return {
+        path: {key: v for key, v in field.spec().items() if key not in ("description", "fields")}
+        for path, field in field_paths(task.fields)
+    }
+
+
+def _option(name: str, value: Any) -> Any:
+    if name == "tolerance":
+        return Decimal(value or 0)
+    return set(value) if name in ("values", "units", "absent") and value else value
+
+
+def _gained_and_lost(before: Mapping[str, object], after: Mapping[str, object]) -> str:
+    sides = (("baseline", before, after), ("candidate", after, before))
+    return "; ".join(
+        f"only the {who} has {some(own)}"
+        for who, mine, theirs in sides
+        if (own := [name for name in mine if name not in theirs])
+    )
+
+
+def _documents_moved(baseline: Side, candidate: Side) -> Iterator[str]:
+    old, new = baseline.board.task, candidate.board.task
+    before, after = ({d.id: d for d in task.documents} for task in (old, new))
+    within_another_split = old.name == new.name and old.split != new.split
+    if before.keys() - after.keys() or (after.keys() - before.keys() and not within_another_split):
+        selected = "" if new.whole else f" The candidate is a selection of its {new.split} split."
+        yield f"The documents differ: {_gained_and_lost(before, after)}.{selected}"
+    shared = [id for id in before if id in after]
+    for part, differs in (
+        ("content", lambda id: before[id].content.digest != after[id].content.digest),
+        ("requested fields", lambda id: before[id].requested != after[id].requested),
+        ("categories", lambda id: dict(before[id].groups) != dict(after[id].groups)),
+    ):
+        if changed := list(filter(differs, shared)):
+            yield f"The documents differ in their {part}: {some(changed)}."
+    if old is new or _matching_rules(old).keys() != _matching_rules(new).keys():
+        return
+    if changed := [id for id in shared if baseline.label_hash(id) != candidate.label_hash(id)]:
+        yield f"The labels differ: {some(changed)}."

@@ -1,0 +1,131 @@
+"""Writing a snapshot: a run's answers with what they were judged by, and no whole document.
+
+It holds no time, path, cost or latency, so the same answers always give the same bytes. Each cell
+has a line of its own, so that a diff shows which cells moved.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from extraction_bench import exact_json
+from extraction_bench.analysis.gates.ground import Side, content_hash
+from extraction_bench.analysis.gates.scopes import scored_fields
+from extraction_bench.files import FORMAT
+from extraction_bench.scoring.tally import Cell, Tally
+from extraction_bench.tasks.document import Document
+from extraction_bench.values.evidence import WIDEST_QUOTE, Citation, Grounding
+from extraction_bench.values.field import Claim, Claims, Field
+
+KIND = "snapshot"
+# How many levels of each part are spread over lines.
+_SPREAD = {"fields": 1, "scores": 1, "hashes": 1, "documents": 3}
+# Digits in a quote would change how a scaled value is read.
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+
+
+def snapshot_document(side: Side) -> dict[str, Any]:
+    task, scorer, run = side.board.task, side.board.scorer, side.run
+    parts = {
+        "task": {
+            "name": task.name,
+            "split": task.split,
+            "split_documents": task.split_size or len(task.documents),
+            "evidence": task.evidence,
+            "allowed_drop": side.allowed_drop,
+        },
+        "run": {
+            "name": run.name,
+            **{k: getattr(run.identity, k) for k in ("kind", "model", "prompt")},
+        },
+        "scorer": {"name": scorer.name, "headline": scorer.headline, "metrics": scorer.metrics},
+        "fields": {name: field.spec() for name, field in task.fields.items()},
+        "checks": [check.spec() for check in task.checks],
+    }
+    documents = {d.id: _entry(side, d, tally) for d, tally in zip(task.documents, run.tallies)}
+    documents = dict(sorted(documents.items()))
+    scores = {metric: run.score(metric) for metric in scorer.metrics}
+    return {
+        "format": FORMAT,
+        "kind": KIND,
+        **parts,
+        "scores": {metric: score and round(score, 9) for metric, score in scores.items()},
+        "hashes": {
+            name: content_hash(part) for name, part in {**parts, "documents": documents}.items()
+        },
+        "documents": documents,
+    }
+
+
+def snapshot_text(document: Mapping[str, Any]) -> str:
+    members = [_member(key, part, _SPREAD.get(key, 0), 1) for key, part in document.items()]
+    return "{\n" + ",\n".join(members) + "\n}\n"
+
+
+def _member(key: str, value: Any, spread: int, depth: int) -> str:
+    indent = "  " * depth
+    text = ""
+    if spread and isinstance(value, Mapping) and value:
+        members = [_member(name, item, spread - 1, depth + 1) for name, item in value.items()]
+        text = "{\n" + ",\n".join(members) + f"\n{indent}}}"
+    return f"{indent}{exact_json.dumps(key)}: {text or exact_json.dumps(value)}"
+
+
+def _entry(side: Side, document: Document, tally: Tally) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "sha256": document.content.digest,
+        "labels_sha256": side.label_hash(document.id),
+    }
+    if document.groups:
+        entry["groups"] = dict(document.groups)
+    if document.requested is not None:
+        entry["requested"] = sorted(document.requested)
+    fields = scored_fields(side.board)
+    if not fields:
+        return {**entry, "ratios": tally.ratios}
+    label = side.board.task.labels[document.id]
+    entry["cells"] = {
+        name: _cell(field, label.get(name, ()), tally.cells[name]) for name, field in fields.items()
+    }
+    if tally.checks:
+        entry["checks_hold"] = [result.holds for result in tally.checks]
+    return entry
+
+
+def _cell(field: Field, label: Claims, cell: Cell) -> dict[str, Any]:
+    stored = {
+        "label": field.restate(label),
+        "answer": field.restate(_without_wide_quotes(field, cell.answer)),
+        "right": cell.counts.exact,
+    }
+    if cell.citations:
+        stored["citations"] = list(map(_span, sorted(cell.citations, key=lambda c: c.path)))
+    return stored
+
+
+def _span(citation: Citation) -> dict[str, Any]:
+    if citation.status is Grounding.TOO_WIDE:
+        citation = citation._replace(text=None)
+    parts = {**citation._asdict(), "status": citation.status.value}
+    return {key: part for key, part in parts.items() if part is not None}
+
+
+def _without_wide_quotes(field: Field, claims: Claims) -> Claims:
+    """A quote that is too wide may be the whole document, so a hash stands in for it."""
+    inner: Mapping[str, Field] = getattr(field, "fields", {})
+    if inner:
+        return tuple(
+            Claim({name: _without_wide_quotes(f, claim.value[name]) for name, f in inner.items()})
+            for claim in claims
+        )
+    return tuple(
+        claim._replace(quote=f"too wide: {_letters(claim.quote)}")
+        if claim.quote and len(" ".join(claim.quote.split())) > WIDEST_QUOTE
+        else claim
+        for claim in claims
+    )
+
+
+def _letters(quote: str) -> str:
+    return exact_json.digest(quote)[:16].translate(_DIGITS_AS_LETTERS)

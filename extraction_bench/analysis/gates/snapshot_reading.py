@@ -1,0 +1,218 @@
+"""Reading a snapshot. No stored score is believed: the run is scored again and written again,
+and the result must be what the file says."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench import exact_json
+from extraction_bench.analysis.gates.ground import Side, normalised, recounted
+from extraction_bench.analysis.gates.snapshot import KIND, snapshot_document
+from extraction_bench.analysis.gates.verdict import NoVerdictError
+from extraction_bench.errors import InputError
+from extraction_bench.expressions.checks import parse_check
+from extraction_bench.files import require_known_format
+from extraction_bench.runs.identity import Identity
+from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.scoring.operations import Operations
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, State
+from extraction_bench.scoring.tally import Scorer, Tally
+from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.json_files import read_json
+from extraction_bench.tasks.task import Cells, Task
+from extraction_bench.values.evidence import Citation, Grounding, Source
+from extraction_bench.values.field import Claim, Field, UnreadableError
+from extraction_bench.values.numeric import NumberField
+from extraction_bench.values.types import field_from_spec
+
+_DAMAGE = (
+    InputError,
+    UnreadableError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+)
+_DISAGREEMENTS_SHOWN = 8
+_REMEDY = "Restore the file, or save it again with `snapshot`."
+_SIGNS = re.compile(r"[()\-\u2010-\u2015\u2212]")
+
+
+class _HashOnly(NamedTuple):
+    """A document's content, as far as a snapshot knows it."""
+
+    digest: str
+    media_type: str = "application/octet-stream"
+    path: Path | None = None
+
+    def text(self) -> str:
+        raise NoTextError("a snapshot holds no documents")
+
+    def characters(self) -> int:
+        return len(self.text())
+
+    def data(self) -> bytes:
+        return self.text().encode()
+
+
+@dataclass(frozen=True)
+class _StoredRatios:
+    """Stands in for a suite's own scorer, which needs files that a snapshot does not hold."""
+
+    name: str
+    headline: str
+    metrics: Sequence[str]
+    entries: Mapping[str, Any]
+
+    def tally(self, task: Task, document: Document, answer: Cells) -> Tally:
+        stored = self.entries[document.id]["ratios"]
+        ratios = {metric: (float(top), float(bottom)) for metric, (top, bottom) in stored.items()}
+        if not all(0 <= top <= bottom < 1e12 for top, bottom in ratios.values()):
+            raise ValueError(f"a ratio of {document.id} is not between 0 and 1")
+        return Tally(ratios, {})
+
+
+def is_snapshot(stored: Any) -> bool:
+    return isinstance(stored, Mapping) and stored.get("kind") == KIND
+
+
+def read_snapshot(path: Path) -> Side:
+    return side_from_snapshot(read_json(path), str(path))
+
+
+def side_from_snapshot(stored: Any, where: str) -> Side:
+    if not is_snapshot(stored):
+        raise InputError(f"{where}: is not a snapshot. `snapshot RUN FILE` saves one.")
+    require_known_format(stored, where)
+    try:
+        side = _side(stored)
+        again = normalised(snapshot_document(side))
+        found = list(islice(_disagreements(normalised(stored), again, ""), _DISAGREEMENTS_SHOWN))
+    except _DAMAGE as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise NoVerdictError(f"{where}: this snapshot is damaged: {fault}. {_REMEDY}") from error
+    if found:
+        raise NoVerdictError(
+            f"{where}: this snapshot was edited, for it disagrees with itself:\n"
+            + "".join(f"  - {line}\n" for line in found)
+            + _REMEDY
+        )
+    return side
+
+
+def _disagreements(stored: Any, again: Any, path: str) -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(again, dict):
+        # The hashes of whole parts say least about what was changed.
+        for key in sorted({**again, **stored}, key=lambda key: key == "hashes"):
+            inner = f"{path}.{key}" if path else key
+            if key in stored and key in again:
+                yield from _disagreements(stored[key], again[key], inner)
+            else:
+                yield f"{inner} {'does not belong here' if key in stored else 'is missing'}"
+    elif stored != again and (path.startswith("hashes.") or path.endswith(".labels_sha256")):
+        yield f"{path} is not the hash of what is stored"
+    elif stored != again:
+        was, now = (exact_json.dumps(value)[:80] for value in (stored, again))
+        yield f"{path} is stored as {was}, but works out as {now}"
+
+
+def _side(stored: Mapping[str, Any]) -> Side:
+    entries, said, named = stored["documents"], stored["scorer"], stored["run"]
+    has_cells = all("cells" in entry for entry in entries.values())
+    task = _task(stored, has_cells)
+    scorer: Scorer = FieldScorer(task.evidence)
+    if has_cells:
+        if said["name"] != scorer.name:
+            raise NoVerdictError(f"its scorer is {said['name']}, and today's is {scorer.name}")
+        tallies, hashes = [_tally(task, id, entries[id]["cells"]) for id in entries], None
+    else:
+        scorer = _StoredRatios(said["name"], said["headline"], said["metrics"], entries)
+        tallies = [scorer.tally(task, document, {}) for document in task.documents]
+        hashes = {id: entry["labels_sha256"] for id, entry in entries.items()}
+    identity = Identity.of(task, named["kind"], named["model"])
+    states = [State("ok", {})] * len(tallies)
+    run = ScoredRun(named["name"], identity, {}, "", tallies, states, Operations())
+    drop = stored["task"]["allowed_drop"]
+    return Side(Scoreboard(task, scorer, [run]), run, None if drop is None else float(drop), hashes)
+
+
+def _task(stored: Mapping[str, Any], has_cells: bool) -> Task:
+    about, entries = stored["task"], stored["documents"]
+    fields = {name: field_from_spec(name, spec) for name, spec in stored["fields"].items()}
+    documents = [
+        Document(
+            id,
+            _HashOnly(entry["sha256"]),
+            requested=frozenset(entry["requested"]) if "requested" in entry else None,
+            groups=entry.get("groups", {}),
+        )
+        for id, entry in entries.items()
+    ]
+    labels = {id: _read(fields, entries[id]["cells"], "label") for id in entries if has_cells}
+    return Task(
+        about["name"],
+        fields,
+        documents,
+        labels,
+        split=about["split"],
+        prompt=stored["run"]["prompt"],
+        evidence=about["evidence"],
+        checks=[parse_check(spec) for spec in stored["checks"]],
+        split_size=int(about["split_documents"]),
+    )
+
+
+def _read(fields: Mapping[str, Field], cells: Mapping[str, Any], part: str) -> Cells:
+    return {name: field.read_answer(cells[name][part]) for name, field in fields.items()}
+
+
+def _tally(task: Task, id: str, cells: Mapping[str, Any]) -> Tally:
+    answer = _read(task.fields, cells, "answer")
+    citations = {
+        name: [
+            Citation(**{**span, "status": Grounding(span["status"])})
+            for span in cells[name].get("citations", ())
+        ]
+        for name in task.fields
+    }
+    tally = recounted(task, id, answer, citations)
+    for name, cell in tally.cells.items():
+        for (path, leaf, claim), cited in zip(
+            task.fields[name].leaves(cell.answer), cell.citations
+        ):
+            if not _status_agrees(leaf, claim, cited):
+                raise ValueError(
+                    f"the span of {path} in {id} does not bear out {cited.status.value}"
+                )
+    return tally
+
+
+def _status_agrees(field: Field, claim: Claim, citation: Citation) -> bool:
+    status, start, end, text = citation.status, citation.start, citation.end, citation.text
+    if not claim.quote and claim.line is None:
+        return status is Grounding.UNCITED
+    if start is None or end is None:
+        return status is Grounding.NOT_IN_DOCUMENT
+    if text is None:
+        return status is Grounding.TOO_WIDE
+    if len(text) != end - start or (claim.quote and not Source(text).occurrences(claim.quote)):
+        return False
+    # A span that shows the value may still have cut it out of a longer one.
+    return status is Grounding.VALUE_NOT_IN_QUOTE or (
+        status is Grounding.GROUNDED and _could_state(field, claim, text)
+    )
+
+
+def _could_state(field: Field, claim: Claim, text: str) -> bool:
+    """Only the document around a span says which is its decimal mark, and if a dash is a sign."""
+    readings = [(field, text)]
+    if isinstance(field, NumberField):
+        marked = [replace(field, decimal=field.decimal or mark) for mark in ".,"]
+        readings += [(each, form) for each in marked for form in (text, _SIGNS.sub(" ", text))]
+    return any(each.stated_within(claim, form, (0, len(form))) for each, form in readings)

@@ -1,0 +1,62 @@
+"""A gate at work on the bundled invoices: a harmful change is refused, and its repair accepted."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from extraction_bench.api import gating
+from extraction_bench.api.context import Context
+from extraction_bench.api.demo import DemoResult
+from extraction_bench.api.jobs import rules_job
+from extraction_bench.api.options import Options
+from extraction_bench.api.run_finder import RunFinder
+from extraction_bench.api.running import run_jobs
+from extraction_bench.api.tasks import TaskChoice, open_task
+from extraction_bench.files import write_json
+from extraction_bench.reports.gate_text import terminal_text
+from extraction_bench.suites import invoices
+from extraction_bench.suites.invoices.rules import GATE_STORY
+
+POLICY = {
+    "critical": ["invoice_id", "currency", "total", "due_date"],
+    "max_critical_errors": 0,
+    "min": {"f1": 0.98, "exact_documents": 0.95},
+    "min_field_f1": 0.90,
+    "max_drop": {"f1": 0.005, "exact_documents": 0.025},
+}
+_CAPTIONS = (
+    "1. The baseline takes each supplier from the letterhead, where one is misspelt.",
+    "2. A tidying step strips the zeros from invoice ids. Every answer still fits the schema.",
+    "3. The repair leaves ids as printed, and takes the supplier from the payment details.",
+)
+_ROWS = 6
+
+
+def run_gate_demo(context: Context, folder: Path) -> DemoResult:
+    choice = TaskChoice(invoices.NAME, out=folder, built_in=True)
+    opened = open_task(choice, context)
+    jobs = [rules_job(opened, name, rules) for name, rules in GATE_STORY.items()]
+    runs = [str(outcome.run.folder) for outcome in run_jobs(opened, jobs, Options())]
+    finder, policy = RunFinder(choice, context), folder / "policy.json"
+    write_json(policy, POLICY)
+    files = [folder / f"{name}.json" for name in GATE_STORY]
+    for run, file in zip(runs, files):
+        gating.snapshot(finder, run, file)
+    baseline, *candidates = map(str, files)
+    verdicts = [
+        gating.check(finder, baseline, policy),
+        *(gating.compare(finder, baseline, candidate, policy) for candidate in candidates),
+    ]
+    first, harmful, repaired = verdicts
+    caught = any(cell.critical for ruling in harmful.refusals for cell in ruling.cells)
+    blocks = [
+        f"Three rule extractors read {first.documents} generated invoices, under {policy}.",
+        *(f"{said}\n{terminal_text(verdict, _ROWS)}" for said, verdict in zip(_CAPTIONS, verdicts)),
+        f"Try it: compare {baseline} {candidates[0]} --policy {policy}",
+    ]
+    steps = [{"name": name, **verdict.to_json()} for name, verdict in zip(GATE_STORY, verdicts)]
+    return DemoResult(
+        "\n\n".join(blocks),
+        {"policy": str(policy), "steps": steps},
+        first.accepted and caught and repaired.accepted,
+    )

@@ -1,0 +1,111 @@
+"""What `check` and `compare` share: their flags, and a verdict in every form that CI reads."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from extraction_bench.cli import flags, status
+from extraction_bench.cli.console import Console
+from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.files import cannot_write
+
+if TYPE_CHECKING:
+    from extraction_bench.analysis.gates.verdict import Verdict
+    from extraction_bench.api.run_finder import RunFinder
+
+RUN_HELP = "a run's name or folder, a model's name, or a snapshot"
+# For each flag: how its file is opened, the names that an existing one may have, and its start.
+_FILES = {
+    "junit": ("wb", re.compile(".*"), re.compile(rb"(<\?xml[^>]*>)?\s*<testsuite")),
+    "summary": ("ab", re.compile(r"|\.(md|markdown|txt|log)"), re.compile(rb'(?!\W*\{\W*")')),
+}
+
+
+def add_gate_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the gate").add_argument
+    add("--policy", type=flags.path, metavar="FILE", help="floors, allowed drops and bounds (JSON)")
+    add("--junit", type=flags.path, metavar="FILE", help="write the verdict as JUnit XML")
+    add("--summary", type=flags.path, metavar="FILE", help="append the verdict as Markdown")
+    flags.add_task_flags(parser)
+
+
+def run_finder(args: argparse.Namespace, console: Console) -> RunFinder:
+    from extraction_bench.api.run_finder import RunFinder
+
+    return RunFinder(flags.task_choice(args), flags.context(args, console))
+
+
+def run_gate(
+    command: str,
+    args: argparse.Namespace,
+    console: Console,
+    runs: Sequence[str],
+    judge: Callable[[RunFinder], Verdict],
+) -> int:
+    from extraction_bench.reports import gate_junit, gate_text
+
+    outputs = {flag: path for flag in _FILES if (path := getattr(args, flag))}
+    if len({os.path.realpath(path) for path in outputs.values()}) < len(outputs):
+        raise InputError("--junit and --summary name one file. Give each its own.")
+    inputs = [flags.path(name) for name in runs] + ([args.policy] if args.policy else [])
+    problems: list[str] = []
+    try:
+        finder = run_finder(args, console)
+        try:
+            verdict = judge(finder)
+        finally:
+            inputs += finder.task_files()
+    except Exception as error:
+        problems = _set_aside(outputs, inputs)
+        message = "\n".join([str(error), *problems])
+        _write(outputs, gate_junit.error_xml(command, message), gate_text.error_markdown(message))
+        for problem in problems:
+            console.notice(f"error: {problem}")
+        raise
+    if problems := _set_aside(outputs, inputs):
+        message = "\n".join(problems)
+        _write(outputs, gate_junit.error_xml(command, message), gate_text.error_markdown(message))
+        raise_problems(problems)
+    _write(outputs, gate_junit.junit_xml(command, verdict), gate_text.summary_markdown(verdict))
+    console.result(gate_text.terminal_text(verdict), verdict.to_json())
+    return status.DONE if verdict.accepted else status.REFUSED
+
+
+def _set_aside(outputs: dict[str, Path], inputs: Iterable[Path]) -> list[str]:
+    """Remove each output that would spoil a file of another kind, and say why."""
+    spoiling = [flag for flag, path in outputs.items() if _would_spoil(flag, path, inputs)]
+    return [
+        f"--{flag} {outputs.pop(flag)}: this is an input or another kind of file, so it is left "
+        "alone. Name another file."
+        for flag in spoiling
+    ]
+
+
+def _would_spoil(flag: str, path: Path, inputs: Iterable[Path]) -> bool:
+    real = Path(os.path.realpath(path))
+    if any(os.path.isfile(folder / "run.json") for folder in list(real.parents)[:2]):
+        return True
+    if not os.path.isfile(path) or not path.stat().st_size:
+        return os.path.isdir(path)
+    if any(os.path.exists(other) and path.samefile(other) for other in inputs):
+        return True
+    _, suffixes, start = _FILES[flag]
+    with path.open("rb") as file:
+        return not (suffixes.fullmatch(real.suffix.lower()) and start.match(file.read(200)))
+
+
+def _write(outputs: dict[str, Path], junit: str, summary: str) -> None:
+    for flag, path in outputs.items():
+        # A blank line parts a summary from what an earlier step left there.
+        text = junit if flag == "junit" else f"\n{summary}"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open(_FILES[flag][0]) as file:
+                file.write(text.encode("utf-8"))
+        except OSError as error:
+            raise cannot_write(path, error) from error
