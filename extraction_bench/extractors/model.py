@@ -79,8 +79,7 @@ class ModelExtractor:
         if step == "bigger":
             prompt = prompt._replace(max_output_tokens=bigger_limit(self._caller.model))
         elif step == "feedback":
-            why = feedback(first, after_repair=self._policy == "stack")
-            prompt = prompt._replace(earlier_reply=answer.body, feedback=why)
+            prompt = prompt._replace(earlier_reply=answer.body, feedback=feedback(first))
         return self._ask(talk, step, prompt, BIGGER if step == "bigger" else 1)
 
     def _unanswered(self, talk: Conversation, error: str, final: bool) -> Extraction:

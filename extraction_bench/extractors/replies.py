@@ -119,11 +119,14 @@ def violation(value: Any, schema: Mapping[str, Any]) -> str | None:
     return None
 
 
-def feedback(judgement: Judgement, after_repair: bool) -> str:
-    """What was wrong with an answer, in words for the model that gave it."""
+def feedback(judgement: Judgement) -> str:
+    """What was wrong with an answer, in words for the model that gave it.
+
+    The words are the same under every policy, so that one policy's reply can serve another.
+    """
     lines = [_PLAIN_WORDS.get(judgement.kind, "Your answer cannot be used as it is.")]
     dropped = dict(judgement.repaired.dropped)
-    if judgement.kind == "schema" and not after_repair:
+    if judgement.kind == "schema":
         dropped = {**judgement.plain.dropped, **dropped}
     if judgement.repaired.cells or judgement.kind in ("schema", "value"):
         lines += [f"- {name}: {why[:300]}" for name, why in list(dropped.items())[:_PROBLEMS_TOLD]]

@@ -1,0 +1,127 @@
+"""Chooses each model's flags from its cells, and says which cells the measurements cannot part."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import comb
+from typing import NamedTuple
+
+from extraction_bench.analysis.intervals import compare, estimate
+from extraction_bench.analysis.study.evidence import Cell
+from extraction_bench.analysis.study.figures import Marker, worth_usd
+from extraction_bench.analysis.study.trials import Trial
+from extraction_bench.extractors.answers import Reading
+from extraction_bench.extractors.recovery import DEFAULT_POLICY
+from extraction_bench.scoring.tally import Ratio, pooled
+
+# Costs this close differ by little more than the length of the answers on the day.
+SAME_COST = 0.05
+
+
+class Option(NamedTuple):
+    """A cell under its best policy, as `run` would apply it."""
+
+    label: str
+    cell: Cell
+    policy: str
+    complete_by_policy: Mapping[str, int]
+    series: Sequence[Ratio]
+    usd_per_1000: float | None
+    ok_at_first: int
+
+    @property
+    def complete(self) -> int:
+        return self.complete_by_policy[self.policy]
+
+    @property
+    def default(self) -> bool:
+        return bool(self.cell.first.run.details.get("default"))
+
+
+@dataclass(frozen=True)
+class Choice:
+    cell: str
+    mechanism: str | None
+    reasoning: str | None
+    recovery: str
+    complete: int
+    complete_by_policy: Mapping[str, int]
+    ok_at_first: int
+    score: float | None
+    usd_per_1000: float | None
+    # The other cells, each under the first test that it failed.
+    less_right: Sequence[str]
+    less_complete: Sequence[str]
+    dearer: Sequence[str]
+    less_clean: Sequence[str]
+    tied: Sequence[str]
+    tie_broken_by: str | None  # "default" or "order"
+
+
+def option(
+    label: str,
+    cell: Cell,
+    tried: Mapping[str, Sequence[Trial]],
+    first_usd_per_1000: float | None,
+    marker: Marker,
+) -> Option:
+    readings = {policy: _readings(cell, trials) for policy, trials in tried.items()}
+    complete = {
+        policy: sum(not reading.dropped for reading in found.values())
+        for policy, found in readings.items()
+    }
+    policy = max(complete, key=lambda name: (complete[name], name == DEFAULT_POLICY))
+    extra_usd = worth_usd(attempt for trial in tried[policy] for attempt in trial.attempts)
+    usd_per_1000 = None
+    if first_usd_per_1000 is not None and extra_usd is not None:
+        usd_per_1000 = round(first_usd_per_1000 + 1000 * extra_usd / len(cell.first.answers), 9)
+    series = [marker.ratio(d.id, readings[policy].get(d.id)) for d in marker.task.documents]
+    ok_at_first = len(cell.first.answers) - len(cell.failures)
+    return Option(label, cell, policy, complete, series, usd_per_1000, ok_at_first)
+
+
+def _readings(cell: Cell, tried: Sequence[Trial]) -> dict[str, Reading]:
+    repaired = {name: answer.judgement.repaired for name, answer in cell.first.answers.items()}
+    return {**repaired, **{trial.document_id: trial.as_run for trial in tried}}
+
+
+def choose(options: Sequence[Option], marker: Marker) -> Choice:
+    """Not shown to be less right; then most complete, cheapest, and least in need of repair."""
+    right = _not_less_right(options) if marker.task.labels else list(options)
+    most = max(each.complete for each in right)
+    complete = [each for each in right if each.complete == most]
+    costs = [each.usd_per_1000 for each in complete if each.usd_per_1000 is not None]
+    ceiling = min(costs) * (1 + SAME_COST) if len(costs) == len(complete) else float("inf")
+    cheap = [each for each in complete if (each.usd_per_1000 or 0.0) <= ceiling]
+    cleanest = max(each.ok_at_first for each in cheap)
+    clean = [each for each in cheap if each.ok_at_first == cleanest]
+    best = max(clean, key=lambda each: each.default)
+    rounds = [[each.label for each in kept] for kept in (options, right, complete, cheap, clean)]
+    less_right, less_complete, dearer, less_clean, tied = (
+        [label for label in before if label not in after]
+        for before, after in zip(rounds, [*rounds[1:], [best.label]])
+    )
+    return Choice(
+        best.label,
+        best.cell.identity.mechanism,
+        best.cell.identity.reasoning,
+        best.policy,
+        best.complete,
+        best.complete_by_policy,
+        best.ok_at_first,
+        marker.score(best.series),
+        best.usd_per_1000,
+        less_right,
+        less_complete,
+        dearer,
+        less_clean,
+        tied,
+        ("default" if best.default else "order") if tied else None,
+    )
+
+
+def _not_less_right(options: Sequence[Option]) -> list[Option]:
+    top = estimate(max((each.series for each in options), key=pooled))
+    pairs = max(1, comb(len(options), 2))
+    return [o for o in options if compare(top, estimate(o.series), pairs).verdict != "better"]

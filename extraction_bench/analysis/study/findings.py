@@ -1,0 +1,220 @@
+"""Everything that the study's report shows, computed once from the local runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from math import fsum
+from typing import Any
+
+from extraction_bench.analysis.study import figures
+from extraction_bench.analysis.study.advice import Choice, choose, option
+from extraction_bench.analysis.study.evidence import Cell, read_cells
+from extraction_bench.analysis.study.figures import (
+    Agreement,
+    FirstAnswers,
+    Load,
+    Marker,
+    confirmed_usd,
+)
+from extraction_bench.analysis.study.runs import BURST, POLICIES, REPEAT, Refused
+from extraction_bench.analysis.study.trials import Recovery, Trial, recovery, sound_answers, trials
+from extraction_bench.extractors.replies import CLASSES
+from extraction_bench.providers.exchange import MECHANISMS, REASONING_LEVELS
+from extraction_bench.providers.settings import Settings
+from extraction_bench.runs.identity import Identity
+from extraction_bench.runs.store import StoredRun
+from extraction_bench.scoring.scoreboard import is_earlier
+from extraction_bench.scoring.tally import Scorer
+from extraction_bench.tasks.task import Task
+
+_USUAL_LIMIT = Settings().max_output_tokens
+
+
+@dataclass(frozen=True)
+class CellFindings:
+    label: str
+    run: str
+    mechanism: str | None
+    reasoning: str | None
+    default: bool
+    complete: bool  # its first answers and its trials
+    refusal: str | None
+    first: FirstAnswers
+    scores: Mapping[str, float | None]  # of all documents: "plain", then under each policy
+    policies: Sequence[Recovery]
+    repeat: Load | None
+    burst: Load | None
+    agreement: Agreement | None
+
+
+@dataclass(frozen=True)
+class ModelFindings:
+    label: str
+    model: str
+    simulated: bool
+    flags: Sequence[str]  # empty if no cell is fit to advise on
+    choice: Choice | None
+    cells: Sequence[CellFindings]
+    never_sent: Sequence[Mapping[str, Any]]  # combinations known to be refused
+
+
+@dataclass(frozen=True)
+class Findings:
+    task: str
+    split: str
+    documents: int
+    split_size: int
+    metric: str | None  # None without labels
+    new_answers: int
+    cost_usd: float | None
+    unconfirmed_usd: float
+    reused_answers: int  # from runs outside the study, each counted once
+    reused_usd: float | None
+    models: Sequence[ModelFindings]
+    policies: Sequence[Recovery]
+    classes: Mapping[str, Sequence[Recovery]]  # by the class of the first answer
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def findings(task: Task, scorer: Scorer, runs: Sequence[StoredRun]) -> Findings | None:
+    """Over the documents that the study has asked about. None if there are none."""
+    current = [run for run in runs if run.identity.study and not is_earlier(task, run, ())]
+    asked = {name for cell in read_cells(task, current).values() for name in cell.first.records}
+    if not asked:
+        return None
+    split_size = task.split_size or len(task.documents)
+    task = replace(task, documents=[d for d in task.documents if d.id in asked])
+    cells = sorted(read_cells(task, current).values(), key=_place)
+    marker = Marker(task, scorer)
+    tried = {c.identity: {p: list(trials(c, p, marker)) for p in POLICIES} for c in cells}
+    by_model: dict[Identity, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        by_model[replace(cell.identity, request=None, mechanism=None, reasoning=None)].append(cell)
+    rest = [answer for cell in cells for answer in sound_answers(cell, marker)]
+
+    def pooled_recoveries(kinds: Sequence[str]) -> list[Recovery]:
+        found = {
+            policy: [t for each in tried.values() for t in each[policy] if t.kind in kinds]
+            for policy in POLICIES
+        }
+        return [recovery(policy, some, rest, marker) for policy, some in found.items() if some]
+
+    return Findings(
+        task.name,
+        task.split,
+        len(task.documents),
+        split_size,
+        marker.metric if task.labels else None,
+        *_bill(cells),
+        [_model(_label(one, [*by_model]), own, tried, marker) for one, own in by_model.items()],
+        pooled_recoveries(CLASSES),
+        {kind: found for kind in CLASSES if (found := pooled_recoveries([kind]))},
+    )
+
+
+def _place(cell: Cell) -> tuple[str, int, int, str]:
+    identity = cell.identity
+    return (
+        identity.model,
+        (None, *REASONING_LEVELS).index(identity.reasoning),
+        (None, *MECHANISMS).index(identity.mechanism),
+        identity.digest,
+    )
+
+
+def _bill(cells: Sequence[Cell]) -> tuple[int, float | None, float, int, float | None]:
+    records = (r for cell in cells for sheet in cell.sheets for r in sheet.records.values())
+    attempts = [attempt for record in records for attempt in record.attempts]
+    paid = {attempt.call: attempt for attempt in attempts if not attempt.reused_from}
+    reused = {attempt.call: attempt for attempt in attempts if attempt.call not in paid}
+    return (
+        sum(attempt.answered for attempt in paid.values()),
+        confirmed_usd(paid.values()),
+        round(fsum(attempt.unconfirmed_usd for attempt in paid.values()), 12),
+        len(reused),
+        confirmed_usd(reused.values()),
+    )
+
+
+def _label(model: Identity, models: Sequence[Identity]) -> str:
+    """The model's name, and whatever tells it from its namesakes."""
+    namesakes = [other for other in models if other.model == model.model]
+    marks = [
+        f"{part.replace('_', ' ')} {getattr(model, part) or 'none'}"
+        for part in ("host", "max_output_tokens", "input", "tag")
+        if len({getattr(other, part) for other in namesakes}) > 1
+    ]
+    return model.model + (f" ({', '.join(marks)})" if marks else "")
+
+
+def _model(
+    label: str,
+    cells: Sequence[Cell],
+    tried: Mapping[Identity, Mapping[str, Sequence[Trial]]],
+    marker: Marker,
+) -> ModelFindings:
+    shown = [_cell(cell, tried[cell.identity], marker) for cell in cells]
+    options = [
+        option(found.label, cell, tried[cell.identity], found.first.usd_per_1000, marker)
+        for cell, found in zip(cells, shown)
+        if found.complete and cell.first.answers
+    ]
+    usable = [each for each in options if each.complete]
+    choice = choose(options, marker) if usable else None
+    details = [cell.first.run.details for cell in cells]
+    refused = {Refused(**each): each for found in details for each in found["refused"]}
+    identity = cells[0].identity
+    return ModelFindings(
+        label,
+        identity.model,
+        bool(details[0].get("simulated")),
+        _flags(identity, choice) if choice else [],
+        choice,
+        shown,
+        list(refused.values()),
+    )
+
+
+def _flags(identity: Identity, choice: Choice) -> list[str]:
+    limit = identity.max_output_tokens
+    values = {
+        "--model": identity.model,
+        "--mechanism": choice.mechanism,
+        "--reasoning": choice.reasoning,
+        "--recovery": choice.recovery,
+        "--max-output-tokens": None if limit == _USUAL_LIMIT else str(limit),
+        "--input": identity.input,
+    }
+    return [word for flag, value in values.items() if value for word in (flag, value)]
+
+
+def _cell(cell: Cell, tried: Mapping[str, Sequence[Trial]], marker: Marker) -> CellFindings:
+    identity, answers = cell.identity, cell.first.answers
+    plain = {
+        d.id: marker.ratio(d.id, answers[d.id].judgement.plain if d.id in answers else None)
+        for d in marker.task.documents
+    }
+    ratios = {"plain": plain}
+    ratios.update({p: {**plain, **{t.document_id: t.ratio for t in tried[p]}} for p in POLICIES})
+    rest = sound_answers(cell, marker)
+    repeat, burst = (cell.repeats.get(part) for part in (REPEAT, BURST))
+    untried = any(cell.trial_documents(p) - {t.document_id for t in tried[p]} for p in POLICIES)
+    return CellFindings(
+        f"{identity.mechanism}, reasoning {identity.reasoning or 'not set'}",
+        cell.first.run.name,
+        identity.mechanism,
+        identity.reasoning,
+        bool(cell.first.run.details.get("default")),
+        cell.complete and not untried,
+        cell.refusal,
+        figures.first_answers(cell.first),
+        {name: marker.score(each.values() if answers else ()) for name, each in ratios.items()},
+        [recovery(policy, some, rest, marker) for policy, some in tried.items() if some],
+        figures.load(repeat) if repeat and repeat.records else None,
+        figures.load(burst) if burst and burst.records else None,
+        figures.agreement(cell, marker),
+    )

@@ -1,0 +1,92 @@
+"""List the study's cells and what is left of them will cost. It needs no key and sends nothing.
+
+Examples:
+  reliability.py plan
+  reliability.py plan --task my-invoices --models gpt-6-luna,deepseek-flash
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from extraction_bench.analysis.study.runs import BURST
+from extraction_bench.api.options import Options
+from extraction_bench.api.study_plan import DEFAULT_MAX_USD, Design, Standing, StudyPlan, design
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.cli import flags, status
+from extraction_bench.cli.console import Console
+from extraction_bench.reports.text import table, usd
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the study").add_argument
+    add(
+        "--models",
+        "--model",
+        type=flags.names,
+        metavar="A,B",
+        help="default: one inexpensive model per provider",
+    )
+    add("--extended", action="store_true", help="add the larger models")
+    add("--no-burst", action="store_true", help="leave out the run with all documents at once")
+    flags.add_task_flags(parser)
+    flags.add_model_flags(parser, DEFAULT_MAX_USD)
+
+
+def designed(args: argparse.Namespace, console: Console) -> tuple[OpenTask, Design, Options]:
+    options = flags.options(args)
+    opened = flags.opened_task(args, console)
+    return opened, design(opened, options, args.models, args.extended, not args.no_burst), options
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    opened, study, options = designed(args, console)
+    plan = Standing(opened, study).plan(options.max_usd)
+    console.result(_text(plan), plan.to_json())
+    return status.DONE
+
+
+def _text(plan: StudyPlan) -> str:
+    rows = [
+        [
+            row.model + (" (simulated)" if row.simulated else ""),
+            row.mechanism,
+            row.reasoning or "not set",
+            row.part + (" (refused by the API)" if row.refusal else ""),
+            f"{row.left:,}",
+            usd(row.expected_usd),
+        ]
+        for row in plan.cells
+    ]
+    sums = {"recovery trials": plan.trials_usd, "total": plan.expected_usd}
+    rows += [[name, "", "", "", "", usd(amount)] for name, amount in sums.items()]
+    header = ["model", "mechanism", "reasoning", "run", "left", "expected"]
+    return "\n".join(
+        [
+            f"{plan.task}, {plan.split}: {plan.documents:,} documents",
+            "",
+            table(header, rows, left=(0, 1, 2, 3)),
+            "",
+            *(f"Never sent: {refused['reason']}" for refused in plan.never_sent),
+            _verdict(plan),
+        ]
+    )
+
+
+def _verdict(plan: StudyPlan) -> str:
+    if plan.max_usd is None:
+        return "There is no cap."
+    if plan.expected_usd is None:
+        return "A price is unknown: give --price IN,OUT in dollars per million tokens."
+    lead = f"With {usd(plan.spent_usd)} spent so far, the study" if plan.spent_usd else "The study"
+    cap = f"the cap of {usd(plan.max_usd)}"
+    if not plan.fits:
+        return f"{lead} does not fit {cap}: --max-usd {plan.sufficient_max_usd:.2f} would do."
+    bursts = any(row.part == BURST and row.left for row in plan.cells)
+    if bursts and plan.full_burst_max_usd > plan.max_usd:
+        return (
+            f"{lead} fits {cap}. The cap reserves each call's worst case, so it may hold a burst "
+            f"back;\n--max-usd {plan.full_burst_max_usd:.2f} lets all of it out at once, at the "
+            "same expected cost."
+        )
+    return f"{lead} fits {cap}."

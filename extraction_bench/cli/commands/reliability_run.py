@@ -1,0 +1,30 @@
+"""Run the study, then write its report. The same command resumes it, under the same cap.
+
+It collects each cell's first answers, tries every recovery policy on the same failures, and then
+repeats each model's default cell: 4 at a time, and all at once with pacing off.
+
+Examples:
+  reliability.py run --ask-keys
+  reliability.py run --task my-invoices --models ollama/qwen3:8b --no-burst
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from extraction_bench.api.study import report_study, run_study
+from extraction_bench.cli.commands import reliability_plan, reliability_report
+from extraction_bench.cli.console import Console
+from extraction_bench.cli.outcomes import conclude
+
+add_flags = reliability_plan.add_flags
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    opened, study, options = reliability_plan.designed(args, console)
+    troubles = run_study(opened, study, options)
+    if written := report_study(opened):
+        reliability_report.show(console, *written)
+    else:
+        console.result("Nothing was asked, so there is no report.", {"models": []})
+    return conclude(console, troubles)

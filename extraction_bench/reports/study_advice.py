@@ -1,0 +1,101 @@
+"""The reliability study's advice in sentences, as plain text for any page or terminal."""
+
+from __future__ import annotations
+
+import shlex
+
+from extraction_bench.analysis.study.advice import SAME_COST, Choice
+from extraction_bench.analysis.study.findings import Findings, ModelFindings
+from extraction_bench.reports.text import score, usd
+
+
+def model_name(model: ModelFindings) -> str:
+    return model.label + (" (simulated)" if model.simulated else "")
+
+
+def metric_name(found: Findings) -> str:
+    return "F1" if found.metric in ("f1", None) else str(found.metric).replace("_", " ")
+
+
+def scope(found: Findings) -> str:
+    of = f" of the {found.split_size:,}" if found.documents < found.split_size else ""
+    unconfirmed = f" and {usd(found.unconfirmed_usd)} unconfirmed" if found.unconfirmed_usd else ""
+    text = (
+        f"{found.task}, {found.split}: {found.documents:,}{of} documents. "
+        f"{found.new_answers:,} new answers, for {usd(found.cost_usd)}{unconfirmed}."
+    )
+    if found.reused_answers:
+        text += (
+            f" {found.reused_answers:,} more, worth {usd(found.reused_usd)}, are from other runs."
+        )
+    if found.metric is None:
+        text += " The task has no labels, so nothing here says whether an answer is right."
+    return text
+
+
+def flags(model: ModelFindings) -> str:
+    return shlex.join(model.flags)
+
+
+def reasons(model: ModelFindings, found: Findings) -> list[str]:
+    lines = _why(model.choice, found) if model.choice else [_why_none(model)]
+    if open_cells := [c.label for c in model.cells if not c.complete and not c.refusal]:
+        lines.append(f"Unfinished, and not considered: {'; '.join(open_cells)}.")
+    for cell in model.cells:
+        if model.choice and cell.label == model.choice.cell and "truncated" in cell.first.classes:
+            lines.append(
+                f"The output limit cut off {cell.first.classes['truncated']:,} first answers; a "
+                "higher --max-output-tokens may save asking for them twice."
+            )
+        if cell.burst and cell.burst.rate_limited:
+            lines.append(
+                f"With pacing off, a burst drew {cell.burst.rate_limited:,} 429s and lost "
+                f"{cell.burst.lost:,} documents. Pace your requests, as ordinary runs do."
+            )
+    return lines
+
+
+def _why_none(model: ModelFindings) -> str:
+    if all(cell.refusal for cell in model.cells):
+        return "No flags to advise: the API refused every cell."
+    return "No flags to advise: no finished cell gave a complete answer."
+
+
+def _why(choice: Choice, found: Findings) -> list[str]:
+    metric = metric_name(found)
+    right = "" if choice.score is None else f", {metric} {score(choice.score)}"
+    cost = "an unknown cost" if choice.usd_per_1000 is None else usd(choice.usd_per_1000)
+    lines = [
+        f"{choice.complete:,} of {found.documents:,} answers complete ({choice.ok_at_first:,} at "
+        f"first){right}, at {cost} per 1,000 documents.",
+        _why_policy(choice),
+    ]
+    rivals = {
+        f"Shown to have lower {metric}": choice.less_right,
+        "Fewer complete answers": choice.less_complete,
+        f"As complete, but over {SAME_COST:.0%} dearer than the cheapest": choice.dearer,
+        "As complete and about as cheap, but fewer first answers were ok": choice.less_clean,
+    }
+    lines += [f"{why}: {'; '.join(cells)}." for why, cells in rivals.items() if cells]
+    if choice.tied:
+        why = "is the default" if choice.tie_broken_by == "default" else "is listed first"
+        lines.append(f"A tie, in which this cell only {why}, with: {'; '.join(choice.tied)}.")
+    undecided = (choice.less_complete, choice.dearer, choice.less_clean, choice.tied)
+    if choice.score is not None and any(undecided):
+        others = "the other cells" if choice.less_right else "the cells"
+        lines.append(f"These documents are too few or too alike to rank {others} by {metric}.")
+    return lines
+
+
+def _why_policy(choice: Choice) -> str:
+    counts = choice.complete_by_policy
+    if counts["local"] == choice.complete:
+        return (
+            "No second request did better than local repair here; stack sends one only when "
+            "repair leaves a gap."
+        )
+    level = [p for p, count in counts.items() if count == choice.complete and p != choice.recovery]
+    return (
+        f"{choice.recovery} completed {choice.complete - counts['local']:,} more than local repair "
+        "alone" + (f", and so did {' and '.join(level)} with repair." if level else ".")
+    )
