@@ -208,7 +208,7 @@ class Results:
 
 
 def results(board: Scoreboard, terms: Terms, corrected_board: Scoreboard | None = None) -> Results:
-    return Results(board, terms, corrected_board and Results(corrected_board, terms))
+    return Results(board, terms, Results(corrected_board, terms) if corrected_board else None)
 
 
 def _labels(runs: Sequence[ScoredRun]) -> dict[str, str]:

@@ -65,7 +65,7 @@ class ReportPlan:
     def results(self) -> Results:
         """Scores the runs as they are now, and writes nothing."""
         task, scorer, workspace = self.opened.task, self.opened.suite.scorer, self.opened.workspace
-        corrected = self.corrected and score_workspace(self.corrected, scorer, workspace)
+        corrected = score_workspace(self.corrected, scorer, workspace) if self.corrected else None
         return results(score_workspace(task, scorer, workspace), self.terms, corrected)
 
     def write(self) -> Report:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -23,12 +23,12 @@ _LONGEST_LABEL = 44
 _STYLE = """<style>
 text{font:12px system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fill:#1f2328}
 .title{font-size:15px;font-weight:600}.soft{fill:#59636e}.paper{fill:#fff}.grid{stroke:#e4e8ec}
-.run{fill:#0969da;stroke:#0969da}.chosen{fill:#bc4c00;stroke:#bc4c00}
-text.chosen{fill:#bc4c00;stroke:none;font-weight:600}
+.run{fill:#0969da;stroke:#0969da}.chosen{fill:#bc4c00;stroke:#bc4c00}.bar{opacity:.55}
+.name{stroke:#fff;stroke-width:4;paint-order:stroke}.name.chosen{font-weight:600}
 .guide{fill:none;stroke:#818b98}.frontier{stroke-dasharray:5 4}
 @media (prefers-color-scheme:dark){
 text{fill:#f0f6fc}.soft{fill:#9198a1}.paper{fill:#0d1117}.grid{stroke:#262c36}
-.run{fill:#4493f8;stroke:#4493f8}.chosen{fill:#f0883e;stroke:#f0883e}text.chosen{fill:#f0883e}}
+.run{fill:#4493f8;stroke:#4493f8}.chosen{fill:#f0883e;stroke:#f0883e}.name{stroke:#0d1117}}
 </style>"""
 
 
@@ -46,7 +46,7 @@ class _Box(NamedTuple):
 class _Scales:
     def __init__(self, costs: Sequence[float | None], spans: Sequence[Interval]) -> None:
         paid = [math.log10(cost) for cost in costs if cost]
-        self.cheapest, self.dearest = min(paid) - 0.35, max(paid) + 0.35
+        self.cheapest, self.dearest = min(paid) - 0.35, max(paid) + 0.6
         self.start = _LEFT + _SLOT * (0 in costs)
         self.end = _RIGHT - _SLOT * (None in costs)
         self.bottom = _TOP + max(340, 2 * _LINE * len(costs))
@@ -91,7 +91,9 @@ def chart(results: Results) -> str | None:
     scales = _Scales(costs, list(spans.values()))
     height = scales.bottom + _BELOW
     heading = f"{words(results.metric)} against cost"
-    key = "Bars: the 95% intervals that verdicts use. Dashes: the best score at each cost."
+    key = "Bars: 95% intervals for verdicts. Dashes: the frontier."
+    key += " Orange: recommended." * bool(results.advice.row)
+    key += " * Imported answers." * any(row.imported for row in spans)
     frontier = " ".join("{:.1f},{:.1f}".format(*scales.point(row)) for row in results.frontier)
     parts = [
         f'{OPENING} width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}">',
@@ -99,10 +101,10 @@ def chart(results: Results) -> str | None:
         _STYLE,
         f'<rect class="paper" width="{_WIDTH}" height="{height}" rx="6"/>',
         _text(_LEFT, 24, heading, "title"),
-        _text(_LEFT, 42, key + " Orange: recommended." * bool(results.advice.row), "soft"),
+        _text(_LEFT, 42, key, "soft"),
         *_axes(scales),
         f'<polyline class="guide frontier" points="{frontier}"/>',
-        *_runs(spans, results.advice.row, scales),
+        *_runs(results, spans, scales),
         "</svg>\n",
     ]
     return "\n".join(parts)
@@ -121,61 +123,67 @@ def _axes(scales: _Scales) -> Iterator[str]:
     yield _text((_LEFT + _RIGHT) / 2, scales.bottom + 40, caption, "soft", "middle")
 
 
-def _runs(
-    spans: dict[RunResult, Interval], chosen: RunResult | None, scales: _Scales
-) -> Iterator[str]:
-    bars = {
-        row: _Box(x - 5, scales.y(span.high) - 4, x + 5, scales.y(span.low) + 4)
-        for row, span in spans.items()
-        for x, _ in [scales.point(row)]
-    }
-    labels: list[_Box] = []
-    # The recommended run takes the first pick of places, and is drawn last, over the others.
-    drawn = []
-    for row in sorted(spans, key=lambda row: row is not chosen):
-        (x, y), bar, label = scales.point(row), bars[row], _label(row)
-        kind = "chosen" if row is chosen else "run"
-        box = _place(x, y, width(label) * _CHARACTER, labels, list(bars.values()), scales.bottom)
-        labels.append(box)
-        before, middle = box.right < x, (box.top + box.bottom) / 2
-        edge = box.right if before else box.left
-        far = math.hypot(edge - x, middle - y) > _LINE
-        drawn += [
-            _text(
-                edge, middle + 4, label, "chosen" * (row is chosen), "end" if before else "start"
-            ),
-            f'<circle class="{kind}" cx="{x:.1f}" cy="{y:.1f}" r="4"/>',
-            _path(kind, f"M{x - 3:.1f} {bar.top + 4:.1f}h6h-3V{bar.bottom - 4:.1f}h-3h6h-3"),
-            *[_path("guide", f"M{x:.1f} {y:.1f}L{edge:.1f} {middle:.1f}")] * far,
-        ]
-    return reversed(drawn)
+def _runs(results: Results, spans: Mapping[RunResult, Interval], scales: _Scales) -> list[str]:
+    kinds = {row: "chosen" if row is results.advice.row else "run" for row in spans}
+    taken, lines, bars, points, names = [], _along(results.frontier, scales), [], [], []
+    for row, span in spans.items():
+        (x, y), top, bottom = scales.point(row), scales.y(span.high), scales.y(span.low)
+        taken.append(_Box(x - 5, y - 5, x + 5, y + 5))
+        lines.append(_Box(x - 4, top, x + 4, bottom))
+        caps = f"M{x - 3:.1f} {top:.1f}h6M{x - 3:.1f} {bottom:.1f}h6"
+        bars.append(_path(f"{kinds[row]} bar", f"M{x:.1f} {top:.1f}V{bottom:.1f}{caps}"))
+        points.append(f'<circle class="{kinds[row]}" cx="{x:.1f}" cy="{y:.1f}" r="4"/>')
+    # The recommended run picks its place first, and then the others from the left.
+    for row in sorted(spans, key=lambda row: (kinds[row], scales.point(row))):
+        (x, y), label = scales.point(row), _label(row)
+        box = _place(x, y, width(label) * _CHARACTER, taken, lines, scales.bottom)
+        taken.append(box)
+        edge, anchor = (box.right, "end") if box.right < x else (box.left, "start")
+        middle = (box.top + box.bottom) / 2
+        if math.hypot(edge - x, middle - y) > _LINE:
+            bars.append(_path("guide", f"M{x:.1f} {y:.1f}L{edge:.1f} {middle:.1f}"))
+        kind = "name chosen" if kinds[row] == "chosen" else "name"
+        names.append(_text(edge, middle + 4, label, kind, anchor))
+    return [*bars, *names, *reversed(points)]
+
+
+def _along(frontier: Sequence[RunResult], scales: _Scales) -> list[_Box]:
+    """Small boxes that follow the frontier's line."""
+    corners = list(map(scales.point, frontier))
+    boxes = []
+    for (x, y), (next_x, next_y) in zip(corners, corners[1:]):
+        steps = math.ceil((next_x - x) / 40)
+        for step in range(1, steps):
+            left, top = x + (next_x - x) * step / steps, y + (next_y - y) * step / steps
+            boxes.append(_Box(left, top, left + 1, top + 1))
+    return boxes
 
 
 def _label(row: RunResult) -> str:
     name = " ".join(printable(row.label).split()).replace("\ufffe", "").replace("\uffff", "")
     if len(name) > _LONGEST_LABEL:
         name = f"{name[: _LONGEST_LABEL // 2]}...{name[3 - _LONGEST_LABEL // 2 :]}"
-    marks = [mark for mark in ("simulated", "imported") if mark in row.marks and mark not in name]
-    return " ".join([name, *(f"({mark})" for mark in marks)])
+    return name + " (simulated)" * (row.simulated and "simulated" not in name) + "*" * row.imported
 
 
 def _place(
-    x: float, y: float, length: float, labels: Sequence[_Box], bars: Sequence[_Box], bottom: float
+    x: float, y: float, length: float, taken: Sequence[_Box], lines: Sequence[_Box], bottom: float
 ) -> _Box:
-    """The nearest place that is clear of other labels and, if one is near enough, of all bars."""
+    """A place near a point that is clear of all labels and points, and crosses few lines."""
+    steps = int(bottom) // 8
     places = [
-        (math.hypot(gap, middle - y), _Box(left, top, left + length, top + _LINE))
-        for gap in (9, 30, 60)
+        (math.hypot(gap, 8 * step), _Box(left, top, left + length, top + _LINE))
+        for gap in (8, 24, 60)
         for left in (x + gap, x - gap - length)
-        for middle in (y + step * _LINE / 2 for step in range(-int(bottom) // 8, int(bottom) // 8))
-        for top in [middle - _LINE / 2]
+        for step in range(-steps, steps)
+        for top in [y + 8 * step - _LINE / 2]
         if _TOP - _LINE / 2 <= top <= bottom - _LINE
     ]
 
     def cost(place: tuple[float, _Box]) -> tuple[bool, bool, float]:
         distance, box = place
         outside = box.left < _LEFT or box.right > _WIDTH - 4
-        return any(map(box.meets, labels)), outside, distance + 90 * sum(map(box.meets, bars))
+        return any(map(box.meets, taken)), outside, distance + 25 * sum(map(box.meets, lines))
 
     return min(places, key=cost)[1]
 
