@@ -9,7 +9,7 @@ from extraction_bench.analysis.breakdowns import FieldResult
 from extraction_bench.analysis.results import Results
 from extraction_bench.analysis.run_result import RunResult
 from extraction_bench.reports.page.markup import Content, Html, note, table, tag
-from extraction_bench.reports.page.parts import Section, run_name
+from extraction_bench.reports.page.parts import Section, caption, run_name
 from extraction_bench.reports.results_columns import words
 from extraction_bench.reports.text import score
 
@@ -52,12 +52,15 @@ def by_slice(results: Results) -> Section | None:
     rows = [row for row in _current(results) if row.slices]
     if not rows:
         return None
+    groups = {one.group for one in rows[0].slices}
+    corner = min(groups) if len(groups) == 1 else None
     lines: list[tuple[Content, list[float | None]]] = []
     for alike in zip(*(row.slices for row in rows)):
         group, value, documents, _ = alike[0]
-        name = [f"{group}: {value} ", tag("small", f"({documents:,})")]
+        name = [value if corner else f"{group}: {value}", " ", tag("small", f"({documents:,})")]
         lines.append((name, [one.score for one in alike]))
-    body = [_heat("Slices", "Slice (documents)", map(run_name, rows), lines[:MOST_SLICES])]
+    heading = f"{caption(corner or 'slice')} (documents)"
+    body = [_heat("Slices", heading, map(run_name, rows), lines[:MOST_SLICES])]
     if len(lines) > MOST_SLICES:
         body.append(note(f"The first {MOST_SLICES} of {len(lines):,}. results.json has them all."))
     about = f"{words(results.metric)} of each group of documents. Small groups are noisy."

@@ -18,16 +18,16 @@ from extraction_bench.reports.results_columns import (
 from extraction_bench.reports.text import score, seconds, usd
 
 _HEADLINES = {
-    "none_qualifies": "None qualifies",
-    "too_few_documents": "Too few documents to tell",
-    "no_runs": "No runs yet",
+    "none_qualifies": "No run meets the terms",
+    "too_few_documents": "Undecided",
+    "no_runs": "Nothing to compare",
     "no_labels": "Accuracy is unknown",
 }
 
 
 def recommendation(results: Results) -> Html:
     outcome, row, reason = results.advice
-    headline = ["Use ", run_name(row)] if row else _HEADLINES[outcome]
+    headline = run_name(row) if row else _HEADLINES[outcome]
     case = tag(
         "div",
         tag("p", "Recommendation", class_="eyebrow"),
@@ -63,7 +63,7 @@ def _facts(results: Results, row: RunResult) -> Iterator[tuple[str, str]]:
     yield "p95 latency", "unknown" if row.p95_s is None else seconds(row.p95_s)
     yield "Failure rate", percent(row.failure_rate)
     if choice and choice.shortfall is not None:
-        yield "Could be worse by", score(choice.shortfall)
+        yield "Could be worse by up to", score(choice.shortfall)
     if choice and choice.monthly_usd is not None:
         yield "A month", usd(choice.monthly_usd)
 

@@ -22,7 +22,7 @@ class Section(NamedTuple):
 
 
 def badge(text: str) -> Html:
-    return tag("span", text, class_=f"badge {text.partition(':')[0]}")
+    return tag("span", text, class_="badge", data_mark=text.partition(":")[0])
 
 
 def run_name(row: RunResult, *more_marks: str) -> Html:

@@ -41,19 +41,16 @@ def differences(results: Results) -> Section | None:
         return None
     top = results.differences[0].top
     about = (
-        f"{words(results.metric)} less that of {top.label}, on the same "
-        "documents, with its 95% interval. A hollow point's interval reaches the dashed zero: "
-        "the data cannot separate the two, which does not prove them equal."
+        f"{words(results.metric)} less that of {top.label}, with the 95% interval. "
+        "One that reaches the dashed zero is no proof of a tie."
     )
     body = _plot([_difference(found) for found in results.differences], zero=True)
     return Section("differences", "Paired differences", about, body)
 
 
 def _difference(found: Difference) -> _Range:
-    gap, (low, high), verdict, to_settle = found.comparison
+    gap, (low, high), verdict, _ = found.comparison
     finding = "worse" if verdict == "better" else "not separated"
-    if to_settle:
-        finding += f"; about {to_settle:,} documents would settle it"
     detail = f"{_signed(-high)} to {_signed(-low)}, {finding}"
     name = run_name(found.other)
     return _Range(name, -high, -gap, -low, _signed(-gap), detail, verdict != "open")
@@ -71,10 +68,7 @@ def latency(results: Results) -> Section | None:
     ]
     if not rows:
         return None
-    about = (
-        "The median time to answer a document, with a line to the 95th percentile. Runs that "
-        "were imported or answered in a batch have no latency."
-    )
+    about = "The median time for a document, and a line to the 95th percentile."
     rows.sort(key=lambda row: row.high)
     return Section("latency", "Latency", about, _plot(rows, zero=True))
 

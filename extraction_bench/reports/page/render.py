@@ -73,14 +73,15 @@ def _sections(results: Results, texts: Texts) -> tuple[list[Section], list[Secti
         plots.accuracy_and_cost(results),
         plots.differences(results),
         overview.standings(results),
+        plots.latency(results),
         heat.by_field(results),
         heat.agreement(results),
-        plots.latency(results),
         plots.versions(results),
         heat.by_slice(results),
     ]
     details = [
         tables.metrics(results),
+        tables.differences(results),
         tables.checks(results),
         tables.spending(results),
         tables.failures(results),

@@ -2,22 +2,39 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import permutations
 
 from extraction_bench.analysis.gates.comparison import compare_runs
-from extraction_bench.analysis.gates.verdict import NoVerdictError, Spot, Verdict
+from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
 from extraction_bench.analysis.results import Results
 from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.page.figures import AGREED, EXCEPTION
+from extraction_bench.reports.page.figures import AGREED, EXCEPTION, accounting
 from extraction_bench.reports.page.markup import Content, Html, data_block, note, table, tag
-from extraction_bench.reports.page.parts import Section, caption, needs_script
+from extraction_bench.reports.page.parts import Section, caption, needs_script, percent
 from extraction_bench.reports.results_columns import title
+from extraction_bench.tasks.task import Task
 
 MOST_PAIRS = 42
 MOST_CELLS = 500_000  # compared, over all pairs
-_SPOTS_SHOWN = 8
-_CHANGES = {"value": "figure", "grounding": "source", "check": "total", "score": "score"}
+_SPOTS_SHOWN = 6
+_AMOUNT = re.compile(r"-?[0-9]+\.[0-9]+")
+_GAINS = {"value": "figure", "grounding": "source", "check": "total"}
+_LOSSES = {
+    "critical_regressions": "Critical figures that got worse",
+    "regressed_values": "Figures that were right and no longer are",
+    "regressed_grounding": "Figures that lost their source",
+    "max_broken_checks": "Totals that added up and no longer do",
+}
+_SHARES = {
+    "grounded_recall": "The share of expected figures agreed to source",
+    "recall": "The share of expected figures that are right",
+    "precision": "The share of reported figures that are right",
+    "f1": "Overall accuracy (F1)",
+    "exact_documents": "The share of documents with every figure right",
+}
 
 
 def sign_off(results: Results) -> Section | None:
@@ -58,28 +75,45 @@ def _sheet(results: Results, old: RunResult, new: RunResult) -> Content:
     return [
         tag("p", stamp, f" {new.label} {may} replace {old.label}."),
         tag("ul", (tag("li", reason) for reason in _reasons(verdict))),
-        _spots("Made worse", verdict.regressed) or _spots("Put right", verdict.fixed),
+        _spots(results.task, "Made worse", verdict.regressed)
+        or _spots(results.task, "Put right", verdict.fixed),
     ]
 
 
 def _reasons(verdict: Verdict) -> list[str]:
-    reasons = [caption(ruling.reason) for ruling in verdict.refusals]
+    refusals = [_reason(verdict, ruling) for ruling in verdict.refusals]
     gains = [
         f"{count:,} {noun}{'s' * (count != 1)}"
-        for aspect, noun in _CHANGES.items()
+        for aspect, noun in _GAINS.items()
         if (count := sum(spot.aspect == aspect for spot in verdict.fixed))
     ]
     return [
-        *(reasons or [f"Nothing got worse in any of the {verdict.documents:,} documents."]),
+        *(refusals or [f"Nothing got worse. Documents compared: {verdict.documents:,}."]),
         f"Put right: {', '.join(gains) or 'nothing'}.",
     ]
 
 
-def _spots(heading: str, spots: Sequence[Spot]) -> list[Html]:
+def _reason(verdict: Verdict, ruling: Ruling) -> str:
+    """The gate's reason in a reviewer's words, where there are any."""
+    if ruling.rule in _LOSSES:
+        return f"{_LOSSES[ruling.rule]}: {len(ruling.cells):,}."
+    if ruling.subject in _SHARES:
+        before, after = map(percent, verdict.metrics[ruling.subject])
+        return f"{_SHARES[ruling.subject]} fell from {before} to {after}."
+    return ruling.reason
+
+
+def _figure(task: Task, spot: Spot, text: str | None) -> str:
+    is_money = spot.field in task.fields and task.fields[spot.field].type == "money"
+    shown = text or "–"
+    return _AMOUNT.sub(lambda found: accounting(Decimal(found[0]), 2), shown) if is_money else shown
+
+
+def _spots(task: Task, heading: str, spots: Sequence[Spot]) -> list[Html]:
     rows = [
         [
             [caption(spot.path), " ", tag("small", spot.document)],
-            *(text or "–" for text in (spot.expected, spot.baseline, spot.candidate)),
+            *(_figure(task, spot, text) for text in (spot.expected, spot.baseline, spot.candidate)),
         ]
         for spot in spots[:_SPOTS_SHOWN]
     ]

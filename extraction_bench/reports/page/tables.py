@@ -11,8 +11,10 @@ from extraction_bench.reports.results_columns import (
     COST,
     FAILURES,
     Columns,
+    count,
     filled,
     metric_column,
+    span,
     words,
 )
 from extraction_bench.reports.text import score
@@ -24,6 +26,20 @@ WEAKEST_SHOWN = 25
 def metrics(results: Results) -> Section | None:
     columns = {words(metric): metric_column(metric) for metric in results.board.scorer.metrics}
     return _section("metrics", "Every metric", results, columns)
+
+
+def differences(results: Results) -> Section | None:
+    found = {one.other: one for one in results.differences}
+    if not found:
+        return None
+    columns: Columns = {
+        "Gap": lambda row: score(found[row].comparison.difference),
+        "95% interval": lambda row: span(found[row].comparison.interval, "+"),
+        "Bootstrap interval": lambda row: span(found[row].ci, "+"),
+        "Documents to settle it": lambda row: count(found[row].comparison.documents_to_settle),
+    }
+    title = f"Behind {results.differences[0].top.label}"
+    return Section("gaps", title, "", run_table(title, list(found), columns))
 
 
 def spending(results: Results) -> Section | None:

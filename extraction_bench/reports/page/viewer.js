@@ -6,6 +6,7 @@ const EXTENT_NOTES = {
   "no-text": "This document has no text to show.",
 };
 const MOST_LINES = 3000;
+const WIDEST_COLUMNS = 140;
 
 let embeddedDocuments = null;
 const documents = () => (embeddedDocuments ??= readData("documents-data"));
@@ -45,14 +46,21 @@ function linesToDraw(lines, marks) {
   return lines.filter((_, at) => centres.some((centre) => Math.abs(at - centre) <= reach));
 }
 
+const isInColumns = (lines) =>
+  lines.every((line) => line.characters.length <= WIDEST_COLUMNS)
+  && lines.filter((line) => /\S {3,}\S/.test(line.characters.join(""))).length * 3 > lines.length;
+
 function documentViewer() {
   const caption = el("figcaption", {});
   const sheet = el("div", { class: "sheet", role: "region", tabindex: 0 });
   sheet.setAttribute("aria-label", "Document text");
 
-  function reveal(target) {
-    const offset = target?.getBoundingClientRect().top - sheet.getBoundingClientRect().top;
-    sheet.scrollTop = target ? sheet.scrollTop + offset - sheet.clientHeight / 3 : 0;
+  function reveal(mark) {
+    sheet.scrollTo(0, 0);
+    if (!mark) return;
+    const [box, frame] = [mark.getBoundingClientRect(), sheet.getBoundingClientRect()];
+    const left = Math.min(box.right - frame.right + 24, box.left - frame.left - 56);
+    sheet.scrollTo(left, box.top - frame.top - sheet.clientHeight / 3);
   }
 
   /** Shows a document with its marks, and `currentLine` picked out. */
@@ -74,7 +82,8 @@ function documentViewer() {
     fill(caption, el("b", {}, id), el("span", {}, EXTENT_NOTES[extent] ?? shortened));
     fill(sheet, rows);
     sheet.hidden = !rows.length;
-    reveal(sheet.querySelector("[aria-current]") ?? sheet.querySelector("mark"));
+    sheet.classList.toggle("columns", isInColumns(lines));
+    reveal(sheet.querySelector("[aria-current=true] mark") ?? sheet.querySelector("mark"));
   }
 
   let visits = 0;
