@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.resaved import IdReader, may_be_resaved
+from extraction_bench.analysis.resaved import IdReader, at_risk, may_be_resaved, reads_as
 from extraction_bench.errors import InputError, did_you_mean, raise_problems
 from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.folders import some_of
@@ -142,6 +142,8 @@ class _Reader:
         doc_id = self._document(row, field)
         if doc_id not in self._selected:
             return
+        if kind == KEEP and not self._judges(row, doc_id, field):
+            self._remark("The label has changed since it was kept:", row)
         earlier = self.decisions.setdefault((doc_id, field.name), _Decision(kind, row))
         if (earlier.kind, earlier.row.text("new_value")) != (kind, row.text("new_value")):
             raise InputError(
@@ -201,14 +203,16 @@ class _Reader:
     def _raw(self, key: _Key) -> Any:
         field, row = self._task.fields[key[1]], self.decisions[key].row
         offered, cell = row.offered, row.cells["new_value"]
-        if offered and offered != cell and may_be_resaved(field, offered, cell):
-            if field.type in ("identifier", "date"):
+        if offered and not reads_as(field, offered, cell):
+            if may_be_resaved(field, offered, cell):
                 self._remark(
                     "A spreadsheet seems to have respelt the models' value, so that value is used "
                     "(clear `models` to use new_value as it stands):",
                     row,
                 )
-            return offered
+                return offered
+            if at_risk(field, offered):
+                self._remark("Check that you changed new_value, and not a spreadsheet:", row)
         return "" if cell == NO_LABEL else cell
 
     def _judges(self, row: SheetRow, doc_id: str, field: Field) -> bool:

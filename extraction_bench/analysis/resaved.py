@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from extraction_bench.tasks.folders import clean_id
 from extraction_bench.tasks.records import as_text
+from extraction_bench.values.dates import DateField
 from extraction_bench.values.field import Field, UnreadableError
 
 _DIGITS = re.compile(r"[0-9]+")
+_LEADING_ZERO = re.compile(r"0[0-9]+\Z")
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
 _EXPONENT_FORM = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]{2}")
 _KEPT_DIGITS = 15  # Excel's precision: later digits become zeros
-_LOCALES: dict[str, tuple[str, ...]] = {"date_order": ("dmy", "mdy"), "decimal": (".", ",")}
+_LONG_NUMBER = re.compile(r"[0-9]{12,}")  # which Excel writes with an exponent
+_DATE_LIKE = re.compile(r"[0-9]{1,4}([-/][0-9]{1,4}){1,2}")
 
 
 class IdReader:
@@ -25,9 +28,7 @@ class IdReader:
 
     def __init__(self, known: Iterable[str], in_sheet: Sequence[str]) -> None:
         self._known = set(known)
-        self._zeros_kept = any(
-            given[:1] == "0" != given and _DIGITS.fullmatch(given) for given in in_sheet
-        )
+        self._zeros_kept = any(map(_LEADING_ZERO.match, in_sheet))
         self._by_number: dict[str, list[str]] = {}
         for doc_id in sorted(filter(_DIGITS.fullmatch, self._known), key=len):
             self._by_number.setdefault(doc_id.lstrip("0") or "0", []).append(doc_id)
@@ -43,14 +44,28 @@ class IdReader:
 
 def may_be_resaved(field: Field, written: str, cell: Any) -> bool:
     """Whether a cell may be what we wrote, as a spreadsheet in some locale spells it."""
-    text = as_text(cell)
-    if text.split() == written.split():
+    if reads_as(field, written, cell) or _same_number(written, as_text(cell)):
         return True
-    if field.free_text:
-        return _same_number(written, text) or _same_value(field, written, field, text)
-    return _same_number(written, text) or any(
-        _same_value(field, written, local, cell) for local in _in_each_locale(field)
+    return isinstance(field, DateField) and any(
+        reads_as(replace(field, date_order=order), written, cell) for order in ("dmy", "mdy")
     )
+
+
+def reads_as(field: Field, written: str, cell: Any) -> bool:
+    """Whether a cell holds the value that we wrote, without any doubt."""
+    if as_text(cell) == written:
+        return True
+    with contextlib.suppress(UnreadableError):
+        ours, theirs = field.read(written), field.read(cell)
+        same = all(pair.same for pair in field.pair(ours, theirs))
+        return same and field.key(ours) == field.key(theirs)
+    return False
+
+
+def at_risk(field: Field, written: str) -> bool:
+    """Whether a spreadsheet would take this text for a number or a date, and so respell it."""
+    number = _LEADING_ZERO.match(written) or _LONG_NUMBER.fullmatch(written)
+    return field.free_text and bool(number or _DATE_LIKE.fullmatch(written))
 
 
 def _same_number(written: str, text: str) -> bool:
@@ -63,26 +78,9 @@ def _same_number(written: str, text: str) -> bool:
             abs(number - shown) <= Decimal(1).scaleb(shown.adjusted() - len(rounded[1] or "")) / 2
         )
     # A spreadsheet drops leading zeros and never adds any, so those were typed.
-    if not _NUMBER.fullmatch(text) or re.match("0[0-9]", text):
+    if not _NUMBER.fullmatch(text) or _LEADING_ZERO.match(text):
         return False
     digits = str(number)
     if _DIGITS.fullmatch(digits) and text == digits[:_KEPT_DIGITS].ljust(len(digits), "0"):
         return True
     return number == Decimal(text.replace(",", "."))
-
-
-def _in_each_locale(field: Field) -> Iterator[Field]:
-    yield field
-    for option, settings in _LOCALES.items():
-        if hasattr(field, option):
-            for setting in settings:
-                changes: dict[str, Any] = {option: setting}
-                yield dataclasses.replace(field, **changes)
-
-
-def _same_value(field: Field, written: str, local: Field, cell: Any) -> bool:
-    with contextlib.suppress(UnreadableError):
-        ours, theirs = field.read(written), local.read(cell)
-        same = all(pair.same for pair in field.pair(ours, theirs))
-        return same and field.key(ours) == field.key(theirs)
-    return False

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from extraction_bench.analysis.resaved import at_risk
 from extraction_bench.analysis.votes import voters
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError
@@ -65,6 +66,13 @@ def draft_labels(opened: OpenTask) -> LabelDraft:
         notices.append(f"Documents that no model has finished get no rows: {unanswered:,}.")
     if len(rows) > WITH_PASSAGES:
         notices.append(f"Only the first {WITH_PASSAGES:,} rows show a passage.")
+    if fragile := [
+        row["value"] for row in rows if at_risk(task.fields[row["field"]], row["value"])
+    ]:
+        notices.append(
+            f"A spreadsheet would respell values such as {fragile[0]}. Import the sheet with every "
+            "column as text, in place of opening it."
+        )
     notices += write_sheet(path, SHEET_COLUMNS, rows, task).notices
     return LabelDraft(path, list(voters(board)), cells, task_file, line, notices)
 
