@@ -17,6 +17,7 @@ from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import raise_problems
 from extraction_bench.files import write_file
 from extraction_bench.reports import chart, markdown, sqlite_export
+from extraction_bench.reports.page.render import render_page
 from extraction_bench.reports.results_json import results_json
 from extraction_bench.reports.results_markdown import results_markdown
 from extraction_bench.reports.results_terminal import summary
@@ -128,6 +129,7 @@ def _texts(found: Results) -> dict[str, str]:
     picture = chart.chart(found)
     texts = {
         "results.md": results_markdown(found, picture and _CHART),
+        "results.html": render_page(found),
         "results.json": json.dumps(results_json(found), indent=2, ensure_ascii=False) + "\n",
         **({_CHART: picture} if picture else {}),
         **review_files(found.board, found.review),
