@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 
-from extraction_bench.analysis import intervals
 from extraction_bench.analysis.breakdowns import FieldResult
 from extraction_bench.analysis.results import SMALL_GAP, Results
 from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.extractors.replies import CLASSES
 from extraction_bench.reports import markdown
 from extraction_bench.reports import results_columns as columns
-from extraction_bench.reports.markdown import bullets, code, escape
+from extraction_bench.reports.markdown import escape
 from extraction_bench.reports.results_columns import NONE, Column, Columns, count, span, words
+from extraction_bench.reports.results_operations import cost, failures, provenance
+from extraction_bench.reports.results_tables import Blocks, Rows, explained, run_table
 from extraction_bench.reports.text import score
 
-Rows = Sequence[RunResult]
-Blocks = Iterator[str]
-
-_MOST_COLUMNS = 9
-_IDS_SHOWN = 20
 _VERDICTS = {"better": "the top run is better", "open": "open", "worse": "open"}
 
 
@@ -43,22 +38,6 @@ def _led(text: str) -> str:
     return f"**{escape(first + stop)}** {escape(rest)}".rstrip()
 
 
-def _table(rows: Rows, wanted: Columns, turn: bool = False) -> str:
-    """A line for each run. With `turn`, a column for each if that makes a wide table narrower."""
-    cells = columns.filled(wanted, rows)
-    lines = [["Run", *cells], *zip(map(columns.title, rows), *cells.values())]
-    if turn and len(cells) > max(_MOST_COLUMNS, len(rows)):
-        lines = list(zip(*lines))
-    header, *body = ([escape(cell) if cell != NONE else cell for cell in line] for line in lines)
-    return markdown.table(header, body) if cells else ""
-
-
-def _explained(table: str, explanation: str) -> Blocks:
-    if table:
-        yield table
-        yield explanation
-
-
 def _scores(results: Results, rows: Rows) -> Blocks:
     metrics = {words(name): columns.metric_column(name) for name in results.board.scorer.metrics}
     headline = words(results.metric)
@@ -70,7 +49,7 @@ def _scores(results: Results, rows: Rows) -> Blocks:
         "Repeated quotes": lambda row: count(row.repeated_quotes),
     }
     if not results.labelled:
-        yield _table(rows, wanted)
+        yield run_table(rows, wanted)
         return
     notes = [
         f"Documents: {len(results.task.documents):,}. One without a usable answer scores as empty.",
@@ -80,7 +59,9 @@ def _scores(results: Results, rows: Rows) -> Blocks:
         notes.append("Grounded recall counts values that are right and traceable to their quote.")
     if not all(row.ranked for row in rows):
         notes.append("Controls and incomplete runs come last, and are never recommended.")
-    yield from _explained(_table(rows, {**wanted, "Per 1,000": columns.per_1000}), " ".join(notes))
+    yield from explained(
+        run_table(rows, {**wanted, "Per 1,000": columns.per_1000}), " ".join(notes)
+    )
 
 
 def _corrections(results: Results, rows: Rows) -> Blocks:
@@ -95,7 +76,7 @@ def _corrections(results: Results, rows: Rows) -> Blocks:
     wanted["95% bootstrap, corrected"] = columns.corrected_column(
         results, lambda row: span(corrected.ci(row))
     )
-    yield from _explained(_table(rows, wanted), "All other sections use the original labels.")
+    yield from explained(run_table(rows, wanted), "All other sections use the original labels.")
 
 
 def _differences(results: Results, rows: Rows) -> Blocks:
@@ -111,7 +92,7 @@ def _differences(results: Results, rows: Rows) -> Blocks:
         f"To detect {SMALL_GAP}": lambda row: count(of[row].documents_for_small_gap),
     }
     yield f"Each run against {escape(columns.title(results.ranked[0]))}, on the same documents."
-    yield _table(list(of), wanted)
+    yield run_table(list(of), wanted)
     if any(found.comparison.verdict == "open" for found in of.values()):
         yield (
             "Open means that the data cannot separate the two, and does not prove them equal. "
@@ -125,8 +106,8 @@ def _repeats(results: Results, rows: Rows) -> Blocks:
         "Each repeat": lambda row: ", ".join(map(score, row.estimate.repeats[0].scores)),
         "Standard deviation": lambda row: score(row.estimate.repeats[0].deviation),
     }
-    yield from _explained(
-        _table(repeated, wanted),
+    yield from explained(
+        run_table(repeated, wanted),
         "Elsewhere repeats are pooled: counts and costs add up, and verdicts allow for the spread.",
     )
 
@@ -146,7 +127,9 @@ def _fields(results: Results, rows: Rows) -> Blocks:
         def column(path: str) -> Column:
             return lambda row: cell(found[row][path])
 
-        return _table(rows, {path: column(path) for row in rows[:1] for path in found[row]}, True)
+        return run_table(
+            rows, {path: column(path) for row in rows[:1] for path in found[row]}, True
+        )
 
     tables = {
         "F1": by_field(lambda f: score(f.score()) if any(f.counts) else NONE),
@@ -174,7 +157,7 @@ def _slices(results: Results, rows: Rows) -> Blocks:
         groups.setdefault(part.group, {})[f"{part.value} ({part.documents:,})"] = column(place)
     for group, wanted in groups.items():
         yield f"{words(results.metric)} by {escape(words(group).lower())} (documents in brackets):"
-        yield _table(rows, wanted, turn=True)
+        yield run_table(rows, wanted, turn=True)
 
 
 def _checks(results: Results, rows: Rows) -> Blocks:
@@ -183,7 +166,7 @@ def _checks(results: Results, rows: Rows) -> Blocks:
 
     if wanted := {text: column(text) for row in rows[:1] for text in row.checks}:
         yield "Documents on which each check held / failed / was not checked:"
-        yield _table(rows, wanted, turn=True)
+        yield run_table(rows, wanted, turn=True)
 
 
 def _shared_errors(results: Results, rows: Rows) -> Blocks:
@@ -213,41 +196,6 @@ def _agreement(results: Results, rows: Rows) -> Blocks:
     yield "Agreement is not accuracy: models can agree and be wrong."
 
 
-def _cost(results: Results, rows: Rows) -> Blocks:
-    yield _table(rows, columns.COST)
-    if any(row.operations.unconfirmed_usd for row in rows):
-        yield "Unconfirmed is the most that calls with an unknown outcome may have added."
-
-
-def _failures(results: Results, rows: Rows) -> Blocks:
-    def column(kind: str) -> Column:
-        return lambda row: count(row.operations.first_answers[kind] or None)
-
-    if not any(row.operations.requests or set(row.run.statuses) - {"ok"} for row in rows):
-        return
-    yield _table(rows, columns.FAILURES)
-    yield (
-        "An unusable answer lost every field and a partial one some. A failed document has no "
-        "answer yet: running again tries it."
-    )
-    asked = [row for row in rows if row.operations.first_answers]
-    if any(set(row.operations.first_answers) - {"ok"} for row in asked):
-        yield "First answers, by class:"
-        yield _table(asked, {kind: column(kind) for kind in CLASSES})
-    yield bullets(
-        f"{escape(columns.title(row))}, {state}: {_ids(ids)}"
-        for row in rows
-        for state, ids in (("no usable answer", row.unanswered), ("unfinished", row.unfinished))
-        if ids
-    )
-
-
-def _ids(ids: Sequence[str]) -> str:
-    rest = len(ids) - _IDS_SHOWN
-    more = f" and {rest:,} more, all in results.json" if rest > 0 else ""
-    return ", ".join(map(code, ids[:_IDS_SHOWN])) + more
-
-
 def _earlier(results: Results, rows: Rows) -> Blocks:
     heirs = {row: results.successor(row) for row in results.rows if row.run.earlier}
 
@@ -263,47 +211,11 @@ def _earlier(results: Results, rows: Rows) -> Blocks:
             lambda row, heir: ", ".join(heir.run.identity.changes_from(row.run.identity))
         ),
     }
-    yield from _explained(
-        _table(list(heirs), wanted),
+    yield from explained(
+        run_table(list(heirs), wanted),
         "These used an earlier prompt, field list or program. They are scored against today's "
         "labels, and never recommended.",
     )
-
-
-def _provenance(results: Results, rows: Rows) -> Blocks:
-    task = results.task
-    facts = {
-        "Scorer": results.board.scorer.name,
-        "Prompt": task.prompt,
-        "Text": task.variant,
-        "Data": task.pins,
-        "Dataset": task.credit,
-    }
-    if any(row.score is not None for row in rows):
-        facts["Intervals"] = f"{results.bootstrap.method}; for verdicts, {intervals.METHOD}"
-    credits: dict[str, list[str]] = {}
-    for row in results.rows:
-        if credit := row.run.details.get("credit"):
-            credits.setdefault(credit, []).append(escape(row.label))
-    yield bullets(
-        [
-            *(f"{name}: {_verbatim(fact)}" for name, fact in facts.items() if fact),
-            *(f"Answers of {', '.join(who)}: {_verbatim(by)}" for by, who in credits.items()),
-            *filter(None, map(_program, results.rows)),
-        ]
-    )
-
-
-def _verbatim(text: str) -> str:
-    """Without backslashes, so that an address can be copied from the source too."""
-    return text if escape(text) == text else code(text)
-
-
-def _program(row: RunResult) -> str:
-    names = {"command": "command", "executable_sha256": "its SHA-256", "platform": "platform"}
-    details = row.run.details
-    facts = [f"{name} {code(details[key])}" for key, name in names.items() if details.get(key)]
-    return f"{escape(row.label)}: {', '.join(facts)}" if facts else ""
 
 
 _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
@@ -316,8 +228,8 @@ _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
     "Checks": _checks,
     "Shared errors": _shared_errors,
     "Agreement": _agreement,
-    "Cost and speed": _cost,
-    "Failures": _failures,
+    "Cost and speed": cost,
+    "Failures": failures,
     "Earlier runs": _earlier,
-    "Provenance": _provenance,
+    "Provenance": provenance,
 }

@@ -1,0 +1,32 @@
+"""Markdown tables with a line for each run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports import markdown
+from extraction_bench.reports import results_columns as columns
+from extraction_bench.reports.markdown import escape
+from extraction_bench.reports.results_columns import NONE, Columns
+
+Rows = Sequence[RunResult]
+Blocks = Iterator[str]  # of Markdown; an empty one is left out
+
+_MOST_COLUMNS = 9
+
+
+def run_table(rows: Rows, wanted: Columns, turn: bool = False) -> str:
+    """A line for each run. With `turn`, a column for each if that makes a wide table narrower."""
+    cells = columns.filled(wanted, rows)
+    lines = [["Run", *cells], *zip(map(columns.title, rows), *cells.values())]
+    if turn and len(cells) > max(_MOST_COLUMNS, len(rows)):
+        lines = list(zip(*lines))
+    header, *body = ([escape(cell) if cell != NONE else cell for cell in line] for line in lines)
+    return markdown.table(header, body) if cells else ""
+
+
+def explained(table: str, explanation: str) -> Blocks:
+    if table:
+        yield table
+        yield explanation
