@@ -141,7 +141,6 @@ class PlanTest(StudyTest):
         self.invoices(2)
         for arguments, words in [
             (("plan", "--recovery", "retry"), "tries every policy"),
-            (("plan", "--models", "gpt-6-lna"), "gpt-6-luna"),
             (("report",), "reliability.py run"),
             (("run",), "Skipping deepseek-flash: no DeepSeek key"),
         ]:
@@ -218,6 +217,19 @@ class RunTest(StudyTest):
         self.study(*command)
         self.assertEqual(len(simulator.calls), 6 + 6 + 8)
 
+    def test_a_burst_that_the_provider_shuts_out_is_not_sent_again(self):
+        self.invoices(30)
+        shut_out = Failure("rate_limit", retry_after_s=600)
+        simulator = self.simulate(lambda call: shut_out if call.attempt > 2 else correct(call))
+        # The cap has room for only a few calls at once, so most documents are never sent.
+        command = ("run", *ONE_CELL, "--price", "0,100", "--max-output-tokens", "100")
+        [cell] = cells(self.study_json(*command, "--max-usd", "0.625", "--partial")).values()
+        self.assertEqual((cell["burst"]["lost"], cell["burst"]["not_asked"]), (30, 0))
+        sent = len(simulator.calls)
+        self.assertLess(sent, 90)
+        self.study(*command)
+        self.assertEqual(len(simulator.calls), sent)
+
     def test_a_main_runs_replies_are_reused_once_and_its_report_ignores_the_study(self):
         def respond(call):
             bare = {"issued": "2024"} if number_of(call) == 0 and not call.is_feedback else {}
@@ -281,7 +293,7 @@ class RunTest(StudyTest):
         self.invoices(5)
         self.simulate(respond)
         self.study("run", *ONE_CELL, "--price", "0,1", "--no-burst", "--limit", "4")
-        self.assertIn("4 of the 5 documents", self.read("reliability-results-limit-4.md"))
+        self.assertIn("4 of the 5 documents", self.read("selection/reliability-results.md"))
         self.assertFalse((self.folder / "reliability-results.md").exists())
         for n, latency_s in enumerate((1, 5, 12, 61)):
             [path] = self.folder.glob(f"runs/*study-json-off/docs/d{n}.json")

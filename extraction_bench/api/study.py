@@ -11,12 +11,14 @@ from extraction_bench.analysis.study.findings import Findings, findings
 from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, TRIAL, CellJob, cell_of
 from extraction_bench.api.context import missing_key
 from extraction_bench.api.options import Options
+from extraction_bench.api.reporting import SELECTION_FOLDER
 from extraction_bench.api.running import terms
-from extraction_bench.api.study_plan import PHASES, Design, Standing
+from extraction_bench.api.study_design import Design
+from extraction_bench.api.study_plan import PHASES, Standing
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.calls.attempt import FIRST
 from extraction_bench.errors import OverBudgetError, SetupError
-from extraction_bench.files import safe_name, write_file
+from extraction_bench.files import write_file
 from extraction_bench.reports.study_markdown import study_markdown
 from extraction_bench.runs.cap import check_cap
 from extraction_bench.runs.execution import Outcome, execute
@@ -24,7 +26,7 @@ from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.store import StoredRun, Workspace
 
-_REPORT = "reliability-results"
+_REPORT = "reliability-results.md"
 
 
 def run_study(opened: OpenTask, design: Design, options: Options) -> list[Outcome]:
@@ -109,11 +111,12 @@ def _heading(part: str, policies: Sequence[str]) -> str:
 
 
 def _end_burst(outcome: Outcome) -> None:
-    """A burst that lost documents is over: those that it never got to send are lost too."""
+    """A burst that the provider's faults stopped is over, and what it never sent is lost too."""
     task, run = outcome.job.task, outcome.run
     sheet = Sheet(task, run)
     unsent = [document.id for document in task.documents if document.id not in sheet.records]
-    if unsent and sheet.given_up and not outcome.setup:
+    faults = (attempt.error for record in sheet.records.values() for attempt in record.attempts)
+    if unsent and not outcome.setup and any(f and f in (outcome.why or "") for f in faults):
         run.details["never_sent"] = sorted({*unsent, *run.details.get("never_sent", ())})
         run.save()
 
@@ -161,8 +164,7 @@ def report_study(opened: OpenTask) -> tuple[Findings, Path] | None:
     found = findings(opened.task, opened.suite.scorer, opened.workspace.runs())
     if found is None:
         return None
-    # A report on a selection leaves the whole split's file as it is.
-    words = [] if opened.task.whole else str(opened.task.selection).replace("--", "").split()
-    path = opened.workspace.folder / f"{safe_name('-'.join([_REPORT, *words]))}.md"
+    folder = opened.workspace.folder
+    path = (folder if opened.task.whole else folder / SELECTION_FOLDER) / _REPORT
     write_file(path, study_markdown(found))
     return found, path

@@ -1,4 +1,4 @@
-"""The reliability study's cells, what is left of them, and what that will cost."""
+"""What is left of the reliability study, and what that will cost."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from extraction_bench.analysis.study.evidence import Cell, Sheet, read_cells
 from extraction_bench.analysis.study.runs import (
@@ -15,14 +15,9 @@ from extraction_bench.analysis.study.runs import (
     REPEAT,
     TRIAL,
     CellJob,
-    Refused,
 )
-from extraction_bench.api.jobs import model_job, price_list
-from extraction_bench.api.options import MECHANISMS, Options
+from extraction_bench.api.study_design import Design
 from extraction_bench.api.tasks import OpenTask
-from extraction_bench.errors import InputError, raise_problems
-from extraction_bench.providers.model import Model, RefusedCombinationError
-from extraction_bench.providers.prices import PriceList
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan, plan_jobs
@@ -39,117 +34,6 @@ PHASES = (
     (BURST, ("local",)),
 )
 _ESTIMATE_ERROR = 1.2
-
-
-class Design(NamedTuple):
-    cells: Sequence[CellJob]
-    refused: Sequence[Refused]
-    burst: bool
-
-
-def design(
-    opened: OpenTask,
-    options: Options,
-    models: Sequence[str] | None = None,
-    extended: bool = False,
-    burst: bool = True,
-) -> Design:
-    _check(options, models)
-    prices = price_list(options)
-    names = [*(models or prices.study), *(prices.study_extended if extended else ())]
-    cells: list[CellJob] = []
-    refused: list[Refused] = []
-    problems = []
-    for name in dict.fromkeys(names):
-        try:
-            own, turned_down = _model_cells(opened, name, options, prices, name in (models or ()))
-        except InputError as error:
-            problems.append(str(error))
-        else:
-            cells += own
-            refused += turned_down
-    raise_problems(problems)
-    return Design(cells, refused, burst)
-
-
-def _check(options: Options, models: Sequence[str] | None) -> None:
-    problems = {
-        "--recovery: the study tries every policy. Leave the flag out.": (
-            options.recovery != Options().recovery
-        ),
-        "--repeats: the study makes its own repeats. Leave the flag out.": options.repeats != 1,
-        "--base-url needs --models, with the names that the server knows.": (
-            options.base_url and not models
-        ),
-    }
-    raise_problems([problem for problem, applies in problems.items() if applies])
-
-
-def _model_cells(
-    opened: OpenTask, name: str, options: Options, prices: PriceList, in_full: bool
-) -> tuple[list[CellJob], list[Refused]]:
-    def job(mechanism: str | None, reasoning: str | None) -> ModelJob:
-        settings = replace(options, mechanism=mechanism, reasoning=reasoning)
-        return model_job(opened, name, settings, prices)
-
-    # Raises what is wrong with the model itself, whatever the cell.
-    usual = job(None, None).model
-    jobs: dict[tuple[str, bytes], ModelJob] = {}
-    refused: dict[str, Refused] = {}
-    repeated = None
-    for combination in _combinations(usual, options, in_full):
-        try:
-            found = job(*combination)
-        except RefusedCombinationError as error:
-            refused.setdefault(str(error), Refused(name, *combination, str(error)))
-            continue
-        request = found.model.encode(found.prompter.template)
-        found = jobs.setdefault((request.url, request.body), found)
-        if combination == (options.mechanism, options.reasoning):
-            repeated = found
-    turned_down = list(refused.values())
-    return [_cell(job, usual, job is repeated, turned_down) for job in jobs.values()], turned_down
-
-
-def _combinations(
-    usual: Model, options: Options, in_full: bool
-) -> Iterator[tuple[str | None, str | None]]:
-    """The default cell first. A flag fixes its own part of every cell."""
-    yield options.mechanism, options.reasoning
-    mechanisms = [options.mechanism] if options.mechanism else list(MECHANISMS)
-    if options.reasoning:
-        yield from ((mechanism, options.reasoning) for mechanism in mechanisms)
-        return
-    levels = usual.reasoning_levels
-    least = "off" if "off" in levels else next(iter(levels), None)
-    on = usual.reasoning if usual.reasoning not in (None, least) else None
-    on = on or next(
-        (level for level in ("low", "medium") if level in levels and level != least), "on"
-    )
-    yield options.mechanism, "off"
-    yield from ((mechanism, least) for mechanism in mechanisms)
-    # Every mechanism with reasoning on would take the default models past the default cap.
-    yield from ((mechanism, on) for mechanism in (mechanisms if in_full else [options.mechanism]))
-    if in_full and usual.reasoning is None:  # a server may refuse every switch
-        yield from ((mechanism, None) for mechanism in mechanisms)
-
-
-def _cell(job: ModelJob, usual: Model, repeated: bool, refused: Sequence[Refused]) -> CellJob:
-    model = job.model
-    words = ["study", model.mechanism, model.reasoning, job.task.variant, job.tag]
-    return CellJob(
-        job.task,
-        model,
-        "local",
-        job.native,
-        job.tag,
-        workers=job.workers,
-        study=FIRST_ANSWERS,
-        hints=[word for word in words if word],
-        default=(model.mechanism, model.reasoning) == (usual.mechanism, usual.reasoning),
-        repeated=repeated,
-        refused=refused,
-    )
 
 
 @dataclass(frozen=True)

@@ -17,16 +17,20 @@ def metric_name(found: Findings) -> str:
     return "F1" if found.metric in ("f1", None) else str(found.metric).replace("_", " ")
 
 
+def _sum(amount: float | None) -> str:
+    return "an unknown sum" if amount is None else usd(amount)
+
+
 def scope(found: Findings) -> str:
     of = f" of the {found.split_size:,}" if found.documents < found.split_size else ""
     unconfirmed = f" and {usd(found.unconfirmed_usd)} unconfirmed" if found.unconfirmed_usd else ""
     text = (
         f"{found.task}, {found.split}: {found.documents:,}{of} documents. "
-        f"{found.new_answers:,} new answers, for {usd(found.cost_usd)}{unconfirmed}."
+        f"{found.new_answers:,} new answers, for {_sum(found.cost_usd)}{unconfirmed}."
     )
     if found.reused_answers:
         text += (
-            f" {found.reused_answers:,} more, worth {usd(found.reused_usd)}, are from other runs."
+            f" {found.reused_answers:,} more, worth {_sum(found.reused_usd)}, are from other runs."
         )
     if found.metric is None:
         text += " The task has no labels, so nothing here says whether an answer is right."
@@ -41,6 +45,8 @@ def reasons(model: ModelFindings, found: Findings) -> list[str]:
     lines = _why(model.choice, found) if model.choice else [_why_none(model)]
     if open_cells := [c.label for c in model.cells if not c.complete and not c.refusal]:
         lines.append(f"Unfinished, and not considered: {'; '.join(open_cells)}.")
+    if any(load and load.not_asked for cell in model.cells for load in (cell.repeat, cell.burst)):
+        lines.append("Its repeat or its burst is unfinished.")
     for cell in model.cells:
         if model.choice and cell.label == model.choice.cell and "truncated" in cell.first.classes:
             lines.append(
@@ -64,10 +70,9 @@ def _why_none(model: ModelFindings) -> str:
 def _why(choice: Choice, found: Findings) -> list[str]:
     metric = metric_name(found)
     right = "" if choice.score is None else f", {metric} {score(choice.score)}"
-    cost = "an unknown cost" if choice.usd_per_1000 is None else usd(choice.usd_per_1000)
     lines = [
         f"{choice.complete:,} of {found.documents:,} answers complete ({choice.ok_at_first:,} at "
-        f"first){right}, at {cost} per 1,000 documents.",
+        f"first){right}, for {_sum(choice.usd_per_1000)} per 1,000 documents.",
         _why_policy(choice),
     ]
     rivals = {
@@ -79,7 +84,7 @@ def _why(choice: Choice, found: Findings) -> list[str]:
     lines += [f"{why}: {'; '.join(cells)}." for why, cells in rivals.items() if cells]
     if choice.tied:
         why = "is the default" if choice.tie_broken_by == "default" else "is listed first"
-        lines.append(f"A tie, in which this cell only {why}, with: {'; '.join(choice.tied)}.")
+        lines.append(f"A tie with: {'; '.join(choice.tied)}. This cell is named as it {why}.")
     undecided = (choice.less_complete, choice.dearer, choice.less_clean, choice.tied)
     if choice.score is not None and any(undecided):
         others = "the other cells" if choice.less_right else "the cells"

@@ -73,11 +73,12 @@ class Sheet:
     def given_up(self) -> set[str]:
         """The documents that failed for good, which a main run would try again."""
         hopeless = _TURNED_AWAY | (_OVERWHELMED if self.run.identity.study == BURST else set())
-        return {
+        unsent = set(self.run.details.get("never_sent", ())).difference(self.records)
+        return unsent.intersection(document.id for document in self.task.documents) | {
             name
             for name, record in self.records.items()
             if not record.finished and (last := _ending_fault(record)) and last.fault in hopeless
-        }.union(name for name in self.run.details.get("never_sent", ()) if name not in self.records)
+        }
 
     @cached_property
     def settled(self) -> set[str]:

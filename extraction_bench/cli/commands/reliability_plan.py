@@ -11,7 +11,8 @@ import argparse
 
 from extraction_bench.analysis.study.runs import BURST
 from extraction_bench.api.options import Options
-from extraction_bench.api.study_plan import DEFAULT_MAX_USD, Design, Standing, StudyPlan, design
+from extraction_bench.api.study_design import Design, design
+from extraction_bench.api.study_plan import DEFAULT_MAX_USD, Standing, StudyPlan
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
