@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 from extraction_bench.api import gating
@@ -12,12 +13,14 @@ from extraction_bench.api.options import Options
 from extraction_bench.api.run_finder import RunFinder
 from extraction_bench.api.running import run_jobs
 from extraction_bench.api.tasks import TaskChoice, open_task
-from extraction_bench.files import write_json
+from extraction_bench.errors import InputError
+from extraction_bench.files import FORMAT, write_file
 from extraction_bench.reports.gate_text import terminal_text
 from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.rules import GATE_STORY
 
-POLICY = {
+_POLICY = {
+    "format": FORMAT,
     "critical": ["invoice_id", "currency", "total", "due_date"],
     "max_critical_errors": 0,
     "min": {"f1": 0.98, "exact_documents": 0.95},
@@ -33,13 +36,14 @@ _ROWS = 6
 
 
 def run_gate_demo(context: Context, folder: Path) -> DemoResult:
+    policy = folder / "policy.json"
+    _write_policy(policy)
     choice = TaskChoice(invoices.NAME, out=folder, built_in=True)
     opened = open_task(choice, context)
     jobs = [rules_job(opened, name, rules) for name, rules in GATE_STORY.items()]
     runs = [str(outcome.run.folder) for outcome in run_jobs(opened, jobs, Options())]
-    finder, policy = RunFinder(choice, context), folder / "policy.json"
-    write_json(policy, POLICY)
-    files = [folder / f"{name}.json" for name in GATE_STORY]
+    finder = RunFinder(choice, context)
+    files = [folder / "demo-snapshots" / f"{name}.json" for name in GATE_STORY]
     for run, file in zip(runs, files):
         gating.snapshot(finder, run, file)
     baseline, *candidates = map(str, files)
@@ -60,3 +64,10 @@ def run_gate_demo(context: Context, folder: Path) -> DemoResult:
         {"policy": str(policy), "steps": steps},
         first.accepted and caught and repaired.accepted,
     )
+
+
+def _write_policy(path: Path) -> None:
+    content = json.dumps(_POLICY, indent=2).encode() + b"\n"
+    if path.is_file() and path.read_bytes() != content:
+        raise InputError(f"{path} is not the demo's own policy. Move it, or give another --out.")
+    write_file(path, content)

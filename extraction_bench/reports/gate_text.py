@@ -41,7 +41,11 @@ def extent(documents: int, split_documents: int) -> str:
 
 
 def terminal_text(verdict: Verdict, rows: int = _TERMINAL_ROWS) -> str:
-    blocks = ["\n".join([headline(verdict), *(f"  - {line}" for line in _reasons(verdict, rows))])]
+    blocks = [
+        "\n".join(
+            [headline(verdict), *(f"  - {line}" for line in _reasons(verdict, _TERMINAL_ROWS))]
+        )
+    ]
     for table in _tables(verdict, rows):
         lines = (table.title, text.table(table.header, table.rows, table.left), table.rest)
         blocks.append("\n".join(filter(None, lines)))
