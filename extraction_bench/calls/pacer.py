@@ -12,42 +12,20 @@ import random
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from extraction_bench.calls.bucket import Bucket, Draw
 from extraction_bench.calls.halt import POLL_S, Halt
 from extraction_bench.providers.exchange import RateLimit
 
 _FIRST_REQUESTS = 2
 _DOUBLE_FIRST_REQUESTS_S = 2.0  # a slow first reply must not hold everything up
-_SPARE_SHARE = 0.02  # of a learnt limit, against differences in how the provider counts
-_UNDERCOUNT_STEP = 1.1
 _LONGEST_COOL_DOWN_S = 15.0
-
-
-@dataclass
-class _Bucket:
-    per_second: float
-    capacity: float
-    level: float
-    updated: float
-    learnt: bool
-    taken: float = 0.0
-    scale: float = 1.0  # grows while the provider counts more than we do
-
-    def refill(self, now: float) -> None:
-        self.level = min(self.capacity, self.level + (now - self.updated) * self.per_second)
-        self.updated = now
-
-    def wait_for(self, amount: float) -> float:
-        spare = self.capacity * _SPARE_SHARE if self.learnt else 0.0
-        # What can never fit goes out on a full bucket, for the provider to judge.
-        return (min(amount + spare, self.capacity) - self.level) / self.per_second
 
 
 class Ticket(NamedTuple):
     sent: float
-    taken: Mapping[str, float]  # each bucket's running total once this request was counted
+    draws: Mapping[str, Draw]  # by bucket
 
 
 class Pacer:
@@ -56,12 +34,12 @@ class Pacer:
     ) -> None:
         now = time.monotonic()
         self.enabled = enabled
-        self._buckets: dict[str, _Bucket] = {}
+        self._buckets: dict[str, Bucket] = {}
         # Limits set by hand have buckets of their own, which no header changes.
         if rpm:
-            self._buckets["requests by hand"] = _Bucket(rpm / 60, 1, 1, now, learnt=False)
+            self._buckets["requests by hand"] = Bucket(rpm / 60, 1, 1, now, learnt=False)
         if tpm:
-            self._buckets["tokens by hand"] = _Bucket(tpm / 60, tpm, tpm, now, learnt=False)
+            self._buckets["tokens by hand"] = Bucket(tpm / 60, tpm, tpm, now, learnt=False)
         self._changed = threading.Condition()
         self._in_flight = 0
         self._first_sent: float | None = None
@@ -78,10 +56,7 @@ class Pacer:
             while True:
                 halt.check()
                 now = time.monotonic()
-                amounts = {
-                    name: count(name.removesuffix(" by hand")) * bucket.scale
-                    for name, bucket in self._buckets.items()
-                }
+                amounts = {name: count(name.removesuffix(" by hand")) for name in self._buckets}
                 wait = self._wait_for(amounts, now) if self.enabled else 0.0
                 if wait <= 0:
                     break
@@ -91,10 +66,7 @@ class Pacer:
                 self.waiting -= limited
             self._in_flight += 1
             self._first_sent = self._first_sent or now
-            for name, bucket in self._buckets.items():
-                bucket.level -= amounts[name]
-                bucket.taken += amounts[name]
-            return Ticket(now, {name: bucket.taken for name, bucket in self._buckets.items()})
+            return Ticket(now, {n: self._buckets[n].draw(amounts[n], now) for n in amounts})
 
     def _wait_for(self, amounts: Mapping[str, float], now: float) -> float:
         allowed = self._concurrency
@@ -105,14 +77,13 @@ class Pacer:
             return POLL_S
         wait = self._cool_until - now
         for name, bucket in self._buckets.items():
-            bucket.refill(now)
-            wait = max(wait, bucket.wait_for(amounts[name]))
+            wait = max(wait, bucket.wait_for(amounts[name], now))
         return wait
 
     def release(self, ticket: Ticket, limits: Sequence[RateLimit], heard: bool) -> None:
         """End a request that no rate limit refused. `heard` is whether any reply came."""
         with self._changed:
-            self._finish(ticket, limits, heard)
+            self._finish(ticket, limits, heard, counted=True)
             if heard:
                 self._cool_downs, self._refused_since = 0, None
                 # One more for each round of successes, to find room that has come free.
@@ -121,7 +92,7 @@ class Pacer:
     def refused(self, ticket: Ticket, limits: Sequence[RateLimit], hint_s: float | None) -> float:
         """End a request that drew a 429. Gives how long nothing but 429s will have come."""
         with self._changed:
-            self._finish(ticket, limits, heard=True)
+            self._finish(ticket, limits, heard=True, counted=False)
             now = time.monotonic()
             self._refused_since = self._refused_since or now
             drained = [
@@ -135,8 +106,6 @@ class Pacer:
             for kind, remaining in drained:
                 bucket = self._buckets[kind]
                 bucket.level = min(bucket.level, remaining)
-                if fresh and kind != "requests" and kind in ticket.taken:
-                    bucket.scale = min(2.0, bucket.scale * _UNDERCOUNT_STEP)
             if not drained:
                 self._concurrency = max(1, min(self._concurrency, self._in_flight))
             if hint_s is not None or not self._in_flight:
@@ -146,24 +115,18 @@ class Pacer:
                 self._cool_until = max(self._cool_until, now + pause)
             return max(now, self._cool_until) - self._refused_since
 
-    def _finish(self, ticket: Ticket, limits: Sequence[RateLimit], heard: bool) -> None:
+    def _finish(
+        self, ticket: Ticket, limits: Sequence[RateLimit], heard: bool, counted: bool
+    ) -> None:
         self._in_flight -= 1
         self._heard = self._heard or heard
         now = time.monotonic()
-        for limit in limits:
-            if limit.limit > 0:
-                self._learn(limit, ticket, now)
+        for name, draw in ticket.draws.items():
+            self._buckets[name].end(draw, counted)
+        for kind, limit, remaining in limits:
+            if limit > 0:
+                level = limit if remaining is None else remaining
+                bucket = self._buckets.setdefault(kind, Bucket(limit / 60, limit, level, now))
+                draw = ticket.draws.get(kind, Draw(ticket.sent, 0.0, 0.0, 0.0))
+                bucket.correct(limit, remaining, draw, now)
         self._changed.notify_all()
-
-    def _learn(self, limit: RateLimit, ticket: Ticket, now: float) -> None:
-        remaining = limit.limit if limit.remaining is None else limit.remaining
-        bucket = self._buckets.setdefault(
-            limit.kind, _Bucket(limit.limit / 60, limit.limit, remaining, now, learnt=True)
-        )
-        bucket.refill(now)
-        bucket.per_second, bucket.capacity = limit.limit / 60, limit.limit
-        if limit.remaining is not None:
-            # The header was true at some moment of the call, which bounds the level both ways.
-            lowest = remaining - (bucket.taken - ticket.taken.get(limit.kind, 0.0))
-            highest = remaining + (now - ticket.sent) * bucket.per_second
-            bucket.level = min(max(bucket.level, lowest), highest, bucket.capacity)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from extraction_bench.errors import SetupError
 from extraction_bench.providers.exchange import Attachment, Prompt
@@ -11,6 +12,7 @@ from extraction_bench.providers.model import Model
 from extraction_bench.tasks.document import Document, NoTextError
 from extraction_bench.tasks.task import Task
 from extraction_bench.values.field import Field
+from extraction_bench.values.objects import ObjectField
 from extraction_bench.values.types import answer_schema
 
 _DEFAULT_INSTRUCTIONS = "Extract the fields below from the document."
@@ -43,11 +45,21 @@ def _field_lines(fields: Mapping[str, Field], indent: str) -> Iterator[str]:
         yield from _field_lines(getattr(field, "fields", {}), f"{indent}  ")
 
 
+def _undescribed(fields: Mapping[str, Field]) -> dict[str, Field]:
+    """Descriptions go in the system prompt, which every server shows its model; once is enough."""
+    return {
+        name: replace(field, description="", fields=_undescribed(field.fields))
+        if isinstance(field, ObjectField)
+        else replace(field, description="")
+        for name, field in fields.items()
+    }
+
+
 class Prompter:
     """Makes one model's prompts for one task. With `native`, PDFs and images go as they are."""
 
     def __init__(self, task: Task, model: Model, native: bool) -> None:
-        schema = answer_schema(task.fields, task.evidence)
+        schema = answer_schema(_undescribed(task.fields), task.evidence)
         self.template = Prompt(system_prompt(task), "", schema, model.max_output_tokens)
         self._model = model
         self._native = native

@@ -12,26 +12,14 @@ from __future__ import annotations
 import argparse
 import contextlib
 
-from extraction_bench.api import jobs
 from extraction_bench.api.cluster import dask_venue
-from extraction_bench.api.options import Options
+from extraction_bench.api.extractor_choice import ExtractorChoice
+from extraction_bench.api.jobs import Venue
 from extraction_bench.api.running import result_of, run_one
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.cli import flags
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
-from extraction_bench.errors import InputError
 from extraction_bench.reports.text import score, table, usd
-from extraction_bench.runs.plan import Job
-
-# The extractors that each flag goes with.
-_GOES_WITH = {
-    "name": ("predictions", "command"),
-    "usd_per_1000": ("predictions", "command"),
-    "credit": ("predictions", "command"),
-    "timing": ("command",),
-    "dask": ("command",),
-}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -52,18 +40,16 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    for flag, kinds in _GOES_WITH.items():
-        if getattr(args, flag) not in (None, False) and not any(getattr(args, k) for k in kinds):
-            raise InputError(f"--{flag.replace('_', '-')} goes with --{' or --'.join(kinds)}.")
-    if args.model is None and args.name is None:
-        raise InputError("--name is needed too: it is what reports will call this run.")
+    chosen = ExtractorChoice(
+        args.model, args.predictions, args.command, None, args.name, args.usd_per_1000, args.credit
+    )
     options = flags.options(args)
     opened = flags.opened_task(args, console)
     with contextlib.ExitStack() as held:
-        venue = jobs.Venue(args.timing)
+        venue = Venue(args.timing)
         if args.dask:
             venue = held.enter_context(dask_venue(args.dask, args.timing))
-        outcomes = run_one(opened, _jobs(args, opened, options, venue), options)
+        outcomes = run_one(opened, chosen.jobs(opened, options, venue), options)
     results = [result_of(opened, outcome) for outcome in outcomes]
     header = ["run", "done", "unusable", results[0].metric, "cost", "unconfirmed"]
     rows = [
@@ -86,14 +72,3 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         },
     )
     return conclude(console, outcomes)
-
-
-def _jobs(
-    args: argparse.Namespace, opened: OpenTask, options: Options, venue: jobs.Venue
-) -> list[Job]:
-    if args.model is not None:
-        return jobs.named_jobs(opened, args.model, options, jobs.price_list(options))
-    naming = jobs.Naming(args.name, args.usd_per_1000, args.credit)
-    if args.predictions is not None:
-        return [jobs.predictions_job(opened, args.predictions, naming, options)]
-    return jobs.command_jobs(opened, args.command, naming, options, venue)

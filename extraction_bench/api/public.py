@@ -1,0 +1,112 @@
+"""The public functions. They go through the same operations as the commands of the same names."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Union
+
+from extraction_bench.analysis.decision import Terms
+from extraction_bench.api.context import Context
+from extraction_bench.api.estimating import Estimate, estimate_models
+from extraction_bench.api.extractor_choice import ExtractorChoice
+from extraction_bench.api.jobs import Venue
+from extraction_bench.api.options import Options
+from extraction_bench.api.reporting import Report, make_report
+from extraction_bench.api.running import RunResult, result_of, run_one
+from extraction_bench.api.tasks import OpenTask, TaskChoice, open_task
+from extraction_bench.errors import SetupError
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.selection import Selection
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_PathLike = Union[str, "os.PathLike[str]"]
+_DEFAULTS = Options()
+
+
+class Task:
+    """A task's selected documents and its workspace. Get one from `load_task`."""
+
+    def __init__(self, opened: OpenTask) -> None:
+        self._opened = opened
+        self.name: str = opened.task.name
+        self.split: str = opened.task.split
+        self.fields: tuple[str, ...] = tuple(opened.task.fields)
+        self.documents: Sequence[Document] = tuple(opened.task.documents)
+        self.folder: Path = opened.workspace.folder
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name}, {self.split}: {len(self.documents):,} documents>"
+
+
+def load_task(
+    task: _PathLike | None = None,
+    *,
+    split: str | None = None,
+    limit: int | None = None,
+    only: Sequence[str] = (),
+    shard: tuple[int, int] | None = None,
+    out: _PathLike | None = None,
+) -> Task:
+    """Load a built-in task, a task file or a folder that holds `task.json`."""
+    selection = Selection(_names(only), limit, shard)
+    name = None if task is None else os.fspath(task)
+    return Task(open_task(TaskChoice(name, split, selection, _path(out)), Context()))
+
+
+def estimate(task: Task, models: Sequence[str] = (), *, options: Options = _DEFAULTS) -> Estimate:
+    """What is left to ask of these models, or of the default set, and what it will cost."""
+    return estimate_models(task._opened, _names(models), options)
+
+
+def run(
+    task: Task,
+    model: str | None = None,
+    *,
+    function: Callable[[Document], Any] | None = None,
+    command: str | None = None,
+    predictions: _PathLike | None = None,
+    name: str | None = None,
+    usd_per_1000: float | None = None,
+    executor: Executor | None = None,
+    options: Options = _DEFAULTS,
+) -> list[RunResult]:
+    """Run or resume one extractor, and give a result for each repeat.
+
+    A run that is merely incomplete says so in its result. A bad key or spent credit raises.
+    """
+    name = name or getattr(function, "__name__", None)
+    chosen = ExtractorChoice(model, _path(predictions), command, function, name, usd_per_1000)
+    outcomes = run_one(
+        task._opened, chosen.jobs(task._opened, options, Venue(executor=executor)), options
+    )
+    results = [result_of(task._opened, outcome) for outcome in outcomes]
+    for outcome, result in zip(outcomes, results):
+        if outcome.setup:
+            raise SetupError(result.problem)
+    return results
+
+
+def report(
+    task: Task,
+    *,
+    min_score: float | None = None,
+    max_p95: float | None = None,
+    margin: float | None = None,
+    volume: int | None = None,
+    corrections: _PathLike | None = None,
+) -> Report:
+    """Score the workspace's runs, and write the results and the error review."""
+    terms = Terms(min_score, max_p95, margin, volume)
+    return make_report(task._opened, terms, _path(corrections))
+
+
+def _path(given: _PathLike | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)

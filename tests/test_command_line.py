@@ -1,0 +1,119 @@
+"""The terminal: help, suggestions, keys, `all`, `models` and `demo`."""
+
+import os
+import select
+
+from support import needs_posix
+from support.paid_runs import PaidRunTest, right
+
+from extraction_bench.simulator.actions import Answer, Failure
+from extraction_bench.simulator.server import KEYS
+
+
+class UsageTest(PaidRunTest):
+    def test_mistakes_get_a_suggestion_and_exit_2(self):
+        self.make_task(1)
+        for arguments, said in [
+            (["estimat"], "'estimate'"),
+            (["estimate", "--max-uds", "1"], "'--max-usd'"),
+            (["estimate", "--models", "gpt6-luna"], "'gpt-6-luna'"),
+            (["estimate", "--task", "invoice"], "'invoices'"),
+            (["estimate", "--recovery", "stak"], "'stack'"),
+            (["estimate", "--only", "D1"], "'d1'"),
+            (["estimate", "--max-usd", "nan"], "--max-usd"),
+            (["estimate", "--shard", "0/2"], "from 1"),
+            (["run", "--predictions", "labels.jsonl"], "--name"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(said, self.bench(*arguments, status=2).stderr)
+
+    def test_a_providers_words_cannot_drive_the_terminal(self):
+        self.make_task(1)
+        self.serve(lambda call: Failure("no_credit", "\x1b]0;title\x07\x1b[2J"))
+        done = self.bench("run", "--model", "gpt-6-luna", status=2)
+        self.assertNotIn("\x1b", done.stdout + done.stderr)
+
+
+class AllTest(PaidRunTest):
+    def test_with_no_keys_it_runs_the_baselines(self):
+        results = self.bench_json("all", "--task", "invoices")
+        self.assertEqual([run["model"] for run in results["runs"]], ["rules"])
+        self.assertTrue((self.folder / "work" / "invoices" / "results.md").exists())
+
+    def test_a_bad_key_or_a_failed_smoke_test_leaves_the_others_to_finish(self):
+        self.make_task(5)
+        faults = {"gpt-6-luna": Failure("bad_key"), "claude-haiku-4-5": Answer("")}
+        self.serve(lambda call: faults.get(call.model) or right(call))
+        models = "gpt-6-luna,gpt-6-sol,claude-haiku-4-5,deepseek-flash"
+        results = self.bench_json("all", "--models", models, status=2)
+        done = {run["model"]: run["done"] for run in results["runs"]}
+        self.assertEqual(
+            done, {"deepseek-flash": 5, "claude-haiku-4-5": 2, "gpt-6-luna": 0, "gpt-6-sol": 0}
+        )
+        self.assertNotIn("gpt-6-sol", [call.model for call in self.provider.calls])
+
+    def test_pdfs_and_images_go_as_they_are_with_input_native(self):
+        self.write("docs/a.png", b"\x89PNG\r\n\x1a\n" + bytes(64))
+        self.write("labels.csv", "id,vendor\na,Acme\n")
+        fields = {"vendor": {"type": "text"}}
+        self.write("task.json", {"documents": "docs", "labels": "labels.csv", "fields": fields})
+        self.serve(lambda call: Answer({"vendor": "Acme"}, omit_usage=True))
+        run = self.run_model(model="claude-haiku-4-5")
+        self.assertIn("not sent", run["stderr"])
+        self.assertEqual((run["unusable"], self.provider.calls), (1, []))
+        run = self.run_model("--input", "native", model="claude-haiku-4-5")
+        self.assertEqual((run["score"], len(self.provider.calls[0].attachments)), (1.0, 1))
+        self.assertGreaterEqual(run["unconfirmed_usd"], 0.2)  # the 200,000-token window
+        self.run_model("--input", "native", model="deepseek-v4-pro", status=2)
+
+
+class KeysTest(PaidRunTest):
+    def setUp(self):
+        super().setUp()
+        self.make_task(1)
+        self.serve()
+        self.env = {name: value for name, value in self.env.items() if "API_KEY" not in name}
+
+    def test_keys_env_is_read_and_models_lists_what_the_key_can_use(self):
+        self.write(
+            ".home/.config/extraction-bench/keys.env", f"ANTHROPIC_API_KEY={KEYS['anthropic']}\n"
+        )
+        self.assertEqual(self.run_model(model="claude-haiku-4-5")["score"], 1.0)
+        usable = {row["model"]: row["usable"] for row in self.bench_json("models")["models"]}
+        self.assertEqual((usable["claude-haiku-4-5"], usable["gpt-6-luna"]), (True, None))
+
+    def test_asking_needs_a_terminal(self):
+        self.assertIn("terminal", self.bench("all", "--ask-keys", status=2).stderr)
+
+    @needs_posix
+    def test_typed_keys_are_not_echoed_and_enter_skips_a_provider(self):
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        process = self.start(
+            "all", "--ask-keys", stdin=terminal, stderr=terminal, start_new_session=True
+        )
+        screen = b""
+        for count, typed in enumerate([KEYS["openai"], "", "", ""], 1):
+            while screen.count(b"API key") < count:
+                self.assertTrue(select.select([keyboard], [], [], 60)[0], screen)
+                screen += os.read(keyboard, 4096)
+            os.write(keyboard, f"{typed}\n".encode())
+        process.communicate(timeout=60)
+        screen += os.read(keyboard, 65536)
+        self.assertEqual(
+            (process.returncode, {c.provider for c in self.provider.calls}), (0, {"openai"})
+        )
+        self.assertNotIn(KEYS["openai"].encode(), screen + self.everything_written())
+
+
+class DemoTest(PaidRunTest):
+    def test_the_demo_ignores_the_users_keys_and_proxies_and_marks_its_models(self):
+        self.serve()
+        self.env["HTTP_PROXY"] = self.provider.url
+        results = self.bench_json("demo")
+        self.assertEqual(self.provider.connections, 0)
+        self.assertEqual(results["recommendation"]["model"], "simulated-small")
+        self.assertEqual({run["done"] for run in results["runs"]}, {40})
+        self.assertEqual(sum(run["simulated"] for run in results["runs"]), 4)
+        self.assertEqual(self.bench_json("demo"), results)
