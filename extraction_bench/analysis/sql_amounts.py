@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from decimal import Context, Decimal
+from decimal import Decimal
 from functools import lru_cache, reduce
 from typing import Union
 
+from extraction_bench.expressions.exact import EXACT
 from extraction_bench.values.field import UnreadableError
-from extraction_bench.values.types import field_from_spec
+from extraction_bench.values.numerals import plain
+from extraction_bench.values.numeric import MoneyField
 
 SqlValue = Union[str, bytes, int, float, None]
 
-_MONEY = field_from_spec("amount", {"type": "money"})
-_EXACT = Context(prec=1000)
+_MONEY = MoneyField("amount")
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -30,7 +31,7 @@ def _read(value: SqlValue) -> Decimal | None:
 def _amount(value: SqlValue) -> str | None:
     """The amount as text that is the same however it was written, or NULL if there is none."""
     amount = _read(value)
-    return None if amount is None else _digits(amount)
+    return None if amount is None else plain(amount, 2)
 
 
 def _difference(*values: SqlValue) -> str | int | None:
@@ -38,14 +39,8 @@ def _difference(*values: SqlValue) -> str | int | None:
     amounts = [amount for amount in map(_read, values) if amount is not None]
     if not values or len(amounts) < len(values):
         return None
-    difference = reduce(_EXACT.subtract, amounts)
-    return _digits(difference) if difference else 0
-
-
-def _digits(amount: Decimal) -> str:
-    """Plain digits, with two places or as many more as it has."""
-    whole, _, fraction = f"{_EXACT.plus(amount):f}".partition(".")
-    return f"{whole}.{fraction.rstrip('0'):0<2}"
+    difference = reduce(EXACT.subtract, amounts)
+    return plain(difference, 2) if difference else 0
 
 
 # By name, how many arguments each takes (-1: any number).

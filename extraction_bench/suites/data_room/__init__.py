@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from extraction_bench.analysis.sql_checks import SqlCheck
@@ -32,10 +32,13 @@ def script() -> str:
 
 
 def checks() -> list[SqlCheck]:
-    obstacles = {name: partial(_absent, reads) for name, reads in _READS.items()}
+    obstacles: dict[str, Callable[[Database], str | None]] = {
+        "foreign_key_violations": _no_foreign_key,
+        **{name: partial(_absent, reads) for name, reads in _READS.items()},
+    }
     return [
         SqlCheck(name, f"bundled {name}.sql", _text(f"checks/{name}.sql"), obstacle)
-        for name, obstacle in {"foreign_key_violations": _no_foreign_key, **obstacles}.items()
+        for name, obstacle in obstacles.items()
     ]
 
 
