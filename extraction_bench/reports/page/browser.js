@@ -22,11 +22,19 @@ function caseValues({ label }, answers, runs) {
 }
 
 /** For each side, a way to its next passage, or word that it has none. */
-function passageLinks(viewer, marks, sought) {
+function passageLinks(viewer, { label }, answers) {
+  const marks = marksOf(answers);
+  const kinds = answers.flatMap((answer) => answer.kinds);
+  const sought = {
+    label: label && kinds.some((kind) => kind !== "invented"),
+    answer: kinds.includes("wrong") || kinds.includes("invented"),
+  };
+  const where = answers.every((answer) => answer.thorough) ? "in the text"
+    : "by the quick search that a report this large uses";
   return el("div", { class: "jump" }, ["label", "answer"].filter((kind) => sought[kind]).map((kind) =>
     marks.some((mark) => mark.kind === kind)
       ? button(`Find the ${kind}`, () => viewer.visit(kind))
-      : note(`The ${kind} was not found in the text.`)));
+      : note(`The ${kind} was not found ${where}.`)));
 }
 
 function errorBrowser(root) {
@@ -90,7 +98,6 @@ function errorBrowser(root) {
     makeCurrent(list.children, row);
     const { shared } = found;
     const answers = answersOf(found);
-    const marks = marksOf(answers);
     const onchange = () => {
       drawRow(row, found);
       drawExporter();
@@ -99,13 +106,10 @@ function errorBrowser(root) {
       el("h3", {}, found.field, " ", shared && badge(shared.category)),
       shared && note(`${shared.votes} models agree against the label. ${categories[shared.category]}`),
       caseValues(found, answers, runs),
-      passageLinks(viewer, marks, {
-        label: found.label && answers.some(({ kinds }) => kinds.some((kind) => kind !== "invented")),
-        answer: answers.some(({ kinds }) => kinds.includes("wrong") || kinds.includes("invented")),
-      }),
+      passageLinks(viewer, found, answers),
       viewer.element,
       book && decisionForm(book, cellOf(found), { shared, answers }, onchange));
-    viewer.show(found.document, marks);
+    viewer.show(found.document, marksOf(answers));
   }
 
   function drawExporter() {

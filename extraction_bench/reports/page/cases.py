@@ -9,10 +9,11 @@ from heapq import nsmallest
 from typing import Any
 
 from extraction_bench.analysis import corrections
-from extraction_bench.analysis.mismatches import Mismatch, mismatches, passages, text_of
+from extraction_bench.analysis.mismatches import Mismatch, mismatches, text_of
 from extraction_bench.analysis.results import Results
 from extraction_bench.analysis.review import SharedError
 from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports.page.search import Search
 from extraction_bench.reports.page.texts import Texts
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.task import Task
@@ -28,6 +29,7 @@ class Cases:
 
     def __init__(self, results: Results) -> None:
         self._board, self._task = results.board, results.task
+        self._search = Search()
         self.rows = [row for row in results.rows if not (row.run.control or row.run.earlier)]
         positions = {document.id: at for at, document in enumerate(self._task.documents)}
         self._shared = {(positions[e.doc_id], e.field): e for e in results.review.shared_errors}
@@ -86,11 +88,13 @@ class Cases:
         self, name: str, label: Claims, claims: Claims, leaves: Sequence[Mismatch], text: str
     ) -> dict[str, Any]:
         field = self._task.fields[name]
+        marks, thorough = self._search.marks(field, label, claims, text)
         answer: dict[str, Any] = {
             "value": field.show(claims),
             "runs": [],
             "kinds": sorted({leaf.kind for leaf in leaves}),
-            "passages": [(p.side, p.start, p.end) for p in passages(field, label, claims, text)],
+            "passages": marks,
+            "thorough": thorough,
         }
         if leaves[0].reason:
             answer["reason"] = leaves[0].reason

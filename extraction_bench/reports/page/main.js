@@ -6,6 +6,12 @@ for (const [id, start] of Object.entries(PARTS)) {
   if (root) start(root);
 }
 
+// A phone shows no scroll bar, so a table that is cut off says so.
+const widths = new ResizeObserver((entries) => {
+  for (const { target } of entries) target.classList.toggle("scrolls", target.scrollWidth > target.clientWidth + 1);
+});
+for (const wide of document.querySelectorAll(".table, .chart")) widths.observe(wide);
+
 // A link to a folded section opens it, and so does printing.
 for (const link of document.querySelectorAll("nav a")) {
   link.addEventListener("click", () => document.querySelector(link.hash).closest("details")?.toggleAttribute("open", true));

@@ -14,8 +14,8 @@ from extraction_bench.tasks.document import Document
 from extraction_bench.values.evidence import Source
 from extraction_bench.values.field import Span
 
-WHOLE_CHARACTERS = 6_000_000
-EXCERPT_CHARACTERS = 6_000_000
+WHOLE_CHARACTERS = 4_000_000
+EXCERPT_CHARACTERS = 8_000_000
 _CONTEXT = 160
 _OPENING = (0, 240)  # so that an excerpt says which document it is from
 
