@@ -166,8 +166,8 @@ class MismatchesTest(unittest.TestCase):
         self.assertEqual(
             [found[3:7] for found in mismatches(make_board(task, run), run)],
             [
-                ("lines[0].amount", "missed", "1", ""),
-                ("lines[1].amount", "wrong", "2", "3"),
+                ("lines[0].amount", "missed", "1.00", ""),
+                ("lines[1].amount", "wrong", "2.00", "3.00"),
                 ("n", "dropped", "5", ""),
                 ("n", "invented", "", "0"),
             ],

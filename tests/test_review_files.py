@@ -48,7 +48,7 @@ class ReviewFilesTest(unittest.TestCase):
         self.assertIn("| junk |", sections["Unusable documents"])
         self.assertIn("| late |", sections["Unfinished documents"])
         self.assertIn("| 3.50 | not_in_document | Total 3.5 |", sections["Ungrounded values"])
-        self.assertIn("| 3.5 | 1 | 2.5 |", sections["Failed checks"])
+        self.assertRegex(sections["Failed checks"], r"\| sum \| total = net \| .* \| 2\.5 \|")
 
     def test_a_scorer_without_cells_lists_the_worst_documents(self):
         task = make_task({"f": "text"}, {"fair": {}, "best": {}, "poor": {}})

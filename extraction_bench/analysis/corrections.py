@@ -122,7 +122,7 @@ class _Reader:
         self.remarks: dict[str, list[str]] = {}  # a sentence, and the rows that it is about
 
     def read(self, row: SheetRow) -> None:
-        kind = row.text("decision").lower()
+        kind = folded(row.text("decision"))
         if not kind:
             if row.offered not in (None, row.text("new_value")) and self._edited(row):
                 self._remark("A new value without a decision changes nothing:", row)
@@ -194,7 +194,7 @@ class _Reader:
         # A suite that loads only a selection does not know the other ids.
         if not readings and len(self._task.labels) >= (self._task.split_size or 0):
             raise InputError(
-                f"the {self._task.split} split has no document {given!r}."
+                f"split {self._task.split!r} has no document {given!r}."
                 f"{did_you_mean(given, list(self._selected)[:500])} Correct the id, choose the "
                 "file's own --split, or clear the row's decision."
             )

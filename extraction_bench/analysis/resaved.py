@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -18,6 +19,8 @@ _DIGITS = re.compile(r"[0-9]+")
 _LEADING_ZERO = re.compile(r"0[0-9]+\Z")
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
 _EXPONENT_FORM = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]{2}")
+_DAY_NUMBER = re.compile(r"[0-9]{5}")
+_DAY_ZERO = date(1899, 12, 30)  # from which spreadsheets count days
 _KEPT_DIGITS = 15  # Excel's precision: later digits become zeros
 _LONG_NUMBER = re.compile(r"[0-9]{12,}")  # which Excel writes with an exponent
 _DATE_LIKE = re.compile(r"[0-9]{1,4}([-/][0-9]{1,4}){1,2}")
@@ -46,9 +49,11 @@ def may_be_resaved(field: Field, written: str, cell: Any) -> bool:
     """Whether a cell may be what we wrote, as a spreadsheet in some locale spells it."""
     if reads_as(field, written, cell) or _same_number(written, as_text(cell)):
         return True
-    return isinstance(field, DateField) and any(
-        reads_as(replace(field, date_order=order), written, cell) for order in ("dmy", "mdy")
-    )
+    if not isinstance(field, DateField):
+        return False
+    if _DAY_NUMBER.fullmatch(as_text(cell)):
+        return written == str(_DAY_ZERO + timedelta(int(as_text(cell))))
+    return any(reads_as(replace(field, date_order=o), written, cell) for o in ("dmy", "mdy"))
 
 
 def reads_as(field: Field, written: str, cell: Any) -> bool:

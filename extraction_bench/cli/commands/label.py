@@ -39,7 +39,7 @@ def _text(draft: LabelDraft, args: argparse.Namespace) -> str:
     ]
     if draft.line:
         steps.append(
-            f'Put this line at the top of {draft.task_file}, in place of any "labels":\n'
+            f"Put this line first in {draft.task_file}, and delete any other `labels` entry:\n"
             f"     {draft.line}"
         )
     steps.append(f"Score the recorded answers, at no cost:\n     {_report_command(args)}")
