@@ -1,0 +1,128 @@
+"""The paid models that a server offers. All its runs share one cap, across restarts too."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from extraction_bench.api.context import missing_key
+from extraction_bench.api.options import Options
+from extraction_bench.api.running import describe, terms
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
+from extraction_bench.runs.execution import execute
+from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.lock import locked
+from extraction_bench.runs.plan import Job
+from extraction_bench.runs.progress import Monitor, Progress
+from extraction_bench.runs.store import StoredRun
+from extraction_bench.tasks.task import Task
+
+_SERVED = "served"
+_TURN_WAIT_S = 20.0
+
+
+class NoAnswerError(BenchError):
+    """A provider failed, so some document is unfinished. Asking again may help."""
+
+
+class BusyError(BenchError):
+    """Paid work cannot start now."""
+
+
+class _ServedJob(ModelJob):
+    """Marks its run, so that a later server counts it even if it offers other models."""
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        return {**super().details, _SERVED: True}
+
+
+class Watch:
+    """Shows no progress. Passes a Ctrl-C on to the run, which then stops as any run does."""
+
+    def __init__(self, monitor: Monitor, closing: threading.Event | None = None) -> None:
+        self._monitor = monitor
+        self._closing = closing or threading.Event()
+        self._passed_on = False
+        self.failed = 0
+
+    def notice(self, message: str) -> None:
+        self._monitor.notice(message)
+
+    def progress(self, progress: Progress) -> None:
+        self.failed = progress.failed
+        if self._closing.is_set() and not self._passed_on and not progress.final:
+            self._passed_on = True
+            raise KeyboardInterrupt
+
+
+class ServedModels:
+    def __init__(self, opened: OpenTask, offered: Mapping[str, Job], options: Options) -> None:
+        self._opened = opened
+        self._options = options
+        self._turn = threading.Lock()
+        self._closing = threading.Event()
+        self.jobs = {
+            name: self._offer(job) for name, job in offered.items() if isinstance(job, ModelJob)
+        }
+
+    def _offer(self, job: ModelJob) -> ModelJob:
+        model = job.model
+        if model.provider.needs_key and not self._opened.context.key(model.provider):
+            raise SetupError(f"{model.name}: {missing_key(model.provider)}")
+        if not model.priced and self._options.max_usd is not None:
+            raise InputError(f"{model.name} has no known price for the cap. Give --price IN,OUT.")
+        return _ServedJob(**{f.name: getattr(job, f.name) for f in dataclasses.fields(job)})
+
+    def ask(self, name: str, task: Task) -> StoredRun:
+        """The model's run, with every document of `task` finished. None is paid for twice."""
+        job = replace(self.jobs[name], task=task)
+        watch = Watch(self._opened.context.monitor, self._closing)
+        with self._alone():
+            shared = replace(
+                terms(self._opened, self._options), spent_elsewhere_usd=self._spent_beside(job)
+            )
+            try:
+                (outcome,) = execute(self._opened.workspace, [job], shared, watch)
+            except KeyboardInterrupt:
+                raise BusyError("The server is stopping. Every answer received is kept.") from None
+        if outcome.unfinished:
+            # Only the cap leaves a document unfinished with neither a failure nor a bad set-up.
+            failed = watch.failed or outcome.setup
+            raise (NoAnswerError if failed else OverBudgetError)(describe(outcome))
+        return outcome.run
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        """One paid request at a time in the workspace, so that no two count on the same money."""
+        if not self._turn.acquire(timeout=_TURN_WAIT_S):
+            raise BusyError("Another paid request is under way. Send this one again later.")
+        try:
+            if self._closing.is_set():
+                raise BusyError("The server is stopping.")
+            folder = self._opened.workspace.folder
+            with locked(folder / ".locks" / _SERVED, f"the served runs in {folder}"):
+                yield
+        finally:
+            self._turn.release()
+
+    def _spent_beside(self, job: ModelJob) -> float:
+        offered = {one.identity for one in self.jobs.values()}
+        return sum(
+            run.ledger.spend().total_usd
+            for run in self._opened.workspace.runs()
+            if run.identity != job.identity
+            and (run.details.get(_SERVED) or run.identity in offered)
+        )
+
+    def close(self) -> None:
+        """Start no further call, and wait until those in flight are stored."""
+        self._closing.set()
+        while not self._turn.acquire(timeout=0.2):  # in steps, to hear a second Ctrl-C
+            pass
+        self._turn.release()

@@ -1,0 +1,161 @@
+"""One task's operations for other programs. A request chooses only by name, from fixed lists."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from extraction_bench.analysis.decision import Terms
+from extraction_bench.analysis.gates.ground import Side, compare_sides
+from extraction_bench.analysis.gates.policy import read_policy
+from extraction_bench.analysis.gates.verdict import Verdict
+from extraction_bench.analysis.results import results
+from extraction_bench.api.jobs import named_jobs, offline_names, price_list
+from extraction_bench.api.options import Options
+from extraction_bench.api.reporting import plan_report
+from extraction_bench.api.running import terms
+from extraction_bench.api.served_json import Json, answer_json, fields_json, score_json
+from extraction_bench.api.served_models import ServedModels, Watch
+from extraction_bench.api.tasks import OpenTask
+from extraction_bench.errors import InputError, SetupError, did_you_mean
+from extraction_bench.reports.page.render import render_page
+from extraction_bench.runs.execution import execute
+from extraction_bench.runs.identity import CONTROL
+from extraction_bench.runs.jobs import OfflineJob
+from extraction_bench.runs.plan import Job
+from extraction_bench.runs.store import StoredRun
+from extraction_bench.scoring.scoreboard import Scoreboard, score_run
+from extraction_bench.tasks.document import Document, TextSpool
+from extraction_bench.tasks.selection import Selection
+from extraction_bench.tasks.task import Task
+
+# Posted documents have no labels, so their runs stay out of every report on the task.
+_POSTED_SPLIT = "posted-text"
+_LONGEST_NAME_SHOWN = 100
+
+
+class NotOfferedError(InputError):
+    """A request names an extractor or a document that the server does not have."""
+
+
+class Service:
+    """Safe to call from many threads."""
+
+    def __init__(
+        self, opened: OpenTask, models: Sequence[str], options: Options, policy: Path | None
+    ) -> None:
+        if options.repeats > 1:
+            raise InputError("--repeats does not apply to a server, which pays for an answer once.")
+        self._opened, self._options, self._task = opened, options, opened.task
+        prices, offline = price_list(options), offline_names(opened)
+        self.extractors: dict[str, Job] = {
+            name: named_jobs(opened, name, options, prices)[0] for name in (*offline, *models)
+        }
+        self._models = ServedModels(opened, self.extractors, options)
+        self._documents = {document.id: document for document in self._task.documents}
+        self._policy = read_policy(policy, self._board()) if policy else None
+        self._scoring = threading.RLock()  # scoring the whole task is heavy, so it takes turns
+        self._not_yet_run = set(offline)
+
+    @property
+    def paid(self) -> list[str]:
+        return [name for name, job in self._models.jobs.items() if not job.model.provider.free]
+
+    def close(self) -> None:
+        self._models.close()
+
+    def describe(self) -> Json:
+        task = self._task
+        return {
+            "task": task.name,
+            "split": task.split,
+            "evidence": task.evidence,
+            "fields": fields_json(task.fields),
+            "checks": [check.text for check in task.checks],
+            "extractors": [
+                {"name": name, "kind": job.identity.kind} for name, job in self.extractors.items()
+            ],
+            "documents": list(self._documents),
+        }
+
+    def page(self) -> str:
+        """The workspace's runs, with the offline extractors' among them. It spends nothing."""
+        with self._scoring:
+            for name in sorted(self._not_yet_run):
+                self._run(name)
+            return render_page(plan_report(self._opened).results())
+
+    def extract_document(self, name: str, document_id: str) -> Json:
+        _require("extractor", name, self.extractors)
+        _require("document", document_id, self._documents)
+        size = self._task.split_size or len(self._documents)
+        task = replace(self._task, documents=[self._documents[document_id]], split_size=size)
+        return self._extract(name, task)
+
+    def extract_text(self, name: str, text: str) -> Json:
+        _require("extractor", name, self.extractors)
+        if self.extractors[name].identity.kind == CONTROL:
+            raise InputError(f"{name} copies labels, and posted text has none. Give a document_id.")
+        content = TextSpool().add(text)
+        task = replace(
+            self._task,
+            split=_POSTED_SPLIT,
+            documents=[Document(content.digest, content)],
+            labels={},
+            selection=Selection(),
+            split_size=None,
+        )
+        return self._extract(name, task)
+
+    def _extract(self, name: str, task: Task) -> Json:
+        job, (document,) = self.extractors[name], task.documents
+        if isinstance(job, OfflineJob):
+            extraction = job.extractor(document)
+            reading = extraction and extraction.reading
+        else:
+            record = self._models.ask(name, task).record(document)
+            reading = record and record.reading(task.fields)
+        if reading is None:
+            raise SetupError(f"{name} left no answer for {document.id}. Send the request again.")
+        return {"extractor": name, **answer_json(task, document, reading)}
+
+    def score(self, name: str) -> Json:
+        _require("extractor", name, self.extractors)
+        board = self._side(name).board
+        with self._scoring:
+            return {"extractor": name, **score_json(results(board, Terms()))}
+
+    def compare(self, baseline: str, candidate: str) -> Verdict:
+        for name in (baseline, candidate):
+            _require("extractor", name, self.extractors)
+        return compare_sides(self._side(baseline), self._side(candidate), self._policy)
+
+    def _side(self, name: str) -> Side:
+        suite, stored = self._opened.suite, self._run(name)
+        with self._scoring:
+            run = score_run(self._task, suite.scorer, stored)
+        return Side(replace(self._board(), runs=[run]), run, suite.allowed_drop)
+
+    def _board(self) -> Scoreboard:
+        return Scoreboard(self._task, self._opened.suite.scorer, [])
+
+    def _run(self, name: str) -> StoredRun:
+        opened, job = self._opened, self.extractors[name]
+        if not isinstance(job, OfflineJob):
+            return self._models.ask(name, self._task)
+        with self._scoring:
+            watch = Watch(opened.context.monitor)
+            (outcome,) = execute(opened.workspace, [job], terms(opened, self._options), watch)
+            self._not_yet_run.discard(name)
+        return outcome.run
+
+
+def _require(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        shown = name[:_LONGEST_NAME_SHOWN]
+        raise NotOfferedError(
+            f"There is no {kind} {shown!r} here.{did_you_mean(shown, list(known)[:2000])} "
+            "GET /fields lists them."
+        )

@@ -1,0 +1,140 @@
+"""The HTTP API of openapi.json: each route reads its body, calls the service and replies."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from extraction_bench import __version__
+from extraction_bench.analysis.gates.verdict import NoVerdictError
+from extraction_bench.api.served_models import BusyError, NoAnswerError
+from extraction_bench.api.serving import NotOfferedError, Service
+from extraction_bench.errors import BenchError, InputError, OverBudgetError, did_you_mean
+from extraction_bench.files import bundled
+from extraction_bench.server.access import Access
+from extraction_bench.server.messages import JSON, HttpError, Reply, Request, json_reply
+
+_Body = Mapping[str, str]
+# The first that fits. Any other failure is the server's own.
+_STATUSES = (
+    (NotOfferedError, 404),
+    (NoVerdictError, 422),
+    (InputError, 400),
+    (OverBudgetError, 402),
+    (NoAnswerError, 502),
+    (BusyError, 503),
+)
+
+
+class _Route(NamedTuple):
+    methods: Sequence[str]
+    answer: Callable[[Service, _Body], Reply]
+    required: Sequence[str] = ()  # keys of the body
+    optional: Sequence[str] = ()
+
+
+def _page(service: Service, body: _Body) -> Reply:
+    return Reply(200, service.page().encode("utf-8", "replace"), "text/html; charset=utf-8")
+
+
+def _health(service: Service, body: _Body) -> Reply:
+    return json_reply(200, {"status": "ok", "version": __version__})
+
+
+def _fields(service: Service, body: _Body) -> Reply:
+    return json_reply(200, service.describe())
+
+
+def _openapi(service: Service, body: _Body) -> Reply:
+    return Reply(200, bundled("extraction_bench.server", "openapi.json"))
+
+
+def _extract(service: Service, body: _Body) -> Reply:
+    if ("text" in body) == ("document_id" in body):
+        raise HttpError(400, "Give either 'text' or 'document_id'.")
+    if "text" in body:
+        return json_reply(200, service.extract_text(body["extractor"], body["text"]))
+    return json_reply(200, service.extract_document(body["extractor"], body["document_id"]))
+
+
+def _run(service: Service, body: _Body) -> Reply:
+    return json_reply(200, service.score(body["extractor"]))
+
+
+def _compare(service: Service, body: _Body) -> Reply:
+    verdict = service.compare(body["baseline"], body["candidate"])
+    return json_reply(200 if verdict.accepted else 409, verdict.to_json())
+
+
+_READ, _POST = ("GET", "HEAD"), ("POST",)
+ROUTES = {
+    "/": _Route(_READ, _page),
+    "/health": _Route(_READ, _health),
+    "/fields": _Route(_READ, _fields),
+    "/openapi.json": _Route(_READ, _openapi),
+    "/extract": _Route(_POST, _extract, ("extractor",), ("text", "document_id")),
+    "/qa/run": _Route(_POST, _run, ("extractor",)),
+    "/qa/compare": _Route(_POST, _compare, ("baseline", "candidate")),
+}
+
+
+@dataclass(frozen=True)
+class Router:
+    service: Service
+    access: Access
+    notify: Callable[[str], None]
+
+    def __call__(self, request: Request) -> Reply:
+        self.access.admit(request)
+        route = ROUTES.get(request.path)
+        if route is None:
+            raise HttpError(404, f"There is no such path. The paths are {', '.join(ROUTES)}.")
+        if request.method not in route.methods:
+            allow = ", ".join(route.methods)
+            raise HttpError(405, f"{request.path} takes {allow}.", {"Allow": allow})
+        body = _body(request, route) if request.method in _POST else {}
+        try:
+            return route.answer(self.service, body)
+        except HttpError:
+            raise
+        except Exception as error:
+            raise self._failure(request, error) from error
+
+    def _failure(self, request: Request, error: Exception) -> HttpError:
+        for kind, status in _STATUSES:
+            # A GET has no input, so what is wrong there is in the workspace.
+            if isinstance(error, kind) and request.method in _POST:
+                return HttpError(status, str(error))
+        cause = error if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"
+        self.notify(f"error: {request.method} {request.path}: {cause}")
+        return HttpError(500, "The server failed. Its terminal shows the cause.")
+
+
+def _body(request: Request, route: _Route) -> _Body:
+    # A browser sends this type to another origin only after a preflight, which we never allow.
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
+        raise HttpError(415, f"Send the body with 'Content-Type: {JSON}'.")
+    try:
+        # No key takes a number, and a float is read in linear time where a huge integer is not.
+        body = json.loads(request.read_body().decode("utf-8-sig"), parse_int=float)
+    except (ValueError, RecursionError) as error:
+        raise HttpError(400, f"The body is not JSON in UTF-8: {error}.") from None
+    if problem := _problem(body, route):
+        raise HttpError(400, problem)
+    return dict(body)
+
+
+def _problem(body: Any, route: _Route) -> str | None:
+    keys = [*route.required, *route.optional]
+    known = f"The keys are {', '.join(keys)}."
+    if not isinstance(body, dict):
+        return f"The body must be a JSON object. {known}"
+    for key, value in body.items():
+        if key not in keys:
+            return f"There is no key {key[:80]!r}.{did_you_mean(key[:80], keys)} {known}"
+        if not isinstance(value, str) or not value:
+            return f"{key!r} must be text, and not empty."
+    missing = [key for key in route.required if key not in body]
+    return f"{missing[0]!r} is needed: a name that GET /fields lists." if missing else None
