@@ -30,7 +30,8 @@ def run_evidence_demo(context: Context, folder: Path) -> DemoResult:
     sides = RunFinder(choice, context).find(*folders)
     report = make_report(opened)
     rules = [side for side in sides if not side.run.control]
-    forwards, backwards = compare_sides(*rules[-2:]), compare_sides(rules[-1], rules[-2])
+    _, second, third = rules
+    forwards, backwards = compare_sides(second, third), compare_sides(third, second)
     traced = [side.run.score("grounded_recall") or 0.0 for side in rules]
     controls = [side.run.score("grounded_recall") for side in sides if side.run.control]
     rows = [[side.run.model, *(score(side.run.score(m)) for m in _METRICS)] for side in sides]
@@ -40,7 +41,7 @@ def run_evidence_demo(context: Context, folder: Path) -> DemoResult:
         table(["extractor", *_METRICS], rows),
         "Grounded recall counts a figure only if it is right and its quote shows it. The controls\n"
         "see the labels: one cites nothing, the other invents values, and both must score zero.",
-        _faithful_but_wrong(rules[-2]),
+        _faithful_but_wrong(second),
         f"{headline(forwards)}\n  - {len(forwards.fixed)} values and checks fixed, "
         f"{len(forwards.regressed)} regressed.",
         f"The same change backwards:\n{terminal_text(backwards, _ROWS)}",
