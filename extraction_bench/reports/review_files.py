@@ -170,7 +170,7 @@ def _case(error: SharedError) -> Iterator[str]:
     for passage in error.passages:
         yield f"Passage for {_SIDES[passage.side]}: {_marked(passage)}"
     if not error.passages:
-        yield "No passage was found for a disputed value."
+        yield "There is no passage to show."
 
 
 def _marked(passage: Passage) -> str:
