@@ -52,6 +52,9 @@ class BuiltInTest(FolderTest):
         self.without_data()
         self.assertIn("Fetching 1 file", self.bench("audit", "--task", "finqa", status=2).stderr)
 
+    def test_an_amount_printed_in_the_headings_unit_is_no_finding(self):
+        self.bench("audit", "--task", "statements", "--expect-clean")
+
     @needs_data
     def test_kleister_has_three_labels_that_are_not_asked_for(self):
         self.assertEqual(kinds(self.bench_json("audit"))["field-not-requested"], 3)

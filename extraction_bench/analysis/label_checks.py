@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from extraction_bench.analysis.findings import (
     Audit,
@@ -14,16 +16,24 @@ from extraction_bench.analysis.findings import (
     absent_files,
 )
 from extraction_bench.errors import SetupError
+from extraction_bench.expressions.exact import EXACT
 from extraction_bench.tasks.document import Document, NoTextError
 from extraction_bench.tasks.task import Task
 from extraction_bench.values.amounts import amounts
 from extraction_bench.values.field import Claims, Field
+from extraction_bench.values.numeric import NumberField
 
 # Their labels are judgements, which a document need not spell out.
 _JUDGED_TYPES = ("boolean", "enum")
 _NEVER_LABELLED = "field-never-labelled"
 _UNLABELLED = "the task has no labels"
 _SHOWN = 120
+# By power of ten, how a heading says that the figures are counted in it.
+_UNITS = {
+    3: re.compile(r"(?i)thousand|['’$€£]000\b|\b000s\b"),
+    6: re.compile(r"(?i)million|[$€£]m\b"),
+    9: re.compile(r"(?i)billion|[$€£]bn\b"),
+}
 
 _Faults = Callable[[Task, Document], Iterator[str]]
 
@@ -33,6 +43,18 @@ def _shown(field: Field, claims: Claims) -> str:
     return repr(text if len(text) <= _SHOWN else text[:_SHOWN] + "...")
 
 
+def _is_stated(leaf: Field, value: Any, text: str) -> bool:
+    """An amount may be printed in a unit that a heading names, however far away that is."""
+    values = [value]
+    if isinstance(leaf, NumberField):
+        values += [
+            leaf.with_amount(value, EXACT.scaleb(leaf.amount(value), -power))
+            for power, unit in _UNITS.items()
+            if unit.search(text)
+        ]
+    return any(any(leaf.find(one, text)) for one in values)
+
+
 def _not_in_document(task: Task, document: Document) -> Iterator[str]:
     try:
         text = document.text
@@ -40,7 +62,7 @@ def _not_in_document(task: Task, document: Document) -> Iterator[str]:
         return  # the document is a finding of its own
     for name, field in task.fields.items():
         for path, leaf, claim in field.leaves(task.labels[document.id][name]):
-            if leaf.type not in _JUDGED_TYPES and not any(leaf.find(claim.value, text)):
+            if leaf.type not in _JUDGED_TYPES and not _is_stated(leaf, claim.value, text):
                 yield f"{path}: {_shown(leaf, (claim,))} appears nowhere in the document"
 
 

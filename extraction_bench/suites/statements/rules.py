@@ -28,14 +28,16 @@ _WORDINGS = {
         "operating (?:income|profit)",
         r"operating (?:income|profit|result)(?:[ /]\(loss\))?",
     ),
-    "assets": _Wording("total assets", "total.* assets", "total assets"),
-    "liabilities": _Wording("liabilities", "total.* liabilities", "total liabilities"),
-    "equity": _Wording("equity", "total.* equity", "total (?:stockholders' )?equity"),
+    "assets": _Wording("total assets", "total.{0,40} assets", "total assets"),
+    "liabilities": _Wording("liabilities", "total.{0,40} liabilities", "total liabilities"),
+    "equity": _Wording("equity", "total.{0,40} equity", "total (?:stockholders' )?equity"),
 }
 _SCALES = {"thousands": "thousand|'000", "millions": "million"}
 _FIGURE = r"\(?\d(?:[\d,.']| (?=\d{3}))*\)?"
 # Two spaces set a column apart, and a note's number has two digits at most.
 _COLUMN = r"(?<=  )(?!\d\d?  )" + _FIGURE
+# Bounded, so that one very long line cannot hold up a server.
+_GAP = ".{0,200}?"
 _FLAGS = re.IGNORECASE | re.MULTILINE
 
 
@@ -43,7 +45,7 @@ def _keyword(document: Document) -> Mapping[str, Any]:
     """The first number after a keyword, with no word of where it stood."""
     answer = {}
     for name, wording in _WORDINGS.items():
-        match = re.search(rf"{wording.keyword}.*?({_FIGURE})", document.text, _FLAGS)
+        match = re.search(rf"{wording.keyword}{_GAP}({_FIGURE})", document.text, _FLAGS)
         answer[name] = match and match[1]
     return answer
 
@@ -52,7 +54,7 @@ def _line_anchored(document: Document) -> Mapping[str, Any]:
     """The first column of the first line that starts like the label, quoted but never scaled."""
     answer = {}
     for name, wording in _WORDINGS.items():
-        match = re.search(rf"^{wording.start}.*?({_COLUMN}).*", document.text, _FLAGS)
+        match = re.search(rf"^{wording.start}{_GAP}({_COLUMN}).*", document.text, _FLAGS)
         answer[name] = match and {"value": match[1], "quote": match[0]}
     return answer
 
@@ -60,7 +62,7 @@ def _line_anchored(document: Document) -> Mapping[str, Any]:
 def _exact_labels(document: Document) -> Mapping[str, Any]:
     """The latest year's column of the line with the very label, in the unit of the heading."""
     text = document.text
-    heading = re.search(r"^(\(.*\)).*?  (\d{4}) +(\d{4})\b", text, _FLAGS)
+    heading = re.search(r"^(\(.{0,80}\)).{0,200}?  (\d{4}) +(\d{4})\b", text, _FLAGS)
     unit = heading[1] if heading else ""
     scale = next((name for name, words in _SCALES.items() if re.search(words, unit)), "units")
     column = 2 if heading and heading[3] > heading[2] else 1
