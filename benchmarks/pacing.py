@@ -34,7 +34,12 @@ class _Run(NamedTuple):
 
 
 def _respond(call: Call) -> Answer:
-    blank = {"party": [], "effective_date": None, "jurisdiction": None, "term": None}
+    blank: dict[str, object] = {
+        "party": [],
+        "effective_date": None,
+        "jurisdiction": None,
+        "term": None,
+    }
     return Answer(blank, _LATENCY_S)
 
 
