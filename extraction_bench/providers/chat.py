@@ -82,6 +82,11 @@ class Chat(Wire):
             return {"thinking": {"type": "enabled"}, "reasoning_effort": level}
         if provider == "openrouter":
             return {"reasoning": {"effort": effort(level)}}
+        if provider == "llamacpp":
+            # It ignores `reasoning_effort`. Each chat template reads one of these, or neither.
+            thinks = level != "off"
+            depth = {"reasoning_effort": level} if thinks else {}
+            return {"chat_template_kwargs": {"enable_thinking": thinks, **depth}}
         return {"reasoning_effort": effort(level)}
 
     def _output_format(self, schema: Mapping[str, Any]) -> Json:
@@ -93,13 +98,19 @@ class Chat(Wire):
         if self.mechanism == "strict":
             named = {"name": TOOL, "strict": True, "schema": schema}
             return {"response_format": {"type": "json_schema", "json_schema": named}}
-        return {"response_format": {"type": "json_object"}} if self.mechanism == "json" else {}
+        if self.mechanism != "json":
+            return {}
+        # llama.cpp enforces nothing unless it has a schema.
+        any_object = {"schema": {"type": "object"}} if self.provider.name == "llamacpp" else {}
+        return {"response_format": {"type": "json_object", **any_object}}
 
     def _tool_choice(self) -> Json:
         if self.provider.tool_choice is None:
             return {}
         if not self.can_force_tool:
             return {"tool_choice": "auto"}
+        if self.provider.name == "llamacpp":  # or the model may repeat its call until the limit
+            return {"tool_choice": "required", "parallel_tool_calls": False}
         if self.provider.tool_choice == "required":
             return {"tool_choice": "required"}
         return {"tool_choice": {"type": "function", "function": {"name": TOOL}}}

@@ -15,6 +15,8 @@ from extraction_bench.providers.reading import at, objects_at, parse_object, tex
 _LONGEST_MESSAGE = 400
 _MOST_READ = 20_000
 _ANY_STATUS = range(1000)
+# llama.cpp names no wait while it loads a model, and the usual pauses are over in a few seconds.
+_LOADING_WAIT_S = 5.0
 
 
 class _Rule(NamedTuple):
@@ -69,6 +71,7 @@ _RULES = (
     ),
     _Rule(FaultKind.RATE_LIMIT, (200,), "rate_limit_exceeded rate_limit_error"),
     _Rule(FaultKind.BAD_REQUEST, (200,), "invalid_request_error"),
+    _Rule(FaultKind.BAD_REQUEST, (500,), "", ("image input is not supported",)),  # llama.cpp
 )
 _BY_STATUS = {
     401: FaultKind.BAD_KEY,
@@ -98,7 +101,10 @@ def http_fault(status: int, headers: Mapping[str, str], body: str) -> Fault:
     error = _error_in(document) if document else {}
     message = text_at(error, "message") or _visible_text(body) or "no message"
     kind = _kind_by_body(status, error, message) or _kind_by_status(status, headers)
-    return Fault(kind, one_line(f"HTTP {status}: {message}"), wait_hint(headers, error))
+    wait_s = wait_hint(headers, error)
+    if wait_s is None and status == 503 and "unavailable_error" in _codes(error):
+        wait_s = _LOADING_WAIT_S
+    return Fault(kind, one_line(f"HTTP {status}: {message}"), wait_s)
 
 
 def fault_inside(holder: Mapping[str, Any], usage: Usage | None) -> Fault:

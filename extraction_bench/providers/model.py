@@ -65,6 +65,7 @@ _BYTES_PER_COUNTED_TOKEN = 4
 _BYTES_PER_ATTACHMENT_TOKEN = 50
 # Running text takes about half as many, so a count below this suggests that text was lost.
 _MOST_BYTES_PER_TOKEN = 8
+_REFUSE_LONG_INPUT = ("llamacpp", "vllm")  # with an error, so a low count is only padding
 _OLLAMA_WINDOWS = (2048, 4096, 8192, 16384, 32768)
 
 
@@ -172,7 +173,8 @@ class Model:
 
     def cut_input(self, request_bytes: int, usage: Usage | None) -> bool:
         """Whether a self-hosted server seems to have read only part of a request made of text."""
-        if usage is None or not (self.provider.self_hosted or self._identity.imitated):
+        unknown_server = self.provider.self_hosted or self._identity.imitated
+        if usage is None or not unknown_server or self.provider.name in _REFUSE_LONG_INPUT:
             return False
         read = usage.total_input
         # Ollama cuts to the size of its window, so even a small loss leaves a tell-tale count.

@@ -36,6 +36,7 @@ TOOL_DESCRIPTION = "Record the values found in the document."
 _ASK_FOR_JSON = "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
 _ASK_FOR_CALL = f"Call the {TOOL} function."
 # llama.cpp lets a small model write prose until the limit, even when the tool is forced.
+# Wordings that suit every chat template did little: see docs/local-models.md.
 _ASK_FOR_TAG = " Start your reply with <tool_call>"
 _HEADS_KEPT = 64
 
@@ -137,14 +138,20 @@ class Wire(ABC):
         return encoded
 
     def _request_in_words(self, schema: Mapping[str, Any]) -> str:
-        """What the prompt must ask for, because the mechanism does not enforce it."""
-        if self.mechanism in ("prompt", "json"):
+        """What the prompt must ask for, because the mechanism does not."""
+        name = self.provider.name
+        imitates_messages = name == "anthropic" and self.imitated
+        # A local server turns a strict schema into a grammar, so the model never reads its enums
+        # and date formats. On the Messages protocol llama.cpp ignores the schema altogether.
+        schema_unseen = self.mechanism == "strict" and (
+            self.provider.self_hosted or imitates_messages
+        )
+        if self.mechanism in ("prompt", "json") or schema_unseen:
             compact = json.dumps(schema, separators=(",", ":"), ensure_ascii=False, default=float)
             return _ASK_FOR_JSON + compact
         if not self.uses_tool:
             return ""
-        name = self.provider.name
-        if self.can_force_tool and (name == "llamacpp" or (name == "anthropic" and self.imitated)):
+        if self.can_force_tool and (name == "llamacpp" or imitates_messages):
             return _ASK_FOR_CALL + _ASK_FOR_TAG
         return _ASK_FOR_CALL if self.provider.self_hosted or not self.can_force_tool else ""
 
