@@ -34,18 +34,27 @@ def read_columns(
         [raw for name in numeric for raw in fields[name].raw_values(raws[name])]
     )
     for name, field in fields.items():
-        unknown: dict[str, int] = {}
-        values = []
-        for position, raw in enumerate(raws[name]):
-            strays: list[str] = []
-            values.append(_prepared(field, raw, name, strays))
-            for path in strays:
-                unknown.setdefault(path, position)
+        values, unknown = _prepared_column(field, raws[name], name)
         # A decimal comma in one column settles 1.250 in the others.
         settled, notices = field.settled_by(
             [*values, witness] if witness and name in numeric else values
         )
         yield name, Column(settled, list(_readings(settled, values)), notices, unknown)
+
+
+def _prepared_column(
+    field: Field, raws: Sequence[Any], name: str
+) -> tuple[Sequence[Any], dict[str, int]]:
+    unknown: dict[str, int] = {}
+    if field.type not in ("object", "text"):
+        return raws, unknown
+    values = []
+    for position, raw in enumerate(raws):
+        strays: list[str] = []
+        values.append(_prepared(field, raw, name, strays))
+        for path in strays:
+            unknown.setdefault(path, position)
+    return values, unknown
 
 
 def decimal_comma(numbers: Sequence[Any]) -> str | None:

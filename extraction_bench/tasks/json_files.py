@@ -44,7 +44,7 @@ def read_json(path: Path, most_bytes: int = limits.JSON_BYTES) -> Any:
     """The one value that a file holds, as exact JSON."""
     with open_text(path) as file:
         text = _joined(iter(lambda: file.read(2**16), ""), path, most_bytes)
-    values = list(itertools.islice(_values(text, path, 1), 2))
+    values = list(itertools.islice(values_in(text, path, 1), 2))
     if not values:
         raise InputError(f"{path}: is empty. It should hold a JSON object.")
     if len(values) > 1:
@@ -60,12 +60,12 @@ def json_values(path: Path) -> Iterator[tuple[int, Any]]:
         problems = []
         for number, line in enumerate(lines, 1):
             try:
-                values = list(_values(line, path, number))
+                values = list(values_in(line, path, number))
             except InputError as error:
                 is_one_row = path.suffix.lower() != ".json" and line.rstrip().endswith("}")
                 if not streaming and not is_one_row:
                     text = _joined(itertools.chain([line], lines), path, limits.JSON_BYTES)
-                    yield from _values(text, path, number)
+                    yield from values_in(text, path, number)
                     return
                 streaming = True
                 problems.append(str(error))
@@ -90,7 +90,8 @@ def _joined(pieces: Iterable[str], path: Path, most: int) -> str:
     return "".join(kept).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _values(text: str, path: Path, first_line: int) -> Iterator[tuple[int, Any]]:
+def values_in(text: str, path: Path, first_line: int) -> Iterator[tuple[int, Any]]:
+    """Each top-level value of a file's text, with its line."""
     line, counted, end = first_line, 0, 0
     while (start := _skip_space(text, end)) < len(text):
         line += text.count("\n", counted, start)

@@ -161,6 +161,8 @@ class RecordReader:
 
 def unwrapped(cells: Mapping[str, Any], fields: Collection[str]) -> Mapping[str, Any]:
     """{"id": 1, "answer": {"total": 2}} means {"id": 1, "total": 2}."""
+    if cells.keys().isdisjoint(_WRAPPERS):
+        return cells
     for key in _WRAPPERS:
         inner = cells.get(key)
         if isinstance(inner, dict) and key not in fields and inner.keys().isdisjoint(cells):

@@ -13,6 +13,7 @@ from extraction_bench.files import require_known_format
 from extraction_bench.tasks import limits
 from extraction_bench.tasks.folders import list_files
 from extraction_bench.tasks.json_files import json_values, read_json
+from extraction_bench.tasks.line_index import indexed_rows
 from extraction_bench.tasks.tables import WORKBOOK_SUFFIXES, folded, read_table, too_many_rows
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -42,12 +43,15 @@ class Rows(NamedTuple):
 def read_rows(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Rows:
     """Open a table, a JSON or JSON Lines file, or a folder with a JSON file per document."""
     headings = [*ID_COLUMNS, *FILE_COLUMNS, TEXT_COLUMN, *expected]
+    name = str(path)
     if path.is_dir():
         return Rows(None, _folder_rows(path))
     if path.suffix.lower() in JSON_SUFFIXES:
+        holds_documents = TEXT_COLUMN not in map(folded, expected)
+        if holds_documents and (lines := indexed_rows(path, TEXT_COLUMN)):
+            return Rows(None, (SourceRow(f"{name}:{n}", cells) for n, cells in lines))
         return Rows(None, _json_rows(path, {folded(name) for name in headings}))
     table = read_table(path, headings, sheet)
-    name = str(path)
     return Rows(table.columns, (SourceRow(f"{name}:{n}", cells) for n, cells in table.rows))
 
 

@@ -10,6 +10,7 @@ from extraction_bench.errors import InputError
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private, some_of
+from extraction_bench.tasks.line_index import IndexedText
 from extraction_bench.tasks.records import Record
 
 
@@ -31,9 +32,10 @@ class DocumentSources:
 
     def document(self, record: Record) -> Document:
         if record.text not in (None, ""):
-            if not isinstance(record.text, str):
+            if not isinstance(record.text, (str, IndexedText)):
                 raise InputError(f"{record.where}: `text` must be the document's text.")
-            self._used_ids.update(found.id for found in self._index.find(record.id))
+            for found in self._index.find(record.id):
+                self._used_ids.add(found.id)
             return self._inline(record.id, record.text)
         if record.file:
             document = self._named_file(record)
@@ -57,7 +59,9 @@ class DocumentSources:
             and not (self._used_files and _file_of(document) in self._used_files)
         ]
 
-    def _inline(self, id: str, text: str) -> Document:
+    def _inline(self, id: str, text: str | IndexedText) -> Document:
+        if not isinstance(text, str):
+            return Document(id, text)
         if not text or text.isspace():
             self.blank.append(id)
         return Document(id, self._spool.add(text))

@@ -101,6 +101,8 @@ class Field:
             return ()
         if not (self.many or cited or isinstance(raw, dict)):
             return self._read_plain(raw)
+        if self.many and not cited and type(raw) is list and {*map(type, raw)} == {str}:
+            return tuple([claim for item in raw for claim in self._read_plain(item)])
         items = self._items(raw, cited, self.many)
         claims = [self.read_claim(item, its_cited) for item, its_cited in items]
         return tuple([claim for claim in claims if claim is not None])
@@ -283,6 +285,10 @@ class Field:
     def raw_values(self, column: Iterable[Any]) -> Iterator[Any]:
         """The unread values of a column, out of their lists and wrappers."""
         for raw in column:
+            if not self.many and isinstance(raw, str) and "{" not in raw:
+                if not self.is_absent(raw):
+                    yield raw
+                continue
             try:
                 cell = self._cell(raw) if isinstance(raw, str) else raw
                 yield from (item for item, _ in self._items(cell, None, self.many))

@@ -1,0 +1,125 @@
+"""A large JSON Lines file of documents is parsed once, and after that opened through an index.
+
+The index, in the user's cache, holds each row without its text, and where the row's line stands.
+It is used only while the file's size, times and inode are unchanged. A text is read from the file
+when it is wanted, and must still have the hash that the index gives.
+"""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import hashlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extraction_bench import exact_json
+from extraction_bench.errors import InputError, SetupError
+from extraction_bench.files import FORMAT, cache_folder, write_file
+from extraction_bench.tasks import limits
+from extraction_bench.tasks.decoding import cannot_read
+from extraction_bench.tasks.json_files import values_in
+
+_CACHE = "line-index"
+_SMALLEST = 8 * limits.MEGABYTE  # a smaller file is parsed in no time
+_LONGEST_ENTRY = 2**16  # more than this beside a text, and the index would be another large file
+_SECOND_NS = 10**9
+
+
+class IndexedText(NamedTuple):
+    file: str
+    key: str
+    start: int
+    size: int
+    length: int
+    digest: str
+    media_type: str = "text/plain"
+    path: Path | None = None
+
+    def text(self) -> str:
+        return self.data().decode("utf-8")
+
+    def characters(self) -> int:
+        return self.length
+
+    def data(self) -> bytes:
+        try:
+            with open(self.file, "rb", buffering=0) as file:
+                file.seek(self.start)
+                line = file.read(self.size)
+        except OSError as error:
+            raise cannot_read(Path(self.file), error) from error
+        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+            data: bytes = exact_json.loads(line.decode())[self.key].encode("utf-8", "replace")
+            if hashlib.sha256(data).hexdigest() == self.digest:
+                return data
+        raise InputError(f"{self.file}: changed while it was in use. Run the command again.")
+
+
+def indexed_rows(path: Path, key: str) -> Iterator[tuple[int, dict[str, Any]]] | None:
+    """Each line's number and object, with an IndexedText under `key` unless that text is blank.
+
+    None unless the file is large, UTF-8, and has on each line one valid object with such a text.
+    """
+    file = os.path.abspath(path)
+    try:
+        began, status = time.time_ns(), os.stat(file)
+        if status.st_size < _SMALLEST:
+            return None
+        stamp = [FORMAT, key, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        cached = cache_folder() / _CACHE / f"{hashlib.sha256(os.fsencode(file)).hexdigest()}.json"
+        entries = _stored(cached, stamp)
+        if entries is None:
+            entries = list(_entries(path, key))
+            if _is_at_rest(status, began):
+                with contextlib.suppress(SetupError):
+                    index = {"format": FORMAT, "stamp": stamp, "rows": entries}
+                    write_file(cached, exact_json.dumps(index))
+    except (OSError, ValueError, InputError, RuntimeError):
+        return None  # the ordinary reader takes the file, or says what is wrong with it
+    return _rows(file, key, entries)
+
+
+def _stored(cached: Path, stamp: Sequence[Any]) -> list[Any] | None:
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        index = exact_json.loads(cached.read_bytes().decode("utf-8"))
+        if index["stamp"] == stamp:
+            return list(index["rows"])
+    return None
+
+
+def _is_at_rest(status: os.stat_result, now_ns: int) -> bool:
+    """A second write within one tick of the file system's clock would leave the times alike."""
+    tick = _SECOND_NS // 50 if status.st_mtime_ns % _SECOND_NS else 2 * _SECOND_NS
+    return now_ns - status.st_mtime_ns > tick
+
+
+def _entries(path: Path, key: str) -> Iterator[list[Any]]:
+    with open(path, "rb", buffering=limits.MEGABYTE) as file:
+        start = file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
+        lines = iter(lambda: file.readline(limits.ROW_CHARACTERS), b"")
+        for number, line in enumerate(lines, 1):
+            if not line.isspace():
+                [(_, row)] = values_in(line.decode("utf-8"), path, number)
+                text = row.get(key) if isinstance(row, dict) else None
+                if not isinstance(text, str) or b"\r" in line[:-2] or line[:1] != b"{":
+                    raise ValueError("not a plain line")
+                length = 0 if text.isspace() else len(text)
+                row[key] = "" if length else text
+                if number > limits.ROWS or len(exact_json.dumps(row)) > _LONGEST_ENTRY:
+                    raise ValueError("too much to index")
+                digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
+                yield [number, row, start, len(line), length, digest]
+            start += len(line)
+
+
+def _rows(file: str, key: str, entries: list[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
+    entries.reverse()  # so that each is freed once it has been read
+    while entries:
+        number, row, start, size, length, digest = entries.pop()
+        if length:
+            row[key] = IndexedText(file, key, start, size, length, digest)
+        yield number, row
