@@ -73,9 +73,10 @@ def require_known_format(document: Mapping[str, Any], where: object) -> None:
     """Refuse what a later release stored, which this one might misread or overwrite."""
     found = document.get("format", FORMAT)
     if found != FORMAT or isinstance(found, bool):
+        later = type(found) is int and found > FORMAT
+        fix = "Upgrade extraction-bench." if later else f'Write "format": {FORMAT}.'
         raise InputError(
-            f"{where}: has format {found!r}, and this release reads format {FORMAT}. "
-            "Upgrade extraction-bench."
+            f"{where}: has format {found!r}, and this release reads format {FORMAT}. {fix}"
         )
 
 

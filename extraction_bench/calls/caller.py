@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, NoReturn, Protocol
 
-from extraction_bench.calls.attempt import Attempt, timestamp
+from extraction_bench.calls.attempt import FIRST, Attempt, timestamp
 from extraction_bench.calls.budget import Budget
 from extraction_bench.calls.halt import Halt, HaltedError
 from extraction_bench.calls.ledger import Ledger, Subject
@@ -138,9 +138,12 @@ class Caller:
         return next((a for a in talk.attempts if a.step == step and a.answered), None)
 
     def _borrow(self, talk: Conversation, step: str) -> Attempt | None:
+        ours = self._answered(talk, FIRST)
         for lender in self.lenders:
-            lent = self._answered(Conversation(talk.subject, lender.history(talk.subject)), step)
-            if lent is not None:
+            theirs = Conversation(talk.subject, lender.history(talk.subject))
+            lent, their_first = self._answered(theirs, step), self._answered(theirs, FIRST)
+            # A later step answers one particular first reply.
+            if lent and their_first and (ours is None or ours.call == their_first.call):
                 if lent.reused_from is None:
                     lent = lent._replace(
                         reused_from=lender.path.parent.name,

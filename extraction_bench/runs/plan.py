@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Union
 
-from extraction_bench.calls.attempt import Attempt
+from extraction_bench.calls.attempt import FIRST, Attempt
 from extraction_bench.calls.ledger import Spend, Subject
 from extraction_bench.runs.estimate import Estimator
 from extraction_bench.runs.identity import Identity
@@ -119,6 +119,8 @@ def plan_jobs(workspace: Workspace, jobs: Sequence[Job]) -> list[Plan]:
         own = next((run for run in stored if run.identity == job.identity), None)
         others = [run for run in stored if run is not own]
         lenders = [run for run in others if _same_requests(run.identity, job.identity)]
+        # The study's own first answers lead, so that every policy meets the same failures.
+        lenders.sort(key=lambda run: run.identity.study != FIRST)
         earlier = [run for run in others if _precedes(run.identity, job.identity)]
         predecessor = max(earlier, key=lambda run: run.used, default=None)
         plans.append(Plan(job, own, lenders if job.identity.study else (), predecessor))

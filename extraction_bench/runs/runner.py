@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from extraction_bench.calls.caller import IN_BATCH
 from extraction_bench.calls.halt import Halt
@@ -12,6 +14,10 @@ from extraction_bench.runs.plan import Plan
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.document import Document
+
+# glibc keeps a cache of small freed blocks for each thread, and decoding non-ASCII text leaves one
+# behind every document's buffer, which pins megabytes a thread. A thread that ends lets them go.
+_DOCUMENTS_PER_THREAD = 16
 
 
 def in_threads(works: Sequence[Callable[[], None]], halt: Halt) -> None:
@@ -48,21 +54,24 @@ class Runner:
         return [document for document in self.plan.left if document.id not in self.statuses]
 
     def work(self, documents: Sequence[Document], extractor: Extractor, workers: int = 1) -> None:
-        queue, lock = iter(documents), threading.Lock()
+        queue = deque(documents)
 
-        def take() -> Iterator[Document]:
-            while not self.halt.reason:
-                with lock:
-                    document = next(queue, None)
-                if document is None:
+        def stint(most: int) -> None:
+            for _ in range(most):
+                if self.halt.reason:
                     return
-                yield document
-
-        def drain() -> None:
-            for document in take():
+                try:
+                    document = queue.popleft()
+                except IndexError:
+                    return
                 self._extract(document, extractor)
 
-        in_threads([drain] * min(workers, len(documents)), self._command_halt)
+        def lane() -> None:
+            while queue and not self.halt.reason:
+                in_threads([partial(stint, _DOCUMENTS_PER_THREAD)], self._command_halt)
+
+        lanes = [lane] * min(workers, len(queue)) if workers > 1 else [partial(stint, len(queue))]
+        in_threads(lanes, self._command_halt)
 
     def _extract(self, document: Document, extractor: Extractor) -> None:
         extraction = extractor(document)
