@@ -3,8 +3,10 @@
 import json
 import lzma
 import re
+import subprocess
+import sys
 
-from support import DATA, ORACLES, FolderTest, needs_data
+from support import DATA, ORACLES, ROOT, FolderTest, needs_data
 
 from extraction_bench.simulator.actions import Answer
 from extraction_bench.simulator.server import Simulator
@@ -52,6 +54,12 @@ class PublishedStudyTest(FolderTest):
             tokens = self.published["runs"][model]["tokens"]
             cost = (tokens["input"] * input_rate + tokens["output"] * output_rate) / 1e6
             self.assertAlmostEqual(expected[model] / cost, 1, delta=0.15, msg=model)
+
+    def test_the_committed_results_are_the_reports_own_output(self):
+        tool = [sys.executable, ROOT / "tools" / "published_results.py", PUBLISHED, self.folder]
+        subprocess.run(tool, env=self.env, check=True)
+        for name in ("results.md", "results.svg"):
+            self.assertEqual(self.read(name), (ROOT / name).read_text(encoding="utf-8"))
 
     def test_replayed_answers_give_the_published_figures_over_three_protocols(self):
         rows = lzma.decompress((DATA / "kleister-nda/dev-0/in.tsv.xz").read_bytes()).decode()

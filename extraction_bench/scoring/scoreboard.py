@@ -68,6 +68,10 @@ class ScoredRun:
     def baseline(self) -> bool:
         return self.identity.kind == RULES or bool(self.details.get("baseline"))
 
+    @property
+    def simulated(self) -> bool:
+        return bool(self.details.get("simulated"))
+
     @cached_property
     def statuses(self) -> Counter[str]:
         return Counter(state.status for state in self.states)
