@@ -86,6 +86,10 @@ class ReadingTest(unittest.TestCase):
                 ('```json\n{"vendor": "A", "total": 2\n```', both),
                 ('{"vendor": "A", "tags": 1}, "total": 2, "tags": 3}', both),
                 ('{{"vendor": "A", "total": 2}}', both),
+                ('"vendor": "A",\n"total": 2\n}', both),
+                ('{\u200b"vendor": "A", "total": 2}', both),
+                (r"{\n \"vendor\": \"A\", \"total\": 2}", both),
+                (json.dumps(json.dumps(json.dumps(both))), both),
                 ('{"vendor": "The "Blue" Co"}', {"vendor": 'The "Blue" Co'}),
                 ('{"vendor": "A "B", Inc", "total": 2}', {"vendor": 'A "B", Inc', "total": 2}),
                 ("{'vendor': 'Ada's\\xa0Inn'}", {"vendor": "Ada's\xa0Inn"}),
@@ -99,6 +103,7 @@ class ReadingTest(unittest.TestCase):
         values = [
             *("1, 234.50", "1 234", "12 + 5", "...", "<total>", "", "1e99999999999999999999"),
             *("[1,000.50]", '["a", ...]', '["a" "b"]', "[1,,2]", '{"a": 1, ...}', "9" * 5000),
+            *('["a", etc.]', "TBD", "unknown"),
             *('"A", "B"', '"A" or "B"', '"A', '"C:\\docs\\new"', '"\\u12"', '"{"tags": 5}"'),
             *('[{"a": 1, "a": 2}]', '{"a": {"b": 1, "b": true}}', '1, "total": 2', "http://a.b\n"),
         ]
@@ -108,6 +113,7 @@ class ReadingTest(unittest.TestCase):
         ends = [
             "12",
             "12 ",
+            "12 /",
             "1,",
             "1,234,",
             "1.234,",
@@ -132,6 +138,32 @@ class ReadingTest(unittest.TestCase):
             ]
         )
 
+    def test_nothing_comes_from_reasoning_in_other_models_marks(self):
+        for start, end in [
+            ("[THINK]", "[/THINK]"),
+            ("◁think▷", "◁/think▷"),
+            ("<seed:think>", "</seed:think>"),
+            ("<|begin_of_thought|>", "<|end_of_thought|>"),
+            ("<|channel|>analysis<|message|>", "<|end|><|channel|>final<|message|>"),
+            ("<|channel>thought\n", "<channel|>"),
+        ]:
+            draft = start + 'Maybe {"total": 1, "tags": 1}'
+            self.check([(draft, {}), (draft + end + '{"total": 2}', {"total": 2})])
+
+    def test_a_template_or_a_refusals_example_is_no_answer(self):
+        template = '{"vendor": "string", "invoice_id": "<id>", "issued": "YYYY-MM-DD", "total": 0}'
+        types = {"vendor": "string", "invoice_id": "number", "tags": "string"}
+        gaps = {"vendor": "<UNKNOWN>", "issued": "<UNKNOWN>", "total": 2}
+        rows = [
+            (json.dumps(gaps), gaps),
+            (template, {}),
+            (template + ' Filled in: {"vendor": "V", "total": 2}', {"vendor": "V", "total": 2}),
+            (json.dumps(types), types),
+            ('I cannot open the file. An example: {"total": 2}', {}),
+            ('Sorry, I cannot find a date. {"total": 2}', {"total": 2}),
+        ]
+        self.check(rows, INVOICE)
+
     def test_several_answers_keep_only_what_they_agree_on(self):
         first = '{"vendor": "A", "total": 1, "tags": 3}'
         self.check(
@@ -144,6 +176,7 @@ class ReadingTest(unittest.TestCase):
         )
 
     def test_a_wrapper_opens_only_with_one_reading(self):
+        whole = {"vendor": "V", "total": 5, "tags": 6}
         self.check(
             [
                 ('{"result": {"data": [{"total": 1}]}, "ok": true}', {"total": 1}),
@@ -154,7 +187,11 @@ class ReadingTest(unittest.TestCase):
                 ('{"old": {"total": 1}, "new": {"total": 2}}', {}),
                 ('{"lines": [{"total": 1}, {"total": 2}]}', {}),
                 ('{"line": {"total": 1}, "ven', {}),
-                ('"vendor": "V", "lines": [{"total": 1}]}', {}),
+                ('"vendor": "V", "lines": [{"total": 1}]}', {"vendor": "V"}),
+                ('So:\n"lines": [{"total": 1}]}', {}),
+                ('{"seller": "V", "lines": [{"item": "x", "total": 1}]}', {}),
+                (json.dumps({"bill": whole, "confidence": {"total": 0.9}}), whole),
+                (json.dumps({"bills": [whole], "total": 1}), {"vendor": "V", "tags": 6}),
                 ('{"vendor": "V", "line": {"total": 1}}', {"vendor": "V"}),
                 ('{"Total": 1, "total": 2, "totals": 3}', {"total": 2}),
             ]
@@ -211,7 +248,7 @@ class PropertyTest(unittest.TestCase):
 
     def test_absurd_replies_are_refused(self):
         # Quadratic time would take hours on these.
-        units = ["{", '{"a":', '"', "<think>", "[", "“", "/*", "\\", " "]
+        units = ["{", '{"a":', '"', "<think>", "[", "“", "/*", "\\", " ", "{}", "<think "]
         replies = [start + unit * 200_000 for unit in units for start in ("", '{"total":')]
         replies += ['{"total":' + "[" * 200 + "]" * 200 + "}", '{"total":1}' + " " * MAX_CHARACTERS]
         for text in replies:

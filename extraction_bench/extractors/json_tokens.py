@@ -21,8 +21,17 @@ GARBLED = Broken("the value is not valid JSON and cannot be read one way only")
 LEFT_OUT = Broken("a placeholder stands where a value should be")
 OUT_OF_RANGE = Broken("the number is too long or too large")
 
-_THINK = r"(?i:think|thinking|thought|reasoning|scratchpad)"
-THINK_START, THINK_END = f"<{_THINK}>", f"</{_THINK}>"
+_THINK = r"(?i:(?:seed:)?think|thinking|thought|reasoning|scratchpad)"
+# How models mark their reasoning, where a server leaves it in the text.
+_THINK_MARKS = {
+    rf"<{_THINK}(?: [^<>]{{0,99}})?>": rf"</{_THINK} ?>",
+    r"\[THINK\]": r"\[/THINK\]",
+    "◁think▷": "◁/think▷",
+    r"<\|begin_of_thought\|>": r"<\|end_of_thought\|>",
+    r"<\|channel\|>analysis": r"<\|channel\|>(?:final|commentary)",
+    r"<\|channel>thought": r"<channel\|>",
+}
+THINK_START, THINK_END = "|".join(_THINK_MARKS), "|".join(_THINK_MARKS.values())
 
 _CLOSERS = {'"': '"', "'": "'", "“": '“”"', "”": '“”"', "„": '“”"', "‘": "‘’"}
 QUOTES = "".join(_CLOSERS)
@@ -49,13 +58,14 @@ _WORD = r"(?:[^\s,{}\[\]\"“”/`<]|/(?![/*]))+"
 _BARE_ITEM = re.compile(_WORD)
 # Between members, a comma before a digit cannot be a separator.
 _BARE_MEMBER = re.compile(rf"{_WORD}(?:(?<=\d),(?=\d){_WORD})*")
-_MAY_GO_ON = re.compile(r"[ \t]*\Z")
+_MAY_GO_ON = re.compile(r"[ \t]*/?\Z")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _PLAIN_WORD = re.compile(r"[-+$€£.]{0,2}\w[\w.,/:%+-]*")
 _MAX_DIGITS = 1000  # int() takes quadratic time
 _LITERALS: dict[str, Any] = {
     **dict.fromkeys(("null", "none", "nil"), None),
-    **dict.fromkeys(("undefined", "string", "str", "number", "integer", "boolean"), LEFT_OUT),
+    **dict.fromkeys(("string", "str", "text", "number", "integer", "boolean"), LEFT_OUT),
+    **dict.fromkeys(("undefined", "unknown", "tbd", "todo", "etc", "etc."), LEFT_OUT),
     **{word: Decimal(word) for word in ("nan", "inf", "-inf", "infinity", "-infinity")},
     "true": True,
     "false": False,

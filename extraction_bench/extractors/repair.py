@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from extraction_bench.extractors.json_tokens import CUT, Broken
+from extraction_bench.extractors.json_tokens import CUT, KEY, THINK_END, Broken
 from extraction_bench.extractors.tolerant_json import (
-    TooDeepError,
+    AbsurdError,
     Unfinished,
     find_objects,
     flaw,
@@ -36,6 +36,14 @@ _NO_ANSWER: dict[Form, str] = {
 _REFUSAL = re.compile(
     r"\b(?:sorry|apologi[sz]e|can(?:not|['’]t)|won['’]t|unable|not able|decline)\b", re.IGNORECASE
 )
+_ILLUSTRATION = re.compile(r"\b(?:an example|a template|would look)\b", re.IGNORECASE)
+# Not <UNKNOWN>, which models write for a value that a real answer lacks.
+_PLACEHOLDER = re.compile(r"string|number|integer|boolean|date|YYYY-MM-DD|<(?!(?i:unk))[^<>]+>")
+_WITHOUT_BRACE = re.compile(rf'\s*(?="){KEY}')
+_WRAPPER_KEYS = {
+    *("answer", "data", "fields", "output", "response", "result", "results"),
+    *("arguments", "function", "input", "parameters", "properties"),
+}
 _JSON_TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 _SCHEMA_WORDS = {
     *("$schema", "$defs", "$ref", "title", "description", "type", "anyOf", "enum", "format"),
@@ -55,13 +63,10 @@ class Repaired(NamedTuple):
 
 def repair(text: str, fields: Mapping[str, Field], cut_off: bool) -> Repaired:
     """What a reply says about each field. `cut_off`: the provider stopped it at a limit."""
-    if len(text) > MAX_CHARACTERS:
-        reason = f"the answer is longer than {MAX_CHARACTERS:,} characters"
-        return Repaired({}, dict.fromkeys(fields, reason), "invalid_json")
     try:
         values, form = _parse(text)
         answers = [answer for value in values for answer in _answers(value, fields, _MAX_WRAPPERS)]
-    except TooDeepError as error:
+    except AbsurdError as error:
         return Repaired({}, dict.fromkeys(fields, str(error)), "invalid_json")
     if not answers:
         reason = _NOT_REACHED if cut_off else _NO_ANSWER.get(form, _NO_ANSWER["invalid_json"])
@@ -72,27 +77,36 @@ def repair(text: str, fields: Mapping[str, Field], cut_off: bool) -> Repaired:
 
 
 def _parse(text: str) -> tuple[list[Any], Form]:
+    if len(text) > MAX_CHARACTERS:
+        raise AbsurdError(f"the answer is longer than {MAX_CHARACTERS:,} characters")
     if whole := strict(text):
         if isinstance(whole.value, dict):
             return [whole.value], "json"
         values = whole.value if isinstance(whole.value, list) else [whole.value]
         return values, "wrapped" if any(map(_as_object, values)) else "invalid_json"
+    if _WITHOUT_BRACE.match(text) and not re.search(THINK_END, text):
+        return [item.value for item in find_objects("{" + text)[0]], "invalid_json"
     found, prose = find_objects(text)
+    declines = _REFUSAL.search(prose)
+    if declines and (not found or _ILLUSTRATION.search(prose)):
+        return [], "refusal"
     if found:
         valid = all(item.valid for item in found)
         return [item.value for item in found], "wrapped" if valid else "invalid_json"
-    fenced = strict(prose.strip().strip("`").removeprefix("json"))
-    if fenced and _as_object(fenced.value):
+    bare = prose.strip().strip("`").removeprefix("json").strip()
+    if (fenced := strict(bare)) and _as_object(fenced.value):
         return [fenced.value], "wrapped"
-    if not prose.strip():
-        return [], "empty"
-    return [], "refusal" if _REFUSAL.search(prose) else "invalid_json"
+    # An object may be escaped as a string would be, without the quotes around it.
+    escaped = strict(f'"{bare}"') if bare.startswith("{") else None
+    return [escaped.value] if escaped else [], "invalid_json" if prose.strip() else "empty"
 
 
 def _as_object(value: Any) -> dict[str, Any] | None:
     """The object that a value is, is a list of one of, or encodes as a string."""
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
+    while isinstance(value, str) and value.startswith('"') and (inner := strict(value)):
+        value = inner.value
     if isinstance(value, str) and value.lstrip().startswith(("{", "```")):
         found, _ = find_objects(value)
         value = found[0].value if len(found) == 1 else None
@@ -100,21 +114,52 @@ def _as_object(value: Any) -> dict[str, Any] | None:
 
 
 def _answers(value: Any, fields: Mapping[str, Field], wrappers: int) -> list[dict[str, Any]]:
-    """The one object in a value that is keyed by the fields, with their own names, or nothing."""
+    """What a value says under the fields' own names, itself or through a wrapper."""
     members = _as_object(value)
     if not members or _is_echo(members):
         return []
     names = {} if _is_envelope(members, fields) else match_keys(members, fields, slips=True)
-    if names:
-        answer = merged((name, members[key]) for key, name in names.items())
-        return [Unfinished(answer) if _is_cut(members) else answer]
-    if not wrappers:
-        return []
-    inside = [found for item in members.values() for found in _answers(item, fields, wrappers - 1)]
-    if len(inside) != 1:
-        return []
-    # In a cut reply, a small object may be a detail that came before the fields themselves.
-    return [] if _is_cut(members) and len(inside[0]) < min(2, len(fields)) else inside
+    own = merged((name, members[key]) for key, name in names.items())
+    if _is_template(own, fields):
+        own = dict.fromkeys(own, _ECHO)
+    answers = [Unfinished(own) if _is_cut(members) else own] if own else []
+    if not wrappers or 2 * len(own) >= len(fields):
+        return answers
+    inside = {
+        key: found
+        for key, item in members.items()
+        if key not in names and (found := _answers(item, fields, wrappers - 1))
+    }
+    # A wrapper's own key may be named like a field, as "total" is beside a list of results.
+    whole = [found for found in inside.values() if len(found[-1]) == len(fields)]
+    if len(whole) == 1:
+        return answers + whole[0]
+    if answers or len(inside) != 1:
+        return answers
+    [(key, found)] = inside.items()
+    return found if _is_wrapper(members, key, len(found[-1]), len(fields)) else []
+
+
+def _is_wrapper(members: dict[str, Any], key: str, named: int, fields: int) -> bool:
+    """Whether the part under `key` is the answer, and no detail such as a line with its total."""
+    if key.lower() in _WRAPPER_KEYS or 2 * named > fields:
+        return True
+    # In a cut reply, a small object may have come before the fields themselves.
+    return len(members) == 1 and (named > 1 or not _is_cut(members))
+
+
+def _is_template(answer: dict[str, Any], fields: Mapping[str, Field]) -> bool:
+    """All its strings are placeholders, and one stands where no such text could be meant."""
+    strings = {
+        name: value
+        for name, value in answer.items()
+        if isinstance(value, str) and fields[name].type != "enum"
+    }
+    return (
+        len(strings) > 1
+        and all(map(_PLACEHOLDER.fullmatch, strings.values()))
+        and any(fields[name].type not in ("text", "name", "identifier") for name in strings)
+    )
 
 
 def _is_cut(members: dict[str, Any]) -> bool:

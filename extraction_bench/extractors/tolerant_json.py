@@ -29,17 +29,18 @@ from extraction_bench.extractors.json_tokens import (
 
 MAX_DEPTH = 64
 TOO_DEEP = Broken(f"the JSON is nested more than {MAX_DEPTH} levels deep")
+_MAX_OBJECTS = 5000  # side by side in one reply
 REPEATED = Broken("it was given more than once, with different values")
 
-_BLANK = re.compile(r"(?:\s+|//[^\n]*|/\*.*?(?:\*/|\Z)|#\s[^\n]*|/\Z)*", re.DOTALL)
+_BLANK = re.compile(r"(?:[\s\u200b\ufeff]+|//[^\n]*|/\*.*?(?:\*/|\Z)|#\s[^\n]*|/\Z)*", re.DOTALL)
 _ELLIPSIS = re.compile(r"\.\.\.+|…")
 _CUT_KEY = re.compile(r"""(?:"(?:[^"\\]|\\.)*["\\]?|'[^']*'?|“[^“”]*”?|[^\W\d][\w-]*)\s*\Z""")
 _STOP = re.compile(rf"\Z|```|{THINK_START}|{THINK_END}")
-_IN_JUNK = re.compile(rf"[\[\]{{}}]|,(?=\s*{KEY})|{_STOP.pattern}")
+_IN_JUNK = re.compile(rf"{_STOP.pattern}|[\[\]{{}}]|,(?=\s*{KEY})")
 # A member outside any object is matched only so that objects inside it are not taken as answers.
 _IN_PROSE = re.compile(
     rf"(?P<think>{THINK_START})|(?P<thought>{THINK_END})"
-    rf"|(?P<object>(?=\{{\s*(?:[{QUOTES}}}]|/[/*]|#\s|{KEY})))"
+    rf"|(?P<object>(?=\{{[\s\u200b\ufeff]*(?:[{QUOTES}}}]|/[/*]|#\s|{KEY})))"
     rf"|(?P<stray>(?:^|,)[ \t]*(?=[{QUOTES}]){KEY}\s*(?=[\[{{]))",
     re.MULTILINE,
 )
@@ -47,8 +48,8 @@ _MORE_MEMBERS = re.compile(rf"\s*,\s*(?=[{QUOTES}]){KEY}")
 _THINK_END = re.compile(THINK_END)
 
 
-class TooDeepError(ValueError):
-    """The reply is nested more deeply than any answer is."""
+class AbsurdError(ValueError):
+    """The reply is deeper or larger than any answer is."""
 
 
 class Unfinished(dict[str, Any]):
@@ -112,6 +113,8 @@ def find_objects(text: str) -> tuple[list[Found], str]:
     found: list[Found] = []
     prose: list[str] = []
     while mark := _IN_PROSE.search(text, parser.at):
+        if len(found) >= _MAX_OBJECTS:
+            raise AbsurdError(f"the reply holds more than {_MAX_OBJECTS:,} JSON objects")
         prose.append(text[parser.at : mark.start()])
         parser.at = mark.end()
         if mark.lastgroup == "think":
@@ -137,7 +140,7 @@ class _Parser:
 
     def value(self, depth: int, in_list: bool) -> Any:
         if depth > MAX_DEPTH:
-            raise TooDeepError(TOO_DEEP.reason)
+            raise AbsurdError(TOO_DEEP.reason)
         first = self._peek()
         if not first:
             return CUT
