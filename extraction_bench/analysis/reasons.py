@@ -141,7 +141,7 @@ def _terms(choice: Choice, terms: Terms) -> Iterator[str]:
 
 def _operation(choice: Choice, terms: Terms) -> Iterator[str]:
     run, repeats = choice.standing.run, choice.standing.repeats
-    latency = "unknown" if run.p95_s is None else f"{run.p95_s:.3g} s"
+    latency = "unknown" if run.p95_s is None else f"{run.p95_s:.2f} s"
     yield f"Its p95 latency is {latency} and its failure rate {100 * run.failure_rate:.3g}%."
     if repeats is not None:
         yield (

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from extraction_bench.analysis.agreement import Agreement, AgreementCounter
 from extraction_bench.analysis.categories import CATEGORIES, category
 from extraction_bench.analysis.mismatches import Passage, passages, text_of
-from extraction_bench.analysis.votes import Ballot, ballots, is_simulated, voters
+from extraction_bench.analysis.votes import Ballot, ballots, voters
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard
 from extraction_bench.scoring.tally import Counts, pooled
@@ -115,7 +115,7 @@ def review(board: Scoreboard) -> Review:
                 read = ballot.document.id, text_of(ballot.document)
             found.append(_shared(task, ballot, majority, read[1], len(found) < WITH_PASSAGES))
     models = [
-        ModelErrors(name, any(map(is_simulated, runs)), wrong[name], shared[name])
+        ModelErrors(name, any(run.simulated for run in runs), wrong[name], shared[name])
         for name, runs in voters(board).items()
     ]
     obstacle = _obstacle(task, len(models), most_votes)

@@ -58,7 +58,7 @@ class RunResult:
 
     @property
     def simulated(self) -> bool:
-        return bool(self.run.details.get("simulated"))
+        return self.run.simulated
 
     @property
     def marks(self) -> list[str]:

@@ -42,10 +42,6 @@ def voters(board: Scoreboard) -> dict[str, list[ScoredRun]]:
     return found
 
 
-def is_simulated(run: ScoredRun) -> bool:
-    return bool(run.details.get("simulated"))
-
-
 def ballots(board: Scoreboard) -> Iterator[Ballot]:
     """Every cell on which a model votes, in the task's order."""
     models = voters(board)

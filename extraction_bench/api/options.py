@@ -7,8 +7,8 @@ import os
 from dataclasses import dataclass
 
 from extraction_bench.errors import did_you_mean, raise_problems
+from extraction_bench.providers.exchange import MECHANISMS
 
-MECHANISMS = ("prompt", "json", "tool", "strict")
 POLICIES = ("local", "retry", "feedback", "bigger", "stack")
 INPUTS = ("text", "native")
 

@@ -7,9 +7,10 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from extraction_bench.api.options import INPUTS, MECHANISMS, POLICIES, Options
+from extraction_bench.api.options import INPUTS, POLICIES, Options
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError
+from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
 

@@ -6,7 +6,6 @@ import heapq
 from collections.abc import Iterator, Sequence
 
 from extraction_bench.analysis.mismatches import mismatches
-from extraction_bench.analysis.votes import is_simulated
 from extraction_bench.reports import markdown
 from extraction_bench.reports.markdown import escape
 from extraction_bench.reports.review_text import clipped, scope, shown
@@ -41,7 +40,7 @@ def run_errors(board: Scoreboard, run: ScoredRun) -> str:
         ),
     ]
     marks = {
-        "This model is simulated: its answers say nothing about a real one.": is_simulated(run),
+        "This model is simulated: its answers say nothing about a real one.": run.simulated,
         "This run is a control, which is given the labels.": run.control,
         "This run is of an earlier prompt, field list or program.": run.earlier,
         "The task has no labels, so no answer is right or wrong.": not task.labels,
