@@ -2,7 +2,7 @@
 
 import json
 
-from support import FolderTest, cases
+from support import cases
 from support.gates import GateTest, spots
 
 PAGES = "Figures in thousands\nRevenue 13,504.5\nTax 7\n\fNotes\nStaff 42\nTax 7\n"
@@ -123,9 +123,30 @@ class EvidenceTest(GateTest):
             self.tripped("compare", "good", "new", policy=about_values),
             ["max_drop grounded_recall"],
         )
+        lax_elsewhere = {**about_values, "max_field_drop": {"tax": 1}}
+        self.assertTrue(self.tripped("compare", "good", "new", policy=lax_elsewhere))
         floor = {"min": {"grounded_recall": 0.7}}
         self.assertEqual(self.tripped("check", "new", policy=floor), ["min grounded_recall"])
         self.assertEqual(self.tripped("check", "good", policy=floor), [])
+
+    def test_an_allowance_in_grounded_recall_does_not_excuse_inventions(self):
+        self.make(
+            {"a": {"type": "text"}, "b": {"type": "text"}},
+            [{"id": "s", "text": "x", "a": "x", "b": None}],
+        )
+        self.labels = {"s": {"a": {"value": "x", "line": 1}}}
+        self.predict("old")
+        self.predict("new", {"s": {"b": "invented"}})
+        for drop, rules in [(0.33, ["max_drop f1"]), (0.34, [])]:
+            self.assertEqual(
+                self.tripped("compare", "old", "new", policy={"max_drop": drop}), rules
+            )
+
+    def test_a_scale_grounds_a_value_only_as_a_power_of_ten(self):
+        self.make_statement()
+        self.predict("run", {"s": {"staff": {"value": 7, "quote": "Tax 7", "scale": 6}}})
+        scores = self.scores("run")
+        self.assertEqual((scores["recall"], scores["grounded_recall"]), (1, 2 / 3))
 
     def test_both_controls_score_zero_on_every_type_and_on_the_statements(self):
         text = (
@@ -158,12 +179,12 @@ class EvidenceTest(GateTest):
         self.assertLessEqual(statuses, {"value_not_in_quote", "grounded"})
 
 
-class DemoTest(FolderTest):
+class DemoTest(GateTest):
     def test_the_third_extractor_passes_against_the_second_and_not_backwards(self):
         self.assertIn("control-fabricating", self.bench("demo", "evidence", "--out", "d").stdout)
-        result = self.bench_json("demo", "evidence", "--out", "d")
+        result = self.call("demo", "evidence", "--out", "d")
         self.assertEqual(
             [gate["verdict"] for gate in result["gates"].values()], ["accepted", "refused"]
         )
         self.assertTrue((self.folder / "d" / "results.html").is_file())
-        self.bench("compare", "exact-labels", "line-anchored", "--out", "d", status=1)
+        self.call("compare", "exact-labels", "line-anchored", "--out", "d", status=1)

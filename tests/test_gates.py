@@ -191,6 +191,18 @@ class AllowanceTest(GateTest):
             "regressed_values", self.tripped("compare", "old", "new", policy={"min": 0.5})
         )
 
+    def test_an_allowance_for_one_part_excuses_no_other(self):
+        self.make_task()
+        self.predict("old")
+        self.predict("new", {"d5": OTHER})
+        for policy, rule in [
+            ({"max_field_drop": {"net": 0.5}}, "max_field_drop f1 of supplier"),
+            ({"max_category_drop": {"kind=scan": 0.5}}, "max_category_drop f1 of kind=typed"),
+        ]:
+            self.assertEqual(self.tripped("compare", "old", "new", policy=policy), [rule])
+            overall = {**policy, "max_drop": 0.0125}
+            self.assertEqual(self.tripped("compare", "old", "new", policy=overall), [])
+
     def test_only_a_drop_beyond_the_noise_is_refused(self):
         self.make_task(40)
         noise = {"beyond_noise": True}
@@ -244,6 +256,15 @@ class PolicyFileTest(GateTest):
         self.assertTrue(message.startswith("10 problems"), message)
         for word in ("min_field_f1", "exact_documents", "supplier", "kind=scan", "lines.amount"):
             self.assertIn(f"Did you mean {word!r}?", message)
+
+    def test_a_guessed_rule_is_answered_with_the_real_one(self):
+        for guess, answer in [
+            ("min_f1", '"min": {"f1": 0.9}'),
+            ("max_exact_documents_drop", '"max_drop": {"exact_documents": 0.01}'),
+            ("max_cost_usd", "mean 'max_usd_per_1000'"),
+            ("floors", "mean 'min'"),
+        ]:
+            self.assertIn(answer, self.gate("check", "run", policy={guess: 0.5})["error"])
 
     def test_what_is_no_policy_is_refused(self):
         for content in (

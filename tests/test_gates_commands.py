@@ -6,7 +6,7 @@ import shutil
 from unittest import mock
 from xml.etree import ElementTree
 
-from support import DATA, FolderTest, needs_data
+from support import DATA, needs_data, needs_posix
 from support.gates import GateTest, spots
 
 from extraction_bench.suites.wcxb import pages
@@ -39,6 +39,7 @@ class NamingTest(GateTest):
 
     def test_an_unclear_name_is_not_guessed(self):
         self.assertIn("Did you mean 'vendor'?", self.error("check", "vendr"))
+        self.assertIn("`snapshot RUN base.json`", self.error("check", "base.json"))
         self.predict("vendor", {}, "--tag", "b")
         self.assertIn("vendor__v1__all, vendor__v1__all__b", self.error("check", "vendor"))
 
@@ -87,6 +88,27 @@ class OutputTest(GateTest):
         summary = self.read("summary.md")
         self.assertRegex(summary, r"(?s)^An earlier step.\n## Accepted.*## Refused.*## No verdict")
         self.assertNotIn("<b>", summary)
+
+    def test_a_usage_error_leaves_no_earlier_pass(self):
+        for flags in (
+            ["old", "--junit", "gate.xml", "--polcy", "p.json"],
+            ["old", "--limit", "many", "--junit=gate.xml"],
+            ["--junit", "gate.xml"],
+            ["old", "--junit", "gate.xml", "--summary", "gate.xml"],
+        ):
+            with self.subTest(flags):
+                self.call("compare", "old", "old", *OUTPUTS)
+                self.error("compare", "old", *flags)
+                self.assertEqual(self.junit().get("errors"), "1")
+        self.error("check", "--junit", "task.json")
+        self.assertEqual(json.loads(self.read("task.json")), self.spec)
+
+    @needs_posix
+    def test_a_refusal_stands_though_nobody_reads_it(self):
+        reading, writing = os.pipe()
+        os.close(reading)
+        self.addCleanup(os.close, writing)
+        self.bench("compare", "old", "new", stdout=writing, status=1)
 
     def test_no_output_touches_an_input(self):
         self.call("snapshot", "old", "base.json")
@@ -187,16 +209,16 @@ class SuiteTest(GateTest):
             self.assertIn("never gated", self.error(*command, "--task", "wcxb", *flags))
 
 
-class DemoTest(FolderTest):
+class DemoTest(GateTest):
     def test_the_gate_story_comes_out_as_told_and_can_be_replayed(self):
         self.assertRegex(self.bench("demo", "gate", "--out", "d").stdout, r"000482 +000482 +482")
-        steps = self.bench_json("demo", "gate", "--out", "d")["steps"]
+        steps = self.call("demo", "gate", "--out", "d")["steps"]
         self.assertEqual([step["verdict"] for step in steps], ["accepted", "refused", "accepted"])
         self.assertEqual([spot["field"] for spot in steps[2]["fixed"]], ["supplier"])
         files = [f"d/demo-snapshots/{name}.json" for name in ("baseline", "strip-zeros")]
-        self.bench("compare", *files, "--policy", "d/policy.json", status=1)
+        self.call("compare", *files, "--policy", "d/policy.json", status=1)
 
     def test_a_policy_of_the_users_own_is_not_replaced(self):
         self.write("policy.json", "{}")
-        self.bench("demo", "gate", "--out", ".", status=2)
+        self.error("demo", "gate", "--out", ".")
         self.assertEqual(self.read("policy.json"), "{}")

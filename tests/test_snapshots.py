@@ -120,8 +120,33 @@ class SnapshotTest(GateTest):
         self.save_task()
         self.assertIn("The labels differ", self.error("compare", "copy/runs/old__v1__all", "old"))
 
+    def test_removing_a_document_does_not_hide_its_regression(self):
+        self.predict("before", {"d2": {"number": "2"}})
+        del self.rows[2], self.labels["d2"]
+        self.save_task()
+        self.predict("after")
+        self.assertIn("only the baseline answered d2", self.error("compare", "old", "after"))
+        for command in (["compare", "old"], ["check"]):
+            self.assertIn("Not gated: d2", self.call(*command, "before")["notes"][0])
+        self.call("snapshot", "old", "base.json")
+        self.assertEqual(self.call("compare", "base.json", "after")["notes"], [])
+
 
 class CitationTest(GateTest):
+    def test_a_span_may_leave_its_sign_or_unit_to_the_document(self):
+        rows = [
+            ("Net loss (40.50)", -40.5, "40.50"),
+            ("Balance 40.5-", -40.5, "Balance 40.5"),
+            ("A loan of $1.5 million", 1500000, "loan of $1.5"),
+            ("Summe 1.250 und 3,50", 1250, "Summe 1.250"),
+        ]
+        fields = {"total": {"type": "money"}}
+        self.write("task.json", {"labels": "l.jsonl", "evidence": True, "fields": fields})
+        self.write_lines("l.jsonl", [{"id": q, "text": text, "total": n} for text, n, q in rows])
+        self.labels = {q: {"total": {"value": n, "quote": q}} for _, n, q in rows}
+        self.predict("run")
+        self.assertEqual(self.call("snapshot", "run", "base.json")["score"], 1)
+
     def test_a_status_must_agree_with_its_span_even_under_fresh_hashes(self):
         self.call("run", "--task", "statements", "--model", "exact-labels")
         self.call("snapshot", "exact-labels", "base.json", "--task", "statements")

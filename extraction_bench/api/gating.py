@@ -21,7 +21,8 @@ from extraction_bench.tasks.json_files import read_json
 
 def check(finder: RunFinder, run: str, policy: Path | None = None) -> Verdict:
     (side,) = finder.find(run)
-    return check_run(side.board, side.run, read_policy(policy, side.board) if policy else None)
+    verdict = check_run(side.board, side.run, read_policy(policy, side.board) if policy else None)
+    return replace(verdict, notes=side.notes)
 
 
 def compare(

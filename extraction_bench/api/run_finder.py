@@ -17,6 +17,7 @@ from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_run, task_runs
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
+from extraction_bench.tasks.task import Task
 
 _RUN_FILE = "run.json"
 
@@ -75,6 +76,8 @@ class RunFinder:
                 return StoredRun.load(folder.resolve(), self.context.monitor.notice)
         runs = [run for run in self._runs(choice) if not run.identity.study]
         named = [run for run in runs if run.identity.model == reference]
+        if not named and path.suffix == ".json":
+            raise InputError(f"{path}: there is no such file. `snapshot RUN {path}` saves one.")
         if not named:
             names = [name for run in runs for name in (run.name, run.identity.model)]
             hint = did_you_mean(reference, names) or (
@@ -82,7 +85,7 @@ class RunFinder:
             )
             raise InputError(
                 f"{reference!r} is no snapshot, no run's folder, and no run or model in the "
-                f"workspace {choice.folder}.{hint}"
+                f"workspace {choice.folder.resolve()}.{hint}"
             )
         return self._current(reference, named, choice.split, usual_split)
 
@@ -116,7 +119,8 @@ class RunFinder:
                 f"{stored.identity.variant or 'the usual text'}. Give the flags it was run with."
             )
         run = score_run(task, suite.scorer, stored)
-        return Side(Scoreboard(task, suite.scorer, [run]), run, suite.allowed_drop)
+        board = Scoreboard(task, suite.scorer, [run])
+        return Side(board, run, suite.allowed_drop, removed=_removed(stored, task))
 
     def _task_of(self, run: StoredRun, split: str | None) -> OpenTask:
         """The task that was named; or else the run's own, beside it, here, or built in."""
@@ -146,6 +150,16 @@ class RunFinder:
             opened = self._opened[choice] = open_task(choice, self.context)
             self._opened[replace(choice, split=opened.task.split)] = opened
         return self._opened[choice]
+
+
+def _removed(run: StoredRun, task: Task) -> list[str]:
+    """Scoring against today's task would otherwise hide that a document was taken out of it."""
+    if not task.whole:
+        return []
+    paths = set(map(str, run.folder.glob("docs/*.json")))
+    paths.difference_update(run.record_path(document.id) for document in task.documents)
+    ids = {record.id for record in map(run.read_record, paths) if record and record.finished}
+    return sorted(ids.difference(document.id for document in task.documents))
 
 
 def _path(reference: str) -> Path:

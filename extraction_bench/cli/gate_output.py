@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
@@ -26,12 +27,31 @@ _FILES = {
 }
 
 
-def add_gate_flags(parser: argparse.ArgumentParser) -> None:
+def add_gate_flags(command: str, parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the gate").add_argument
     add("--policy", type=flags.path, metavar="FILE", help="floors, allowed drops and bounds (JSON)")
     add("--junit", type=flags.path, metavar="FILE", help="write the verdict as JUnit XML")
     add("--summary", type=flags.path, metavar="FILE", help="append the verdict as Markdown")
     flags.add_task_flags(parser)
+    _report_usage_errors(command, parser)
+
+
+def _report_usage_errors(command: str, parser: argparse.ArgumentParser) -> None:
+    """A mistyped flag must not leave an earlier pass in the JUnit file for CI to show."""
+    parse, refuse = parser.parse_known_args, parser.error
+    words: list[str] = []
+
+    def parse_known_args(arguments: Sequence[str]) -> Any:
+        words.extend(part for word in arguments for part in word.split("=", word[:2] == "--"))
+        return parse(arguments)
+
+    def error(message: str) -> NoReturn:
+        for flag, name in zip(words, words[1:]):
+            if flag == "--junit" and name and not name.startswith("-"):
+                _write_no_verdict(command, message, {"junit": flags.path(name)}, ())
+        refuse(message)
+
+    vars(parser).update(parse_known_args=parse_known_args, error=error)
 
 
 def run_finder(args: argparse.Namespace, console: Console) -> RunFinder:
@@ -50,33 +70,42 @@ def run_gate(
     from extraction_bench.reports import gate_junit, gate_text
 
     outputs = {flag: path for flag in _FILES if (path := getattr(args, flag))}
-    if len({os.path.realpath(path) for path in outputs.values()}) < len(outputs):
-        raise InputError("--junit and --summary name one file. Give each its own.")
     inputs = [flags.path(name) for name in runs] + ([args.policy] if args.policy else [])
-    problems: list[str] = []
     try:
+        if len({os.path.realpath(path) for path in outputs.values()}) < len(outputs):
+            del outputs["summary"]
+            raise InputError("--junit and --summary name one file. Give each its own.")
         finder = run_finder(args, console)
         try:
             verdict = judge(finder)
         finally:
             inputs += finder.task_files()
-    except Exception as error:
-        problems = _set_aside(outputs, inputs)
-        message = "\n".join([str(error), *problems])
-        _write(outputs, gate_junit.error_xml(command, message), gate_text.error_markdown(message))
-        for problem in problems:
+        raise_problems(_set_aside(outputs, inputs))
+    except BaseException as error:  # a cancelled job has no verdict either
+        for problem in _write_no_verdict(command, str(error) or "Interrupted.", outputs, inputs):
             console.notice(f"error: {problem}")
         raise
-    if problems := _set_aside(outputs, inputs):
-        message = "\n".join(problems)
-        _write(outputs, gate_junit.error_xml(command, message), gate_text.error_markdown(message))
-        raise_problems(problems)
     _write(outputs, gate_junit.junit_xml(command, verdict), gate_text.summary_markdown(verdict))
-    console.result(gate_text.terminal_text(verdict), verdict.to_json())
+    try:
+        console.result(gate_text.terminal_text(verdict), verdict.to_json())
+    except BrokenPipeError:  # a refusal stands, though `| head` did not read all of it
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return status.DONE if verdict.accepted else status.REFUSED
 
 
-def _set_aside(outputs: dict[str, Path], inputs: Iterable[Path]) -> list[str]:
+def _write_no_verdict(
+    command: str, message: str, outputs: dict[str, Path], inputs: Sequence[Path]
+) -> list[str]:
+    """Returns why any output was left alone."""
+    from extraction_bench.reports import gate_junit, gate_text
+
+    problems = _set_aside(outputs, inputs)
+    message = "\n".join([message, *problems])
+    _write(outputs, gate_junit.error_xml(command, message), gate_text.error_markdown(message))
+    return problems
+
+
+def _set_aside(outputs: dict[str, Path], inputs: Sequence[Path]) -> list[str]:
     """Remove each output that would spoil a file of another kind, and say why."""
     spoiling = [flag for flag, path in outputs.items() if _would_spoil(flag, path, inputs)]
     return [
@@ -86,7 +115,7 @@ def _set_aside(outputs: dict[str, Path], inputs: Iterable[Path]) -> list[str]:
     ]
 
 
-def _would_spoil(flag: str, path: Path, inputs: Iterable[Path]) -> bool:
+def _would_spoil(flag: str, path: Path, inputs: Sequence[Path]) -> bool:
     real = Path(os.path.realpath(path))
     if any(os.path.isfile(folder / "run.json") for folder in list(real.parents)[:2]):
         return True

@@ -15,8 +15,8 @@ from extraction_bench.values.amounts import amounts
 from extraction_bench.values.evidence import Citation, Grounding
 from extraction_bench.values.field import Claims, Field
 
-_VALUE_METRICS = ("f1", "precision", "recall", "exact_documents")
-_QUOTE_METRICS = ("citation_rate", "grounding_rate")
+VALUE_METRICS = ("f1", "precision", "recall", "exact_documents")
+QUOTE_METRICS = ("citation_rate", "grounding_rate")
 _BLANK = Cell((), Counts())
 
 
@@ -35,8 +35,8 @@ class FieldScorer:
     @property
     def metrics(self) -> Sequence[str]:
         if self.evidence:
-            return ("grounded_recall", *_VALUE_METRICS, *_QUOTE_METRICS)
-        return _VALUE_METRICS
+            return ("grounded_recall", *VALUE_METRICS, *QUOTE_METRICS)
+        return VALUE_METRICS
 
     def tally(self, task: Task, document: Document, answer: Cells) -> Tally:
         if document.requested is not None:
@@ -68,7 +68,7 @@ class FieldScorer:
 
     @property
     def _unlabelled_metrics(self) -> tuple[str, ...]:
-        return _QUOTE_METRICS if self.evidence else ()
+        return QUOTE_METRICS if self.evidence else ()
 
 
 def read_answer(task: Task, raw: Mapping[str, Any]) -> Cells:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from extraction_bench.values.field import Claim, Claims, Field, Span
 from extraction_bench.values.folding import FoldedText
 
-WIDEST_QUOTE = 280
+_WIDEST_QUOTE = 280
 
 
 class Grounding(str, Enum):
@@ -84,6 +84,11 @@ def cite(field: Field, claims: Claims, source: Source) -> list[Citation]:
     return [_cite(path, leaf, claim, source) for path, leaf, claim in field.leaves(claims)]
 
 
+def too_wide(quote: str) -> bool:
+    """A run of whitespace counts as one character."""
+    return len(" ".join(quote.split())) > _WIDEST_QUOTE
+
+
 def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
     if claim.quote and claim.quote.strip():
         spans = source.occurrences(claim.quote)
@@ -97,7 +102,7 @@ def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
         return Citation(path, Grounding.NOT_IN_DOCUMENT)
 
     (start, end), value_start = spans[0], spans[0][0]
-    if len(" ".join((claim.quote or source.text[start:end]).split())) > WIDEST_QUOTE:
+    if too_wide(claim.quote or source.text[start:end]):
         status = Grounding.TOO_WIDE
     elif found := _holding(field.settled_by_document(source.text), claim, source.text, spans):
         status, ((start, end), value_start) = Grounding.GROUNDED, found
@@ -111,6 +116,9 @@ def _holding(
     field: Field, claim: Claim, text: str, spans: Sequence[Span]
 ) -> tuple[Span, int] | None:
     """The first occurrence that states the value, and where the value starts."""
+    # Under a scale that is no power of ten, the "1" of "Page 1" would bear out any amount.
+    if claim.scale is not None and f"{claim.scale:f}".strip("0.") != "1":
+        return None
     for span in spans:
         if stated := field.stated_within(claim, text, span):
             return span, stated[0]

@@ -28,10 +28,9 @@ from extraction_bench.analysis.gates.scopes import (
 )
 from extraction_bench.analysis.gates.spots import changes
 from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
+from extraction_bench.scoring.fields import VALUE_METRICS
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 
-# With no allowance none of these may drop. The rates of quotes may: filling a gap can lower them.
-_VALUE_METRICS = ("f1", "precision", "recall", "exact_documents")
 _NONE = Fraction(0)
 
 
@@ -97,21 +96,30 @@ def _cell_rulings(
 
 def _allowances(board: Scoreboard, policy: Policy) -> Iterator[_Allowance]:
     headline, fields = board.scorer.headline, scored_fields(board)
-    # The headline is always gated, or a policy about F1 would let every quote be lost.
-    overall = {headline: max(policy.allowances, default=_NONE)}
-    if fields and not policy.tolerant:
-        overall.update(dict.fromkeys(_VALUE_METRICS, _NONE))
-    for metric, most in {**overall, **by_metric(board, policy.max_drop)}.items():
+    # Grounded recall does not see an invented value, nor F1 a lost quote, so both are gated.
+    leading = list(dict.fromkeys((headline, "f1") if fields else (headline,)))
+    named = by_metric(board, policy.max_drop)
+    implied = next((named[m] for m in leading if m in named), max(policy.allowances, default=_NONE))
+    # The rates of quotes may always drop: filling a gap can lower them.
+    unnamed = (*leading, *VALUE_METRICS) if fields and not policy.tolerant else leading
+    for metric, most in {**dict.fromkeys(unnamed, implied), **named}.items():
         yield _Allowance("max_drop", Scope(metric), most)
+    fields_held = policy.beyond_noise or (policy.max_field_drop and policy.by_name_only)
     for name in fields:
         drop = limit_for(policy.max_field_drop, name)
-        if drop is not None or policy.beyond_noise:
-            for metric in dict.fromkeys((headline, "f1")):
+        if drop is not None or fields_held:
+            for metric in leading:
                 yield _Allowance("max_field_drop", Scope(metric, name), drop or _NONE)
+    groups_held = set(map(_group, policy.max_category_drop)) if policy.by_name_only else set()
     for category, members in categories(board.task).items():
-        drop = limit_for(policy.max_category_drop, category, category.partition("=")[0])
-        if drop is not None:
-            yield _Allowance("max_category_drop", Scope(headline, None, category, members), drop)
+        drop = limit_for(policy.max_category_drop, category, _group(category))
+        if drop is not None or _group(category) in groups_held:
+            scope = Scope(headline, None, category, members)
+            yield _Allowance("max_category_drop", scope, drop or _NONE)
+
+
+def _group(category: str) -> str:
+    return category.partition("=")[0]
 
 
 def _drop_ruling(

@@ -34,6 +34,14 @@ class Side(NamedTuple):
     allowed_drop: float | None = None
     # By document id, from a snapshot that holds hashes in place of the labels.
     label_hashes: Mapping[str, str] | None = None
+    # The ids of documents that the run answered, and that its split no longer has.
+    removed: Sequence[str] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.removed:
+            return []
+        return [f"Not gated: {some(self.removed)}, answered but since removed from the task."]
 
     def label_hash(self, id: str) -> str:
         if self.label_hashes is not None:
@@ -88,6 +96,7 @@ def compare_sides(baseline: Side, candidate: Side, policy: Policy | None = None)
         _arranged(candidate, board.task),
         suite_policy(candidate.allowed_drop, policy or Policy()),
     )
+    verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes])
     if len(new.documents) == len(old.documents):
         return verdict
     metric = board.scorer.headline
@@ -182,6 +191,11 @@ def _documents_moved(baseline: Side, candidate: Side) -> Iterator[str]:
     if before.keys() - after.keys() or (after.keys() - before.keys() and not within_another_split):
         selected = "" if new.whole else f" The candidate is a selection of its {new.split} split."
         yield f"The documents differ: {_gained_and_lost(before, after)}.{selected}"
+    if unasked := sorted(set(baseline.removed).difference(candidate.removed, after)):
+        yield (
+            f"The documents differ: only the baseline answered {some(unasked)}, which its task "
+            "no longer has."
+        )
     shared = [id for id in before if id in after]
     for part, differs in (
         ("content", lambda id: before[id].content.digest != after[id].content.digest),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -41,6 +41,11 @@ class Policy:
     def allowances(self) -> list[Fraction]:
         drops = (self.max_drop, self.max_field_drop, self.max_category_drop)
         return [limit for limits in drops for limit in limits.values()]
+
+    @property
+    def by_name_only(self) -> bool:
+        """Whether it allows drops only in the fields and categories that it names."""
+        return not self.max_drop and EVERY not in (*self.max_field_drop, *self.max_category_drop)
 
     @property
     def tolerant(self) -> bool:
@@ -99,6 +104,13 @@ _LIMITS = {
     "max_field_drop": "field",
     "max_category_drop": "category",
 }
+# A word in an unknown key, and the rule that is probably meant. The first that fits.
+_MEANT = {
+    "noise": "beyond_noise",
+    "cost": "max_usd_per_1000",
+    "latency": "max_p95_s",
+    "floor": "min",
+}
 
 
 def read_policy(path: Path, board: Scoreboard) -> Policy:
@@ -110,7 +122,7 @@ def policy_from_spec(spec: Any, board: Scoreboard, where: str = "policy") -> Pol
     if not isinstance(spec, Mapping):
         raise InputError(f'{where}: a policy is one JSON object, such as {{"min": {{"f1": 0.9}}}}.')
     require_known_format(spec, where)
-    known, keys = _known_names(board), [*_PLAIN, *_LIMITS]
+    known = _known_names(board)
     problems: list[str] = []
     values: dict[str, Any] = {}
     for key, value in spec.items():
@@ -122,7 +134,7 @@ def policy_from_spec(spec: Any, board: Scoreboard, where: str = "policy") -> Pol
             if values[key] is None:
                 problems.append(f'"{key}" is {quoted(value)}, but must be {wanted}.')
         elif key != "format":
-            problems.append(f"there is no rule {key!r}.{_hint(key, keys)}")
+            problems.append(f"there is no rule {key!r}.{_rule_hint(key, board.scorer.metrics)}")
     paths = dict(field_paths(scored_fields(board)))
     problems += [
         f'"critical": this task scores no field {name!r}.{_hint(name, paths)}'
@@ -163,6 +175,17 @@ def _limits(key: str, value: Any, known: Collection[str], problems: list[str]) -
         else:
             limits[name] = limit
     return limits
+
+
+def _rule_hint(key: str, metrics: Sequence[str]) -> str:
+    """A metric is easily written into a rule's name, as in "min_f1"."""
+    words = key.lower().split("_")
+    metric = "_".join(word for word in words if word not in ("min", "max", "drop", "floor"))
+    if metric in metrics:
+        rule, example = ("max_drop", 0.01) if "drop" in words else ("min", 0.9)
+        return f' Write it as "{rule}": {{"{metric}": {example}}}.'
+    meant = next((rule for word, rule in _MEANT.items() if word in key.lower()), key)
+    return _hint(meant, [*_PLAIN, *_LIMITS])
 
 
 def _hint(word: str, known: Collection[str]) -> str:

@@ -9,7 +9,7 @@ from math import fsum
 from typing import NamedTuple
 
 from extraction_bench.analysis.gates.verdict import Spot
-from extraction_bench.scoring.fields import FieldScorer, count_ratios
+from extraction_bench.scoring.fields import QUOTE_METRICS, FieldScorer, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Ratio
 from extraction_bench.tasks.task import Task
@@ -18,7 +18,6 @@ from extraction_bench.values.field import Field
 # Beyond these, scores that are not ratios of whole numbers hold only rounding error.
 _PLACES = 12
 _INDEX = re.compile(r"\[\d+\]")
-_QUOTE_METRICS = ("citation_rate", "grounding_rate")
 
 
 class Scope(NamedTuple):
@@ -48,7 +47,7 @@ class Scope(NamedTuple):
 
     def within(self, spots: Sequence[Spot]) -> list[Spot]:
         """The spots that bear on this score."""
-        aspects = {"grounding"} if self.metric in _QUOTE_METRICS else {"value", "score"}
+        aspects = {"grounding"} if self.metric in QUOTE_METRICS else {"value", "score"}
         if self.metric == "grounded_recall":
             aspects.add("grounding")
         return [

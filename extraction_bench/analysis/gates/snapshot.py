@@ -15,7 +15,7 @@ from extraction_bench.analysis.gates.scopes import scored_fields
 from extraction_bench.files import FORMAT
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.document import Document
-from extraction_bench.values.evidence import WIDEST_QUOTE, Citation, Grounding
+from extraction_bench.values.evidence import Citation, Grounding, too_wide
 from extraction_bench.values.field import Claim, Claims, Field
 
 KIND = "snapshot"
@@ -121,7 +121,7 @@ def _without_wide_quotes(field: Field, claims: Claims) -> Claims:
         )
     return tuple(
         claim._replace(quote=f"too wide: {_letters(claim.quote)}")
-        if claim.quote and len(" ".join(claim.quote.split())) > WIDEST_QUOTE
+        if claim.quote and too_wide(claim.quote)
         else claim
         for claim in claims
     )

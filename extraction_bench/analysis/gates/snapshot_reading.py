@@ -3,9 +3,8 @@ and the result must be what the file says."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +24,7 @@ from extraction_bench.scoring.tally import Scorer, Tally
 from extraction_bench.tasks.document import Document, NoTextError
 from extraction_bench.tasks.json_files import read_json
 from extraction_bench.tasks.task import Cells, Task
+from extraction_bench.values.choices import EnumField
 from extraction_bench.values.evidence import Citation, Grounding, Source
 from extraction_bench.values.field import Claim, Field, UnreadableError
 from extraction_bench.values.numeric import NumberField
@@ -41,7 +41,6 @@ _DAMAGE = (
 )
 _DISAGREEMENTS_SHOWN = 8
 _REMEDY = "Restore the file, or save it again with `snapshot`."
-_SIGNS = re.compile(r"[()\-\u2010-\u2015\u2212]")
 
 
 class _HashOnly(NamedTuple):
@@ -210,9 +209,11 @@ def _status_agrees(field: Field, claim: Claim, citation: Citation) -> bool:
 
 
 def _could_state(field: Field, claim: Claim, text: str) -> bool:
-    """Only the document around a span says which is its decimal mark, and if a dash is a sign."""
-    readings = [(field, text)]
+    """What a span can show without the document around it.
+
+    That gives a number its sign, decimal mark and "million", and a currency's sign its country.
+    """
     if isinstance(field, NumberField):
-        marked = [replace(field, decimal=field.decimal or mark) for mark in ".,"]
-        readings += [(each, form) for each in marked for form in (text, _SIGNS.sub(" ", text))]
-    return any(each.stated_within(claim, form, (0, len(form))) for each, form in readings)
+        digits = "".join(map(str, field.amount(claim.value).as_tuple().digits))
+        return digits.strip("0") in "".join(str(int(c)) for c in text if c.isdecimal())
+    return isinstance(field, EnumField) or bool(field.stated_within(claim, text, (0, len(text))))

@@ -1,7 +1,9 @@
 """Hold one run to a policy. Exit 0 accepts it, 1 refuses it, and 2 gives no verdict.
 
 With no policy, any error in a critical field is refused. A policy file adds floors and bounds:
-  {"min": {"f1": 0.98, "exact_documents": 0.95}, "min_field_f1": 0.9, "max_p95_s": 8}
+  {"critical": ["total"], "max_critical_errors": 0, "min_field_f1": 0.9,
+   "min": {"f1": 0.98, "exact_documents": 0.95}, "max_usd_per_1000": 2, "max_p95_s": 8}
+"min" takes any metric of the task, such as "grounded_recall".
 
 Examples:
   bench.py check gpt-6-luna --policy policy.json
@@ -18,7 +20,7 @@ from extraction_bench.cli.gate_output import RUN_HELP, add_gate_flags, run_gate
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help=RUN_HELP)
-    add_gate_flags(parser)
+    add_gate_flags("check", parser)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:

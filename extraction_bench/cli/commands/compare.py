@@ -2,7 +2,9 @@
 
 With no policy, any regressed cell, drop in a headline metric or broken check is refused.
 For a model whose answers vary, a policy file can allow drops, or all that is within the noise:
-  {"max_drop": {"f1": 0.005}, "max_field_drop": 0.05}     {"beyond_noise": true}
+  {"max_drop": {"f1": 0.005}, "max_field_drop": 0.05, "max_category_drop": 0.02}
+  {"beyond_noise": true, "max_broken_checks": 0}
+A regression in a critical field is always refused. The floors and bounds of `check` apply too.
 
 Examples:
   bench.py compare baseline.json gpt-6-luna --policy policy.json
@@ -21,7 +23,7 @@ from extraction_bench.cli.gate_output import RUN_HELP, add_gate_flags, run_gate
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("baseline", metavar="BASELINE", help=RUN_HELP)
     parser.add_argument("candidate", metavar="CANDIDATE", help="the same, for the changed run")
-    add_gate_flags(parser)
+    add_gate_flags("compare", parser)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
