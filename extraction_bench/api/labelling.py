@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.resaved import at_risk
 from extraction_bench.analysis.votes import voters
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError
@@ -18,6 +17,7 @@ from extraction_bench.scoring.scoreboard import score_workspace
 from extraction_bench.tasks import limits
 from extraction_bench.tasks.json_files import read_json
 from extraction_bench.tasks.label_sheet import SHEET_COLUMNS
+from extraction_bench.tasks.resaved import at_risk
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
 

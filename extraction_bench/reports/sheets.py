@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.analysis.corrections import read_sheet
-from extraction_bench.analysis.resaved import IdReader
 from extraction_bench.errors import BenchError
 from extraction_bench.files import safe_name, write_file
+from extraction_bench.tasks.resaved import IdReader
 from extraction_bench.tasks.spreadsheet import csv_text, escape_cell
 from extraction_bench.tasks.tables import folded
 from extraction_bench.tasks.task import Task
