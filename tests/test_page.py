@@ -113,6 +113,10 @@ class BudgetTest(unittest.TestCase):
         self.assertEqual((start + at, line + text.count("\n", 0, at)), (1605, 101))
         self.assertIn("first 3 of 5 cells", words(page, "errors"))
 
+    def test_long_values_shorten_the_list_of_cases(self):
+        with mock.patch.object(cases, "VALUE_CHARACTERS", len("1234.50" + "9.00") + 1):
+            self.assertIn("first 2 of 5 cells", words(render_page(wrong_totals(5)), "errors"))
+
     def test_the_quick_search_finds_a_respelt_value_but_not_the_tail_of_another(self):
         with mock.patch.object(search, "CHARACTERS_READ", 0):
             (case,) = embedded(render_page(wrong_totals(1)), "errors")["cases"]

@@ -18,19 +18,20 @@ def error_browser(results: Results, texts: Texts) -> Section:
     task, cases = results.task, Cases(results)
     if not cases.total:
         return Section("errors", "Errors", "No answer differs from the labels.", None)
+    listed = list(cases.data(texts))
     data = {
         "task": [task.name, task.split],
         "runs": [title(row) for row in cases.rows],
         "fields": list(task.fields),
         "categories": CATEGORIES,
         "kinds": KINDS,
-        "cases": list(cases.data(texts)),
+        "cases": listed,
         "sheet": None if task.references else _sheet(results),
     }
     limit = None
-    if cases.total > len(cases.places):
+    if cases.total > len(listed):
         limit = note(
-            f"The page holds the first {len(cases.places):,} of {cases.total:,} cells with an "
+            f"The page holds the first {len(listed):,} of {cases.total:,} cells with an "
             "error. To see others, report on a selection with --only or --shard."
         )
     body = limit, needs_script("error-browser"), data_block("errors-data", data)

@@ -20,6 +20,7 @@ from extraction_bench.tasks.task import Task
 from extraction_bench.values.field import Claims
 
 MOST_CASES = 10_000
+VALUE_CHARACTERS = 6_000_000  # of labels and answers, which may each be a whole article
 MOST_LEAVES = 30  # listed for one answer
 _Place = tuple[int, str]  # a document's position and a field's name
 
@@ -37,22 +38,25 @@ class Cases:
         ranks.update(dict.fromkeys(self._shared, 0))
         self.total = len(ranks)
         order = {name: number for number, name in enumerate(self._task.fields)}
-        self.places = nsmallest(MOST_CASES, ranks, key=lambda p: (ranks[p], p[0], order[p[1]]))
+        self._places = nsmallest(MOST_CASES, ranks, key=lambda p: (ranks[p], p[0], order[p[1]]))
 
     def data(self, texts: Texts) -> Iterator[dict[str, Any]]:
         found = self._mismatches()
-        read = (-1, "")
-        for place in self.places:
+        read, left = (-1, ""), VALUE_CHARACTERS
+        for place in self._places:
             document = self._task.documents[place[0]]
             if read[0] != place[0]:
                 read = place[0], text_of(document)
             case = self._case(place, found[place], read[1])
             spans = [(start, end) for a in case["answers"] for _, start, end in a["passages"]]
             yield {"document": texts.add(document, spans), **case}
+            left -= len(case["label"]) + sum(len(answer["value"]) for answer in case["answers"])
+            if left <= 0:
+                return
 
     def _mismatches(self) -> Mapping[_Place, Mapping[tuple[int, int], list[Mismatch]]]:
         """Of the listed documents only, by the number of the row and of its repeat."""
-        kept = sorted({position for position, _ in self.places})
+        kept = sorted({position for position, _ in self._places})
         task = replace(self._task, documents=[self._task.documents[at] for at in kept])
         board = Scoreboard(task, self._board.scorer, ())
         found: dict[_Place, dict[tuple[int, int], list[Mismatch]]] = defaultdict(dict)

@@ -62,7 +62,7 @@ def _facts(results: Results, row: RunResult) -> Iterator[tuple[str, str]]:
     yield "Per 1,000 documents", per_1000(row)
     yield "p95 latency", "unknown" if row.p95_s is None else seconds(row.p95_s)
     yield "Failure rate", percent(row.failure_rate)
-    if choice and choice.shortfall is not None:
+    if choice and choice.shortfall:
         yield "Could be worse by up to", score(choice.shortfall)
     if choice and choice.monthly_usd is not None:
         yield "A month", usd(choice.monthly_usd)

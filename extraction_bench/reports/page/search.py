@@ -1,7 +1,7 @@
 """Where a document states the values in dispute, for a bounded amount of work.
 
 Reading every spelling in a whole document is slow. Once the budget for that is spent, only the
-surroundings of a few likely places are read, which may miss a value but never misplaces one.
+surroundings of a few likely places are read, which may miss a value.
 """
 
 from __future__ import annotations

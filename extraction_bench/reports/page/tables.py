@@ -20,7 +20,7 @@ from extraction_bench.reports.results_columns import (
 from extraction_bench.reports.text import score
 from extraction_bench.scoring.tally import pooled
 
-WEAKEST_SHOWN = 25
+WEAKEST_SHOWN = 15
 
 
 def metrics(results: Results) -> Section | None:
