@@ -6,14 +6,17 @@ from support.task_files import ids_of, plain_labels
 
 from extraction_bench.errors import InputError
 from extraction_bench.tasks.draft import draft_task
-from extraction_bench.tasks.inference import Inference, Sample
+from extraction_bench.tasks.inference import Inference
 from extraction_bench.tasks.json_schema import import_schema
+from extraction_bench.tasks.spelling import Sample
 
 
 def inferred(name, values):
     inference = Inference()
     samples = [Sample(f"d{number}", value) for number, value in enumerate(values)]
-    return inference.field(name, samples, cells=True), " ".join(inference.unsure)
+    spec = inference.field(name, samples, cells=True)
+    inference.spelling.settle()
+    return spec, " ".join(inference.unsure)
 
 
 class InferenceTest(unittest.TestCase):

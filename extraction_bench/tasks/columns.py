@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,13 +11,13 @@ from extraction_bench.tasks.spreadsheet import Points
 from extraction_bench.values.field import Claims, Field, UnreadableError
 from extraction_bench.values.keys import match_keys
 from extraction_bench.values.numerals import read_written
-from extraction_bench.values.numeric import NumberField
 from extraction_bench.values.objects import ObjectField
 from extraction_bench.values.raw import embedded
 
 _SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#ERROR!"}
 )
+_ROUNDED = re.compile(r"[1-9][.,][0-9]+E\+[0-9]{2}")
 
 
 class Column(NamedTuple):
@@ -29,16 +30,11 @@ class Column(NamedTuple):
 def read_columns(
     fields: Mapping[str, Field], raws: Mapping[str, Sequence[Any]]
 ) -> Iterator[tuple[str, Column]]:
-    numeric = [name for name, f in fields.items() if isinstance(f, NumberField) and not f.decimal]
-    witness = decimal_comma(
-        [raw for name in numeric for raw in fields[name].raw_values(raws[name])]
-    )
+    # A decimal comma in one column settles 1.250 in the others.
+    comma = decimal_comma([raw for name, f in fields.items() for raw in f.raw_numbers(raws[name])])
     for name, field in fields.items():
         values, unknown = _prepared_column(field, raws[name], name)
-        # A decimal comma in one column settles 1.250 in the others.
-        settled, notices = field.settled_by(
-            [*values, witness] if witness and name in numeric else values
-        )
+        settled, notices = field.settled_by(values, comma)
         yield name, Column(settled, list(_readings(settled, values)), notices, unknown)
 
 
@@ -87,6 +83,8 @@ def _readings(field: Field, values: Sequence[Any]) -> Iterator[Claims | Unreadab
 def _reading(field: Field, value: Any) -> Claims | UnreadableError:
     if isinstance(value, str) and value in _SPREADSHEET_ERRORS and not field.is_absent(value):
         return UnreadableError(f"{value!r} is a spreadsheet's error")
+    if isinstance(value, str) and field.type == "identifier" and _ROUNDED.fullmatch(value):
+        return UnreadableError(f"{value!r} is a long number that a spreadsheet has rounded")
     try:
         return field.read(value)
     except UnreadableError as error:

@@ -13,12 +13,21 @@ from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
 from extraction_bench.tasks.discovery import Found, discover
 from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex, list_documents, list_files
-from extraction_bench.tasks.inference import Inference, Sample
+from extraction_bench.tasks.inference import Inference
 from extraction_bench.tasks.json_schema import ImportedSchema, import_schema
 from extraction_bench.tasks.labels import SKIP_OPTION
 from extraction_bench.tasks.name_hints import field_name
-from extraction_bench.tasks.records import Layout, RecordReader, as_text, assign_roles, unwrapped
+from extraction_bench.tasks.records import (
+    Layout,
+    Record,
+    RecordReader,
+    as_text,
+    assign_roles,
+    is_totals_row,
+    unwrapped,
+)
 from extraction_bench.tasks.rows import TEXT_COLUMN, SourceRow, read_rows
+from extraction_bench.tasks.spelling import Sample
 from extraction_bench.tasks.tables import folded
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
@@ -92,6 +101,7 @@ def _spec(
             name: inference.field(name, column, labels.in_table)
             for name, column in labels.samples.items()
         }
+    inference.spelling.settle()
     if not fields:
         raise InputError(
             f"{folder}: has documents, but nothing says which fields to extract. Give a JSON "
@@ -155,10 +165,24 @@ def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
     layout = Layout(fields or list(names.values()), id_column)
     samples: dict[str, list[Sample]] = {name: [] for name in layout.fields}
     # What is wrong with the rows is reported when the draft is loaded.
-    for record in RecordReader(layout, []).records(list(headings), rows):
+    records = list(RecordReader(layout, []).records(list(headings), rows))
+    records = [record for record in records if not is_totals_row(record.id)]
+    itemised = _itemised(records) if in_table else ()
+    for record in records:
         for name, value in record.values.items():
-            samples[name].append(Sample(record.id, value))
+            samples[name].append(Sample(record.id, [value] if name in itemised else value))
     return _Labels(samples, id_column, in_table)
+
+
+def _itemised(records: Sequence[Record]) -> set[str]:
+    """The objects that differ between adjacent rows of one document, as line items do."""
+    return {
+        name
+        for before, record in zip(records, records[1:])
+        if before.id == record.id
+        for name, value in record.values.items()
+        if isinstance(value, dict) and value not in ({}, before.values.get(name))
+    }
 
 
 def _names_itself(row: SourceRow, key: str) -> bool:

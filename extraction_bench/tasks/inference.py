@@ -6,11 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
-from extraction_bench.tasks.columns import decimal_comma, proof_of
-from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.name_hints import field_name, name_hint
+from extraction_bench.tasks.spelling import Sample, Spelling, some_samples
 from extraction_bench.tasks.spreadsheet import Points
 from extraction_bench.tasks.tables import folded
 from extraction_bench.values.field import AmbiguousError, Field, UnreadableError
@@ -25,21 +24,12 @@ _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9][A-Z0-9/_.#-]{3,39}")
 _FRACTION = re.compile(r"-?\d+[.,]\d{1,2}")
 _CURRENCY = re.compile(r"[$€£¥₹₩₽₺₪฿]|(?<![A-Za-z])([A-Z]{3}|RM|Rs|kr|zł)(?![A-Za-z])")
 _LETTER = re.compile(r"(?![eE][-+]\d)[^\W\d_]")  # other than an exponent's
-_TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
-_NUMERIC_DATE = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?!\d)")
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
 _BETWEEN = re.compile(r"[;|]")
-_BOOLEAN_WORDS = ("true", "false", "yes", "no")
 _NEARLY_ALL = 0.8
 _PROBED = 200  # values that a type is tried on before the whole column is
 _LONGEST_ITEM = 80  # a longer piece between semicolons is a clause, not an item
 _ENUM_LABELS, _ENUM_VALUES, _ENUM_REPEATS = 20, 6, 4
-_ORDERS = {"dmy": "day-first", "mdy": "month-first"}
-
-
-class Sample(NamedTuple):
-    id: str
-    value: Any
 
 
 class Inference:
@@ -48,6 +38,7 @@ class Inference:
         self._decimals = decimals
         self.unsure: list[str] = []
         self.absent: dict[str, str] = {}  # words that stand for no value, with where they stand
+        self.spelling = Spelling(self.unsure)
         self._probes: dict[str, Field] = {}
 
     def field(self, path: str, samples: Sequence[Sample], cells: bool = False) -> dict[str, Any]:
@@ -58,7 +49,7 @@ class Inference:
             members = _members(objects).items()
             fields = {name: self.field(f"{path}.{name}", inner) for name, inner in members}
             return {"type": "object", **_many(many), "fields": fields}
-        if cells and not many and _are_lists(items):
+        if cells and not many and name_hint(path) != "remark" and _are_lists(items):
             many = True
             items, _ = self._items(path, [Sample(id, _BETWEEN.split(text)) for id, text in items])
             self.unsure.append(
@@ -68,12 +59,21 @@ class Inference:
         doubts = len(self.unsure)
         kind = self._type(path, items)
         hint = name_hint(path)
-        if hint in ("date", "money", "percent") and kind != hint and len(self.unsure) == doubts:
+        is_plain = kind in (hint, "date", "boolean")  # `due` and `paid` need not be amounts
+        if hint in ("date", "money", "percent") and not is_plain and len(self.unsure) == doubts:
             self.unsure.append(
                 f"{path}: its name suggests the type {hint}, but labels such as "
-                f"{_quoted(self._misfits(hint, items) or items)} make it {kind}."
+                f"{some_samples(self._misfits(hint, items) or items)} make it {kind}."
             )
-        return {"type": kind, **_many(many), **self._options(path, kind, items)}
+        spec = {"type": kind, **_many(many)}
+        if kind == "enum":
+            spec["values"] = sorted({item.text for item in items})
+            self.unsure.append(
+                f"{path}: a few values repeat, so models may answer only with those. Add any "
+                'others to "values", or set "type": "text".'
+            )
+        self.spelling.add(path, spec, items)
+        return spec
 
     def refine(self, path: str, spec: dict[str, Any], samples: Sequence[Sample]) -> None:
         """Add to a schema's field what its labels prove about their spelling."""
@@ -89,15 +89,14 @@ class Inference:
                 spec["type"] = "text"
             if spec["type"] == "text" or not items:
                 self.unsure.append(f"{path}: a union of number and text became {spec['type']}.")
-        if spec["type"] == "number" and any(_CURRENCY.search(_text(item)) for item in items):
+        if spec["type"] == "number" and any(_CURRENCY.search(item.text) for item in items):
             spec["type"] = "money"
         elif spec["type"] == "text" and items and not self._misfits("date", items):
             self.unsure.append(
                 f'{path}: the schema says text, but every label is a date. With "type": "date", '
                 "any spelling of the right date would count."
             )
-        if spec["type"] != "enum":
-            spec.update(self._options(path, spec["type"], items))
+        self.spelling.add(path, spec, items)
 
     def _items(self, path: str, samples: Sequence[Sample]) -> tuple[list[Sample], bool]:
         """The values that are present, taken out of their lists, and whether there were lists."""
@@ -126,7 +125,7 @@ class Inference:
         if not items:
             self.unsure.append(f"{path}: no label has a value, so only its name suggests the type.")
             return hint if hint and hint != "remark" else "text"
-        texts = [_text(item) for item in items]
+        texts = [item.text for item in items]
         if _are_identifiers(hint, texts):
             return "identifier"
         near_miss = ""
@@ -139,7 +138,7 @@ class Inference:
                 return kind
             near_miss = near_miss or (
                 f"{path}: left as text, though all labels are of type {kind} except "
-                f'{_quoted(misfits)}. Correct those or list them under "absent", then set '
+                f'{some_samples(misfits)}. Correct those or list them under "absent", then set '
                 f'"type": "{kind}".'
             )
         if near_miss:
@@ -151,9 +150,9 @@ class Inference:
         return [item for item in items if not self._reads(kind, item)]
 
     def _reads(self, kind: str, item: Sample) -> bool:
-        text = _text(item)
-        if kind == "boolean":
-            return text.lower() in _BOOLEAN_WORDS
+        text = item.text
+        if kind == "boolean" and text.isdigit():
+            return False
         # Readers forgive a unit or a scale word, which proves nothing about a column.
         is_written_number = kind in ("number", "money", "percent") and isinstance(item.value, str)
         if is_written_number and _LETTER.search(_CURRENCY.sub("", text)):
@@ -169,65 +168,9 @@ class Inference:
             self._probes[kind] = field_from_spec("probe", {"type": kind})
         return self._probes[kind]
 
-    def _options(self, path: str, kind: str, items: Sequence[Sample]) -> dict[str, Any]:
-        if kind == "date":
-            return self._date_order(path, items)
-        if kind == "enum":
-            self.unsure.append(
-                f"{path}: a few values repeat, so models may answer only with those. Add any "
-                'others to "values", or set "type": "text".'
-            )
-            return {"values": sorted({_text(item) for item in items})}
-        if kind in ("number", "money", "percent"):
-            return self._decimal(path, items)
-        return {}
-
-    def _decimal(self, path: str, items: Sequence[Sample]) -> dict[str, Any]:
-        written = [item for item in items if isinstance(item.value, str)]
-        texts = [item.value for item in written]
-        if decimal_comma(texts):
-            return {"decimal": ","}
-        unclear = [item for item in written if _TWO_READINGS.fullmatch(item.value)]
-        if unclear and not proof_of(".", texts):
-            self.unsure.append(
-                f"{path}: nothing in the column shows the decimal mark of {_quoted(unclear)}. Set "
-                '"decimal" to "." or ",".'
-            )
-        return {}
-
-    def _date_order(self, path: str, items: Sequence[Sample]) -> dict[str, Any]:
-        proofs: dict[str, list[Sample]] = {"dmy": [], "mdy": [], "": []}
-        for item in items:
-            if (match := _NUMERIC_DATE.match(_text(item))) and int(match[1]) != int(match[2]):
-                first, second = int(match[1]), int(match[2])
-                proofs["dmy" if first > 12 else "mdy" if second > 12 else ""].append(item)
-        rare, usual = sorted(_ORDERS, key=lambda order: len(proofs[order]))
-        if len(proofs[usual]) > 3 * len(proofs[rare]):
-            if proofs[rare]:
-                self.unsure.append(
-                    f"{path}: {len(proofs[usual]):,} dates can only be {_ORDERS[usual]}, so "
-                    f'"date_order" is "{usual}". But {_quoted(proofs[rare])} can only be '
-                    f"{_ORDERS[rare]} and is read so; check that no other date is."
-                )
-            return {"date_order": usual}
-        if proofs[""]:
-            self.unsure.append(
-                f"{path}: {_quoted(proofs[''])} could be day-first or month-first. Set "
-                '"date_order" to "dmy" or "mdy".'
-            )
-        return {}
-
 
 def _many(many: bool) -> dict[str, bool]:
     return {"many": True} if many else {}
-
-
-def _text(item: Sample) -> str:
-    return "" if isinstance(item.value, (dict, list)) else str(item.value)
-
-
-def _quoted(items: Sequence[Sample]) -> str:
-    return some_of([f"{_text(item)[:40]!r} (id {item.id})" for item in items], 3)
 
 
 def _parsed(raw: Any) -> Any:
@@ -267,10 +210,12 @@ def _are_identifiers(hint: str | None, texts: Sequence[str]) -> bool:
 
 
 def _candidates(hint: str | None, items: Sequence[Sample], texts: Sequence[str]) -> Iterator[str]:
-    yield "boolean"
+    # A column of N or SI alone may hold codes.
+    if len({text.lower() for text in texts}) > 1 or texts[0].lower() == "no" or len(texts[0]) > 2:
+        yield "boolean"
     if hint == "date" or not any(map(str.isdigit, texts)):
         yield "date"
-    if hint == "percent" or any(isinstance(i.value, Points) or "%" in _text(i) for i in items):
+    if hint == "percent" or any(isinstance(i.value, Points) or "%" in i.text for i in items):
         yield "percent"
     signed = any(_CURRENCY.search(text) for text in texts if any(map(str.isdigit, text)))
     if hint == "money" or (signed and not all(map(_CODE.fullmatch, texts))):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+import contextlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from extraction_bench.errors import did_you_mean
+from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.tasks.folders import clean_id, some_of
 from extraction_bench.tasks.records import Record, as_text
+from extraction_bench.tasks.resaved import may_be_mangled
 from extraction_bench.tasks.rows import SourceRow
 from extraction_bench.tasks.tables import folded
+from extraction_bench.values.field import Claims, Field, UnreadableError
 
 SHEET_COLUMNS = ("id", "field", "value", "checked", "status", "answers", "passage", "drafted_by")
 NAME_SEPARATOR = "; "  # between the models in `drafted_by`
@@ -23,16 +27,40 @@ class CheckedCells(NamedTuple):
     records: Sequence[Record]  # one per checked cell
     drafted_by: tuple[str, ...]
     notices: Sequence[str]
+    offered: Mapping[str, Sequence[str]]  # the models' answers, by a checked row's place
 
 
-def is_label_sheet(columns: Sequence[str] | None) -> bool:
-    return set(_REQUIRED) <= {folded(column) for column in columns or ()}
+def is_label_sheet(columns: Sequence[str] | None, fields: Collection[str]) -> bool:
+    """A sheet that has lost a column is one too, unless a column is a field of the task."""
+    given, own = set(map(folded, columns or ())), set(map(folded, fields))
+    if given.issuperset(_REQUIRED):
+        return not own.issuperset(_REQUIRED[1:])
+    return len(given.intersection(map(folded, SHEET_COLUMNS[1:]))) > 1 and given.isdisjoint(own)
+
+
+def require_sheet_columns(columns: Sequence[str] | None, path: Path) -> None:
+    given = set(map(folded, columns or ()))
+    if lost := [repr(name) for name in _REQUIRED if name not in given]:
+        raise InputError(
+            f"{path}: looks like a sheet that `label` drafted, but has no column "
+            f"{' or '.join(lost)}. Restore it: such a sheet needs {', '.join(_REQUIRED)}."
+        )
+
+
+def respelt_answer(field: Field, answers: Sequence[str], cell: Any, label: Claims) -> str | None:
+    """The answer that a spreadsheet may have turned into this cell, which now reads otherwise."""
+    for answer in answers:
+        with contextlib.suppress(UnreadableError):
+            if field.key(field.read(answer)) == field.key(label):
+                return None
+    return next((answer for answer in answers if may_be_mangled(field, answer, cell)), None)
 
 
 def checked_cells(
     rows: Iterable[SourceRow], fields: Collection[str], problems: list[str]
 ) -> CheckedCells:
     names = {folded(name): name for name in fields}
+    offered = {}
     records, unclear = [], []
     models: dict[str, None] = {}
     total = 0
@@ -53,6 +81,8 @@ def checked_cells(
             )
         else:
             records.append(Record(row.where, clean_id(id), {field: cells["value"]}))
+            lines = as_text(cells.get("answers")).splitlines()
+            offered[row.where] = [line.partition(": ")[2].strip() for line in lines]
             drafters = as_text(cells.get(folded("drafted_by"))).split(NAME_SEPARATOR.strip())
             models.update(dict.fromkeys(filter(None, map(str.strip, drafters))))
     notices = []
@@ -63,4 +93,4 @@ def checked_cells(
         )
     if unclear:
         notices.append(f"Not taken for checked: {some_of(unclear, 3)}. Write yes or x.")
-    return CheckedCells(records, tuple(models), notices)
+    return CheckedCells(records, tuple(models), notices, offered)

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.errors import BenchError, InputError, did_you_mean
 from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.folders import some_of
-from extraction_bench.tasks.label_sheet import SHEET_COLUMNS, checked_cells, is_label_sheet
+from extraction_bench.tasks.label_sheet import (
+    checked_cells,
+    is_label_sheet,
+    require_sheet_columns,
+    respelt_answer,
+)
 from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import Layout, Record, RecordReader
+from extraction_bench.tasks.records import Layout, Record, RecordReader, is_totals_row
+from extraction_bench.tasks.resaved import IdReader
 from extraction_bench.tasks.rows import Rows, read_rows
 from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.task import Cells
@@ -53,10 +60,13 @@ class LabelReader:
         self._documents: dict[str, Document] = {}
         self._records: list[Record] = []  # with their documents' ids, and without their text
         self._missing: dict[str, MissingDocumentError] = {}
+        self._offered: Mapping[str, Sequence[str]] = {}
+        self._other_splits: Sequence[Path] = ()
 
-    def read(self, path: Path) -> Split:
+    def read(self, path: Path, other_splits: Sequence[Path] = ()) -> Split:
+        self._other_splits = other_splits
         rows = read_rows(path, self._layout.headings, self._layout.sheet)
-        if is_label_sheet(rows.columns) and not set(SHEET_COLUMNS[1:4]) <= set(self._fields):
+        if is_label_sheet(rows.columns, self._layout.fields):
             return self._read_sheet(path, rows)
         reader = RecordReader(self._layout, self._problems)
         if rows.columns:
@@ -72,9 +82,11 @@ class LabelReader:
         return split
 
     def _read_sheet(self, path: Path, rows: Rows) -> Split:
+        require_sheet_columns(rows.columns, path)
         checked = checked_cells(rows.rows, self._layout.fields, self._problems)
+        self._offered = checked.offered
         self._notices += checked.notices
-        self._attach(checked.records, whole_rows=False)
+        self._attach(self._with_zeros_restored(checked.records), whole_rows=False)
         split = self._split(path)
         if not split.labels:
             return split
@@ -91,12 +103,29 @@ class LabelReader:
         ]
         return split._replace(documents=documents, drafted_by=checked.drafted_by)
 
+    def _with_zeros_restored(self, records: Sequence[Record]) -> Iterator[Record]:
+        """We wrote the sheet's ids, so a 7 in it can only have been the 007 among the documents."""
+        known = [document.id for document in self._sources.listing.documents]
+        ids = IdReader(known, [record.id for record in records])
+        for record in records:
+            found = ids.readings(record.id)
+            if len(found) > 1:
+                self._problems.append(
+                    f"{record.where}: {record.id!r} could be {some_of(found)}, as a spreadsheet "
+                    "drops zeros. Write # before the right one."
+                )
+            else:
+                yield record._replace(id=found[0]) if found else record
+
     def _attach(self, records: Iterable[Record], whole_rows: bool) -> None:
         first_places: dict[tuple[str, ...], str] = {}
         for record in records:
             try:
                 document = self._sources.document(record)
             except MissingDocumentError as error:
+                if is_totals_row(record.id):
+                    self._notices.append(f"{record.where}: is left out as a totals row.")
+                    continue
                 self._missing.setdefault(record.id, error.with_traceback(None))
                 if not self._skip_missing:
                     self._records.append(record)
@@ -107,8 +136,9 @@ class LabelReader:
             key = (document.id,) if whole_rows else (document.id, *record.values)
             if key in first_places:
                 self._problems.append(
-                    f"{record.where}: duplicate id: {document.id!r} already has a label at "
-                    f"{first_places[key]}. Keep one row; a list goes in one cell of a `many` field."
+                    f"{record.where}: duplicate id: {document.id!r} already has a label "
+                    f"at {first_places[key]}. Keep one row. A list goes in one cell of a `many` "
+                    "field; line items may have a row each, in columns named like lines.amount."
                 )
             first_places.setdefault(key, record.where)
             if record.groups:
@@ -151,15 +181,25 @@ class LabelReader:
             documents = () if self._missing else self._sources.listing.documents
             return Split(documents, notices=self._notices)
         unlabelled = [document.id for document in self._sources.unused()]
-        if unlabelled:
+        elsewhere = self._in_other_splits() if unlabelled else ()
+        if nowhere := [id for id in unlabelled if id not in elsewhere]:
             self._notices.append(
-                f"Documents without labels are left out ({len(unlabelled):,}): "
-                f"{some_of(unlabelled)}."
+                f"Documents without labels are left out ({len(nowhere):,}): {some_of(nowhere)}."
             )
         if blank := self._sources.blank:
             self._notices.append(f"Rows with no text are scored as unanswered: {some_of(blank)}.")
         left_out = [*unlabelled, *self._missing]
         return Split(list(self._documents.values()), labels, self._notices, left_out)
+
+    def _in_other_splits(self) -> set[str]:
+        """What is wrong with another split's labels is reported when that split is loaded."""
+        ids: set[str] = set()
+        for path in self._other_splits:
+            with contextlib.suppress(BenchError):
+                rows = read_rows(path, self._layout.headings, self._layout.sheet)
+                for record in RecordReader(self._layout, []).records(*rows):
+                    ids.update(self._sources.listed_ids(record))
+        return ids
 
     def _labels(self, path: Path) -> dict[str, dict[str, Claims]]:
         blank: dict[str, Claims] = dict.fromkeys(self._fields, ())
@@ -181,7 +221,18 @@ class LabelReader:
                     self._problems.append(_unreadable(record, name, reading))
                 elif reading:
                     labels[record.id][name] = reading
+                    if self._offered:
+                        self._check_spelling(record, name, reading)
         return labels
+
+    def _check_spelling(self, record: Record, name: str, label: Claims) -> None:
+        cell = record.values[name]
+        if answer := respelt_answer(self._fields[name], self._offered[record.where], cell, label):
+            self._problems.append(
+                f"{record.where}: {name!r} of {record.id!r} is {str(cell)!r}, which a spreadsheet "
+                f"may have made of the answer {answer!r}. Format the column as text and write the "
+                "value again or, if it is right as it stands, clear the row's `answers`."
+            )
 
     def _report_missing(self) -> None:
         if not self._missing:

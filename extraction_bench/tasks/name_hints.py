@@ -10,14 +10,16 @@ from extraction_bench.tasks.tables import SIGN_WORDS
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _HINTS = {
     "identifier": "id no nr num number code ref reference iban bic swift isbn sku zip postcode"
-    " phone account po serial uuid ein ssn",
-    "date": "date dated day dob issued expires expiry deadline",
+    " phone account po serial uuid ein ssn nummer numéro número numero",
+    "date": "date dated day dob issued expires expiry deadline datum fecha",
     "percent": "percent percentage pct",
     "money": "total subtotal amount price cost fee fees tax vat balance net gross due paid salary"
-    " rent revenue income charge premium discount usd eur gbp",
+    " rent revenue income charge premium discount usd eur gbp netto brutto betrag preis montant"
+    " prix ht ttc importe importo bedrag",
     "name": "name names vendor supplier company party parties customer client buyer seller merchant"
-    " employer employee borrower lender lenders landlord tenant author authors issuer payee payer",
-    "remark": "note notes comment comments remark remarks",
+    " employer employee borrower lender lenders landlord tenant author authors issuer payee payer"
+    " lieferant kunde fournisseur proveedor cliente fornitore leverancier",
+    "remark": "note notes comment comments remark remarks bemerkung bemerkungen remarque remarques",
 }
 _BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}
 

@@ -11,10 +11,16 @@ from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, some_of
 from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import Layout, Record, RecordReader
+from extraction_bench.tasks.records import (
+    Layout,
+    Record,
+    RecordReader,
+    is_totals_row,
+    lists_of_objects,
+)
 from extraction_bench.tasks.rows import read_rows
 from extraction_bench.tasks.task import Predictions, Task
-from extraction_bench.values.field import UnreadableError
+from extraction_bench.values.field import AmbiguousError, UnreadableError
 
 _HINTED = 20  # problems; a suggestion takes a search of all the ids
 
@@ -23,7 +29,7 @@ def read_predictions(path: Path, task: Task) -> Predictions:
     """Every field of each document that has a row. What does not read is passed on as it is."""
     problems: list[str] = []
     notices: list[str] = []
-    layout = Layout(task.fields, task.id_column)
+    layout = Layout(task.fields, task.id_column, itemised=lists_of_objects(task.fields))
     rows = read_rows(path, layout.headings)
     reader = RecordReader(layout, problems)
     if rows.columns:
@@ -66,6 +72,8 @@ def _by_document(
                 f"{record.where}: {record.id!r} could be {some_of([d.id for d in found])}. "
                 "Write one of those."
             )
+        elif not found and is_totals_row(record.id):
+            ignored.append(record.id)
         elif not found:
             if task.whole:
                 hint = index.hint(record.id) if len(problems) < _HINTED else ""
@@ -83,7 +91,9 @@ def _by_document(
         else:
             kept[found[0].id] = record._replace(text=None)
     if ignored:
-        notices.append(f"Ignored, having no label or no document: {some_of(ignored)}.")
+        notices.append(
+            f"Ignored, having no label in this split or no document: {some_of(ignored)}."
+        )
     return kept
 
 
@@ -94,6 +104,12 @@ def _answers(
     raws = {name: [record.values.get(name) for record in records.values()] for name in task.fields}
     for name, column in read_columns(task.fields, raws):
         notices += column.notices
+        unclear = [error for error in column.readings if isinstance(error, AmbiguousError)]
+        if unclear:
+            notices.append(
+                f"{name}: values with two readings are dropped ({len(unclear):,}): {unclear[0]}. "
+                "Set it on the field in task.json; the labels' spelling settles only the labels."
+            )
         if column.unknown_keys:
             notices.append(f"Ignored, being no field of the task: {some_of(column.unknown_keys)}.")
         for answer, raw, reading in zip(answers.values(), raws[name], column.readings):

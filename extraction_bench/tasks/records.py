@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,9 +13,14 @@ from extraction_bench.errors import InputError
 from extraction_bench.tasks.folders import clean_id
 from extraction_bench.tasks.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
 from extraction_bench.tasks.tables import folded
+from extraction_bench.values.field import Field
 
 # Keys under which a row may hold all its fields.
 _WRAPPERS = ("answer", "fields", "labels", "label", "prediction", "expected", "output")
+_TOTALS = re.compile(
+    r"((grand|sub)[- ]?)?tota(l[es]?|al)( général)?:?|(gesamt|zwischen)?summe:?|gesamt:?|sum:?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Layout:
     groups: Sequence[str] = ()
     ignore: Sequence[str] = ()
     sheet: str | None = None
+    itemised: Collection[str] = ()  # lists of objects, to which a table may give a row per item
 
     @property
     def headings(self) -> list[str]:
@@ -51,6 +59,15 @@ class Record(NamedTuple):
     text: Any = None
     file: str = ""
     groups: Mapping[str, str] = {}
+
+
+def lists_of_objects(fields: Mapping[str, Field]) -> list[str]:
+    return [name for name, field in fields.items() if field.many and field.type == "object"]
+
+
+def is_totals_row(id: str) -> bool:
+    """Whether an id that names no document is a spreadsheet's word for a sum."""
+    return bool(_TOTALS.fullmatch(id))
 
 
 def assign_roles(headings: Iterable[str], layout: Layout) -> Roles:
@@ -126,6 +143,16 @@ class RecordReader:
         return self._roles[key]
 
     def records(self, columns: Sequence[str] | None, rows: Iterable[SourceRow]) -> Iterator[Record]:
+        records = self._row_records(columns, rows)
+        if not columns:
+            return records
+        parted = {name for name, _ in assign_roles(columns, self._layout).parts.values()}
+        lists = parted.intersection(self._layout.itemised)
+        return _with_items_joined(records, lists) if lists else records
+
+    def _row_records(
+        self, columns: Sequence[str] | None, rows: Iterable[SourceRow]
+    ) -> Iterator[Record]:
         for row in rows:
             cells = row.cells if columns else unwrapped(row.cells, self._layout.fields)
             if record := self._record(row, cells, self.roles(cells, row.where)):
@@ -143,6 +170,8 @@ class RecordReader:
     def _record(self, row: SourceRow, cells: Mapping[str, Any], roles: Roles) -> Record | None:
         file = as_text(cells[roles.file]) if roles.file else ""
         id = row.id or (as_text(cells[roles.id]) if roles.id else "") or file
+        if not id and not roles.text:
+            id = next(filter(is_totals_row, map(as_text, cells.values())), "")
         if not id:
             self._problems.append(
                 f"{row.where}: has no {self._layout.id_column or 'id'!r} to say which document it "
@@ -157,6 +186,23 @@ class RecordReader:
         }
         text = cells[roles.text] if roles.text else None
         return Record(row.where, clean_id(id), values, text, file, groups)
+
+
+def _with_items_joined(records: Iterable[Record], lists: Collection[str]) -> Iterator[Record]:
+    """Rows of one id become one record, where their other cells are repeated or left blank."""
+    for _, same_id in itertools.groupby(records, key=lambda record: record.id):
+        first, *later = same_id
+        for name in lists:
+            first.values[name] = [first.values[name]]
+        apart = []
+        for record in later:
+            own = {name: cell for name, cell in record.values.items() if name not in lists}
+            if all(cell in ("", {}, first.values[name]) for name, cell in own.items()):
+                for name in lists:
+                    first.values[name].append(record.values[name])
+            else:
+                apart.append(record)  # to be refused as a duplicate
+        yield from (first, *apart)
 
 
 def unwrapped(cells: Mapping[str, Any], fields: Collection[str]) -> Mapping[str, Any]:

@@ -24,6 +24,8 @@ _DAY_ZERO = date(1899, 12, 30)  # from which spreadsheets count days
 _KEPT_DIGITS = 15  # Excel's precision: later digits become zeros
 _LONG_NUMBER = re.compile(r"[0-9]{12,}")  # which Excel writes with an exponent
 _DATE_LIKE = re.compile(r"[0-9]{1,4}([-/][0-9]{1,4}){1,2}")
+_DIGIT = re.compile(r"[0-9]")
+_NUMBER_OR_DATE = re.compile(r"([0-9]+|[^\W\d_]{3})([-/. ]+([0-9]+|[^\W\d_]{3})){1,2}|[0-9]+")
 
 
 class IdReader:
@@ -71,6 +73,16 @@ def at_risk(field: Field, written: str) -> bool:
     """Whether a spreadsheet would take this text for a number or a date, and so respell it."""
     number = _LEADING_ZERO.match(written) or _LONG_NUMBER.fullmatch(written)
     return field.free_text and bool(number or _DATE_LIKE.fullmatch(written))
+
+
+def may_be_mangled(field: Field, written: str, cell: Any) -> bool:
+    """Whether a cell that does not read as what we wrote may be a spreadsheet's doing."""
+    text = as_text(cell)
+    reshaped = _DIGIT.sub("0", text) != _DIGIT.sub("0", written) and not _LEADING_ZERO.match(text)
+    if reshaped and at_risk(field, written) and _NUMBER_OR_DATE.fullmatch(text):
+        return True
+    # No spreadsheet respells a date as another one in our own form.
+    return (reshaped or not isinstance(field, DateField)) and may_be_resaved(field, written, cell)
 
 
 def _same_number(written: str, text: str) -> bool:

@@ -50,6 +50,10 @@ class DocumentSources:
             return document._replace(id=document.id.rpartition("/")[2])
         return document
 
+    def listed_ids(self, record: Record) -> list[str]:
+        """The listed documents that a row may be about, without taking them for used."""
+        return [found.id for found in self._index.find(record.file or record.id)]
+
     def unused(self) -> list[Document]:
         """The listed documents that no row was about."""
         return [

@@ -11,6 +11,7 @@ from decimal import Decimal
 # Text that already looks escaped is escaped again, so that unescaping is exact.
 _FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]|'*[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_LITERAL = re.compile(r'="([^"]*)"')  # how exports keep a spreadsheet from dropping zeros
 
 
 class Points(Decimal):
@@ -33,4 +34,6 @@ def escape_cell(value: object) -> str:
 
 
 def unescape_cell(text: str) -> str:
+    if text[:2] == '="' and (literal := _LITERAL.fullmatch(text)):
+        return literal[1]
     return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text

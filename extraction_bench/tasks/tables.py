@@ -144,7 +144,7 @@ def _sheet_rows(path: Path, wanted: Collection[str], sheet: str | None) -> _Rows
 def _text_rows(path: Path, wanted: Collection[str]) -> _Rows:
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
     with open_text(path) as file:
-        lines = (line.replace("\0", "") for line in lines_of(file, path))
+        lines = (line.replace("\0", "") for line in lines_of(file, path, limits.ROW_CHARACTERS))
         sample = _sample(lines)
         if sample and (stated := _SEPARATOR_LINE.fullmatch(sample[0])):
             separator, sample[0] = stated[1], "\n"

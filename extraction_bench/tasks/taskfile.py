@@ -16,7 +16,7 @@ from extraction_bench.tasks.json_files import read_json
 from extraction_bench.tasks.labels import SKIP_OPTION, LabelReader, Split
 from extraction_bench.tasks.options import valid_options
 from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import Layout, RecordReader
+from extraction_bench.tasks.records import Layout, RecordReader, lists_of_objects
 from extraction_bench.tasks.rows import ROW_SUFFIXES, json_file_id, read_rows
 from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.task import Task
@@ -123,6 +123,7 @@ def _load_split(
         options.get("groups", ()),
         options.get("ignore", ()),
         options.get("sheet"),
+        lists_of_objects(fields),
     )
     label_paths = {}
     for name, file in files.items():
@@ -137,7 +138,10 @@ def _load_split(
         folders = [where if where.is_dir() else where.parent for where in holders if where]
         sources = DocumentSources(listing, place, folders)
         skip_missing = options.get(SKIP_OPTION, False)
-        loaded = LabelReader(fields, layout, sources, skip_missing, problems).read(labels)
+        other_splits = [other for other in label_paths.values() if other != labels]
+        loaded = LabelReader(fields, layout, sources, skip_missing, problems).read(
+            labels, other_splits
+        )
     else:
         others = [document.id + document.suffix for document in listing.others]
         notices = [f"Files of other kinds are left out: {some_of(others)}."] if others else []

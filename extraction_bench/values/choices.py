@@ -14,10 +14,10 @@ from extraction_bench.values.folding import phrase_spans
 from extraction_bench.values.raw import UnreadableError, quoted
 from extraction_bench.values.text import as_text, plain_words
 
-_TRUTH = {
-    **dict.fromkeys(("true", "yes", "y", "1"), True),
-    **dict.fromkeys(("false", "no", "n", "0"), False),
-}
+# A spreadsheet saves TRUE and FALSE in the language of its user.
+_YES = "true yes y 1 ja oui sí sì si sim wahr vrai verdadero vero verdadeiro waar"
+_NO = "false no n 0 nein nee nej non não falsch faux falso onwaar"
+_TRUTH = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
 _TRUTH_WORD = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
 _FORM_ANSWER = re.compile(r"(?:^|[:?=|\t])\s{0,80}(true|false|yes|no)\b(?! \w)", re.IGNORECASE)
 

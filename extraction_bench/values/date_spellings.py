@@ -9,6 +9,7 @@ from datetime import date
 from functools import cache, lru_cache
 
 from extraction_bench.values.number_words import ORDINAL, words_value
+from extraction_bench.values.raw import INVISIBLE
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic and Polish, without accents.
 _MONTH_NAMES = (
@@ -43,7 +44,7 @@ Readings = dict[str, date]  # by the order that gives each, "dmy" or "mdy"; "" i
 
 def read_date(text: str) -> Readings | None:
     """The valid readings of a text that is one date. None if it has no such shape."""
-    text = _unaccented(" ".join(text.split())).strip("()")
+    text = _unaccented(" ".join(text.translate(INVISIBLE).split())).strip("()")
     match = _shapes().search(text) or re.search(
         r"^(?P<a>\d\d?) (?P<b>\d\d?) (?P<year>\d{4})\b", text
     )

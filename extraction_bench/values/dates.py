@@ -35,14 +35,19 @@ class DateField(Field):
         if not days:
             raise UnreadableError(f"{quoted(raw)} is not a day of the calendar")
         if len(days) > 1:
-            raise AmbiguousError(f"{quoted(raw)} may be {days[0]} or {days[1]}", "date_order")
+            raise AmbiguousError(
+                f'{quoted(raw)} may be {days[0]} or {days[1]}, as "date_order" is not set',
+                "date_order",
+            )
         return days[0]
 
     def _allowed(self, readings: Readings) -> list[date]:
         order = self.date_order
         return [readings[order]] if order and order in readings else list(readings.values())
 
-    def settled_by(self, column: Sequence[Any]) -> tuple[Field, list[str]]:
+    def settled_by(
+        self, column: Sequence[Any], comma: str | None = None
+    ) -> tuple[Field, list[str]]:
         shows: dict[str, list[str]] = {"dmy": [], "mdy": [], "dmymdy": []}
         for raw in self.raw_values(column):
             if not (isinstance(raw, str) and raw[4:5] == raw[7:8] == "-"):
@@ -61,7 +66,7 @@ class DateField(Field):
             return self, []
         notice = (
             f"{self.name}: dates are read {ORDERS[usual]}, as {quoted(shows[usual][0])} must be. "
-            f'Set "date_order": "{usual}" to confirm it.'
+            f'Set "date_order": "{usual}" to read other files and models\' answers so too.'
         )
         return replace(self, date_order=usual), [notice]
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from extraction_bench.values import currencies
-from extraction_bench.values.raw import UnreadableError, quoted
+from extraction_bench.values.raw import INVISIBLE, UnreadableError, quoted
 
 MOST_DIGITS = 100
 SCALES = {"units": 1, "thousands": 10**3, "millions": 10**6, "billions": 10**9}
@@ -21,7 +21,7 @@ _UNGROUPED = re.compile(r"(\d*)(?:([.,])(\d+))?")
 _GROUPED = re.compile(
     r"((?!0)\d{1,3}([.,' ])\d{3}(?:\2\d{3})*|(?!0)\d\d?(?:,\d\d)+,\d{3})(?:([.,])(\d+))?"
 )
-_MARKS = str.maketrans({**dict.fromkeys("−–—‒‐‑", "-"), **dict.fromkeys("’‘ʼ", "'")})
+_MARKS = {**str.maketrans("−–—‒‐‑’‘ʼ٬٫", "------''''."), **INVISIBLE}
 _NO_MARKS = str.maketrans("", "", ".,' ")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.expressions.exact import EXACT
 from extraction_bench.values import currencies
-from extraction_bench.values.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
+from extraction_bench.values.field import Claim, Field, Span, object_schema
 from extraction_bench.values.figures import decimal_mark, figures, setting
 from extraction_bench.values.numerals import (
     SCALES,
@@ -23,6 +24,10 @@ from extraction_bench.values.numerals import (
     read_written,
 )
 from extraction_bench.values.raw import UnreadableError, members, quoted, some
+from extraction_bench.values.reading import ABSENT_WORDS, Cited
+
+_DASH = re.compile("[-–—]")
+_DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")
 
 
 class Money(NamedTuple):
@@ -80,7 +85,12 @@ class NumberField(Field):
         printed = EXACT.divide(self.amount(claim.value), claim.scale)
         return claim._replace(value=self.with_amount(claim.value, printed))
 
-    def settled_by(self, column: Sequence[Any]) -> tuple[Field, list[str]]:
+    def raw_numbers(self, column: Sequence[Any]) -> Iterable[Any]:
+        return self.raw_values(column)
+
+    def settled_by(
+        self, column: Sequence[Any], comma: str | None = None
+    ) -> tuple[Field, list[str]]:
         if self.decimal:
             return self, []
         shows: dict[str | None, list[str]] = {".": [], ",": [], None: []}
@@ -89,14 +99,24 @@ class NumberField(Field):
                 with suppress(UnreadableError):
                     shows[read_written(text).digits.proves].append(text)
         commas, points, open_ = shows[","], shows["."], shows[None]
+        commas += [comma] if comma else []
         if not commas or not open_:
-            return self, []
+            # Few amounts of money have three decimal places.
+            odd = [text for text in open_ if "." in text and self.type == "money" and not points]
+            doubt = (
+                f'{self.name}: {some(odd)} read with a decimal point. Set "decimal" to "," if the '
+                'point groups thousands, or else to ".".'
+            )
+            return self, [doubt] if odd else []
         if points:
             return self, [
                 f"{self.name}: {some(commas)} with a decimal comma, but {some(points)} with a "
                 f'point. A point is assumed in {some(open_)}; set "decimal" to "," or "." to say.'
             ]
-        notice = f"{self.name}: {some(open_)} read with a decimal comma, like {quoted(commas[0])}."
+        notice = (
+            f"{self.name}: {some(open_)} read with a decimal comma, like {quoted(commas[0])}. Set "
+            '"decimal": "," to read other files and models\' answers so too.'
+        )
         return replace(self, decimal=","), [notice]
 
     def settled_by_document(self, text: str) -> Field:
@@ -196,7 +216,9 @@ class MoneyField(NumberField):
             return self._read_object(members(raw, frozenset({"amount", "value", "currency"})))
         if not isinstance(raw, str):
             return Money(json_number(raw))
-        amount, unit = read_number(raw, self.decimal)
+        # Spreadsheets' accounting format shows zero as "$ -".
+        zeroed = _DASH.sub("0", raw) if _DASH_FOR_ZERO.fullmatch(raw) else raw
+        amount, unit = read_number(zeroed, self.decimal)
         if unit == "%":
             raise UnreadableError(f"{quoted(raw)} is a percentage, not an amount of money")
         return Money(amount, unit)

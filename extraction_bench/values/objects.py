@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.values.field import Cited, Claim, Claims, Field, Pair, Span, object_schema
+from extraction_bench.values.field import Claim, Claims, Field, Pair, Span, object_schema
 from extraction_bench.values.keys import match_keys
 from extraction_bench.values.matching import match_items
 from extraction_bench.values.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
+from extraction_bench.values.reading import Cited
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,22 @@ class ObjectField(Field):
         foreign = len(match_keys(raw, self.fields, slips=False)) < len(raw)
         return raw if foreign and isinstance(raw["value"], (dict, list)) else None
 
-    def settled_by(self, column: Sequence[Any]) -> tuple[Field, list[str]]:
+    def raw_numbers(self, column: Sequence[Any]) -> Iterator[Any]:
+        rows = self._rows(column)
+        for name, field in self.fields.items():
+            yield from field.raw_numbers([row.get(name) for row in rows])
+
+    def _rows(self, column: Sequence[Any]) -> list[Mapping[str, Any]]:
         cells = [embedded(raw) if isinstance(raw, str) else raw for raw in column]
-        rows = [row for row in map(self._members, self.raw_values(cells)) if row]
+        return [row for row in map(self._members, self.raw_values(cells)) if row]
+
+    def settled_by(
+        self, column: Sequence[Any], comma: str | None = None
+    ) -> tuple[Field, list[str]]:
+        rows = self._rows(column)
         fields, notices = {}, []
         for name, field in self.fields.items():
-            fields[name], found = field.settled_by([row.get(name) for row in rows])
+            fields[name], found = field.settled_by([row.get(name) for row in rows], comma)
             notices += [f"{self.name}.{notice}" for notice in found]
         return replace(self, fields=fields), notices
 

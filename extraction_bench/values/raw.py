@@ -11,6 +11,8 @@ from extraction_bench import exact_json
 from extraction_bench.values.keys import match_keys
 
 WRAPPER_KEYS = frozenset({"value", "quote", "line", "scale"})
+# Zero-width and direction marks, which come along when a number or a date is copied.
+INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff\u061c"))
 
 _OPENS_AS_JSON = re.compile(r"""\s*(?:\[\s*)*[\[{]\s*["'{]""")
 _LONGEST_PYTHON_LITERAL = 100_000
