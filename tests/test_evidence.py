@@ -142,6 +142,15 @@ class EvidenceTest(GateTest):
                 self.tripped("compare", "old", "new", policy={"max_drop": drop}), rules
             )
 
+    def test_of_two_equal_items_the_grounded_one_counts_whatever_the_others_quote(self):
+        self.make(
+            {"tags": {"type": "text", "many": True}}, [{"id": "s", "text": "m", "tags": ["m"]}]
+        )
+        for quote in ("a", "z", "too wide " * 40):
+            self.labels = {"s": {"tags": [{"value": "m", "quote": q} for q in (quote, "m")]}}
+            self.predict("run")
+            self.assertEqual(self.call("snapshot", "run", "base.json")["score"], 1)
+
     def test_a_scale_grounds_a_value_only_as_a_power_of_ten(self):
         self.make_statement()
         self.predict("run", {"s": {"staff": {"value": 7, "quote": "Tax 7", "scale": 6}}})

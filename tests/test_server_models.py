@@ -52,14 +52,14 @@ class PaidTest(FolderTest):
         self.assertEqual(
             server.post("/extract", extractor=MODEL, text=" ").json["status"], "unusable"
         )
-        self.assertEqual(len(self.simulator.calls), 1)
+        no_verdict = server.post("/qa/compare", baseline="control-uncited", candidate=MODEL)
+        self.assertEqual((no_verdict.status, len(self.simulator.calls)), (422, 1))
         self.assertEqual(server.post("/extract", extractor=MODEL, document_id="a").status, 200)
         scored = server.post("/qa/run", extractor=MODEL).json
         self.assertEqual((scored["score"], scored["cost_usd"]), (0.5, 0.2))
         self.assertEqual(len(self.simulator.calls), 3)
-        self.assertEqual(
-            [run["name"] for run in self.bench_json("report")["runs"]], [scored["run"]]
-        )
+        reported = [run["name"] for run in self.bench_json("report")["runs"] if not run["control"]]
+        self.assertEqual(reported, [scored["run"]])
 
     def test_one_cap_covers_every_run_and_outlives_the_server(self):
         server = self.serving(0.41)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from extraction_bench.analysis.decision import Terms
+from extraction_bench.analysis.gates.comparison import require_baseline
 from extraction_bench.analysis.gates.ground import Side, compare_sides
 from extraction_bench.analysis.gates.policy import read_policy
 from extraction_bench.analysis.gates.verdict import Verdict
@@ -130,7 +131,9 @@ class Service:
     def compare(self, baseline: str, candidate: str) -> Verdict:
         for name in (baseline, candidate):
             _require("extractor", name, self.extractors)
-        return compare_sides(self._side(baseline), self._side(candidate), self._policy)
+        old = self._side(baseline)
+        require_baseline(old.board, old.run)  # before the candidate is paid for
+        return compare_sides(old, self._side(candidate), self._policy)
 
     def _side(self, name: str) -> Side:
         suite, stored = self._opened.suite, self._run(name)

@@ -12,7 +12,7 @@ from extraction_bench.scoring.tally import Cell, Counts, Ratio, Tally, add_count
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 from extraction_bench.values.amounts import amounts
-from extraction_bench.values.evidence import Citation, Grounding
+from extraction_bench.values.evidence import Citation, Grounding, cited_pairs
 from extraction_bench.values.field import Claims, Field
 
 VALUE_METRICS = ("f1", "precision", "recall", "exact_documents")
@@ -106,20 +106,13 @@ def _errors(cell: Cell) -> int:
 def _score_cell(field: Field, label: Claims, claims: Claims, quotes: Sequence[Citation]) -> Cell:
     if not label and not claims:
         return _BLANK
-    grounded = set()
-    if quotes:
-        grounded = {
-            (leaf_field.name, claim)
-            for (_, leaf_field, claim), quote in zip(field.leaves(claims), quotes)
-            if quote.status is Grounding.GROUNDED
-        }
     right = answered = expected = traced = 0
-    for pair in field.pair(label, claims):
+    for pair in cited_pairs(field, label, claims, quotes):
         answered += pair.answered is not None
         expected += pair.expected is not None
-        if pair.same:
+        if pair.same and pair.answered:
             right += 1
-            traced += bool(grounded) and (pair.field.name, pair.answered) in grounded
+            traced += pair.answered.quote is Grounding.GROUNDED
     statuses = [quote.status for quote in quotes]
     cited = len(statuses) - statuses.count(Grounding.UNCITED)
     counts = _shared_counts(

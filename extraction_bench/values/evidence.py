@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from extraction_bench.values.field import Claim, Claims, Field, Span
+from extraction_bench.values.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.values.folding import FoldedText
 
 _WIDEST_QUOTE = 280
@@ -82,6 +82,30 @@ class Source:
 def cite(field: Field, claims: Claims, source: Source) -> list[Citation]:
     """One citation for each leaf, in the order of `field.leaves`."""
     return [_cite(path, leaf, claim, source) for path, leaf, claim in field.leaves(claims)]
+
+
+def cited_pairs(
+    field: Field, label: Claims, claims: Claims, citations: Sequence[Citation]
+) -> list[Pair]:
+    """As `field.pair`, with each answered leaf's status in place of its quote.
+
+    Which of two equal items is matched then depends on their grounding, not on their wording.
+    """
+    if citations:
+        statuses = (citation.status for citation in citations)
+        claims = map_leaves(field, claims, lambda claim: Claim(claim.value, next(statuses)))
+    return field.pair(label, claims)
+
+
+def map_leaves(field: Field, claims: Claims, change: Callable[[Claim], Claim]) -> Claims:
+    """The cell with each leaf changed, in the order of `field.leaves`."""
+    inner: Mapping[str, Field] = getattr(field, "fields", {})
+    if not inner:
+        return tuple(map(change, claims))
+    return tuple(
+        Claim({name: map_leaves(f, claim.value[name], change) for name, f in inner.items()})
+        for claim in claims
+    )
 
 
 def too_wide(quote: str) -> bool:

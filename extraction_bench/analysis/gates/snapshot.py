@@ -15,7 +15,7 @@ from extraction_bench.analysis.gates.scopes import scored_fields
 from extraction_bench.files import FORMAT
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.document import Document
-from extraction_bench.values.evidence import Citation, Grounding, too_wide
+from extraction_bench.values.evidence import Citation, Grounding, map_leaves, too_wide
 from extraction_bench.values.field import Claim, Claims, Field
 
 KIND = "snapshot"
@@ -96,7 +96,7 @@ def _entry(side: Side, document: Document, tally: Tally) -> dict[str, Any]:
 def _cell(field: Field, label: Claims, cell: Cell) -> dict[str, Any]:
     stored = {
         "label": field.restate(label),
-        "answer": field.restate(_without_wide_quotes(field, cell.answer)),
+        "answer": field.restate(map_leaves(field, cell.answer, _without_wide_quote)),
         "right": cell.counts.exact,
     }
     if cell.citations:
@@ -111,21 +111,9 @@ def _span(citation: Citation) -> dict[str, Any]:
     return {key: part for key, part in parts.items() if part is not None}
 
 
-def _without_wide_quotes(field: Field, claims: Claims) -> Claims:
+def _without_wide_quote(claim: Claim) -> Claim:
     """A quote that is too wide may be the whole document, so a hash stands in for it."""
-    inner: Mapping[str, Field] = getattr(field, "fields", {})
-    if inner:
-        return tuple(
-            Claim({name: _without_wide_quotes(f, claim.value[name]) for name, f in inner.items()})
-            for claim in claims
-        )
-    return tuple(
-        claim._replace(quote=f"too wide: {_letters(claim.quote)}")
-        if claim.quote and too_wide(claim.quote)
-        else claim
-        for claim in claims
-    )
-
-
-def _letters(quote: str) -> str:
-    return exact_json.digest(quote)[:16].translate(_DIGITS_AS_LETTERS)
+    if not claim.quote or not too_wide(claim.quote):
+        return claim
+    letters = exact_json.digest(claim.quote)[:16].translate(_DIGITS_AS_LETTERS)
+    return claim._replace(quote=f"too wide: {letters}")

@@ -19,7 +19,7 @@ from extraction_bench.expressions.checks import CheckResult
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Cell, Tally, pooled
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.evidence import Grounding
+from extraction_bench.values.evidence import Grounding, cited_pairs
 from extraction_bench.values.field import Claim, Claims, Field, Pair
 
 _ITEM = re.compile(r"\[(\d+)\]")
@@ -167,12 +167,8 @@ def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_Le
         texts = field.show(label), field.show(cell.answer)
         found[name].append(_Leaf(name, *texts, cell.counts.exact, worst))
         return found
-    grounding = {
-        (leaf.name, claim): citation.status
-        for (_, leaf, claim), citation in zip(field.leaves(cell.answer), cell.citations)
-    }
-    for pair in field.pair(label, cell.answer):
-        status = grounding.get((pair.field.name, pair.answered)) if pair.answered else None
+    for pair in cited_pairs(field, label, cell.answer, cell.citations):
+        status = Grounding(pair.answered.quote) if pair.answered and cell.citations else None
         texts = _shown(pair.field, pair.expected), _shown(pair.field, pair.answered)
         found[_part(field, label, pair)].append(_Leaf(pair.path, *texts, pair.same, status))
     return found
