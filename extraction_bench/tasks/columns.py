@@ -12,7 +12,7 @@ from extraction_bench.values.field import Claims, Field, UnreadableError
 from extraction_bench.values.keys import match_keys
 from extraction_bench.values.numerals import read_written
 from extraction_bench.values.objects import ObjectField
-from extraction_bench.values.raw import embedded
+from extraction_bench.values.raw import embedded, some
 
 _SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#ERROR!"}
@@ -35,6 +35,8 @@ def read_columns(
     for name, field in fields.items():
         values, unknown = _prepared_column(field, raws[name], name)
         settled, notices = field.settled_by(values, comma)
+        if field.type == "identifier":
+            notices += _rounding_notices(name, values)
         yield name, Column(settled, list(_readings(settled, values)), notices, unknown)
 
 
@@ -51,6 +53,15 @@ def _prepared_column(
         for path in strays:
             unknown.setdefault(path, position)
     return values, unknown
+
+
+def _rounding_notices(name: str, values: Sequence[Any]) -> list[str]:
+    rounded = [value for value in values if isinstance(value, str) and _ROUNDED.fullmatch(value)]
+    notice = (
+        f"{name}: a spreadsheet seems to have rounded {some(rounded)}. Format the column as text "
+        "and restore the digits."
+    )
+    return [notice] if rounded else []
 
 
 def decimal_comma(numbers: Sequence[Any]) -> str | None:
@@ -83,8 +94,6 @@ def _readings(field: Field, values: Sequence[Any]) -> Iterator[Claims | Unreadab
 def _reading(field: Field, value: Any) -> Claims | UnreadableError:
     if isinstance(value, str) and value in _SPREADSHEET_ERRORS and not field.is_absent(value):
         return UnreadableError(f"{value!r} is a spreadsheet's error")
-    if isinstance(value, str) and field.type == "identifier" and _ROUNDED.fullmatch(value):
-        return UnreadableError(f"{value!r} is a long number that a spreadsheet has rounded")
     try:
         return field.read(value)
     except UnreadableError as error:
