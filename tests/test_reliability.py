@@ -122,10 +122,16 @@ class PublishedStudyTest(StudyTest):
 
 class PlanTest(StudyTest):
     @needs_data
-    def test_the_default_plan_fits_the_default_cap_and_writes_nothing(self):
+    def test_the_default_plan_leaves_room_in_the_default_cap_and_writes_nothing(self):
         plan = self.study_json("plan")
         self.assertEqual((plan["documents"], plan["max_usd"], plan["fits"]), (83, 6, True))
-        self.assertEqual(len({row["model"] for row in plan["cells"]}), 4)
+        self.assertLess(plan["expected_usd"], 4)
+        tools = [
+            row["model"]
+            for row in plan["cells"]
+            if (row["mechanism"], row["part"]) == ("tool", "first")
+        ]
+        self.assertEqual(list(Counter(tools).values()), [2] * 4)  # with reasoning on and off
         self.assertFalse((self.folder / "runs").exists())
 
     def test_cells_that_are_one_request_are_one_cell_and_known_refusals_are_listed(self):
@@ -154,6 +160,8 @@ class RunTest(StudyTest):
             if call.mechanism == "strict":
                 return Failure("bad_request", "No <b>schemas</b> here.")
             content = right(number_of(call))
+            if call.mechanism == "tool" and number_of(call) == 0:  # one slip is no evidence
+                content["isued"] = content.pop("issued")
             return Answer(fenced(content) if call.mechanism == "prompt" else content, **CENT)
 
         self.write_lines("documents.jsonl", [{"id": n, "text": f"Invoice {n}."} for n in range(12)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from extraction_bench.analysis.study.evidence import Cell, Sheet
@@ -16,7 +16,6 @@ from extraction_bench.api.running import terms
 from extraction_bench.api.study_design import Design
 from extraction_bench.api.study_plan import PHASES, Standing
 from extraction_bench.api.tasks import OpenTask
-from extraction_bench.calls.attempt import FIRST
 from extraction_bench.errors import OverBudgetError, SetupError
 from extraction_bench.files import write_file
 from extraction_bench.reports.study_markdown import study_markdown
@@ -24,7 +23,6 @@ from extraction_bench.runs.cap import check_cap
 from extraction_bench.runs.execution import Outcome, execute
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
-from extraction_bench.runs.store import StoredRun, Workspace
 
 _REPORT = "reliability-results.md"
 
@@ -47,10 +45,7 @@ def run_study(opened: OpenTask, design: Design, options: Options) -> list[Outcom
         held = replace(
             terms(opened, options), partial=True, spent_elsewhere_usd=standing.spent_usd(but=jobs)
         )
-        workspace = opened.workspace
-        if part == TRIAL:
-            workspace = _SameFailures(workspace.folder, workspace.notify, standing.cells)
-        outcomes = execute(workspace, jobs, held, opened.context.monitor)
+        outcomes = execute(opened.workspace, jobs, held, opened.context.monitor)
         if part == BURST:
             for outcome in outcomes:
                 _end_burst(outcome)
@@ -129,34 +124,6 @@ def _trouble(outcome: Outcome, cells: Mapping[Identity, Cell]) -> Outcome | None
     if cell.refusal or not (unfinished or (outcome.setup and not turned_away)):
         return None
     return outcome._replace(unfinished=unfinished)
-
-
-@dataclass(frozen=True)
-class _SameFailures(Workspace):
-    """The runs as a trial may borrow from them, so that every policy meets the same failures.
-
-    A cell's first answers come first. A run that got other first answers to the failed documents
-    is left out, since its second requests were about those.
-    """
-
-    cells: Mapping[Identity, Cell] = field(default_factory=dict)
-
-    def runs(self) -> list[StoredRun]:
-        kept = [run for run in super().runs() if run.identity.study or self._agrees(run)]
-        return sorted(kept, key=lambda run: run.identity.study != FIRST_ANSWERS)
-
-    def _agrees(self, run: StoredRun) -> bool:
-        cell = self.cells.get(cell_of(run.identity))
-        if cell is None:
-            return False
-        failures = cell.failures
-        return all(
-            attempt.call == failures[subject.id].attempt.call
-            for subject in run.ledger.subjects()
-            if subject.id in failures
-            for attempt in run.ledger.history(subject)
-            if attempt.step == FIRST and attempt.answered
-        )
 
 
 def report_study(opened: OpenTask) -> tuple[Findings, Path] | None:

@@ -6,11 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from extraction_bench.analysis.study.runs import (
-    FIRST_ANSWERS,
-    CellJob,
-    Refused,
-)
+from extraction_bench.analysis.study.runs import FIRST_ANSWERS, CellJob, Refused
 from extraction_bench.api.jobs import model_job, price_list
 from extraction_bench.api.options import MECHANISMS, Options
 from extraction_bench.api.tasks import OpenTask
@@ -107,8 +103,10 @@ def _combinations(
     )
     yield options.mechanism, "off"
     yield from ((mechanism, least) for mechanism in mechanisms)
-    # Every mechanism with reasoning on would take the default models past the default cap.
-    yield from ((mechanism, on) for mechanism in (mechanisms if in_full else [options.mechanism]))
+    # Every mechanism with reasoning on would leave the default cap little room for failures.
+    # Tools are kept, because that is where providers change their rules while a model reasons.
+    with_reasoning = mechanisms if in_full else [options.mechanism, options.mechanism or "tool"]
+    yield from ((mechanism, on) for mechanism in with_reasoning)
     if in_full and usual.reasoning is None:  # a server may refuse every switch
         yield from ((mechanism, None) for mechanism in mechanisms)
 

@@ -9,13 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from extraction_bench.analysis.study.evidence import Cell, Sheet, read_cells
-from extraction_bench.analysis.study.runs import (
-    BURST,
-    FIRST_ANSWERS,
-    REPEAT,
-    TRIAL,
-    CellJob,
-)
+from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob
 from extraction_bench.api.study_design import Design
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.runs.identity import Identity
@@ -23,8 +17,9 @@ from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan, plan_jobs
 
 DEFAULT_MAX_USD = 6.0
-# Before the first answers are in, the trials are expected to cost this share of them.
-TRIAL_SHARE = 0.15
+# Before the first answers are in, the trials are expected to cost this share of them: one answer
+# in eight fails, and each failure is asked about twice.
+TRIAL_SHARE = 0.25
 # `stack` goes last, when the others have paid for every request that it makes.
 PHASES = (
     (FIRST_ANSWERS, ("local",)),

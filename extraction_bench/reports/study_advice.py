@@ -8,6 +8,12 @@ from extraction_bench.analysis.study.advice import SAME_COST, Choice
 from extraction_bench.analysis.study.findings import Findings, ModelFindings
 from extraction_bench.reports.text import score, usd
 
+_TIE_BREAKS = {
+    "default": "it is the default",
+    "mechanism": "it has the default mechanism",
+    "order": "none had more ok first answers",
+}
+
 
 def model_name(model: ModelFindings) -> str:
     return model.label + (" (simulated)" if model.simulated else "")
@@ -71,7 +77,7 @@ def _why(choice: Choice, found: Findings) -> list[str]:
     metric = metric_name(found)
     right = "" if choice.score is None else f", {metric} {score(choice.score)}"
     lines = [
-        f"{choice.complete:,} of {found.documents:,} answers complete ({choice.ok_at_first:,} at "
+        f"{choice.complete:,} of {found.documents:,} answers complete ({choice.ok_at_first:,} ok at "
         f"first){right}, for {_sum(choice.usd_per_1000)} per 1,000 documents.",
         _why_policy(choice),
     ]
@@ -79,12 +85,12 @@ def _why(choice: Choice, found: Findings) -> list[str]:
         f"Shown to have lower {metric}": choice.less_right,
         "Fewer complete answers": choice.less_complete,
         f"As complete, but over {SAME_COST:.0%} dearer than the cheapest": choice.dearer,
-        "As complete and about as cheap, but fewer first answers were ok": choice.less_clean,
+        "As complete and about as cheap, but shown to need repair more often": choice.less_clean,
     }
     lines += [f"{why}: {'; '.join(cells)}." for why, cells in rivals.items() if cells]
     if choice.tied:
-        why = "is the default" if choice.tie_broken_by == "default" else "is listed first"
-        lines.append(f"A tie with: {'; '.join(choice.tied)}. This cell is named as it {why}.")
+        why = _TIE_BREAKS[str(choice.tie_broken_by)]
+        lines.append(f"A tie with: {'; '.join(choice.tied)}. This cell is named as {why}.")
     undecided = (choice.less_complete, choice.dearer, choice.less_clean, choice.tied)
     if choice.score is not None and any(undecided):
         others = "the other cells" if choice.less_right else "the cells"

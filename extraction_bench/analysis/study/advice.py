@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
 from typing import NamedTuple
@@ -28,7 +28,11 @@ class Option(NamedTuple):
     complete_by_policy: Mapping[str, int]
     series: Sequence[Ratio]
     usd_per_1000: float | None
-    ok_at_first: int
+    ok_series: Sequence[Ratio]  # by document, whether the first answer was ok
+
+    @property
+    def ok_at_first(self) -> int:
+        return sum(bool(ok) for ok, _ in self.ok_series)
 
     @property
     def complete(self) -> int:
@@ -56,7 +60,7 @@ class Choice:
     dearer: Sequence[str]
     less_clean: Sequence[str]
     tied: Sequence[str]
-    tie_broken_by: str | None  # "default" or "order"
+    tie_broken_by: str | None  # "default", "mechanism" (the default cell's) or "order"
 
 
 def option(
@@ -76,9 +80,11 @@ def option(
     usd_per_1000 = None
     if first_usd_per_1000 is not None and extra_usd is not None:
         usd_per_1000 = round(first_usd_per_1000 + 1000 * extra_usd / len(cell.first.answers), 9)
-    series = [marker.ratio(d.id, readings[policy].get(d.id)) for d in marker.task.documents]
-    ok_at_first = len(cell.first.answers) - len(cell.failures)
-    return Option(label, cell, policy, complete, series, usd_per_1000, ok_at_first)
+    ids = [document.id for document in marker.task.documents]
+    series = [marker.ratio(name, readings[policy].get(name)) for name in ids]
+    ok = cell.first.answers.keys() - cell.failures.keys()
+    ok_series = [(int(name in ok), 1) for name in ids]
+    return Option(label, cell, policy, complete, series, usd_per_1000, ok_series)
 
 
 def _readings(cell: Cell, tried: Sequence[Trial]) -> dict[str, Reading]:
@@ -87,16 +93,23 @@ def _readings(cell: Cell, tried: Sequence[Trial]) -> dict[str, Reading]:
 
 
 def choose(options: Sequence[Option], marker: Marker) -> Choice:
-    """Not shown to be less right; then most complete, cheapest, and least in need of repair."""
-    right = _not_less_right(options) if marker.task.labels else list(options)
+    """Not shown to be less right; then most complete, cheapest, not shown to need more repair."""
+    right = _not_behind(options, lambda o: o.series) if marker.task.labels else list(options)
     most = max(each.complete for each in right)
     complete = [each for each in right if each.complete == most]
     costs = [each.usd_per_1000 for each in complete if each.usd_per_1000 is not None]
     ceiling = min(costs) * (1 + SAME_COST) if len(costs) == len(complete) else float("inf")
     cheap = [each for each in complete if (each.usd_per_1000 or 0.0) <= ceiling]
-    cleanest = max(each.ok_at_first for each in cheap)
-    clean = [each for each in cheap if each.ok_at_first == cleanest]
-    best = max(clean, key=lambda each: each.default)
+    clean = _not_behind(cheap, lambda each: each.ok_series)
+    usual = {each.cell.identity.mechanism for each in options if each.default}
+    best = max(clean, key=lambda o: (o.default, o.cell.identity.mechanism in usual, o.ok_at_first))
+    why = (
+        "default"
+        if best.default
+        else "mechanism"
+        if best.cell.identity.mechanism in usual
+        else "order"
+    )
     rounds = [[each.label for each in kept] for kept in (options, right, complete, cheap, clean)]
     less_right, less_complete, dearer, less_clean, tied = (
         [label for label in before if label not in after]
@@ -117,11 +130,14 @@ def choose(options: Sequence[Option], marker: Marker) -> Choice:
         dearer,
         less_clean,
         tied,
-        ("default" if best.default else "order") if tied else None,
+        why if tied else None,
     )
 
 
-def _not_less_right(options: Sequence[Option]) -> list[Option]:
-    top = estimate(max((each.series for each in options), key=pooled))
+def _not_behind(
+    options: Sequence[Option], series: Callable[[Option], Sequence[Ratio]]
+) -> list[Option]:
+    """Those that the best one is not shown to beat, paired by document."""
+    top = estimate(max(map(series, options), key=pooled))
     pairs = max(1, comb(len(options), 2))
-    return [o for o in options if compare(top, estimate(o.series), pairs).verdict != "better"]
+    return [o for o in options if compare(top, estimate(series(o)), pairs).verdict != "better"]
