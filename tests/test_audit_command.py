@@ -30,6 +30,19 @@ class OwnTaskTest(FolderTest):
             kinds(self.bench_json("audit", "--limit", 1)), {"shared-between-splits": 1}
         )
 
+    def test_a_near_copy_in_another_split_is_found(self):
+        text = " ".join(f"word{n}" for n in range(100))
+        self.write("dev.csv", f"id,text,total\na,Pay 5,5\nb,{text} 7,7\n")
+        self.write("test.csv", f"id,text,total\nc,{text} 8,8\nd,{text[:300]} 9,9\n")
+        [found] = self.bench_json("audit")["findings"]
+        self.assertEqual((found["id"], found["kind"]), ("b", "near-duplicate-document"))
+        # Each has 99 runs of three words, and they share 98.
+        self.assertEqual(found["detail"], "98% the same as 'c' in test; the labels differ in total")
+
+    def test_a_field_labelled_outside_the_selection_is_no_finding(self):
+        self.write("dev.csv", "id,text,total\na,No sum,\nb,Pay 40 now,40\n")
+        self.assertEqual(kinds(self.bench_json("audit", "--limit", 1)), {"empty-reference": 1})
+
     def test_a_split_that_cannot_be_read_is_not_run(self):
         self.write("test.csv", "id,text,total\nc,Owed: 7,a lot\n")
         done = self.bench("audit")

@@ -15,7 +15,7 @@ from extraction_bench.analysis.findings import (
     absent_files,
     absent_split,
 )
-from extraction_bench.analysis.similarity import SimilarTexts
+from extraction_bench.analysis.similarity import Near, SimilarTexts
 from extraction_bench.errors import SetupError
 from extraction_bench.tasks.document import Document, NoTextError
 from extraction_bench.tasks.task import Task
@@ -92,19 +92,23 @@ class DocumentChecks:
                 details.append((id, f"the same as {first!r}{_labels(task, id, task, first)}"))
         return self._result("duplicate-document", details)
 
+    @cached_property
+    def _distinct(self) -> list[_Seen]:
+        return [s for s in self._seen if s.words and self._first_alike(s) == s.document.id]
+
+    @cached_property
+    def _similar(self) -> tuple[SimilarTexts, list[Near | None]]:
+        """An index of the distinct documents, and for each an earlier one that is near it."""
+        documents = [seen.document for seen in self._distinct]
+        index = SimilarTexts(lambda number: documents[number].text)
+        return index, [index.add(n, document.text) for n, document in enumerate(documents)]
+
     def _near_duplicates(self, task: Task, load_split: LoadSplit) -> AuditResult:
-        distinct = [
-            seen.document
-            for seen in self._seen
-            if seen.words and self._first_alike(seen) == seen.document.id
-        ]
-        index = SimilarTexts(lambda number: distinct[number].text)
         details = []
-        for number, document in enumerate(distinct):
-            if near := index.add(number, document.text):
-                other, percent = distinct[near[0]].id, int(100 * near[1])
-                labels = _labels(task, document.id, task, other)
-                details.append((document.id, f"{percent}% the same as {other!r}{labels}"))
+        for seen, near in zip(self._distinct, self._similar[1]):
+            if near:
+                id, other = seen.document.id, self._distinct[near.number].document.id
+                details.append((id, f"{_share(near)} {other!r}{_labels(task, id, task, other)}"))
         return self._result("near-duplicate-document", details)
 
     def _shared(self, task: Task, load_split: LoadSplit) -> AuditResult:
@@ -126,6 +130,18 @@ class DocumentChecks:
                 id = seen.document.id
                 detail = f"also in {other.split} as {twin!r}{_labels(self._task, id, other, twin)}"
                 yield Finding(id, "shared-between-splits", detail)
+        for seen in theirs._distinct:
+            if self._first_alike(seen) is None and (
+                near := self._similar[0].find(seen.document.text)
+            ):
+                id, twin = self._distinct[near.number].document.id, seen.document.id
+                labels = _labels(self._task, id, other, twin)
+                detail = f"{_share(near)} {twin!r} in {other.split}{labels}"
+                yield Finding(id, "near-duplicate-document", detail)
+
+
+def _share(near: Near) -> str:
+    return f"{int(100 * near.similarity)}% the same as"
 
 
 def _labels(task: Task, id: str, other: Task, other_id: str) -> str:

@@ -100,12 +100,13 @@ def _in_each_document(kind: str, faults: _Faults, task: Task, load_split: LoadSp
 
 
 def _never_labelled(task: Task, load_split: LoadSplit) -> AuditResult:
+    """Over all the labels at hand: a field is not at fault for being absent from a selection."""
     if not task.labels:
         return AuditResult(not_run=[Skipped(_NEVER_LABELLED, _UNLABELLED)])
     unseen, absent = dict.fromkeys(task.fields), 0
-    for document in task.documents:
+    for id in task.labels:
         try:
-            labels = task.labels[document.id]
+            labels = task.labels[id]
         except SetupError:
             absent += 1
             continue
@@ -113,9 +114,9 @@ def _never_labelled(task: Task, load_split: LoadSplit) -> AuditResult:
         if not unseen:
             return AuditResult()
     if absent:
-        return AuditResult(not_run=absent_files(_NEVER_LABELLED, absent, len(task.documents)))
-    detail = f"none of the {len(task.documents):,} documents has a label for it"
-    return AuditResult([Finding(name, _NEVER_LABELLED, f"{name}: {detail}") for name in unseen])
+        return AuditResult(not_run=absent_files(_NEVER_LABELLED, absent, len(task.labels)))
+    detail = f"none of the {len(task.labels):,} documents has a label for"
+    return AuditResult([Finding(name, _NEVER_LABELLED, f"{detail} {name!r}") for name in unseen])
 
 
 _BY_KIND: dict[str, _Faults] = {

@@ -12,6 +12,7 @@ from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 NEARLY_THE_SAME = 0.85
 
@@ -25,9 +26,18 @@ _TEXTS_PER_BUCKET = 8
 _COMPARED = 2
 
 
+class Near(NamedTuple):
+    number: int
+    similarity: float
+
+
 def _shingles(text: str) -> set[int]:
     words = list(map(zlib.crc32, text.lower().encode("utf-8", "replace").split()))
     return set(map(hash, zip(words, words[1:], words[2:]))) or {hash(tuple(words))}
+
+
+def _sketch(shingles: set[int]) -> Sequence[int]:
+    return array("q", sorted(shingles)[:_SKETCH])
 
 
 def _jaccard(first: set[int], second: set[int]) -> float:
@@ -56,21 +66,32 @@ class SimilarTexts:
         self._sketches: dict[int, Sequence[int]] = {}
         self._buckets: dict[int, tuple[int, ...]] = {}
 
-    def add(self, number: int, text: str) -> tuple[int, float] | None:
-        """Index a text, and give an earlier one that is nearly the same, with their similarity."""
+    def add(self, number: int, text: str) -> Near | None:
+        """Index a text, and give an earlier one that is nearly the same."""
         shingles = _shingles(text)
-        sketch = self._sketches[number] = array("q", sorted(shingles)[:_SKETCH])
+        sketch = self._sketches[number] = _sketch(shingles)
+        near = self._nearest(shingles, sketch)
+        for key in _band_keys(sketch):
+            bucket = self._buckets.get(key, ())
+            if len(bucket) < _TEXTS_PER_BUCKET:
+                self._buckets[key] = (*bucket, number)
+        return near
+
+    def find(self, text: str) -> Near | None:
+        """An indexed text that is nearly the same as this one, which is not indexed."""
+        shingles = _shingles(text)
+        return self._nearest(shingles, _sketch(shingles))
+
+    def _nearest(self, shingles: set[int], sketch: Sequence[int]) -> Near | None:
         votes: Counter[int] = Counter()
         for key in _band_keys(sketch):
             bucket = self._buckets.get(key, ())
             # A band that few texts have says more than one that a template gives to many.
             for earlier in bucket:
                 votes[earlier] += (_TEXTS_PER_BUCKET // len(bucket)) ** 2
-            if len(bucket) < _TEXTS_PER_BUCKET:
-                self._buckets[key] = (*bucket, number)
         for earlier, _ in votes.most_common(_COMPARED):
             if _estimate(sketch, self._sketches[earlier]) >= _WORTH_READING:
                 similarity = _jaccard(shingles, _shingles(self._read(earlier)))
                 if similarity >= NEARLY_THE_SAME:
-                    return earlier, similarity
+                    return Near(earlier, similarity)
         return None
