@@ -55,6 +55,7 @@ class SmallFileTest(FolderTest):
                 record("signs", "add(6.3, -9), add(#0, 1130)", 1127.3),
                 record("percent", "multiply(12.5%, const_1)", 0.125),
                 record("yes", "greater(130, 100)", "yes"),
+                record("day", "add(31, 100)", 131, post_text=["as of dec.31"]),
                 record("asked", "add(77, 100)", 177),
                 record("planted", "add(13, 100)", 113),
                 record("wrong", answer=30.001),
@@ -72,7 +73,7 @@ class SmallFileTest(FolderTest):
         }
         self.assertEqual({finding[:2] for finding in result.findings}, faults)
         figures = result.figures["splits"]["test"]
-        expected = {"reproduced": 8, "repeated_row_label": 2, "answer_on_page_share": 0.3}
+        expected = {"reproduced": 9, "repeated_row_label": 2, "answer_on_page_share": 3 / 11}
         expected.update(percent_convention=1, yes_no_convention=1)
         self.assertEqual({name: figures[name] for name in expected}, expected)
         self.assertIn(("gold-programs", "the split 'train' is not at hand"), result.not_run)

@@ -90,5 +90,8 @@ class ProgramTest(unittest.TestCase):
             self.assertAlmostEqual(run_program(", ".join(steps)), float(value), delta=6e-6)
 
     def test_results_are_shown_in_plain_digits(self):
-        shown = [show_value(value) for value in (100.0, 1e-5, -0.0, -2.5, "no")]
+        shown = [
+            show_value(value)
+            for value in (100.0, 1e-5, run_program("subtract(0, 1e-9)"), -2.5, "no")
+        ]
         self.assertEqual(shown, ["100", "0.00001", "0", "-2.5", "no"])

@@ -152,7 +152,7 @@ def execute(steps: Sequence[Step], table: Table = ()) -> Value:
         except _StepError as error:
             raise ProgramError(str(error), len(results), str(step)) from None
     last = results[-1]
-    return last if isinstance(last, str) else round(last, PLACES)
+    return last if isinstance(last, str) else round(last, PLACES) + 0.0  # never -0.0
 
 
 def _result(step: Step, earlier: Sequence[Value], table: Table) -> Value:
@@ -218,7 +218,7 @@ def read_number(text: str) -> float | None:
 
 
 def show_value(value: Value) -> str:
-    """A result in plain digits, with no exponent, trailing zeros or negative zero."""
+    """A result in plain digits, with no exponent or trailing zeros."""
     if isinstance(value, str):
         return value
-    return f"{value + 0.0:.{PLACES}f}".rstrip("0").rstrip(".")
+    return f"{value:.{PLACES}f}".rstrip("0").rstrip(".")

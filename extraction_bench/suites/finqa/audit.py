@@ -26,7 +26,8 @@ from extraction_bench.suites.finqa.records import page_of
 from extraction_bench.tasks.task import Task
 
 _CHECK = "gold-programs"
-_NUMBER = re.compile(r"((?:\d+(?:,\d{3}(?!\d))*)?\.\d+|\d+(?:,\d{3}(?!\d))*)( ?%)?")
+# The point in "dec.31" ends a word, and begins no number.
+_NUMBER = re.compile(r"(\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|(?<![^\W\d])\.\d+)( ?%)?")
 _DUPLICATE = "duplicate-document"
 _AMBIGUOUS_ROW = "ambiguous-row-label"
 _FAULTS = ("mismatch", "unparsed", "unsourceable", _AMBIGUOUS_ROW)

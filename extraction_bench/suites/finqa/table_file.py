@@ -9,14 +9,14 @@ from typing import Any
 
 from extraction_bench.errors import InputError
 from extraction_bench.expressions.programs import Table
-from extraction_bench.tasks.decoding import lines_of, open_text
+from extraction_bench.tasks.decoding import open_text
 from extraction_bench.tasks.json_files import read_json
 
 
 def read_table_file(path: Path) -> Table:
     """Rows, label first, from JSON (a list of rows, or a FinQA record), CSV or TSV."""
     with open_text(path) as file:
-        lines = list(lines_of(file, path))
+        lines = file.readlines()
     if path.suffix.lower() == ".json" or "".join(lines).lstrip().startswith(("[", "{")):
         rows = _json_rows(read_json(path), path)
     else:
