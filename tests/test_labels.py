@@ -3,6 +3,7 @@ import tracemalloc
 
 from support.task_files import TaskFileTest, ids_of, plain_labels
 
+from extraction_bench.errors import InputError
 from extraction_bench.tasks.label_sheet import SHEET_COLUMNS
 from extraction_bench.tasks.spreadsheet import csv_text
 
@@ -159,6 +160,37 @@ class ProblemsTest(TaskFileTest):
                 self.assertRegex(self.refusal(name), message)
 
 
+class WholeFileTest(TaskFileTest):
+    def test_another_splits_documents_are_not_said_to_lack_labels(self):
+        self.documents("a.txt", "b.txt", "c.txt")
+        self.write("dev.csv", "id,issued,total\na,,1")
+        self.write("test.csv", "file,issued,total\nb.txt,,1")
+        [notice] = self.load({"dev": "dev.csv", "test": "test.csv"}).notices
+        self.assertRegex(notice, r"left out \(1\): c\.$")
+
+    def test_a_decimal_comma_settles_every_other_leaf(self):
+        number = {"type": "number"}
+        members = {"qty": number, "price": {**number, "decimal": ","}}
+        fields = {"total": number, "line": {"type": "object", "fields": members}}
+        line = {"qty": "2.000", "price": "0,5"}
+        self.write("a.json", {"id": "a", "text": "A", "total": "1.000", "line": line})
+        self.assertEqual(
+            plain_labels(self.load("a.json", fields=fields))["a"],
+            {"total": "1000", "line": {"qty": "2000", "price": "0.5"}},
+        )
+
+    def test_doubtful_amounts_and_identifiers_get_a_notice(self):
+        self.write("labels.csv", "id,text,total,code\na,A,1.250,1.23E+11")
+        task = self.load(fields={"total": {"type": "money"}, "code": {"type": "identifier"}})
+        self.assertRegex(" ".join(task.notices), "'1.250' read with a decimal point.*rounded")
+
+    def test_rows_of_items_that_disagree_elsewhere_are_duplicates(self):
+        lines = {"type": "object", "many": True, "fields": {"qty": {"type": "number"}}}
+        self.write("labels.csv", "id,text,total,lines.qty\na,A,1,1\na,,1,2\na,A,9,3")
+        message = self.refusal(fields={"total": {"type": "money"}, "lines": lines})
+        self.assertRegex(message, r"\A\S+labels.csv:4: duplicate id")
+
+
 class DraftedSheetTest(TaskFileTest):
     def sheet(self, *rows):
         filled = ([*row[:4], "agreed", "", "=passage", row[4]] for row in rows)
@@ -188,6 +220,38 @@ class DraftedSheetTest(TaskFileTest):
         task = self.load(documents="texts.jsonl")
         self.assertEqual((ids_of(task), task.labels, task.drafted_by), (["b", "a"], {}, ()))
         self.assertIn("Not taken for checked: 'ok?'", " ".join(task.notices))
+
+    def respelt(self, kind, answer, value, **options):
+        self.documents("007.txt")
+        self.write("labels.csv", f"id;field;value;checked;answers\n7;x;{value};x;m1, m2: {answer}")
+        return plain_labels(self.load(fields={"x": {"type": kind, **options}}))["007"]["x"]
+
+    def test_a_value_that_a_spreadsheet_may_have_respelt_is_refused(self):
+        for kind, answer, value, options in (
+            ("identifier", "000482", "482", {}),
+            ("identifier", "000482", "483", {}),
+            ("identifier", "123456789012", "1,23457E+11", {}),
+            ("identifier", "3-4", "04-Mar", {}),
+            ("date", "2024-04-03", "4/3/2024", {"date_order": "dmy"}),
+            ("number", "1.125", "1,125", {}),
+        ):
+            with self.subTest(value), self.assertRaisesRegex(InputError, f"answer '{answer}'"):
+                self.respelt(kind, answer, value, **options)
+
+    def test_a_correction_or_a_harmless_spelling_is_taken(self):
+        for kind, answer, value, label in (
+            ("identifier", "000482", "000483", "000483"),
+            ("identifier", "482", "0482", "0482"),
+            ("date", "2024-04-03", "2024-03-04", "2024-03-04"),
+            ("date", "2024-03-18", "18.03.2024", "2024-03-18"),
+            ("money", "12.50", "12,5", "12.50"),
+        ):
+            self.assertEqual(self.respelt(kind, answer, value), label)
+
+    def test_a_lost_column_is_named(self):
+        self.documents("a.txt")
+        self.write("labels.csv", "id,field,value,status\na,total,5,agreed")
+        self.assertRegex(self.refusal(), "`label` drafted, but has no column 'checked'")
 
     def test_a_cell_checked_twice_or_of_no_field_is_refused(self):
         self.documents("a.txt")

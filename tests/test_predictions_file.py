@@ -31,6 +31,7 @@ class PredictionsTest(TaskFileTest):
         found = self.predictions("p.jsonl", '{"id": "a", "issued": "03/04/2024", "totl": 5}')
         self.assertEqual(found.answers, {"a": {"issued": "03/04/2024", "total": None}})
         self.assertIn("Did you mean 'total'?", found.notices[0])
+        self.assertRegex(found.notices[-1], "two readings are dropped .*date_order")
 
     def test_quotes_are_kept(self):
         total = {"value": 5, "quote": "Total 5"}

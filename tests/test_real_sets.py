@@ -1,60 +1,81 @@
-"""Four public data sets go from a folder to a task, and their labels read back as predictions."""
+"""Four public data sets go from `init` to a report, and their own labels score 1.0."""
 
 import json
-import os
+import lzma
+import random
 import shutil
 from datetime import date
-from unittest import mock
 
 from support import DATA, FolderTest, needs_data, needs_module
-
-from extraction_bench.tasks.draft import draft_task
-from extraction_bench.tasks.predictions import read_predictions
-from extraction_bench.tasks.taskfile import load_task_file
 
 CREDIT = DATA / "extractbench/dataset/finance/credit_agreement"
 SWIMMING = DATA / "extractbench/dataset/sport/swimming"
 
 
+def leaves_of(value):
+    if isinstance(value, (dict, list)):
+        return sum(map(leaves_of, value.values() if isinstance(value, dict) else value))
+    return value not in (None, "NOT_FOUND")
+
+
+def shuffled(value, chance):
+    if isinstance(value, list):
+        return chance.sample([shuffled(item, chance) for item in value], len(value))
+    if isinstance(value, dict):
+        return {key: shuffled(item, chance) for key, item in value.items()}
+    return value
+
+
+def change_a_time(value):
+    """Change the first swimmer's time, and say whether there was one."""
+    if isinstance(value, dict) and isinstance(value.get("time"), str):
+        value["time"] = "59:59.99"
+        return True
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(map(change_a_time, inner))
+
+
+def total(run, count):
+    return sum(field[count] for field in run["fields"].values())
+
+
 @needs_data
 class RealSetsTest(FolderTest):
-    def drafted(self, labels, schema=None):
-        """The draft and its task, once the labels are shown to equal themselves as predictions."""
-        draft = draft_task(self.folder, schema)
-        self.assertEqual(draft.problems, "")
-        task = load_task_file(draft.path)
-        answers = read_predictions(self.folder / labels, task).answers
-        self.assertEqual(list(answers), [document.id for document in task.documents])
-        self.leaves = 0
-        for id, answer in answers.items():
-            for name, field in task.fields.items():
-                pairs = field.pair(task.labels[id][name], field.read(answer[name]))
-                self.assertEqual([pair.path for pair in pairs if not pair.same], [])
-                self.leaves += len(pairs)
-        return draft, task
+    def init(self, *flags):
+        draft = self.bench_json("init", "set", *flags)
+        self.assertIsNone(draft["problems"])
+        return draft["task"], "\n".join(draft["unsure"])
+
+    def reported(self, documents, leaves, **predictions):
+        """Each predictions file's entry in the report, once `own` is shown to be all right."""
+        for name, path in predictions.items():
+            self.last_run = self.bench(
+                "run", "--task", "set", "--predictions", path, "--name", name
+            )
+        results = self.bench_json("report", "--task", "set")
+        runs = {run["model"]: run for run in results["runs"]}
+        own = runs["own"]
+        self.assertEqual((own["done"], own["score"], total(own, "right")), (documents, 1, leaves))
+        return runs
 
     def copy(self, source, pattern="*"):
+        (self.folder / "set").mkdir()
         for path in source.glob(pattern):
-            shutil.copyfile(path, self.folder / path.name)
+            shutil.copyfile(path, self.folder / "set" / path.name)
 
-    def leaves_in_gold(self):
-        def count(value):
-            if isinstance(value, (dict, list)):
-                return sum(map(count, value.values() if isinstance(value, dict) else value))
-            return value not in (None, "NOT_FOUND")
-
-        golds = (pdf.stem + ".gold.json" for pdf in self.folder.glob("*.pdf"))
-        return sum(count(json.loads(self.read(name))) for name in golds)
+    def golds(self):
+        ids = (pdf.stem for pdf in self.folder.glob("set/*.pdf"))
+        return {id: json.loads(self.read(f"set/{id}.gold.json")) for id in sorted(ids)}
 
     def test_sroie_receipts(self):
         for box in (DATA / "sroie/data/box").iterdir():
             lines = box.read_text(encoding="utf-8").splitlines()
-            self.write(f"docs/{box.stem}.txt", "\n".join(row.split(",", 8)[-1] for row in lines))
+            self.write(f"set/docs/{box.stem}.txt", "\n".join(r.split(",", 8)[-1] for r in lines))
             key = DATA / f"sroie/data/key/{box.stem}.json"
-            self.write(f"key/{key.name}", key.read_bytes())
-        draft, task = self.drafted("key")
+            self.write(f"set/key/{key.name}", key.read_bytes())
+        task, unsure = self.init()
         self.assertEqual(
-            draft.spec["fields"],
+            task["fields"],
             {
                 "company": {"type": "name"},
                 "date": {"type": "date", "date_order": "dmy"},
@@ -62,34 +83,52 @@ class RealSetsTest(FolderTest):
                 "total": {"type": "money"},
             },
         )
-        self.assertEqual(self.leaves, 60 * 4 - 1)
-        self.assertRegex("\n".join(draft.unsure), r"'12/28/2017' \(id 013\) can only be month")
-        self.assertIn("12/28/2017", "\n".join(task.notices))
-        self.assertEqual(task.labels["013"]["date"][0].value, date(2017, 12, 28))
+        self.assertRegex(unsure, r"'12/28/2017' \(id 013\) can only be month")
+        self.reported(60, 60 * 4 - 1, own="set/key")
+        self.assertRegex(self.last_run.stderr, "'12/28/2017' can only be read month first")
+        [record] = self.folder.glob("set/runs/own*/docs/013.json")
+        self.assertEqual(json.loads(record.read_bytes())["answer"]["date"], "2017-12-28")
 
+        del task["fields"]["date"]["date_order"]
+        self.write("set/task.json", task)
+        refusal = self.bench("estimate", "--task", "set", status=2).stderr
+        self.assertRegex(refusal, r"\d+\.json: column 'date'.*Set \"date_order\"")
+
+    @needs_module("pypdfium2")
     def test_credit_agreements_with_their_schema(self):
         self.copy(CREDIT / "pdf+gold")
-        draft, task = self.drafted(".", CREDIT / "credit_agreement-schema.json")
-        self.assertEqual([d.id.split("_")[0] for d in task.documents], ["ba", "csco", "mmm"])
-        self.assertEqual(draft.spec["absent"], ["NOT_FOUND"])
-        self.assertIn("skipped (7)", "\n".join(task.notices))
-        self.assertEqual(self.leaves, self.leaves_in_gold())
+        task, unsure = self.init("--schema", CREDIT / "credit_agreement-schema.json")
+        self.assertEqual(task["absent"], ["NOT_FOUND"])
+        self.assertIn("skipped (7)", unsure)
+        self.reported(3, leaves_of(self.golds()), own="set")
 
+    @needs_module("pypdfium2")
     def test_swimming_table_1_with_its_schema(self):
         self.copy(SWIMMING / "pdf+gold", "*table1*")
-        self.drafted(".", SWIMMING / "swimming-schema.json")
-        self.assertEqual(self.leaves, self.leaves_in_gold())
+        self.init("--schema", SWIMMING / "swimming-schema.json")
+        self.check_order_and_one_leaf()
 
+    @needs_module("pypdfium2")
     def test_swimming_tables_2_to_5_with_inferred_fields(self):
         self.copy(SWIMMING / "pdf+gold", "*table[2-5]*")
-        _, task = self.drafted(".")
-        self.assertEqual(list(task.fields), ["championship", "events"])
-        self.assertEqual(self.leaves, self.leaves_in_gold())
+        self.assertEqual(list(self.init()[0]["fields"]), ["championship", "events"])
+        self.check_order_and_one_leaf()
+
+    def check_order_and_one_leaf(self):
+        golds = self.golds()
+        answers, leaves = shuffled(golds, random.Random(1)), leaves_of(golds)
+        self.assertNotEqual(answers, golds)
+        mixed = self.write("mixed.json", answers)
+        self.assertTrue(change_a_time(answers))
+        changed = self.write("changed.json", answers)
+        runs = self.reported(len(golds), leaves, own="set", mixed=mixed, changed=changed)
+        self.assertEqual(runs["mixed"]["fields"], runs["own"]["fields"])
+        counts = [total(runs["changed"], name) for name in ("right", "wrong", "missed", "invented")]
+        self.assertEqual(counts, [leaves - 1, 1, 0, 0])
+        self.assertAlmostEqual(runs["changed"]["score"], (leaves - 1) / leaves)
 
     @needs_module("openpyxl", "pypdfium2")
     def test_kleister_pdfs_with_labels_in_a_workbook(self):
-        import lzma
-
         import openpyxl
 
         source = DATA / "kleister-nda"
@@ -102,16 +141,15 @@ class RealSetsTest(FolderTest):
         expected = (source / "dev-0/expected.tsv").read_text(encoding="utf-8").splitlines()
         leaves = 0
         for name, line in zip(names, expected):
-            if (self.folder / name).exists():
+            if (self.folder / "set" / name).exists():
                 pairs = [pair.split("=") for pair in line.split()]
                 row = ["; ".join(v.replace("_", " ") for k, v in pairs if k == key) for key in keys]
                 row[1] = row[1] and date.fromisoformat(row[1])
                 book.active.append([name, *row])
                 leaves += len(pairs)
-        book.save(self.folder / "labels.xlsx")
-        draft, task = self.drafted("labels.xlsx")
+        book.save(self.folder / "set/labels.xlsx")
         self.assertEqual(
-            draft.spec["fields"],
+            self.init()[0]["fields"],
             {
                 "party": {"type": "name", "many": True},
                 "effective_date": {"type": "date"},
@@ -119,6 +157,6 @@ class RealSetsTest(FolderTest):
                 "term": {"type": "duration"},
             },
         )
-        self.assertEqual((len(task.documents), self.leaves), (10, leaves))
-        with mock.patch.dict(os.environ, self.env, clear=True):
-            self.assertIn("confidential", task.documents[0].text.lower())
+        estimate = self.bench("estimate", "--task", "set")
+        self.assertEqual(estimate.stderr, "")  # so every PDF has text
+        self.reported(10, leaves, own="set/labels.xlsx")

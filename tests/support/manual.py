@@ -1,0 +1,51 @@
+"""Follows a page of the manual as its reader would."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+from support import ROOT, FolderTest
+
+_SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+_PROGRAMS = ("bench.py", "reliability.py")
+
+
+def shell_blocks(page):
+    """The `sh` blocks of a page such as "docs/fields.md", in order."""
+    return _SHELL_BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+
+
+class ManualTest(FolderTest):
+    """The scratch folder stands for a clone: it has the programs, and `python3` is this Python.
+
+    No key is set. Tests need a POSIX shell, so mark them with `needs_posix`.
+    """
+
+    def setUp(self):
+        super().setUp()
+        for name in _PROGRAMS:
+            (self.folder / name).symlink_to(ROOT / name)
+        python = self.write(".bin/python3", f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+        python.chmod(0o755)
+        self.env["PATH"] = os.pathsep.join([str(python.parent), self.env.get("PATH", os.defpath)])
+
+    def run_block(self, block, status=0):
+        """Run one block, which ends at its first failing command."""
+        done = subprocess.run(
+            ["sh", "-ec", block],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+            check=False,
+        )
+        self.assertNotIn("Traceback", done.stderr)
+        self.assertEqual(done.returncode, status, f"{block}\n{done.stdout}\n{done.stderr}")
+        return done
+
+    def follow(self, page):
+        return [self.run_block(block) for block in shell_blocks(page)]
