@@ -86,11 +86,18 @@ class RecoveryTest(ScriptedTest):
             "stack": {BARE_YEAR: "feedback", CUT_OFF: "bigger", EMPTY: "retry"},
         }
         self.invoices(5)
+        started = {}
+        for policy in expected:
+            simulator = self.simulate(poor_at_first)
+            chosen = () if policy == "stack" else ("--recovery", policy)
+            started[policy] = (
+                simulator,
+                self.start("run", *LUNA, *chosen, "--out", policy, "--json"),
+            )
         for policy, extra in expected.items():
             with self.subTest(policy):
-                simulator = self.simulate(poor_at_first)
-                chosen = () if policy == "stack" else ("--recovery", policy)
-                records = self.run_records(*LUNA, *chosen)
+                simulator, process = started[policy]
+                records = self.records(json.loads(self.finish(process).stdout)["runs"][0])
                 firsts = {number_of(c): c for c in simulator.calls if c.attempt == 1}
                 seconds = {number_of(c): c for c in simulator.calls if c.attempt > 1}
                 self.assertEqual(len(simulator.calls), 5 + len(extra))
@@ -112,18 +119,20 @@ class RecoveryTest(ScriptedTest):
 
     def test_feedback_works_in_every_mechanism_of_every_provider(self):
         self.invoices(1)
-        simulator = self.simulate(bare_year_until_told)
         models = ["gpt-6-luna", "deepseek-flash", "gemini-3.5-flash-lite", "azure/any"]
         models += ["openrouter/any", "ollama/any", "vllm/any", "llamacpp/any"]
-        for preset in ("OPENROUTER", "OLLAMA", "VLLM", "LLAMACPP"):
-            self.env[f"{preset}_BASE_URL"] = simulator.compatible_url
         self.env["OPENROUTER_API_KEY"] = "simulated-openrouter-key"
-        results = {}
+        results, started = {}, {}
         for mechanism in ("prompt", "json", "tool", "strict"):
+            simulator = self.simulate(bare_year_until_told)
+            for preset in ("OPENROUTER", "OLLAMA", "VLLM", "LLAMACPP"):
+                self.env[f"{preset}_BASE_URL"] = simulator.compatible_url
             able = models + ["claude-haiku-4-5"] * (mechanism != "json")
-            simulator.calls.clear()
             chosen = ("--models", ",".join(able), "--mechanism", mechanism)
-            report = self.bench_json("all", *chosen, "--price", "1,1", "--out", mechanism)
+            process = self.start("all", *chosen, "--price", "1,1", "--out", mechanism, "--json")
+            started[mechanism] = simulator, able, process
+        for mechanism, (simulator, able, process) in started.items():
+            report = json.loads(self.finish(process).stdout)
             with self.subTest(mechanism):
                 self.assertEqual(
                     {r["model"]: r["score"] for r in report["runs"]}, dict.fromkeys(able, 1)

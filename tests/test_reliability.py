@@ -186,6 +186,15 @@ class RunTest(StudyTest):
         for words in ("simulated-own (simulated)", "refused by the API", "A tie", "no labels"):
             self.assertIn(words, self.read("reliability-results.md"))
 
+    def test_a_tie_goes_to_the_default_mechanism(self):
+        self.invoices(2)
+        self.simulate(correct)
+        report = self.study_json(
+            "run", "--models", "gpt-6-luna", "--reasoning", "off", "--no-burst"
+        )
+        choice = report["models"][0]["choice"]
+        self.assertEqual((choice["mechanism"], len(choice["tied"])), ("strict", 3))
+
     def test_every_protocols_replies_are_read_back_and_a_less_right_cell_is_not_advised(self):
         def respond(call):
             wrong = {"vendor": "Other", "issued": "2020-01-01"} if call.thinks else {}

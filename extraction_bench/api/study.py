@@ -20,9 +20,10 @@ from extraction_bench.errors import OverBudgetError, SetupError
 from extraction_bench.files import write_file
 from extraction_bench.reports.study_markdown import study_markdown
 from extraction_bench.runs.cap import check_cap
-from extraction_bench.runs.execution import Outcome, execute
+from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.outcome import Outcome
 
 _REPORT = "reliability-results.md"
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from extraction_bench.analysis.study.runs import FIRST_ANSWERS, CellJob, Refused
 from extraction_bench.api.jobs import model_job, price_list
-from extraction_bench.api.options import MECHANISMS, Options
+from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.model import Model, RefusedCombinationError
 from extraction_bench.providers.prices import PriceList
 from extraction_bench.runs.jobs import ModelJob
@@ -124,6 +125,7 @@ def _cell(job: ModelJob, usual: Model, repeated: bool, refused: Sequence[Refused
         study=FIRST_ANSWERS,
         hints=[word for word in words if word],
         default=(model.mechanism, model.reasoning) == (usual.mechanism, usual.reasoning),
+        default_mechanism=model.mechanism == usual.mechanism,
         repeated=repeated,
         refused=refused,
     )

@@ -77,8 +77,8 @@ def _why(choice: Choice, found: Findings) -> list[str]:
     metric = metric_name(found)
     right = "" if choice.score is None else f", {metric} {score(choice.score)}"
     lines = [
-        f"{choice.complete:,} of {found.documents:,} answers complete ({choice.ok_at_first:,} ok at "
-        f"first){right}, for {_sum(choice.usd_per_1000)} per 1,000 documents.",
+        f"{choice.complete:,} of {found.documents:,} answers complete ({choice.ok_at_first:,} ok "
+        f"at first){right}, for {_sum(choice.usd_per_1000)} per 1,000 documents.",
         _why_policy(choice),
     ]
     rivals = {

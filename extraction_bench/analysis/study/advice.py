@@ -42,6 +42,10 @@ class Option(NamedTuple):
     def default(self) -> bool:
         return bool(self.cell.first.run.details.get("default"))
 
+    @property
+    def default_mechanism(self) -> bool:
+        return bool(self.cell.first.run.details.get("default_mechanism"))
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -60,7 +64,7 @@ class Choice:
     dearer: Sequence[str]
     less_clean: Sequence[str]
     tied: Sequence[str]
-    tie_broken_by: str | None  # "default", "mechanism" (the default cell's) or "order"
+    tie_broken_by: str | None  # "default", "mechanism" or "order"
 
 
 def option(
@@ -101,15 +105,8 @@ def choose(options: Sequence[Option], marker: Marker) -> Choice:
     ceiling = min(costs) * (1 + SAME_COST) if len(costs) == len(complete) else float("inf")
     cheap = [each for each in complete if (each.usd_per_1000 or 0.0) <= ceiling]
     clean = _not_behind(cheap, lambda each: each.ok_series)
-    usual = {each.cell.identity.mechanism for each in options if each.default}
-    best = max(clean, key=lambda o: (o.default, o.cell.identity.mechanism in usual, o.ok_at_first))
-    why = (
-        "default"
-        if best.default
-        else "mechanism"
-        if best.cell.identity.mechanism in usual
-        else "order"
-    )
+    best = max(clean, key=lambda each: (each.default, each.default_mechanism, each.ok_at_first))
+    why = "default" if best.default else "mechanism" if best.default_mechanism else "order"
     rounds = [[each.label for each in kept] for kept in (options, right, complete, cheap, clean)]
     less_right, less_complete, dearer, less_clean, tied = (
         [label for label in before if label not in after]

@@ -37,6 +37,7 @@ class Refused(NamedTuple):
 @dataclass(frozen=True)
 class CellJob(ModelJob):
     default: bool = False  # what the model gets when no flag says otherwise
+    default_mechanism: bool = False
     repeated: bool = False  # the default cell, or the one that the flags put in its place
     refused: Sequence[Refused] = ()  # the same model's
 
@@ -49,6 +50,7 @@ class CellJob(ModelJob):
             "responses_api": model.encode(self.prompter.template).url.endswith("/responses"),
             "refused": [refused._asdict() for refused in self.refused],
             "default": self.default,
+            "default_mechanism": self.default_mechanism,
         }
 
     def on(self, documents: Sequence[Document]) -> CellJob:
