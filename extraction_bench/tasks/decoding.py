@@ -105,7 +105,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         ) from error
 
 
-def lines_of(file: TextIO, path: Path, longest: int) -> Iterator[str]:
+def lines_of(file: TextIO, path: Path, longest: int = limits.ROW_CHARACTERS) -> Iterator[str]:
     """Each line with its end, refusing one that would fill the memory."""
     while line := file.readline(longest + 1):
         if len(line) > longest:
