@@ -58,7 +58,7 @@ class InferenceTest(unittest.TestCase):
         spec, unsure = inferred("x", ["2024-03-18"] * 9 + ["soon"])
         self.assertEqual(spec, {"type": "text"})
         self.assertRegex(unsure, r"type date except 'soon' \(id d9\)")
-        self.assertIn("suggests the type date", inferred("due_date", ["45369"])[1])
+        self.assertIn("suggests the type date", inferred("due_date", ["soon"])[1])
         self.assertRegex(inferred("x", ["1.250", "7"])[1], r"decimal mark of '1.250' \(id d0\)")
         spec, unsure = inferred("x", ["18/03/2024", "03/18/2024", "03/04/2024"])
         self.assertEqual(spec, {"type": "date"})
@@ -107,6 +107,13 @@ class DraftTest(FolderTest):
                 self.assertEqual(draft.problems, "")
                 self.assertEqual(draft.spec.get("documents"), documents)
                 self.assertEqual((draft.spec["labels"], ids_of(draft.task)), (labels, ["a"]))
+
+    def test_nan_is_no_value_and_day_numbers_are_explained(self):
+        rows = [{"id": "a", "text": "A", "total": float("nan"), "issued": 45369}]
+        self.write_lines("labels.jsonl", rows)
+        draft = draft_task(self.folder)
+        self.assertEqual(draft.spec["absent"], ["NaN"])
+        self.assertRegex(draft.problems, r"\A[^\n]*'issued'.*day number[^\n]*\Z")
 
     def test_documents_alone_need_a_schema_or_a_header(self):
         with self.assertRaisesRegex(InputError, "--schema FILE, or add a labels.csv"):

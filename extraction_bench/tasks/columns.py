@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench.tasks.spreadsheet import Points
@@ -64,6 +65,11 @@ def _rounding_notices(name: str, values: Sequence[Any]) -> list[str]:
     return [notice] if rounded else []
 
 
+def is_nan(value: Any) -> bool:
+    """Python writes NaN into JSON for a table's empty cell."""
+    return isinstance(value, Decimal) and value.is_nan()
+
+
 def decimal_comma(numbers: Sequence[Any]) -> str | None:
     """A number that can only have a decimal comma, unless another can only have a point."""
     witness = proof_of(",", numbers)
@@ -94,6 +100,8 @@ def _readings(field: Field, values: Sequence[Any]) -> Iterator[Claims | Unreadab
 def _reading(field: Field, value: Any) -> Claims | UnreadableError:
     if isinstance(value, str) and value in _SPREADSHEET_ERRORS and not field.is_absent(value):
         return UnreadableError(f"{value!r} is a spreadsheet's error")
+    if is_nan(value) and field.is_absent("NaN"):
+        return ()
     try:
         return field.read(value)
     except UnreadableError as error:

@@ -8,7 +8,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from extraction_bench.tasks.columns import is_nan
 from extraction_bench.tasks.name_hints import field_name, name_hint
+from extraction_bench.tasks.resaved import DAY_NUMBER
 from extraction_bench.tasks.spelling import Sample, Spelling, some_samples
 from extraction_bench.tasks.spreadsheet import Points
 from extraction_bench.tasks.tables import folded
@@ -17,7 +19,9 @@ from extraction_bench.values.raw import embedded
 from extraction_bench.values.types import field_from_spec
 
 _PLACEHOLDER = re.compile(
-    r"[-–—]{1,3}|not[ _](found|stated|specified|available|mentioned|applicable)", re.IGNORECASE
+    r"[-–—]{1,3}|not[ _](found|stated|specified|available|mentioned|applicable)"
+    r"|n\.a\.|k\.a\.|(?-i:nan|NaN|NaT)",
+    re.IGNORECASE,
 )
 _PADDED_OR_LONG = re.compile(r"0\d+|\d{13,}")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9][A-Z0-9/_.#-]{3,39}")
@@ -128,6 +132,8 @@ class Inference:
         texts = [item.text for item in items]
         if _are_identifiers(hint, texts):
             return "identifier"
+        if hint == "date" and all(map(DAY_NUMBER.fullmatch, texts)):
+            return "date"  # loading then says how to restore them
         near_miss = ""
         for kind in _candidates(hint, items, texts):
             probed = items[:_PROBED]
@@ -175,6 +181,8 @@ def _many(many: bool) -> dict[str, bool]:
 
 def _parsed(raw: Any) -> Any:
     """A table's cell may hold JSON."""
+    if is_nan(raw):
+        return "NaN"
     inner = embedded(raw) if isinstance(raw, str) else None
     return _unquoted(raw if inner is None else inner)
 

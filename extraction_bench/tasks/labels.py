@@ -18,8 +18,8 @@ from extraction_bench.tasks.label_sheet import (
     respelt_answer,
 )
 from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import Layout, Record, RecordReader, is_totals_row
-from extraction_bench.tasks.resaved import IdReader
+from extraction_bench.tasks.records import Layout, Record, RecordReader, as_text, is_totals_row
+from extraction_bench.tasks.resaved import DAY_NUMBER, IdReader
 from extraction_bench.tasks.rows import Rows, read_rows
 from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.task import Cells
@@ -218,7 +218,9 @@ class LabelReader:
                 )
             for record, reading in zip(records, column.readings):
                 if isinstance(reading, UnreadableError):
-                    self._problems.append(_unreadable(record, name, reading))
+                    self._problems.append(
+                        _unreadable(record, name, reading, column.field.type == "date")
+                    )
                 elif reading:
                     labels[record.id][name] = reading
                     if self._offered:
@@ -260,9 +262,11 @@ def _member_paths(field: Field, path: str) -> list[str]:
     return [found for inner, member in members for found in (inner, *_member_paths(member, inner))]
 
 
-def _unreadable(record: Record, name: str, error: UnreadableError) -> str:
+def _unreadable(record: Record, name: str, error: UnreadableError, is_date: bool) -> str:
     fix = 'Correct it, change the field\'s type, or list the word under "absent" in task.json.'
-    if isinstance(error, AmbiguousError):
+    if is_date and DAY_NUMBER.fullmatch(as_text(record.values[name])):
+        fix = "If it is a spreadsheet's day number, format the column as dates and save it again."
+    elif isinstance(error, AmbiguousError):
         choices = _SETTINGS.get(error.option)
         fix = (
             f'Set "{error.option}"{f" to {choices}" if choices else ""} on the field in task.json.'

@@ -32,8 +32,8 @@ _SECOND_NS = 10**9
 class IndexedText(NamedTuple):
     file: str
     key: str
-    start: int
-    size: int
+    line_start: int
+    line_bytes: int
     length: int
     digest: str
     media_type: str = "text/plain"
@@ -48,8 +48,8 @@ class IndexedText(NamedTuple):
     def data(self) -> bytes:
         try:
             with open(self.file, "rb", buffering=0) as file:
-                file.seek(self.start)
-                line = file.read(self.size)
+                file.seek(self.line_start)
+                line = file.read(self.line_bytes)
         except OSError as error:
             raise cannot_read(Path(self.file), error) from error
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):

@@ -18,7 +18,7 @@ _HINTS = {
     " prix ht ttc importe importo bedrag",
     "name": "name names vendor supplier company party parties customer client buyer seller merchant"
     " employer employee borrower lender lenders landlord tenant author authors issuer payee payer"
-    " lieferant kunde fournisseur proveedor cliente fornitore leverancier",
+    " counterparty lieferant kunde fournisseur proveedor cliente fornitore leverancier",
     "remark": "note notes comment comments remark remarks bemerkung bemerkungen remarque remarques",
 }
 _BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}

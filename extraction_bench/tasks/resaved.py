@@ -19,7 +19,7 @@ _DIGITS = re.compile(r"[0-9]+")
 _LEADING_ZERO = re.compile(r"0[0-9]+\Z")
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
 _EXPONENT_FORM = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]{2}")
-_DAY_NUMBER = re.compile(r"[0-9]{5}")
+DAY_NUMBER = re.compile(r"[0-9]{5}")
 _DAY_ZERO = date(1899, 12, 30)  # from which spreadsheets count days
 _KEPT_DIGITS = 15  # Excel's precision: later digits become zeros
 _LONG_NUMBER = re.compile(r"[0-9]{12,}")  # which Excel writes with an exponent
@@ -53,7 +53,7 @@ def may_be_resaved(field: Field, written: str, cell: Any) -> bool:
         return True
     if not isinstance(field, DateField):
         return False
-    if _DAY_NUMBER.fullmatch(as_text(cell)):
+    if DAY_NUMBER.fullmatch(as_text(cell)):
         return written == str(_DAY_ZERO + timedelta(int(as_text(cell))))
     return any(reads_as(replace(field, date_order=o), written, cell) for o in ("dmy", "mdy"))
 
