@@ -45,6 +45,21 @@ class BatchTest(PaidRunTest):
             self.run_model("--batch", "--wait", "--max-usd", 0.08, model=model)
             self.assertEqual((len(self.provider.batches.created), len(self.asked())), (2, 7))
 
+    def test_a_batch_that_fills_the_cap_is_still_collected(self):
+        self.make_task(9)
+        self.serve(batch_polls=None)
+        flags = ("--batch", "--max-usd", 0.07)
+        self.assertIn("no room", self.run_model(*flags, model=MODELS[0], status=3)["problem"])
+        self.provider.batches.polls = 1
+        self.provider.batches.end()
+        self.assertEqual(self.run_model(*flags, "--wait", model=MODELS[0])["score"], 1.0)
+
+    def test_other_models_go_on_once_a_batch_has_given_its_reservation_back(self):
+        self.make_task(5)
+        self.serve(lambda call: right(call, delay_s=0.2 * (call.provider == "deepseek")))
+        models = ("--models", "gpt-6-sol,deepseek-v4-pro", "--workers", 1, "--reasoning", "off")
+        self.bench("all", *models, "--batch", "--wait", "--max-usd", 0.1)
+
     def test_a_lost_reply_or_a_kill_during_creation_never_submits_twice(self):
         for fault in (Drop(), Hang()):
             for model in self.each_model():

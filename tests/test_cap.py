@@ -115,6 +115,26 @@ class CapTest(PaidRunTest):
         )
         self.assertEqual(self.run_model(*server, "--max-usd", 0, model="vllm/m")["cost_usd"], 0)
 
+    def test_a_price_and_an_address_for_one_model_do_not_reach_a_listed_one(self):
+        self.make_task(2)
+        provider = self.serve()
+        flags = (
+            "--models",
+            "gpt-6-sol,mine",
+            "--price",
+            "0,0",
+            "--base-url",
+            provider.compatible_url,
+        )
+        costs = {run["model"]: run["cost_usd"] for run in self.bench_json("all", *flags)["runs"]}
+        self.assertEqual((costs["mine"], costs["gpt-6-sol"] > 0), (0, True))
+        self.assertEqual({c.provider for c in provider.calls if c.model == "gpt-6-sol"}, {"openai"})
+
+    def test_a_cap_without_room_for_one_call_does_not_fit(self):
+        self.make_task(2)
+        estimate = self.bench_json("estimate", "--model", "gpt-6-sol", "--max-usd", 0.03)
+        self.assertEqual((estimate["expected_usd"] < 0.03, estimate["fits"]), (True, False))
+
     def test_the_estimate_learns_from_real_usage(self):
         self.make_task(9)
         self.serve(lambda call: right(call, input_tokens=500, output_tokens=2000))

@@ -4,7 +4,7 @@ import os
 import select
 
 from support import needs_posix
-from support.paid_runs import PaidRunTest, right
+from support.paid_runs import PaidRunTest, number, right
 
 from extraction_bench.simulator.actions import Answer, Failure
 from extraction_bench.simulator.server import KEYS
@@ -33,6 +33,16 @@ class UsageTest(PaidRunTest):
         done = self.bench("run", "--model", "gpt-6-luna", status=2)
         self.assertNotIn("\x1b", done.stdout + done.stderr)
 
+    @needs_posix
+    def test_a_reader_that_has_gone_changes_neither_the_work_nor_the_exit_status(self):
+        self.make_task(3)
+        self.serve(lambda call: Failure("bad_request") if number(call) == 1 else right(call))
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        process = self.start("run", "--model", "gpt-6-luna", stdout=writer, stderr=writer)
+        self.assertEqual((process.wait(60), self.record("d3")["status"]), (3, "ok"))
+
 
 class AllTest(PaidRunTest):
     def test_with_no_keys_it_runs_the_baselines(self):
@@ -51,6 +61,14 @@ class AllTest(PaidRunTest):
             done, {"deepseek-flash": 5, "claude-haiku-4-5": 2, "gpt-6-luna": 0, "gpt-6-sol": 0}
         )
         self.assertNotIn("gpt-6-sol", [call.model for call in self.provider.calls])
+
+    def test_documents_that_are_too_long_do_not_fail_the_smoke_test(self):
+        self.make_task(6)
+        self.serve(lambda call: Failure("too_long") if number(call) < 3 else right(call))
+        self.assertIn(
+            "2 document(s) have no usable", self.bench("all", "--models", "gpt-6-luna").stderr
+        )
+        self.assertEqual(self.asked(), [1, 2, 3, 4, 5, 6])
 
     def test_pdfs_and_images_go_as_they_are_with_input_native(self):
         self.write("docs/a.png", b"\x89PNG\r\n\x1a\n" + bytes(64))

@@ -109,6 +109,11 @@ class LastingFaultTest(PaidRunTest):
         self.run_model("--workers", 1, status=2)
         self.assertEqual(self.asked(), [1, 2, 3])
 
+    def test_quick_refusals_do_not_stop_a_run_whose_answers_are_on_their_way(self):
+        self.make_task(9)
+        self.serve(lambda c: Failure("bad_request") if number(c) < 4 else right(c, delay_s=0.3))
+        self.assertEqual(self.run_model(status=3)["done"], 6)
+
     def test_a_bad_key_or_spent_credit_stops_at_once_and_the_key_stays_secret(self):
         self.make_task(30)
         self.serve()

@@ -138,12 +138,11 @@ class RequestsTest(unittest.TestCase):
                 self.assertNotEqual(sent(local("smol", **settings)).get(parameter), value)
 
     def test_a_server_that_refuses_long_input_is_not_suspected_of_cutting_it(self):
-        # A table padded with spaces took this few tokens, and none of it was lost.
-        size, usage = 6902, Usage(input=296)
-        self.assertFalse(local("llamacpp/smol").cut_input(size, usage))
-        self.assertTrue(local("ollama/smol").cut_input(size, usage))
+        text, usage = b"word " * 1400, Usage(input=296)
+        self.assertFalse(local("llamacpp/smol").cut_input(text, usage))
+        self.assertTrue(local("ollama/smol").cut_input(text, usage))
 
     def test_a_tool_that_the_template_drops_is_not_lost_input(self):
         unknown = local("smol", mechanism="tool")
         request = unknown.encode(PROMPT._replace(schema={"enum": list(range(900))}))
-        self.assertFalse(unknown.cut_input(len(request.body), Usage(input=30)))
+        self.assertFalse(unknown.cut_input(request.body, Usage(input=30)))

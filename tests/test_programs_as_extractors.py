@@ -50,6 +50,15 @@ print(answer if n != 3 else "")
         self.assertEqual(self.run_script("print('{}')", argument="")["score"], 0.0)
         self.assertEqual(len(self.run_folders()), 2)
 
+    def test_a_changed_module_that_the_script_imports_starts_a_new_run(self):
+        self.make_task(1)
+        for tidy, score in (("text", 1.0), ("'{}'  ", 0.0)):
+            self.write("post/tidy.py", f"def tidy(text): return {tidy}")
+            self.write("post/__init__.py", "from post.tidy import tidy")
+            self.assertEqual(
+                self.run_script("import post; print(post.tidy(answer))")["score"], score
+            )
+
     def test_ids_never_reach_a_shell_and_keys_never_reach_a_record(self):
         self.make_task(1)
         self.write_lines("labels.jsonl", [{**self.rows[0], "id": "-x; touch pwned $(touch pwned)"}])

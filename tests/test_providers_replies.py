@@ -267,12 +267,11 @@ class PaceTest(unittest.TestCase):
 
     def test_input_cut_by_a_local_server_is_noticed(self):
         ollama = model("ollama/m")
-        self.assertTrue(ollama.cut_input(40000, Usage(input=2050)))
-        self.assertTrue(ollama.cut_input(22000, Usage(input=4096)))
-        self.assertFalse(ollama.cut_input(40000, Usage(input=1, cache_read=8000)))
-        self.assertFalse(CHAT.cut_input(40000, Usage(input=2050)))
+        self.assertTrue(ollama.cut_input(b"word " * 8000, Usage(input=2050)))
+        self.assertTrue(ollama.cut_input(b"word " * 4400, Usage(input=4096)))
+        self.assertFalse(ollama.cut_input(b"word " * 8000, Usage(input=1, cache_read=8000)))
+        self.assertFalse(CHAT.cut_input(b"word " * 8000, Usage(input=2050)))
 
-    def test_a_schema_that_became_a_grammar_is_not_lost_input(self):
-        local = model("llamacpp/m")
-        request = local.encode(PROMPT._replace(schema={"enum": list(range(900))}))
-        self.assertFalse(local.cut_input(len(request.body), Usage(input=30)))
+    def test_padding_and_wide_characters_are_not_lost_input(self):
+        for text in (f"{'apples':<150}1 " * 40, "\u0e01\u0e32\u0e23" * 400):
+            self.assertFalse(model("ollama/m").cut_input(text.encode(), Usage(input=296)))

@@ -101,6 +101,8 @@ class DamageTest(PaidRunTest):
         self.assertEqual(self.record_path("d1").read_text(), later)
         (self.ledger.parent / "run.json").write_text("{")
         self.assertIn("run.json is damaged", self.run_model(status=2)["error"])
+        (self.ledger.parent / "run.json").unlink()
+        self.assertIn("paid for again", self.run_model(status=2)["error"])
         self.assertEqual(self.asked(), [1, 2, 3])
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from extraction_bench.api.jobs import named_jobs, price_list
+from extraction_bench.api.jobs import among, named_jobs, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.files import FORMAT
-from extraction_bench.runs.cap import sufficient_cap
+from extraction_bench.runs.cap import largest_reservation, sufficient_cap
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Job, Plan, plan_jobs
 
@@ -44,7 +44,7 @@ class Estimate:
     expected_usd: float | None
     worst_case_usd: float | None
     max_usd: float | None
-    fits: bool  # whether the cap would let it start
+    fits: bool  # whether the cap has room for it
     sufficient_max_usd: float
 
     def to_json(self) -> dict[str, Any]:
@@ -58,11 +58,11 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
     names = list(dict.fromkeys(models or prices.defaults))
     for name in names:
         try:
-            jobs += named_jobs(opened, name, options, prices)
+            jobs += named_jobs(opened, name, among(names, name, options, prices), prices)
         except InputError as error:
             refusals.append(str(error))
     # A default model that cannot take these settings is left out; one asked for is an error.
-    raise_problems(refusals if models or not jobs else [])
+    raise_problems(list(dict.fromkeys(refusals)) if models or not jobs else [])
     plans = plan_jobs(opened.workspace, jobs)
     for warning in dict.fromkeys([*refusals, *(text for p in plans for text in p.warnings())]):
         opened.context.monitor.notice(warning)
@@ -72,7 +72,7 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
     rows = [_estimate(name, repeats, options.batch) for name, repeats in by_model.items()]
     expected = _total(plan.expected_usd(options.batch) for plan in plans)
     spent = sum(plan.spend.total_usd for plan in plans)
-    cap = options.max_usd
+    cap, one_call = options.max_usd, largest_reservation(plans, with_recovery=False)
     return Estimate(
         opened.task.name,
         opened.task.split,
@@ -82,7 +82,9 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
         expected,
         _total(row.worst_case_usd for row in rows),
         cap,
-        cap is None or expected == 0 or (expected is not None and spent + expected <= cap),
+        cap is None
+        or expected == 0
+        or (expected is not None and spent + max(expected, one_call) <= cap),
         sufficient_cap(plans, options.batch),
     )
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from extraction_bench import exact_json
 from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, did_you_mean
@@ -63,6 +62,25 @@ def offline_names(opened: OpenTask) -> list[str]:
     """The task's baselines, and the controls where it has evidence and labels."""
     task = opened.task
     return [*opened.suite.baselines, *(CONTROLS if task.evidence and task.labels else ())]
+
+
+def among(names: Sequence[str], name: str, options: Options, prices: PriceList) -> Options:
+    """One model's options where several are named.
+
+    --price and --base-url are then meant for those that the price file lacks. Given to the others,
+    a price would hide their true cost from the cap, and an address would be sent their keys.
+    """
+    models = set(names) - {RULES}
+    if len(models) < 2 or name not in prices.entries:
+        return options
+    if models - set(prices.entries):
+        return replace(options, price=None, base_url=None)
+    if options.price is not None:
+        raise InputError(
+            "--price would replace the listed prices of several models. Name one model, or give "
+            "each its price in a --prices file."
+        )
+    return options
 
 
 def named_jobs(opened: OpenTask, name: str, options: Options, prices: PriceList) -> list[Job]:
@@ -164,16 +182,21 @@ def command_jobs(
     import shlex
     import shutil
 
-    from extraction_bench.extractors.programs import Command, file_hash
+    from extraction_bench.extractors.fingerprints import command_fingerprint, file_hash
+    from extraction_bench.extractors.programs import Command
 
     command = Command.parse(line, options.timeout)
     # A cluster's workers may have a program that this machine lacks.
     here = venue.executor is None or shutil.which(command.arguments[0])
-    executable = file_hash(command.executable()) if here else None
-    code = exact_json.digest([executable, *map(file_hash, command.scripts())])[:16]
+    executable = command.executable() if here else None
+    code = command_fingerprint(executable, command.arguments[1:])
     shown = opened.context.key_hider()(shlex.join(command.arguments))
     identity = Identity.of(opened.task, COMMAND, naming.name, command=shown, code=code)
-    details = {**naming.details, "command": shown, "executable_sha256": executable}
+    details = {
+        **naming.details,
+        "command": shown,
+        "executable_sha256": executable and file_hash(executable),
+    }
     return _program_jobs(opened, command, identity, details, options, venue)
 
 
@@ -184,10 +207,11 @@ def function_jobs(
     options: Options,
     venue: Venue,
 ) -> list[Job]:
+    from extraction_bench.extractors.fingerprints import function_fingerprint
     from extraction_bench.extractors.programs import Function
 
     program = Function(function)
-    identity = Identity.of(opened.task, FUNCTION, naming.name, code=program.fingerprint())
+    identity = Identity.of(opened.task, FUNCTION, naming.name, code=function_fingerprint(function))
     # A function need not be safe between threads unless the user says so.
     options = replace(options, workers=options.workers or (None if venue.executor else 1))
     return _program_jobs(opened, program, identity, naming.details, options, venue)

@@ -7,15 +7,16 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from extraction_bench.api.context import missing_key
-from extraction_bench.api.jobs import named_jobs, offline_names, price_list
+from extraction_bench.api.jobs import among, named_jobs, offline_names, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
-from extraction_bench.calls.caller import Patience
+from extraction_bench.calls.retries import Patience
 from extraction_bench.errors import InputError, SetupError, raise_problems
 from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.runs.asking import BatchMode
-from extraction_bench.runs.execution import Outcome, Terms, execute
+from extraction_bench.runs.execution import Terms, execute
 from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import Job, plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
 
@@ -105,15 +106,16 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
         keyless = [n for n, p in providers.items() if p.needs_key and not opened.context.key(p)]
         for provider in dict.fromkeys(providers[name] for name in keyless):
             skipped = ", ".join(name for name in keyless if providers[name] == provider)
-            notice(f"Skipping {skipped}: {missing_key(provider)}")
+            why = "no key was typed." if opened.context.ask_key else missing_key(provider)
+            notice(f"Skipping {skipped}: {why}")
         names = [name for name in names if name not in keyless]
     chosen, refusals = [], []
     for name in dict.fromkeys([*offline_names(opened), *names]):
         try:
-            chosen.append(named_jobs(opened, name, options, prices))
+            chosen.append(named_jobs(opened, name, among(names, name, options, prices), prices))
         except InputError as error:
             refusals.append(str(error))
-    raise_problems(refusals)
+    raise_problems(list(dict.fromkeys(refusals)))
     result = Lineup([], [])
     for jobs in chosen:
         job = jobs[0]

@@ -13,7 +13,7 @@ from extraction_bench.analysis.gates.ground import Side, compare_sides
 from extraction_bench.analysis.gates.policy import read_policy
 from extraction_bench.analysis.gates.verdict import Verdict
 from extraction_bench.analysis.results import results
-from extraction_bench.api.jobs import named_jobs, offline_names, price_list
+from extraction_bench.api.jobs import among, named_jobs, offline_names, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.reporting import plan_report
 from extraction_bench.api.running import terms
@@ -52,7 +52,8 @@ class Service:
         self._opened, self._options, self._task = opened, options, opened.task
         prices, offline = price_list(options), offline_names(opened)
         self.extractors: dict[str, Job] = {
-            name: named_jobs(opened, name, options, prices)[0] for name in (*offline, *models)
+            name: named_jobs(opened, name, among(models, name, options, prices), prices)[0]
+            for name in (*offline, *models)
         }
         self._models = ServedModels(opened, self.extractors, options)
         self._documents = {document.id: document for document in self._task.documents}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from extraction_bench.providers.exchange import Usage
@@ -71,12 +72,10 @@ _KNOWN = frozenset(Attempt._fields)
 _KEPT = frozenset({"latency_s", "http_status", "reply", "usage", "cost_usd"})
 
 
-def timestamp(seconds: float | None = None) -> str:
-    now = time.time() if seconds is None else seconds
+def timestamp() -> str:
+    now = time.time()
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03d}Z"
 
 
 def seconds_of(stamp: str) -> float:
-    from datetime import datetime
-
     return datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp()

@@ -6,8 +6,8 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from extraction_bench.calls.caller import Caller
 from extraction_bench.calls.retries import backoff_s
+from extraction_bench.calls.sender import Sender
 from extraction_bench.net.http import MAX_REPLY_BYTES, NetworkError
 from extraction_bench.providers.batches import Batch, BatchFormat, BatchResult
 from extraction_bench.providers.exchange import ApiCall, Fault, FaultKind
@@ -39,8 +39,8 @@ class BatchError(Exception):
 
 
 class BatchApi:
-    def __init__(self, caller: Caller, wire: BatchFormat) -> None:
-        self._caller = caller
+    def __init__(self, sender: Sender, wire: BatchFormat) -> None:
+        self._sender = sender
         self.wire = wire
 
     def upload(self, lines: Sequence[bytes]) -> str | None:
@@ -71,12 +71,12 @@ class BatchApi:
         for call in self.wire.results(batch):
             for line in self._lines(call):
                 try:
-                    yield self.wire.result(self._caller.hide_key(line.decode("utf-8", "replace")))
+                    yield self.wire.result(self._sender.hide_key(line.decode("utf-8", "replace")))
                 except ValueError:
                     yield None
 
     def _lines(self, call: ApiCall) -> Iterator[bytes]:
-        client, headers = self._caller.client, self._caller.headers
+        client, headers = self._sender.client, self._sender.headers
         try:
             with client.stream(call.method, call.url, headers, None, _RESULTS_TIMEOUT_S) as reply:
                 if reply.status != 200:
@@ -92,21 +92,21 @@ class BatchApi:
             raise self._broken(error) from error
 
     def _with_retries(self, call: ApiCall, parse: Callable[[str], T]) -> T:
-        for failures in range(1, self._caller.patience.max_attempts):
+        for failures in range(1, self._sender.patience.max_attempts):
             try:
                 return self._once(call, parse)
             except BatchError as error:
                 if error.fault.kind not in _PASSING:
                     raise
-                hint = min(error.fault.wait_s or 0.0, self._caller.patience.max_wait_s)
-                self._caller.halt.sleep(max(hint, backoff_s(failures, random.random())))
+                hint = min(error.fault.wait_s or 0.0, self._sender.patience.max_wait_s)
+                self._sender.stops.halt.sleep(max(hint, backoff_s(failures, random.random())))
         return self._once(call, parse)
 
     def _once(self, call: ApiCall, parse: Callable[[str], T]) -> T:
-        headers = {**self._caller.headers, "Content-Type": call.content_type}
-        timeout_s = self._caller.patience.timeout_s + len(call.body or b"") / _SLOWEST_BYTES_PER_S
+        headers = {**self._sender.headers, "Content-Type": call.content_type}
+        timeout_s = self._sender.patience.timeout_s + len(call.body or b"") / _SLOWEST_BYTES_PER_S
         try:
-            reply = self._caller.client.request(
+            reply = self._sender.client.request(
                 call.method, call.url, headers, call.body, timeout_s
             )
         except NetworkError as error:
@@ -114,12 +114,12 @@ class BatchApi:
         if not 200 <= reply.status < 300:
             raise self._refusal(reply.status, reply.text)
         try:
-            return parse(self._caller.hide_key(reply.text))
+            return parse(self._sender.hide_key(reply.text))
         except ValueError as error:
             raise BatchError(Fault(FaultKind.UNKNOWN_OUTCOME, str(error))) from error
 
     def _refusal(self, status: int, body: str) -> BatchError:
-        return BatchError(http_fault(status, {}, self._caller.hide_key(body)), status)
+        return BatchError(http_fault(status, {}, self._sender.hide_key(body)), status)
 
     def _broken(self, error: NetworkError) -> BatchError:
-        return BatchError(self._caller.network_fault(error))
+        return BatchError(self._sender.network_fault(error))

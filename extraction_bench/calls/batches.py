@@ -17,7 +17,6 @@ from extraction_bench.calls.attempt import Attempt, seconds_of, timestamp
 from extraction_bench.calls.batch_api import BatchApi, BatchError
 from extraction_bench.calls.caller import (
     IN_BATCH,
-    MISFITS_TO_STOP,
     Answer,
     Caller,
     CallFailedError,
@@ -26,12 +25,12 @@ from extraction_bench.calls.caller import (
 from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.calls.retries import RULES
-from extraction_bench.calls.settlement import overrun, settle
 from extraction_bench.providers.batches import Batch, BatchFormat, BatchResult
 from extraction_bench.providers.exchange import Fault, FaultKind, Prompt, Reply
 
 _LARGEST_BATCH_BYTES = 64 * 2**20  # a batch is built in memory
 _ROUNDS_PER_START = 2
+_DOWNLOADS = 3
 # How long a batch whose creation went unanswered is given to show up in the provider's list.
 _LISTING_DELAY_S = 15.0
 _LISTING_DELAY_PER_REQUEST_S = 0.01
@@ -44,8 +43,12 @@ class Batches:
 
     def __init__(self, caller: Caller, wire: BatchFormat) -> None:
         self._caller = caller
-        self._ledger = caller.ledger
-        self._api = BatchApi(caller, wire)
+        self._ledger, self._halt, self._budget = (
+            caller.ledger,
+            caller.stops.halt,
+            caller.sender.budget,
+        )
+        self._api = BatchApi(caller.sender, wire)
         self._token = _new_token()
         self._queue: list[tuple[Subject, Attempt, bytes]] = []
         self._queued_bytes = 0
@@ -61,7 +64,7 @@ class Batches:
         fault = self._faults.get(key)
         if fault and (RULES[fault.kind].tries == 1 or self._failures[key] >= _ROUNDS_PER_START):
             raise CallFailedError(fault)
-        if not self.accepting or self._caller.misfits >= MISFITS_TO_STOP:
+        if not self.accepting or self._caller.stops.cap_reached:
             raise HaltedError(fault.message if fault else "it is not in a batch yet")
         self._enqueue(talk.subject, step, prompt)
         raise HaltedError(IN_BATCH)
@@ -71,10 +74,9 @@ class Batches:
         room = min(wire.max_bytes, _LARGEST_BATCH_BYTES) - self._queued_bytes
         if len(self._queue) >= wire.max_requests or len(request.body) + 200 > room:
             self.submit()
-        self._caller.halt.check()
-        reserved = self._caller.reservation(step, request, self._token)
+        reserved = self._caller.sender.reservation(step, request, self._token)
         # Not in flight but committed: no other call should wait hours for this one to settle.
-        self._caller.budget.settle(reserved.unconfirmed_usd, reserved.unconfirmed_usd)
+        self._budget.settle(reserved.unconfirmed_usd, reserved.unconfirmed_usd)
         line = wire.line(reserved.call, request)
         self._queue.append((subject, reserved, line))
         self._queued_bytes += len(line)
@@ -87,11 +89,11 @@ class Batches:
             return
         lines = [line for _, _, line in queue]
         try:
-            self._caller.halt.check()
+            self._halt.check()
             file_id = self._api.upload(lines)
-            self._caller.halt.check()
+            self._halt.check()
         except (BatchError, HaltedError) as error:
-            self._caller.budget.adjust(-sum(reserved.unconfirmed_usd for _, reserved, _ in queue))
+            self._budget.adjust(-sum(reserved.unconfirmed_usd for _, reserved, _ in queue))
             if isinstance(error, BatchError):
                 self._stop(error, "the batch's file could not be uploaded")
             return
@@ -147,7 +149,7 @@ class Batches:
         delay_s = _LISTING_DELAY_S + _LISTING_DELAY_PER_REQUEST_S * len(calls)
         for last_look in (False, True):
             if last_look:
-                self._caller.halt.sleep(min(delay_s, reserved_at + delay_s - time.time()))
+                self._halt.sleep(min(delay_s, reserved_at + delay_s - time.time()))
             listed = self._api.listed_since(reserved_at)
             verdicts = {batch.id: self._is_ours(batch, token, calls) for batch in listed}
             if found := next((name for name, ours in verdicts.items() if ours), None):
@@ -160,9 +162,10 @@ class Batches:
 
     def _is_ours(self, batch: Batch, token: str, calls: Calls) -> bool | None:
         """None if only the batch's results can tell, and it has not ended."""
-        if self._api.wire.keeps_token:
+        if batch.token is not None:
             return batch.token == token
-        if batch.requests != len(calls) or batch.id in self._ledger.batch_ids.values():
+        # A count of zero says only that the provider has not counted.
+        if batch.requests not in (0, len(calls)) or batch.id in self._ledger.batch_ids.values():
             return False
         if not batch.ended:
             return None
@@ -176,16 +179,23 @@ class Batches:
 
     def _settle_results(self, batch: Batch, calls: Calls) -> None:
         left, unreadable = dict(calls), False
-        for result in self._api.results(batch):
-            unreadable = unreadable or result is None
-            if result is not None and result.custom_id in left:
-                self._settle_result(left.pop(result.custom_id), result)
+        # Results may be cut short without a sign, and what is missed here is paid for again.
+        for _ in range(_DOWNLOADS):
+            if left:
+                unreadable = False
+                for result in self._api.results(batch):
+                    unreadable = unreadable or result is None
+                    if result is not None and result.custom_id in left:
+                        self._settle_result(left.pop(result.custom_id), result)
         # The provider's own count shows whether some request ran whose result we have not seen.
-        never_ran = not unreadable and (batch.finished <= len(calls) - len(left) or not left)
+        never_ran = not unreadable and batch.finished <= len(calls) - len(left)
         kind = FaultKind.TRANSIENT if never_ran else FaultKind.UNKNOWN_OUTCOME
         self._close(left, Fault(kind, f"batch {batch.id} ended ({batch.status}) with no result"))
         if batch.problem:
-            self._caller.halt.stop(f"batch {batch.id} failed: {batch.problem}")
+            self._halt.stop(
+                f"batch {batch.id} failed: {batch.problem.rstrip('.')}. If it was too large for "
+                "the account's queue, send fewer documents at a time with --limit or --shard."
+            )
 
     def _settle_result(self, subject: Subject, result: BatchResult) -> None:
         if result.status is None:
@@ -208,22 +218,18 @@ class Batches:
         status: int | None = None,
         body: str | None = None,
     ) -> None:
-        model, reserved = self._caller.model, self._reservation(subject, call)
-        settled = settle(model, reserved, outcome, status, body, seconds_of(reserved.time))
-        self._ledger.write(subject, settled, flush=False)
-        self._caller.budget.adjust(settled.charge_usd - reserved.charge_usd)
-        if reason := overrun(model, reserved, settled):
-            self._caller.halt.stop(reason, setup=True)
+        reserved = self._reservation(subject, call)._replace(http_status=status, reply=body)
+        settled = self._caller.sender.record(subject, reserved, outcome, flush=False)
+        self._budget.adjust(settled.charge_usd - reserved.charge_usd)
         if isinstance(outcome, Fault):
             self._faults[subject, reserved.step] = outcome
             self._failures[subject, reserved.step] += 1
-            self._caller.apply_rule(outcome)
 
     def _reservation(self, subject: Subject, call: str) -> Attempt:
         return next(attempt for attempt in self._ledger.history(subject) if attempt.call == call)
 
     def _stop(self, error: BatchError, what: str) -> None:
-        self._caller.halt.stop(f"{what}: {error}", setup=RULES[error.fault.kind].tries == 1)
+        self._halt.stop(f"{what}: {error}", setup=RULES[error.fault.kind].tries == 1)
 
     def _tell(self, message: str) -> None:
         self._caller.notify(f"{self._caller.model.name}: {message}.")

@@ -16,6 +16,12 @@ class Then(Enum):
     STOP_PROVIDER = "stop every run on this provider"
 
 
+class Patience(NamedTuple):
+    timeout_s: float
+    max_attempts: int
+    max_wait_s: float  # for a rate limit that lets nothing through
+
+
 class Rule(NamedTuple):
     tries: int | None  # None: as many as --max-attempts
     then: Then

@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-from extraction_bench.calls.attempt import Attempt
+from extraction_bench.calls.attempt import Attempt, seconds_of
 from extraction_bench.providers.exchange import Fault, FaultKind, Reply
 from extraction_bench.providers.model import Model
 
 _FAULT_BODY_KEPT = 2000
 
 
-def settle(
-    model: Model,
-    reserved: Attempt,
-    outcome: Reply | Fault,
-    status: int | None,
-    body: str | None,
-    when: float,
-) -> Attempt:
+def settle(model: Model, reserved: Attempt, outcome: Reply | Fault) -> Attempt:
     """Reported usage replaces the reservation. Where a bill is possible but unknown, it stays."""
     answered = isinstance(outcome, Reply)
     if isinstance(outcome, Reply):
         billed, stated_usd, tier = True, outcome.billed_usd, outcome.service_tier
-        attempt = reserved._replace(reply=body, served_by=outcome.model)
+        attempt = reserved._replace(served_by=outcome.model)
     else:
         billed = outcome.maybe_billed or outcome.kind is FaultKind.UNKNOWN_OUTCOME
         stated_usd = tier = None
         attempt = reserved._replace(
-            reply=body and body[:_FAULT_BODY_KEPT],
+            reply=reserved.reply and reserved.reply[:_FAULT_BODY_KEPT],
             fault=outcome.kind.value,
             error=outcome.message,
             wait_hint_s=outcome.wait_s,
@@ -36,14 +29,14 @@ def settle(
     if stated_usd is not None:
         cost_usd = stated_usd
     elif outcome.usage is not None:
-        cost_usd = model.cost_usd(outcome.usage, when, tier, batch=reserved.batch is not None)
+        when, in_batch = seconds_of(reserved.time), reserved.batch is not None
+        cost_usd = model.cost_usd(outcome.usage, when, tier, in_batch)
     elif billed:
         cost_usd = 0.0 if model.priced else None
         unconfirmed_usd = reserved.unconfirmed_usd
     return attempt._replace(
         settled=True,
         answered=answered,
-        http_status=status,
         usage=outcome.usage,
         cost_usd=cost_usd,
         unconfirmed_usd=unconfirmed_usd,

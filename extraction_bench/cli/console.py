@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import shutil
@@ -9,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from extraction_bench.errors import SetupError
 from extraction_bench.reports.text import printable, usd
@@ -38,7 +39,7 @@ class Console:
     def result(self, text: str, document: Mapping[str, Any]) -> None:
         """A command's one result: for a person, or with --json for a program."""
         if self.as_json:
-            print(json.dumps({"format": 1, **document}, indent=2, default=str), flush=True)
+            _write(sys.stdout, json.dumps({"format": 1, **document}, indent=2, default=str) + "\n")
         else:
             self.say(text)
 
@@ -46,14 +47,14 @@ class Console:
         """Words for a person, which --json keeps off stdout."""
         with self._lock:
             self._erase()
-            print(printable(text), file=sys.stderr if self.as_json else sys.stdout, flush=True)
+            _write(sys.stderr if self.as_json else sys.stdout, printable(text) + "\n")
 
     def notice(self, message: str) -> None:
         with self._lock:
             if message not in self._told:
                 self._told.add(message)
                 self._erase()
-                print(printable(message), file=sys.stderr, flush=True)
+                _write(sys.stderr, printable(message) + "\n")
 
     def ask_key(self, title: str) -> str:
         import getpass
@@ -75,11 +76,10 @@ class Console:
             line = self._progress_line(progress, now - self._start[0], self._start[1])
             if self._live:
                 line = "" if progress.final else line[: shutil.get_terminal_size().columns - 1]
-                sys.stderr.write(f"\r{line.ljust(self._shown)}\r")
+                _write(sys.stderr, f"\r{line.ljust(self._shown)}\r")
                 self._shown = len(line)
             else:
                 self._pipe(line, progress, now)
-            sys.stderr.flush()
             if progress.final:
                 self._start, self._last_piped = None, (0.0, "")
 
@@ -89,14 +89,14 @@ class Console:
             when = self._start[0] - _PIPED_EVERY_S + 1  # the first line comes after a second
         began_waiting = progress.waiting and "waiting" not in last and now - when >= 1
         if line != last and (progress.final or began_waiting or now - when >= _PIPED_EVERY_S):
-            sys.stderr.write(f"{line}\n")
+            _write(sys.stderr, f"{line}\n")
             self._last_piped = (now, line)
 
     def _progress_line(self, progress: Progress, elapsed_s: float, done_at_start: int) -> str:
         parts = [f"{progress.done:,}/{progress.total:,} done"]
         if progress.spent_usd is not None:
             cap = "(no cap)" if progress.cap_usd is None else f"of {usd(progress.cap_usd)}"
-            parts.append(f"{usd(progress.spent_usd)} {cap} spent")
+            parts.append(f"{usd(progress.spent_usd)} {cap} used")
         parts.append(f"{progress.failed:,} failed")
         if progress.waiting:
             parts.append(f"{progress.waiting} waiting for a rate limit")
@@ -111,6 +111,16 @@ class Console:
 
     def _erase(self) -> None:
         if self._shown:
-            sys.stderr.write(f"\r{' ' * self._shown}\r")
-            sys.stderr.flush()
+            _write(sys.stderr, f"\r{' ' * self._shown}\r")
             self._shown = 0
+
+
+def _write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        if error.errno == errno.ENOSPC and stream is sys.stdout:
+            raise SetupError("cannot write the output: the disk is full.") from error
+        # Its reader has gone, as after `| head`. The work and its exit status must not suffer.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -147,6 +148,15 @@ def task_choice(args: argparse.Namespace) -> TaskChoice:
         getattr(args, "filing_only", False),
         args.data,
     )
+
+
+def task_flags(args: argparse.Namespace) -> str:
+    """The flags that chose these documents and this workspace, for another command to repeat."""
+    words = ["--markdown"] * args.markdown + ["--only", ",".join(args.only)] * bool(args.only)
+    for name in ("task", "split", "limit", "out", "data", "text_column"):
+        if (value := getattr(args, name)) is not None:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
 
 
 def opened_task(args: argparse.Namespace, console: Console) -> OpenTask:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import re
-import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
@@ -33,25 +33,15 @@ def add_gate_flags(command: str, parser: argparse.ArgumentParser) -> None:
     add("--junit", type=flags.path, metavar="FILE", help="write the verdict as JUnit XML")
     add("--summary", type=flags.path, metavar="FILE", help="append the verdict as Markdown")
     flags.add_task_flags(parser)
-    _report_usage_errors(command, parser)
+    parser.set_defaults(on_usage_error=partial(_on_usage_error, command))
 
 
-def _report_usage_errors(command: str, parser: argparse.ArgumentParser) -> None:
+def _on_usage_error(command: str, arguments: Sequence[str], message: str) -> None:
     """A mistyped flag must not leave an earlier pass in the JUnit file for CI to show."""
-    parse, refuse = parser.parse_known_args, parser.error
-    words: list[str] = []
-
-    def parse_known_args(arguments: Sequence[str]) -> Any:
-        words.extend(part for word in arguments for part in word.split("=", word[:2] == "--"))
-        return parse(arguments)
-
-    def error(message: str) -> NoReturn:
-        for flag, name in zip(words, words[1:]):
-            if flag == "--junit" and name and not name.startswith("-"):
-                _write_no_verdict(command, message, {"junit": flags.path(name)}, ())
-        refuse(message)
-
-    vars(parser).update(parse_known_args=parse_known_args, error=error)
+    words = [part for word in arguments for part in word.split("=", word[:2] == "--")]
+    for flag, name in zip(words, words[1:]):
+        if flag == "--junit" and name and not name.startswith("-"):
+            _write_no_verdict(command, message, {"junit": flags.path(name)}, ())
 
 
 def run_finder(args: argparse.Namespace, console: Console) -> RunFinder:
@@ -86,10 +76,7 @@ def run_gate(
             console.notice(f"error: {problem}")
         raise
     _write(outputs, gate_junit.junit_xml(command, verdict), gate_text.summary_markdown(verdict))
-    try:
-        console.result(gate_text.terminal_text(verdict), verdict.to_json())
-    except BrokenPipeError:  # a refusal stands, though `| head` did not read all of it
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    console.result(gate_text.terminal_text(verdict), verdict.to_json())
     return status.DONE if verdict.accepted else status.REFUSED
 
 

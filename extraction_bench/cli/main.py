@@ -92,16 +92,16 @@ def _main(program: _Program, given: Sequence[str] | None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    with contextlib.suppress(ValueError):  # only the main thread may; CI systems cancel by SIGTERM
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # CI systems cancel with SIGTERM, and a closed terminal sends SIGHUP. Both act as Ctrl-C does.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            with contextlib.suppress(ValueError):  # only the main thread may
+                signal.signal(number, signal.default_int_handler)
     console = Console(as_json="--json" in arguments)
     try:
         return _dispatch(program, arguments, console)
     except KeyboardInterrupt:
         _leave_now(console)
-    except BrokenPipeError:  # as in `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return status.DONE
     except Exception as error:
         if "--debug" in arguments:
             raise
@@ -129,7 +129,8 @@ def _leave_now(console: Console) -> NoReturn:
         if processes := sys.modules.get("extraction_bench.extractors.process"):
             processes.end_all_processes()
         console.notice("Interrupted. Every answer received is kept; the same command resumes.")
-        sys.stdout.flush()
+        if console.as_json:
+            console.result("", {"error": "interrupted"})
     finally:
         os._exit(status.INTERRUPTED)
 
@@ -140,7 +141,9 @@ def _dispatch(program: _Program, arguments: list[str], console: Console) -> int:
         arguments = [*arguments[1:], arguments[0]]
     command = arguments[0] if arguments else "--help"
     if command in ("-h", "--help", "help", "--version"):
-        print(f"extraction-bench {__version__}" if command == "--version" else _help(program, name))
+        console.say(
+            f"extraction-bench {__version__}" if command == "--version" else _help(program, name)
+        )
         return status.DONE
     if command not in program.commands:
         raise InputError(
@@ -162,12 +165,22 @@ def _dispatch(program: _Program, arguments: list[str], console: Console) -> int:
     module.add_flags(parser)
     positionals = [str(a.metavar or a.dest) for a in parser._actions if not a.option_strings]
     parser.usage = " ".join(["%(prog)s", *positionals, "[flags]"])
-    args, unknown = parser.parse_known_args(arguments[1:])
+    try:
+        args = _parse(parser, arguments[1:])
+    except InputError as error:
+        if on_usage_error := parser.get_default("on_usage_error"):
+            on_usage_error(arguments, str(error))
+        raise
+    return int(module.execute(args, console))
+
+
+def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:
+    args, unknown = parser.parse_known_args(arguments)
     if unknown:
         flags = [flag for action in parser._actions for flag in action.option_strings]
         word = unknown[0].partition("=")[0]
         parser.error(f"{word} is not understood here.{did_you_mean(word, flags)}")
-    return int(module.execute(args, console))
+    return args
 
 
 def _help(program: _Program, name: str) -> str:

@@ -22,6 +22,9 @@ from extraction_bench.providers.model import Model
 from extraction_bench.tasks.document import Document
 from extraction_bench.values.field import Field
 
+# A second request that meets one of these would meet it on every restart.
+_SAME_NEXT_TIME = (FaultKind.BAD_REQUEST, FaultKind.OVER_RATE_LIMIT)
+
 
 def bigger_limit(model: Model) -> int:
     wanted = model.max_output_tokens * BIGGER
@@ -68,7 +71,7 @@ class ModelExtractor:
         except HaltedError as halted:
             return extraction._replace(finished=False, error=f"not asked again: {halted}")
         except CallFailedError as failure:
-            hopeless = failure.final or failure.kind is FaultKind.BAD_REQUEST
+            hopeless = failure.final or failure.kind in _SAME_NEXT_TIME
             return extraction._replace(finished=hopeless, error=f"asking again failed: {failure}")
         later = self._judge.judge(second.reply).repaired
         return extraction._replace(reading=first.repaired.completed_by(later))

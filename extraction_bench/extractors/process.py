@@ -45,10 +45,14 @@ def run_process(arguments: Sequence[str], stdin: IO[bytes] | None, timeout_s: fl
             return Output("", 0.0, f"cannot start {arguments[0]}: {error.strerror}")
         problem = _wait(process, (stdout, stderr), timeout_s)
         seconds = time.monotonic() - started
-        if problem is None and process.returncode:
-            problem = f"the command exited with status {process.returncode}"
         stdout.seek(0)
         stderr.seek(max(0, _size(stderr) - _STDERR_KEPT))
+        complaint = stderr.read(_STDERR_KEPT).decode("utf-8", "replace")
+        if problem is None and process.returncode:
+            last_line = complaint.strip().rpartition("\n")[2][:300]
+            problem = f"the command exited with status {process.returncode}: {last_line}".rstrip(
+                ": "
+            )
         return Output(
             stdout.read(_STDERR_KEPT if problem else MAX_OUTPUT_BYTES).decode(
                 "utf-8-sig", "replace"
@@ -56,7 +60,7 @@ def run_process(arguments: Sequence[str], stdin: IO[bytes] | None, timeout_s: fl
             seconds,
             problem,
             process.returncode,
-            stderr.read(_STDERR_KEPT).decode("utf-8", "replace"),
+            complaint,
         )
 
 

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-import hashlib
-import inspect
 import os
 import re
 import shlex
@@ -34,19 +31,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _TIMED_RUNS = 3
-_SCRIPT_SUFFIXES = (
-    ".py",
-    ".pyz",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".sh",
-    ".rb",
-    ".pl",
-    ".jar",
-    ".ps1",
-)
 _PLAIN_FILE_NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -86,11 +70,6 @@ class Command:
             )
         return Path(found)
 
-    def scripts(self) -> list[Path]:
-        """The arguments that are code. Other files may be logs, which change with every run."""
-        names = [name for name in self.arguments[1:] if name.lower().endswith(_SCRIPT_SUFFIXES)]
-        return [Path(name) for name in names if os.path.isfile(name)]
-
     def __call__(self, document: Document) -> Output:
         with _as_file(document) as path:
             arguments = [argument.replace("{file}", str(path)) for argument in self.arguments]
@@ -103,22 +82,6 @@ class Command:
 @dataclass(frozen=True)
 class Function:
     function: Callable[[Document], Any]
-
-    def fingerprint(self) -> str:
-        """Of the function's own source. What it calls is out of sight; a tag marks such changes."""
-        function = self.function
-        bound = []
-        while isinstance(function, functools.partial):
-            values = [*function.args, *function.keywords.items()]
-            bound.append(re.sub(r" at 0x\w+", "", repr(values)))
-            function = function.func
-        try:
-            source = inspect.getsource(function if inspect.isroutine(function) else type(function))
-        except (OSError, TypeError):  # typed at a prompt, or built in
-            code = getattr(function, "__code__", None)
-            parts = (code.co_code, code.co_names, code.co_consts) if code else function
-            source = re.sub(r" at 0x\w+", "", repr(parts))
-        return exact_json.digest([source, bound])[:16]
 
     def __call__(self, document: Document) -> Output:
         started = time.monotonic()
@@ -140,14 +103,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     return value.isoformat() if hasattr(value, "isoformat") else value
-
-
-def file_hash(path: Path) -> str:
-    checksum = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            checksum.update(block)
-    return checksum.hexdigest()
 
 
 @contextlib.contextmanager

@@ -10,21 +10,23 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from extraction_bench import __version__
-from extraction_bench.errors import BenchError, SetupError
+from extraction_bench.errors import BenchError
 from extraction_bench.net.deadline import Deadline, DeadlineReader
-from extraction_bench.net.proxies import proxy_for
+from extraction_bench.net.proxies import RouteError, proxy_for
 
 MAX_REPLY_BYTES = 16 * 2**20
 _CONNECT_TIMEOUT_S = 15.0
 # A request sent just as the server closes an idle connection has an unknown outcome, and its
 # reservation is lost. Common servers wait five seconds or more.
 _LONGEST_IDLE_S = 4.0
+# A burst of connections overflows a small listen queue, whose resets look like unknown outcomes.
+_CONNECTION_GAP_S = 0.003
 _BLOCK = 2**16
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
@@ -87,6 +89,7 @@ class Client:
         self._environ = environ
         self._idle: dict[_Origin, list[_Connection]] = {}
         self._lock = threading.Lock()
+        self._last_connection = 0.0
 
     def request(
         self,
@@ -95,8 +98,9 @@ class Client:
         headers: Mapping[str, str],
         body: bytes | None,
         timeout_s: float,
+        before_sending: Callable[[], None] | None = None,
     ) -> Response:
-        with self.stream(method, url, headers, body, timeout_s) as stream:
+        with self.stream(method, url, headers, body, timeout_s, before_sending) as stream:
             blocks, size = [], 0
             for block in stream.blocks:
                 size += len(block)
@@ -113,6 +117,7 @@ class Client:
         headers: Mapping[str, str],
         body: bytes | None,
         timeout_s: float,
+        before_sending: Callable[[], None] | None = None,
     ) -> Iterator[Stream]:
         """Send a request and give its reply in blocks, all within `timeout_s`."""
         parts = urlsplit(url)
@@ -125,6 +130,8 @@ class Client:
             target, headers = url, {**headers, **connection.proxy_headers}
         response = None
         try:
+            if before_sending is not None:
+                before_sending()
             with _as_network_error(origin.host, timeout_s):
                 connection.http.sock.settimeout(connection.deadline.left())
                 connection.http.request(method, target, body, headers)
@@ -168,6 +175,10 @@ class Client:
                 connection.deadline.start(timeout_s)
                 return connection
             connection.http.close()
+        with self._lock:
+            now = time.monotonic()
+            turn = self._last_connection = max(now, self._last_connection + _CONNECTION_GAP_S)
+        time.sleep(turn - now)
         return self._connect(origin, timeout_s)
 
     @cached_property
@@ -192,7 +203,7 @@ class Client:
             connection.http.connect()
         except ssl.SSLCertVerificationError as error:
             connection.http.close()
-            raise SetupError(
+            raise RouteError(
                 f"The TLS certificate of {origin.host} could not be verified "
                 f"({error.verify_message}). If this Python has no CA certificates, or a proxy "
                 "inspects your traffic, point SSL_CERT_FILE at a CA bundle; with python.org's "

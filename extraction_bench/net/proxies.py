@@ -11,6 +11,10 @@ from urllib.parse import unquote, urlsplit
 from extraction_bench.errors import SetupError
 
 
+class RouteError(SetupError):
+    """A proxy or certificate setting keeps requests from being sent at all."""
+
+
 class Proxy(NamedTuple):
     host: str
     port: int
@@ -24,7 +28,7 @@ def proxy_for(scheme: str, host: str, port: int, environ: Mapping[str, str]) -> 
     if name is None or any(_covers(e, host, port) for e in exempt.replace(",", " ").split()):
         return None
     # The message leaves the address out, since it may hold a password.
-    unusable = SetupError(f"{name} is not an http://HOST:PORT proxy, the one kind supported.")
+    unusable = RouteError(f"{name} is not an http://HOST:PORT proxy, the one kind supported.")
     try:
         address = urlsplit(environ[name] if "://" in environ[name] else f"http://{environ[name]}")
         proxy_port = address.port or 80

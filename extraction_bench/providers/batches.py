@@ -61,7 +61,6 @@ class BatchResult(NamedTuple):
 class BatchFormat(ABC):
     max_requests: int
     max_bytes: int  # for the sum of the lines' lengths; leaves room for what goes around them
-    keeps_token: bool
     _cursor: str
 
     def __init__(self, url: str) -> None:
@@ -117,7 +116,6 @@ class BatchFormat(ABC):
 class OpenAIBatches(BatchFormat):
     max_requests = 50_000
     max_bytes = 199_000_000
-    keeps_token = True
     _cursor = "after"
 
     def __init__(self, base_url: str, path: str) -> None:
@@ -184,7 +182,6 @@ class OpenAIBatches(BatchFormat):
 class AnthropicBatches(BatchFormat):
     max_requests = 100_000
     max_bytes = 255_000_000
-    keeps_token = False
     _cursor = "after_id"
 
     def __init__(self, base_url: str, path: str) -> None:

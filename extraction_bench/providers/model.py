@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -64,7 +65,7 @@ _ANTHROPIC_TOOL_TOKENS = Usage(input=500, output=34)
 _BYTES_PER_COUNTED_TOKEN = 4
 _BYTES_PER_ATTACHMENT_TOKEN = 50
 # Running text takes about half as many, so a count below this suggests that text was lost.
-_MOST_BYTES_PER_TOKEN = 8
+_MOST_CHARACTERS_PER_TOKEN = 8
 _REFUSE_LONG_INPUT = ("llamacpp", "vllm")  # with an error, so a low count is only padding
 _OLLAMA_WINDOWS = (2048, 4096, 8192, 16384, 32768)
 
@@ -81,12 +82,19 @@ def resolve_model(
     return Model(name, identity, address, settings, clock)
 
 
-def _wire_format(identity: Identity, choices: Choices) -> type[Wire]:
-    if identity.provider.name == "openai" and choices.mechanism == "tool":
-        unswitched = None if identity.imitated else "off"  # OpenAI's own models reason unasked
+def _wire_format(identity: Identity, address: Address, choices: Choices) -> type[Wire]:
+    name = identity.provider.name
+    if name in ("openai", "azure") and not address.api_version and choices.mechanism == "tool":
+        # OpenAI's own models reason unasked; a deployment's name says nothing about its model.
+        unswitched = None if identity.imitated or name == "azure" else "off"
         if choices.reasoning not in ("off", unswitched):
             return Responses
     return _WIRES[identity.provider.protocol]
+
+
+def _unpadded_characters(body: bytes) -> int:
+    """A run of spaces or dashes, however long, may be one token."""
+    return len(re.sub(r"(.)\1+", r"\1", body.decode("utf-8", "replace")))
 
 
 class Model:
@@ -113,7 +121,7 @@ class Model:
         self.context_tokens = self.entry.context
         self.priced = self.entry.tariff is not None
         self._identity, self._settings, self._clock = identity, settings, clock
-        self._wire = _wire_format(identity, choices)(identity, address, choices)
+        self._wire = _wire_format(identity, address, choices)(identity, address, choices)
         if isinstance(self._wire, Responses):
             check_output_limit(name, self.max_output_tokens)
         self.uses_tool = self._wire.uses_tool
@@ -171,7 +179,7 @@ class Model:
         written = self.expected_usage(0, _USUAL_ANSWER_TOKENS).total_output
         return {"input-tokens": sent, "output-tokens": written}.get(kind, sent + written)
 
-    def cut_input(self, request_bytes: int, usage: Usage | None) -> bool:
+    def cut_input(self, body: bytes, usage: Usage | None) -> bool:
         """Whether a self-hosted server seems to have read only part of a request made of text."""
         unknown_server = self.provider.self_hosted or self._identity.imitated
         if usage is None or not unknown_server or self.provider.name in _REFUSE_LONG_INPUT:
@@ -180,8 +188,8 @@ class Model:
         # Ollama cuts to the size of its window, so even a small loss leaves a tell-tale count.
         filled = self.provider.name == "ollama" and read in _OLLAMA_WINDOWS
         # A schema is in the request, but a server may turn it into a grammar and not into tokens.
-        text_bytes = request_bytes - self._wire.unread_bytes
-        return filled or text_bytes > read * _MOST_BYTES_PER_TOKEN
+        most = self._wire.unread_bytes + read * _MOST_CHARACTERS_PER_TOKEN
+        return filled or (len(body) > most and _unpadded_characters(body) > most)
 
     def expected_usage(self, characters: int, answer_tokens: int) -> Usage:
         """For `characters` of system prompt and document. The schema grows with the answer."""

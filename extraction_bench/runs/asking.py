@@ -8,11 +8,16 @@ from enum import Enum
 from extraction_bench.calls.batches import Batches
 from extraction_bench.calls.caller import Asker, Caller
 from extraction_bench.calls.halt import HaltedError
+from extraction_bench.calls.stops import every_request_refused
 from extraction_bench.extractors.model import ModelExtractor
+from extraction_bench.providers.exchange import FaultKind
 from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.record import Record
 from extraction_bench.runs.runner import Runner
 
 _SMOKE_DOCUMENTS = 2
+_SMOKE_TRIES = 10
+_USABLE = ("ok", "partial")
 _PROOF_TRIES = 3
 _FIRST_POLL_S = 1.0
 _SLOWEST_POLL_S = 60.0
@@ -29,6 +34,7 @@ def ask_model(runner: Runner, job: ModelJob, caller: Caller, mode: BatchMode) ->
     def extractor(ask: Asker) -> ModelExtractor:
         return ModelExtractor(job.task.fields, job.prompter, job.recovery, caller, ask)
 
+    caller.stops.misfits = 0
     ordinary = extractor(caller.ask)
     batches = Batches(caller, job.model.batch) if job.model.batch else None
     with contextlib.suppress(HaltedError):
@@ -42,7 +48,7 @@ def ask_model(runner: Runner, job: ModelJob, caller: Caller, mode: BatchMode) ->
             _batch_rounds(runner, caller, batches, extractor(batches.ask), mode)
         elif mode is not BatchMode.CANCEL:
             tested = _smoke_test(runner, job, ordinary) if job.smoke_test else set()
-            rest = [document for document in runner.plan.left if document.id not in tested]
+            rest = [document for document in runner.unfinished() if document.id not in tested]
             runner.work(rest, ordinary, job.workers)
 
 
@@ -51,13 +57,22 @@ def _smoke_test(runner: Runner, job: ModelJob, extractor: ModelExtractor) -> set
     plan = runner.plan
     if runner.run.ledger.has_answer or len(plan.to_ask) <= _SMOKE_DOCUMENTS:
         return set()
-    documents = plan.to_ask[:_SMOKE_DOCUMENTS]
-    runner.work(documents, extractor, job.workers)
-    tried = {d.id for d in documents if d.id in runner.statuses or d.id in runner.failures}
-    usable = {"ok", "partial"}.intersection(runner.statuses.values())
-    if len(tried) == len(documents) and not usable and not runner.halt.reason:
-        record = runner.run.record(documents[0])
-        why = record and (record.error or next(iter(record.dropped.values()), None))
+    tried: set[str] = set()
+    telling: list[Record] = []
+    waiting = plan.to_ask[:_SMOKE_TRIES]
+    while waiting and (wanted := _SMOKE_DOCUMENTS - len(telling)):
+        documents, waiting = waiting[:wanted], waiting[wanted:]
+        runner.work(documents, extractor, job.workers)
+        for record in filter(None, map(runner.run.record, documents)):
+            tried.add(record.id)
+            # One that is too long or blocked says nothing about the others.
+            if record.first != "http_failed" or not record.finished:
+                telling.append(record)
+    usable = any(record.first_status in _USABLE or record.status in _USABLE for record in telling)
+    if len(telling) == _SMOKE_DOCUMENTS and not usable and not runner.halt.reason:
+        why = telling[0].error or next(iter(telling[0].dropped.values()))
+        if all(a.fault == FaultKind.BAD_REQUEST.value for r in telling for a in r.attempts):
+            runner.halt.stop(every_request_refused(why), setup=True)
         runner.halt.stop(
             f"its smoke test gave no usable answer ({why}), so the rest was not asked. See "
             f"{runner.run.folder / 'docs'}; `run --model {job.model.name}` goes on regardless."
@@ -70,18 +85,18 @@ def _prove_request(runner: Runner, caller: Caller, extractor: ModelExtractor) ->
     for document in runner.plan.to_ask[:_PROOF_TRIES]:
         if not caller.ledger.has_answer:
             runner.work([document], extractor)
-    if runner.plan.to_ask and not caller.ledger.has_answer and not caller.misfits:
-        why = next(iter(runner.failures.values()), "none was answered")
-        runner.halt.stop(f"no batch was made, since the ordinary call failed: {why}")
-    elif runner.plan.to_ask and not caller.ledger.has_answer:
-        runner.halt.stop("the cap has no room for the ordinary call that comes before a batch")
+    if runner.plan.to_ask and not caller.ledger.has_answer:
+        if not caller.stops.misfits:
+            why = next(iter(runner.failures.values()), "none was answered")
+            runner.halt.stop(f"no batch was made, since the ordinary call failed: {why}")
+        raise HaltedError
 
 
 def _batch_rounds(
     runner: Runner, caller: Caller, batches: Batches, extractor: ModelExtractor, mode: BatchMode
 ) -> None:
     while True:
-        caller.misfits = 0
+        caller.stops.misfits = 0
         runner.work(runner.unfinished(), extractor)
         batches.submit()
         if mode is not BatchMode.WAIT or not batches.pending():

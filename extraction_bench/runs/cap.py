@@ -13,16 +13,19 @@ from extraction_bench.runs.plan import Plan
 def sufficient_cap(plans: Sequence[Plan], batch: bool, elsewhere_usd: float = 0.0) -> float:
     """Enough for what is expected, with room for its error and for the last call's worst case."""
     expected = sum(plan.expected_usd(batch) or 0.0 for plan in plans)
-    last_call = 0.0
+    spent = elsewhere_usd + sum(plan.spend.total_usd for plan in plans)
+    return math.ceil((spent + expected * 1.2 + largest_reservation(plans, True)) * 100) / 100
+
+
+def largest_reservation(plans: Sequence[Plan], with_recovery: bool) -> float:
+    """The room that the cap must still have when the longest document's turn comes."""
+    largest = 0.0
     for plan in plans:
         if isinstance(plan.job, ModelJob) and plan.to_ask:
             longest = max(plan.to_ask, key=plan.job.prompter.characters)
-            worst = plan.estimator.worst_case_usd([longest], plan.job.recovery)
-            last_call = max(last_call, worst or 0.0)
-    needed = (
-        elsewhere_usd + sum(plan.spend.total_usd for plan in plans) + expected * 1.2 + last_call
-    )
-    return math.ceil(needed * 100) / 100
+            policy = plan.job.recovery if with_recovery else "local"
+            largest = max(largest, plan.estimator.worst_case_usd([longest], policy) or 0.0)
+    return largest
 
 
 def check_cap(

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 from extraction_bench.errors import InputError
 from extraction_bench.extractors.extractor import Extractor
@@ -79,4 +80,9 @@ class ModelJob:
 
     @property
     def details(self) -> Mapping[str, Any]:
-        return {"provider": self.model.provider.name, "simulated": self.model.simulated}
+        model = self.model
+        return {
+            "provider": model.provider.name,
+            "port": urlsplit(model.base_url).port,
+            "simulated": model.simulated,
+        }

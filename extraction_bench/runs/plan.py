@@ -64,6 +64,11 @@ class Plan:
         reasons = ((d.id, self.job.prompter.obstacle(d)) for d in self.left)
         return {name: reason for name, reason in reasons if reason}
 
+    @cached_property
+    def batched(self) -> set[str]:
+        """The ids of documents that wait in a batch."""
+        return {subject.id for _, subject, _ in self.run.ledger.in_batches()} if self.run else set()
+
     @property
     def needs_calls(self) -> bool:
         return len(self.left) > len(self.obstacles)
@@ -72,12 +77,11 @@ class Plan:
     def to_ask(self) -> list[Document]:
         """The documents left that will need a first request."""
         ledgers = [run.ledger for run in (self.run, *self.lenders) if run is not None]
-        batched = {subject.id for ledger in ledgers[:1] for _, subject, _ in ledger.in_batches()}
         return [
             document
             for document in self.left
             if document.id not in self.obstacles
-            and document.id not in batched
+            and document.id not in self.batched
             and not any(
                 ledger.is_answered(Subject(document.id, document.content.digest))
                 for ledger in ledgers
@@ -101,6 +105,11 @@ class Plan:
         model, prompter = self.job.model, self.job.prompter
         lines = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
         warnings = _listed(f"{model.name}: not sent, and scored as empty", lines)
+        if self.run is None and self.predecessor and any(self.predecessor.ledger.in_batches()):
+            warnings.append(
+                f"{self.predecessor.name} has a batch open. To collect or cancel it, run with the "
+                "task and settings that it had."
+            )
         if limit := model.context_tokens:
             lines = [
                 f"{document.id}: about {prompter.input_tokens(document):,} tokens"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from extraction_bench.calls.caller import IN_BATCH
+from extraction_bench.calls.caller import IN_BATCH, Caller
 from extraction_bench.calls.halt import Halt
 from extraction_bench.extractors.extractor import Extractor
 from extraction_bench.runs.plan import Plan
@@ -42,13 +42,21 @@ def in_threads(works: Sequence[Callable[[], None]], halt: Halt) -> None:
 
 
 class Runner:
-    def __init__(self, plan: Plan, run: StoredRun, halt: Halt, command_halt: Halt) -> None:
+    def __init__(
+        self, plan: Plan, run: StoredRun, command_halt: Halt, caller: Caller | None
+    ) -> None:
         self.plan = plan
         self.run = run
-        self.halt = halt
+        self.caller = caller
+        self.halt = caller.stops.halt if caller else Halt(command_halt)
         self._command_halt = command_halt  # a disk that fails one run must stop them all
         self.statuses: dict[str, str] = {}  # of the documents that it has finished
         self.failures: dict[str, str] = {}  # why each unfinished one failed
+        self.losses: Counter[str] = Counter()  # why finished ones have no usable answer
+
+    @property
+    def _stopped(self) -> bool:
+        return bool(self.halt.reason or (self.caller and self.caller.stops.cap_reached))
 
     def unfinished(self) -> list[Document]:
         return [document for document in self.plan.left if document.id not in self.statuses]
@@ -58,7 +66,7 @@ class Runner:
 
         def stint(most: int) -> None:
             for _ in range(most):
-                if self.halt.reason:
+                if self._stopped:
                     return
                 try:
                     document = queue.popleft()
@@ -67,7 +75,7 @@ class Runner:
                 self._extract(document, extractor)
 
         def lane() -> None:
-            while queue and not self.halt.reason:
+            while queue and not self._stopped:
                 in_threads([partial(stint, _DOCUMENTS_PER_THREAD)], self._command_halt)
 
         lanes = [lane] * min(workers, len(queue)) if workers > 1 else [partial(stint, len(queue))]
@@ -82,5 +90,7 @@ class Runner:
         if record.finished:
             self.statuses[document.id] = record.status
             self.failures.pop(document.id, None)
+            if record.status == "unusable":
+                self.losses[record.error or next(iter(record.dropped.values()))] += 1
         elif IN_BATCH not in (record.error or ""):
             self.failures[document.id] = record.error or "failed"

@@ -153,26 +153,26 @@ class Workspace:
         parent = self.folder / "runs"
         try:
             parent.mkdir(parents=True, exist_ok=True)
-            # Names that differ only in case are one name on some systems.
-            taken = {path.name.lower() for path in parent.iterdir() if _holds_work(path)}
             with locked(self.folder / ".locks" / "names", f"the runs in {self.folder}"):
-                name = next(
-                    name
-                    for name in names
-                    if name.lower() not in taken and not _holds_work(parent / name)
-                )
+                # Names that differ only in case are one name on some systems.
+                taken = {path.name.lower(): path for path in parent.iterdir() if _holds_work(path)}
+                name = next((name for name in names if not _is_run(taken.get(name.lower()))), None)
+                if name is None or name.lower() in taken:
+                    raise InputError(
+                        f"{parent / (name or names[-1])} holds work that would be paid for again, "
+                        "and its run.json is lost or wrong. Restore it, or move the folder away."
+                    )
                 now = timestamp()
                 details = {"version": __version__, **details}
                 run = StoredRun(parent / name, identity, details, now, now, self.notify)
                 run.save()
-        except StopIteration:
-            raise InputError(
-                f"{parent / names[-1]} holds records but no run.json. Restore that file, or move "
-                "the folder away."
-            ) from None
         except OSError as error:
             raise cannot_write(parent, error) from error
         return run
+
+
+def _is_run(folder: Path | None) -> bool:
+    return folder is not None and (folder / "run.json").exists()
 
 
 def _holds_work(folder: Path) -> bool:

@@ -40,7 +40,7 @@ def _text(estimate: Estimate) -> str:
         "worst case",
         "per 1,000",
         "in a batch",
-        "spent",
+        "used",
         "usage",
     ]
     rows = [

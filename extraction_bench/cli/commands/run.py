@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+from collections.abc import Iterator
 
 from extraction_bench.api.cluster import dask_venue
 from extraction_bench.api.extractor_choice import ExtractorChoice
@@ -20,6 +21,7 @@ from extraction_bench.cli import flags
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
 from extraction_bench.reports.text import score, table, usd
+from extraction_bench.runs.outcome import Outcome
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -57,14 +59,14 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             result.name + (" (simulated)" if outcome.run.details.get("simulated") else ""),
             f"{result.done:,}/{result.documents:,}",
             f"{result.unusable:,}",
-            score(result.score),
+            score(result.score if result.done else None),
             usd(result.cost_usd),
             usd(result.unconfirmed_usd),
         ]
         for result, outcome in zip(results, outcomes)
     ]
     console.result(
-        f"{table(header, rows)}\nRecords are in {results[0].folder}. Next: `report`.",
+        "\n".join([table(header, rows), *_closing(args, console, outcomes)]),
         {
             "task": opened.task.name,
             "split": opened.task.split,
@@ -72,3 +74,11 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         },
     )
     return conclude(console, outcomes)
+
+
+def _closing(args: argparse.Namespace, console: Console, outcomes: list[Outcome]) -> Iterator[str]:
+    if not any(outcome.worked_on for outcome in outcomes):
+        yield "Nothing was left to ask."
+    yield f"Records are in {outcomes[0].run.folder}."
+    if not any(outcome.why for outcome in outcomes):
+        yield f"Next: {console.program} report {flags.task_flags(args)}".rstrip()

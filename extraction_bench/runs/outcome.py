@@ -1,0 +1,68 @@
+"""How a job ended, and why, in words for a person."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from extraction_bench.runs.plan import Job
+from extraction_bench.runs.runner import Runner
+from extraction_bench.runs.store import StoredRun
+
+_IDS_SHOWN = 5
+
+
+class Outcome(NamedTuple):
+    job: Job
+    run: StoredRun
+    worked_on: int
+    unfinished: int
+    why: str | None  # the run is incomplete or was stopped
+    setup: bool  # whether the user must put something right
+    losses: str | None  # about documents that ended with no usable answer
+
+
+def outcome_of(runner: Runner) -> Outcome:
+    plan = runner.plan
+    unfinished = len(plan.left) - len(runner.statuses)
+    # A provider's stop says nothing about a run that had already ended.
+    stopped = runner.halt.reason if unfinished or runner.halt.own else None
+    why = stopped or (_why_unfinished(runner) if unfinished else None)
+    setup = stopped is not None and runner.halt.setup
+    return Outcome(plan.job, runner.run, len(plan.left), unfinished, why, setup, _losses(runner))
+
+
+def _why_unfinished(runner: Runner) -> str:
+    reasons = []
+    pending = sum(1 for _ in runner.run.ledger.in_batches())
+    if pending:
+        reasons.append(
+            f"{pending:,} request(s) wait in a batch. The same command collects them later; "
+            "--wait polls until then."
+        )
+    if runner.caller and runner.caller.stops.misfits:
+        way_out = (
+            "The rest goes once batches have ended."
+            if pending
+            else "Raise --max-usd to go on; `estimate` names a cap that would do."
+        )
+        cap = runner.caller.sender.budget.cap_usd
+        reasons.append(f"the cap of ${cap:g} has no room for another call's worst case. {way_out}")
+    elif runner.failures:
+        [(commonest, _)] = Counter(runner.failures.values()).most_common(1)
+        ids = [name for name, error in runner.failures.items() if error == commonest]
+        listed = ", ".join(ids[:_IDS_SHOWN]) + (", ..." if len(ids) > _IDS_SHOWN else "")
+        again = " The same command tries them again." if runner.plan.job.resumes else ""
+        reasons.append(f"{commonest.rstrip('.')} ({listed}).{again}")
+    return " Also, ".join(reasons) or "they were not asked."
+
+
+def _losses(runner: Runner) -> str | None:
+    if not runner.losses:
+        return None
+    [(commonest, _)] = runner.losses.most_common(1)
+    return (
+        f"{sum(runner.losses.values()):,} document(s) have no usable answer and score as empty. "
+        f"The commonest reason: {commonest.rstrip('.')}."
+        + (" A new --tag would ask again." if runner.caller and not runner.plan.obstacles else "")
+    )
