@@ -36,8 +36,14 @@ class IndexedText(NamedTuple):
     line_bytes: int
     length: int
     digest: str
-    media_type: str = "text/plain"
-    path: Path | None = None
+
+    @property
+    def media_type(self) -> str:
+        return "text/plain"
+
+    @property
+    def path(self) -> None:
+        """The file holds other rows too."""
 
     def text(self) -> str:
         return self.data().decode("utf-8")
