@@ -22,6 +22,7 @@ from typing import NamedTuple
 from benchmarks import workload
 from benchmarks.harness import BENCH, ROOT, Cost, environment, measure, median_of, show
 from extraction_bench.analysis.bootstrap import bootstrap
+from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
 from extraction_bench.simulator.server import Simulator
 
 _SMALL, _MEDIUM, _LARGE = 2_000, 20_000, 100_000
@@ -59,7 +60,13 @@ class _Rig:
         self._simulator = simulator
         self._folder = folder
         self._peers = peers
-        self._env = environment(simulator)
+        # Data stays where it is, but no cache outlives the benchmark.
+        data = str(DataStore("").folder)
+        self._env = {
+            **environment(simulator),
+            DATA_VARIABLE: data,
+            "XDG_CACHE_HOME": str(folder / "cache"),
+        }
         self.costs: dict[str, Cost] = {}
 
     def task(self, documents: int) -> Path:
@@ -80,6 +87,8 @@ class _Rig:
 
     def run(self, task: Path, calls: int, model: str = _MODELS[0], out: str = ".") -> Cost:
         flags = ["--model", model, "--workers", _WORKERS, "--max-usd", "10000", "--out", out]
+        if calls:  # a first run gets no help from the index of an earlier one
+            shutil.rmtree(self._env["XDG_CACHE_HOME"], ignore_errors=True)
         return self.sending(calls, [*BENCH, "run", *flags], task)
 
     def _peer_environment(self) -> dict[str, str]:

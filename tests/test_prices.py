@@ -183,5 +183,5 @@ class PricesFileTest(FolderTest):
 
     def test_every_bundled_price_has_a_date_and_a_source(self):
         self.assertEqual([n for n, e in PRICES.entries.items() if not (e.date and e.source)], [])
-        providers = [PRICES.entries[name].provider for name in PRICES.study_models(False)]
+        providers = [PRICES.entries[name].provider for name in PRICES.study]
         self.assertEqual(providers, ["openai", "anthropic", "deepseek", "gemini"])

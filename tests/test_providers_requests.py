@@ -53,6 +53,11 @@ class NameTest(unittest.TestCase):
                 self.assertEqual(found.encode(PROMPT).url, url)
                 self.assertEqual(sent(found)["model"], api_name or name)
 
+    def test_azure_takes_a_tool_with_reasoning_through_responses(self):
+        for reasoning, path in (("low", "/responses"), (None, CHAT)):
+            found = model("azure/mine", base_url=LOCAL, mechanism="tool", reasoning=reasoning)
+            self.assertEqual(found.encode(PROMPT).url, f"{LOCAL}/openai/v1{path}")
+
     def test_an_unknown_server_needs_no_key_and_gets_nothing_meant_for_openai(self):
         found = model("smol", base_url=LOCAL)
         self.assertEqual(set(sent(found)), {"model", "max_tokens", "response_format", "messages"})

@@ -111,8 +111,7 @@ def _end_burst(outcome: Outcome) -> None:
     task, run = outcome.job.task, outcome.run
     sheet = Sheet(task, run)
     unsent = [document.id for document in task.documents if document.id not in sheet.records]
-    faults = (attempt.error for record in sheet.records.values() for attempt in record.attempts)
-    if unsent and not outcome.setup and any(f and f in (outcome.why or "") for f in faults):
+    if unsent and not outcome.setup and not outcome.capped:
         run.details["never_sent"] = sorted({*unsent, *run.details.get("never_sent", ())})
         run.save()
 

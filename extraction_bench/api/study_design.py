@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from extraction_bench.analysis.study.runs import FIRST_ANSWERS, CellJob, Refused
-from extraction_bench.api.jobs import model_job, price_list
+from extraction_bench.api.jobs import among, model_job, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, raise_problems
@@ -38,13 +38,14 @@ def design(
     problems = []
     for name in dict.fromkeys(names):
         try:
-            own, turned_down = _model_cells(opened, name, options, prices, name in (models or ()))
+            its = among(names, name, options, prices)
+            own, turned_down = _model_cells(opened, name, its, prices, name in (models or ()))
         except InputError as error:
             problems.append(str(error))
         else:
             cells += own
             refused += turned_down
-    raise_problems(problems)
+    raise_problems(list(dict.fromkeys(problems)))
     return Design(cells, refused, burst)
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -21,6 +22,9 @@ from extraction_bench.cli import status
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import BenchError, InputError, did_you_mean
 
+# Labels and tallies are many small objects that all stay; the default of 700 keeps rescanning them.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
 
 class _Program(NamedTuple):
     about: str
@@ -29,7 +33,7 @@ class _Program(NamedTuple):
     examples: Sequence[str]
 
 
-_BENCH = _Program(
+BENCH = _Program(
     "Which model is accurate enough on your documents, how does it fail, what does it cost,\n"
     "and did the last change make it worse?",
     {
@@ -54,7 +58,7 @@ _BENCH = _Program(
     "",
     ("demo", "estimate", "all --ask-keys", "init my-invoices", "run --help"),
 )
-_RELIABILITY = _Program(
+RELIABILITY = _Program(
     "How do models fail on a task, and which mechanism and recovery policy should you use?",
     {
         "plan": "list the study's cells and their cost; sends nothing",
@@ -72,11 +76,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def bench(arguments: Sequence[str] | None = None) -> int:
-    return _main(_BENCH, arguments)
+    return _main(BENCH, arguments)
 
 
 def reliability(arguments: Sequence[str] | None = None) -> int:
-    return _main(_RELIABILITY, arguments)
+    return _main(RELIABILITY, arguments)
 
 
 def single_file() -> None:
@@ -97,6 +101,7 @@ def _main(program: _Program, given: Sequence[str] | None) -> int:
         if signal.getsignal(number) is signal.SIG_DFL:
             with contextlib.suppress(ValueError):  # only the main thread may
                 signal.signal(number, signal.default_int_handler)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     console = Console(as_json="--json" in arguments)
     try:
         return _dispatch(program, arguments, console)
@@ -145,6 +150,18 @@ def _dispatch(program: _Program, arguments: list[str], console: Console) -> int:
             f"extraction-bench {__version__}" if command == "--version" else _help(program, name)
         )
         return status.DONE
+    parser = command_parser(program, command)
+    try:
+        args = _parse(parser, arguments[1:])
+    except InputError as error:
+        if on_usage_error := parser.get_default("on_usage_error"):
+            on_usage_error(arguments, str(error))
+        raise
+    return int(args.execute(args, console))
+
+
+def command_parser(program: _Program, command: str) -> argparse.ArgumentParser:
+    name = os.path.basename(sys.argv[0])
     if command not in program.commands:
         raise InputError(
             f"there is no command {command!r}.{did_you_mean(command, program.commands)} The "
@@ -165,13 +182,8 @@ def _dispatch(program: _Program, arguments: list[str], console: Console) -> int:
     module.add_flags(parser)
     positionals = [str(a.metavar or a.dest) for a in parser._actions if not a.option_strings]
     parser.usage = " ".join(["%(prog)s", *positionals, "[flags]"])
-    try:
-        args = _parse(parser, arguments[1:])
-    except InputError as error:
-        if on_usage_error := parser.get_default("on_usage_error"):
-            on_usage_error(arguments, str(error))
-        raise
-    return int(module.execute(args, console))
+    parser.set_defaults(execute=module.execute)
+    return parser
 
 
 def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:

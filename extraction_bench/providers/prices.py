@@ -67,9 +67,6 @@ class PriceList(NamedTuple):
     study: tuple[str, ...]
     study_extended: tuple[str, ...]
 
-    def study_models(self, extended: bool) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.study + (self.study_extended if extended else ())))
-
 
 def unlisted_entry(provider: str) -> Entry:
     return Entry(provider, **_PROVIDER_TRAITS.get(provider, {}))

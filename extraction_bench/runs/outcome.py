@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     unfinished: int
     why: str | None  # the run is incomplete or was stopped
     setup: bool  # whether the user must put something right
+    capped: bool  # whether the cap turned a call away
     losses: str | None  # about documents that ended with no usable answer
 
 
@@ -29,7 +30,10 @@ def outcome_of(runner: Runner) -> Outcome:
     stopped = runner.halt.reason if unfinished or runner.halt.own else None
     why = stopped or (_why_unfinished(runner) if unfinished else None)
     setup = stopped is not None and runner.halt.setup
-    return Outcome(plan.job, runner.run, len(plan.left), unfinished, why, setup, _losses(runner))
+    capped = bool(runner.caller and runner.caller.stops.misfits)
+    return Outcome(
+        plan.job, runner.run, len(plan.left), unfinished, why, setup, capped, _losses(runner)
+    )
 
 
 def _why_unfinished(runner: Runner) -> str:

@@ -13,7 +13,7 @@ import argparse
 
 from extraction_bench.api.running import lineup, run_jobs
 from extraction_bench.cli import flags
-from extraction_bench.cli.commands import report
+from extraction_bench.cli.commands.report import add_report_flags, prepare
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
 
@@ -25,13 +25,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_task_flags(parser)
     flags.add_model_flags(parser)
     flags.add_batch_flags(parser)
-    report.add_report_flags(parser)
+    add_report_flags(parser)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     options = flags.options(args)
     opened = flags.opened_task(args, console)
-    show_report = report.prepare(opened, args, console)  # its flags are checked before spending
+    show_report = prepare(opened, args, console)  # its flags are checked before spending
     jobs, problems = lineup(opened, args.models, options)
     outcomes = run_jobs(opened, jobs, options)
     show_report()

@@ -1,0 +1,94 @@
+"""The manual cannot drift: its commands parse, its flags and links exist, and its guides run."""
+
+import re
+import shlex
+import unittest
+
+from support import ROOT, needs_posix
+from support.manual import ManualTest
+
+from extraction_bench.cli.main import BENCH, RELIABILITY, command_parser
+from extraction_bench.simulator.actions import Answer
+from extraction_bench.simulator.server import Simulator
+from extraction_bench.suites import invoices
+from extraction_bench.suites.invoices.simulated import simulated_answer
+
+PAGES = {
+    path: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+}
+PARSERS = {
+    (name, command): command_parser(program, command)
+    for name, program in (("bench", BENCH), ("reliability", RELIABILITY))
+    for command in program.commands
+}
+COMMAND = re.compile(r"^ *(?:- )?(?:run: )?(?:python3? )?(bench|reliability)\.pyz? (\w.*)", re.M)
+FLAGS_OF_OTHER_PROGRAMS = {
+    *("--help", "--pyz-only", "--peers", "--large", "--trials"),
+    *(
+        "--alias",
+        "--chat-template-file",
+        "--enable-auto-tool-choice",
+        "--tool-call-parser",
+        "--max-model-len",
+    ),
+}
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", text, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+class WordsTest(unittest.TestCase):
+    def test_every_command_in_the_manual_the_recipes_and_the_help_parses(self):
+        recipes = [path.read_text(encoding="utf-8") for path in ROOT.glob("docs/recipes/*.yml")]
+        recipes = [
+            re.sub(r"\n +--", " --", re.sub(r"\$\{\{.*?\}\}", "1", text)) for text in recipes
+        ]
+        texts = [*PAGES.values(), *recipes, *(parser.epilog for parser in PARSERS.values())]
+        shown = set()
+        for program, line in COMMAND.findall("\n".join(texts).replace("\\\n", " ")):
+            with self.subTest(line):
+                command, *arguments = shlex.split(line, comments=True)
+                PARSERS[program, command].parse_args(arguments)
+                shown.add((program, command))
+        self.assertEqual(shown, set(PARSERS))
+
+    def test_every_flag_in_the_manual_exists_and_every_flag_is_in_the_manual(self):
+        ours = {
+            flag for p in PARSERS.values() for flag in re.findall(r"--[a-z][\w-]+", p.format_help())
+        }
+        prose = re.sub(r"^```.*?^```", "", "\n".join(PAGES.values()), flags=re.M | re.S)
+        mentioned = set(re.findall(r"(?<![\w-])--[a-z][\w-]+", prose))
+        self.assertEqual(mentioned - ours - FLAGS_OF_OTHER_PROGRAMS, set())
+        self.assertEqual(
+            {flag for flag in ours if not any(flag in text for text in PAGES.values())}, set()
+        )
+
+    def test_every_link_leads_somewhere_and_the_readme_links_every_page(self):
+        for page, text in PAGES.items():
+            for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+                with self.subTest(page=page.name, target=target, anchor=anchor):
+                    file = (page.parent / target).resolve() if target else page
+                    self.assertTrue(file.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(PAGES[file]))
+            if page.name != "README.md":
+                self.assertIn(f"(docs/{page.name})", PAGES[ROOT / "README.md"])
+
+
+@needs_posix
+class GuidesTest(ManualTest):
+    """The reader has the invoices as their own task, and keys that lead to the simulator."""
+
+    def test_the_guides_work_word_for_word(self):
+        invoices.write_task(self.folder)
+        provider = Simulator(
+            lambda call: Answer(simulated_answer("simulated-small", call.document))
+        )
+        self.addCleanup(provider.close)
+        self.env.update(provider.environment())
+        for page in ("running", "scale", "gates", "without-labels", "results", "error-review"):
+            with self.subTest(page):
+                self.assertTrue(self.follow(f"docs/{page}.md"))
