@@ -21,14 +21,13 @@ FORMAT = 1
 _UNSAFE = re.compile(r"[^a-z0-9._-]|^[.-]|\.$")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _LONGEST_NAME = 100
+_WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
 def safe_name(name: str) -> str:
     """A file name for any text, distinct from other texts' names even where case is ignored."""
-    plain = name.lower()
-    if plain == name and 0 < len(name) <= _LONGEST_NAME:
-        if not _UNSAFE.search(name) and not _WINDOWS_DEVICE.match(name):
-            return name
+    if 0 < len(name) <= _LONGEST_NAME and not (_UNSAFE.search(name) or _WINDOWS_DEVICE.match(name)):
+        return name
     readable = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60]
     return f"{readable}~{hashlib.sha256(name.encode('utf-8', 'surrogatepass')).hexdigest()[:12]}"
 
@@ -51,8 +50,14 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 
 def _write(path: str, data: bytes) -> None:
-    with open(path, "wb") as file:
-        file.write(data)
+    # open() makes three more system calls, and each one hands the interpreter to another thread.
+    descriptor = os.open(path, _WRITE_FLAGS, 0o666)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+    finally:
+        os.close(descriptor)
 
 
 def cannot_write(path: Path, error: OSError) -> SetupError:

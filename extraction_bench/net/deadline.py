@@ -11,6 +11,8 @@ import socket
 import time
 from typing import Any
 
+_SLACK_S = 0.1  # how late a timeout may come; within it, no system call is spent on setting one
+
 
 class Deadline:
     """One connection's deadline, set anew for each exchange."""
@@ -26,6 +28,12 @@ class Deadline:
         if seconds <= 0:
             raise socket.timeout("timed out")
         return seconds
+
+    def impose(self, sock: socket.socket) -> None:
+        """Give the socket's next read or write the time that is left."""
+        left = self.left()
+        if not 0 <= (sock.gettimeout() or -1) - left <= _SLACK_S:
+            sock.settimeout(left + _SLACK_S / 2)
 
 
 class DeadlineReader(io.RawIOBase):
@@ -44,7 +52,7 @@ class DeadlineReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int | None:
-        self._socket.settimeout(self._deadline.left())
+        self._deadline.impose(self._socket)
         return self._file.readinto(buffer)
 
     def close(self) -> None:

@@ -74,6 +74,16 @@ class _Connection:
         reader: Any = DeadlineReader(sock, self.deadline)
         return http.client.HTTPResponse(reader, *args, **kwargs)
 
+    def send(
+        self, method: str, target: str, headers: Mapping[str, str], body: bytes | None
+    ) -> None:
+        """In one write, where http.client would make two."""
+        parts: list[bytes] = []
+        self.http.send = parts.append  # type: ignore[assignment,method-assign]
+        self.http.request(method, target, body, headers)
+        self.deadline.impose(self.http.sock)
+        self.http.sock.sendall(b"".join(parts))
+
     def usable(self) -> bool:
         if time.monotonic() - self.idle_since > _LONGEST_IDLE_S:
             return False
@@ -133,8 +143,7 @@ class Client:
             if before_sending is not None:
                 before_sending()
             with _as_network_error(origin.host, timeout_s):
-                connection.http.sock.settimeout(connection.deadline.left())
-                connection.http.request(method, target, body, headers)
+                connection.send(method, target, headers, body)
                 response = connection.http.getresponse()
             reply_headers = {name.lower(): value for name, value in response.getheaders()}
             yield Stream(response.status, reply_headers, _blocks(response, origin.host, timeout_s))
