@@ -67,6 +67,15 @@ class GroundingTest(unittest.TestCase):
             ("Bezahlt 1.250 und 3,50", [1250], [1.25]),
             ("A loan of $1.5 million", [1.5, 1500000], [1500]),
         ]
+        table += [
+            ("Part 12AB7, 3x4, 1½ kg, 5EUR", [3, 4, 5], [12, 7, 1]),
+            ("合計１２，３４５円、100，200", [12345, 100, 200], [12, 345, 100200]),
+            ("Twelve pallets, twenty-four crates", [12, 24], [20, 4, -12]),
+            ("one thousand two hundred, or one-third", [], [1, 200, 2]),
+            ("Goodwill    —    310", [0, 310], [-310]),
+            ("Tax: Nil", [0], [1]),
+            ("Total - 40.5, vanilla", [40.5], [0]),
+        ]
         self.assert_grounds("number", table)
         self.assert_grounds("money", [("Pay £5 now", ["5", "GBP 5"], ["€5"])])
         self.assert_grounds("money", [("5% of $80", [80], [5])])
@@ -100,6 +109,8 @@ class GroundingTest(unittest.TestCase):
         table = [
             ("No.482, QF-\n00917", ["482", "QF-00917"], ["qf-00917", "48"]),
             ("QF-00917 and 48 2", [], ["00917", "QF", "482"]),
+            ("AB-CD and WXYZ", ["AB-CD", "WXYZ"], ["ABCD", "WX-YZ"]),
+            ("AB-\nCD", ["AB-CD", "ABCD"], []),
         ]
         self.assert_grounds("identifier", table)
 
@@ -107,6 +118,16 @@ class GroundingTest(unittest.TestCase):
         spec = {"type": "enum", "values": ["USD", "EUR", "ALL", "credit_note"]}
         table = [("Credit note for all, $5", ["USD", "credit_note"], ["EUR"])]
         self.assert_grounds(spec, [*table, ("Total 5€", ["EUR"], ["USD", "ALL"])])
+        spec = {"type": "enum", "values": ["exclusive", "note", "credit_note", "paid"]}
+        table = [
+            (
+                "A non-exclusive Credit Note, not paid",
+                ["credit_note"],
+                ["exclusive", "note", "paid"],
+            ),
+            ("Note: exclusive, cannot be paid", ["note", "exclusive", "paid"], ["credit_note"]),
+        ]
+        self.assert_grounds(spec, table)
         table = [("Signed: No", [False], [True]), ("No party may assign it", [True, False], [])]
         self.assert_grounds("boolean", table)
 
@@ -117,6 +138,10 @@ class GroundingTest(unittest.TestCase):
             ("duration", "for twenty-four months", "four months", "4 months"),
             ("money", "Loss (40.5)", "40.5", "40.5"),
             ("name", "by Larkfields", "by Larkfield", "Larkfield"),
+            ("boolean", "Signed: No", "Signed", True),
+            ("boolean", "It is signed.", "i", True),
+            ("boolean", "It is signed.", ".", True),
+            ({"type": "enum", "values": ["taxable"]}, "non-taxable", "taxable", "taxable"),
         ]
         for kind, document, quote, value in table:
             with self.subTest(document):
@@ -135,6 +160,7 @@ class PlaceTest(unittest.TestCase):
 
     def test_a_line_stands_for_its_text(self):
         table = {4: "grounded", "4": "grounded", 1: "value_not_in_quote", "four": "uncited"}
+        table.update({"4.0": "grounded", Decimal("4.5"): "uncited"})
         table.update(dict.fromkeys((0, 2, 6), "not_in_document"))
         for line, expected in table.items():
             self.assertEqual(

@@ -10,7 +10,7 @@ from typing import Any
 
 from extraction_bench.values import currencies
 from extraction_bench.values.field import Claim, Field, Span
-from extraction_bench.values.folding import phrase_spans
+from extraction_bench.values.folding import cuts, phrase_spans
 from extraction_bench.values.raw import UnreadableError, quoted
 from extraction_bench.values.text import as_text, plain_words
 
@@ -20,6 +20,9 @@ _NO = "false no n 0 nein nee nej non não falsch faux falso onwaar"
 _TRUTH = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
 _TRUTH_WORD = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
 _FORM_ANSWER = re.compile(r"(?:^|[:?=|\t])\s{0,80}(true|false|yes|no)\b(?! \w)", re.IGNORECASE)
+_NEXT_ANSWER = re.compile(r"[ \t:?=|]{1,80}(true|false|yes|no)\b(?!\.? ?\w)", re.IGNORECASE)
+_PUNCTUATION = " .,:;!?-–—()|"
+_NEGATION = re.compile(r"\b(?:non[-‐‑\s]{1,3}|(?:not|un-)\s{0,3})\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,21 @@ class EnumField(Field):
         return {"type": "string", "enum": list(self.values)}
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
-        words = phrase_spans(value.replace("_", " "), text, "caseless")
-        spelt = phrase_spans(value, text, "caseless")
-        return iter(sorted({*words, *spelt, *currencies.mentions(value, text)}))
+        """Not where it is denied, as in "non-exclusive", or is part of another of the values."""
+        longer = [it for it in self.values if it != value and value.casefold() in it.casefold()]
+        taken = [span for other in longer for span in _named(other, text)]
+        named = (
+            (start, end)
+            for start, end in _named(value, text)
+            if not _NEGATION.search(text, max(0, start - 10), start)
+            and not any(a <= start and end <= b and b - a > end - start for a, b in taken)
+        )
+        return iter(sorted({*named, *currencies.mentions(value, text)}))
+
+
+def _named(value: str, text: str) -> set[Span]:
+    spellings = {value, value.replace("_", " ")}
+    return {span for spelling in spellings for span in phrase_spans(spelling, text, "caseless")}
 
 
 @dataclass(frozen=True)
@@ -80,7 +95,10 @@ class BooleanField(Field):
 
     def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
         """A judgement is rarely printed: any passage serves but a form's opposite answer."""
-        answers = {
-            _TRUTH[word.casefold()] for word in _FORM_ANSWER.findall(text[span[0] : span[1]])
-        }
-        return None if answers == {not claim.value} else span
+        start, end = span
+        passage = text[start:end]
+        if cuts(text, start) or cuts(text, end) or not passage.strip(_PUNCTUATION):
+            return None
+        following = _NEXT_ANSWER.match(text, end)  # a quote may stop short of the answer
+        words = _FORM_ANSWER.findall(passage) or ([following[1]] if following else [])
+        return None if {_TRUTH[word.casefold()] for word in words} == {not claim.value} else span

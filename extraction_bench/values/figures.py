@@ -10,16 +10,20 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from extraction_bench.values import currencies
-from extraction_bench.values.number_words import CARDINAL
+from extraction_bench.values.number_words import CARDINAL, words_value
 from extraction_bench.values.numerals import PERCENT, Digits, read_digits
 
 # Dates and times come first, so that their parts are not taken for numbers.
 _RUN = re.compile(
     r"\d{1,4}([-/])\d\d?\1\d{1,4}(?!\d)|\d\d?(?::\d\d){1,2}(?!\d)|(?P<run>"
-    r"(?:\d{1,3}(?: \d{3}(?!\d)){1,30}|(?<![\w.)])\.\d+|\d+)(?:[.,'’\u00a0\u202f\u2009]\d+)*"
+    r"(?:\d{1,3}(?: \d{3}(?!\d)){1,30}|(?<![\w.)])\.\d+|\d+)"
+    r"(?:(?:[.,'’\u00a0\u202f\u2009]|(?<=[０-９])[．，])\d+)*"
     r")(?P<exponent>[eE][-+]\d{1,2}(?!\d))?(?=(?:(?P<dashed>[.,])[-–](?!\d))?)"
 )
-_PLAIN_MARKS = str.maketrans("’\u00a0\u202f\u2009", "'   ")
+_PLAIN_MARKS = str.maketrans("’\u00a0\u202f\u2009．，", "'   .,")
+# After a figure: the rest of a code such as "12AB7", or of a number such as "1½".
+_GOES_ON = re.compile(r"(?!X)[A-Z]{1,4}\d|[¼-¾⅐-⅞]")
+_ZERO = re.compile(r"(?<![^\s|$€£])[-–—](?=  | ?(?:[\t|\r\n]|\Z))|\b(?i:nil)\b")
 _REACH = 60
 _POWERS = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "billion": 9, "bn": 9}
 
@@ -33,7 +37,7 @@ class Figure(NamedTuple):
 class Setting(NamedTuple):
     """What the characters around a figure say about it."""
 
-    signs: tuple[int, ...]  # the signs that it can have; none if it is the tail of a code
+    signs: tuple[int, ...]  # the signs that it can have; none if it is part of a code
     unit: str | None  # "%", or a currency
     power: int  # of ten, from a word such as "million"
 
@@ -72,6 +76,23 @@ def decimal_mark(text: str) -> str:
     return "," if shown[","] > shown["."] else "."
 
 
+def without_digits(amount: Decimal, text: str) -> Iterator[tuple[int, int]]:
+    """Where a text gives an amount in words, or a zero as accountants do: "nil", or a dash."""
+    if not amount:
+        yield from (mark.span() for mark in _ZERO.finditer(text))
+    if 0 <= amount < 1000 and amount == int(amount):
+        for words in _in_words().finditer(text):
+            if re.fullmatch(CARDINAL, words[0], re.IGNORECASE) and words_value(words[0]) == amount:
+                yield words.span()
+
+
+@cache
+def _in_words() -> re.Pattern[str]:
+    """The whole of a number in words, so that no part of a longer one is read alone."""
+    more = rf"{CARDINAL}|hundred|thousand|million|billion|point|(?:a )?half|thirds?|quarters?"
+    return re.compile(rf"\b{CARDINAL}(?:[-‐‑\s]{{1,40}}(?:and\s)?(?:{more})\b)*\b", re.IGNORECASE)
+
+
 def setting(text: str, figure: Figure) -> Setting:
     lead, trail, spelt_out = _patterns()
     before = text[max(0, figure.start - _REACH) : figure.start]
@@ -82,6 +103,8 @@ def setting(text: str, figure: Figure) -> Setting:
     trailing = currencies.printed_currency(right["mark"] or "")
     power = _POWERS.get((right["power"] or "").lower(), 0)
     if not leading and re.search(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z", before):
+        return Setting((), None, 0)
+    if not trailing and _GOES_ON.match(text, figure.end):
         return Setting((), None, 0)
 
     opening = (left["inner"] or "") + (left["outer"] or "" if leading or not left["mark"] else "")

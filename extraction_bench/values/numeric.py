@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from extraction_bench.expressions.exact import EXACT
 from extraction_bench.values import currencies
 from extraction_bench.values.field import Claim, Field, Span, object_schema
-from extraction_bench.values.figures import decimal_mark, figures, setting
+from extraction_bench.values.figures import decimal_mark, figures, setting, without_digits
 from extraction_bench.values.numerals import (
     SCALES,
     json_number,
@@ -163,6 +163,7 @@ class NumberField(Field):
                 scaled = power in (0, around.power)
                 if signed and scaled and self.may_stand_beside(value, around.unit):
                     yield figure.start, figure.end
+        yield from without_digits(amount, text)
 
     def may_stand_beside(self, value: Any, unit: str | None) -> bool:
         """Whether a figure printed with this currency or "%" can be the value."""

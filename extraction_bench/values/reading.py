@@ -20,6 +20,7 @@ from extraction_bench.values.raw import (
 )
 
 ABSENT_WORDS = ("", "null", "none", "n/a")
+_LINE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # a data frame writes 2 as 2.0
 _SEPARATORS = re.compile(r"[;|\r\n]")
 
 
@@ -84,10 +85,10 @@ class CellReader:
         # A malformed citation costs the value its grounding, not its reading.
         quote, line = cited.get("quote"), cited.get("line")
         quote = str(quote) if type(quote) in (str, int, Decimal) else ""
-        is_line = type(line) is int or (
-            isinstance(line, str) and line.isdecimal() and len(line) < 10
+        number = (
+            _LINE.fullmatch(str(line)) if isinstance(line, (str, int, float, Decimal)) else None
         )
-        return Claim(value, quote if quote.strip() else None, int(line or 0) if is_line else None)
+        return Claim(value, quote if quote.strip() else None, int(number[1]) if number else None)
 
     def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
         """The members of an evidence wrapper, or None if this object is not one."""

@@ -19,7 +19,9 @@ from extraction_bench.values.raw import UnreadableError, quoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINED = re.compile(r"(?<=[^\W_])(?=[-_/][0-9A-Za-z])|(?<=[0-9A-Za-z][-_/])(?=[^\W_])")
+_HYPHEN = "[-‐‑‒–—―−－]"
 _LINE_BREAK = re.compile(r"\s*\n\s*")
+_HYPHENATION = re.compile(_HYPHEN + _LINE_BREAK.pattern)
 
 
 def as_text(raw: Any) -> str:
@@ -114,10 +116,12 @@ class IdentifierField(Field):
         for start, end in phrase_spans(value, text, "verbatim"):
             if _JOINED.match(text, start) or _JOINED.match(text, end):
                 continue
-            # The search ignores spaces, but "48 2" is not 482 unless a line ends there.
+            # The search ignores spaces and hyphens, which count here unless a line ends there.
             printed = text[start:end]
-            if len(value.split()) in (
-                len(printed.split()),
-                len(_LINE_BREAK.sub("", printed).split()),
-            ):
+            readings = (printed, _LINE_BREAK.sub("", printed), _HYPHENATION.sub("", printed))
+            if _parts(value) in map(_parts, readings):
                 yield start, end
+
+
+def _parts(identifier: str) -> tuple[int, int]:
+    return len(identifier.split()), len(re.findall(_HYPHEN, identifier))
