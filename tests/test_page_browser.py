@@ -99,7 +99,9 @@ class PageTest(BrowserTest):
         page = self.open(self.folder / "results.html")  # as in another browser: nothing is stored
         # 56 right of 59 answered and 60 expected; then 58 of 59 and 59.
         self.assertRegex(page.inner_text("#runs tbody"), r"0\.941\t.*\t0\.983")
-        self.assertIn("003,total,12.00,(empty),accept", export(page, 3))
+        sheet = export(page, 4)
+        self.assertIn("003,total,12.00,(empty),accept", sheet)
+        self.assertIn("keep,'@ask Finance", sheet)
 
     def test_the_script_writes_csv_as_python_does(self):
         draw = random.Random(5)

@@ -31,8 +31,7 @@ class ChoiceTest(unittest.TestCase):
             ("but it can be plainly best", [dear, run("x", 0, None)], {}, "x"),
             ("no costs: the best", [run("a", 1.1, None), run("b", 1, None)], {}, "b"),
             ("equal costs: the best", [run("a", 1.1, 0), run("b", 1, 0)], {}, "b"),
-            ("unfinished", [dear, run("x", 0, 0, 30, complete=False)], {}, "dear"),
-            ("a control", [dear, run("x", 0, 0, eligible=False)], {}, "dear"),
+            ("nothing right", [run("a", 10, 1), run("b", 10, 2)], {}, "none_qualifies"),
             ("under the minimum", [dear, tied], {"min_score": 0.9}, "dear"),
             ("the best is too slow", [dear, weak], {"max_p95_s": 5}, "weak"),
             ("latency unknown", [dear, run("x", 1, 0)], {"max_p95_s": 9}, "dear"),
@@ -97,16 +96,21 @@ class ReasonTest(unittest.TestCase):
 
         small = decide(50)
         self.assertIs(small.choice.within_margin, False)
-        self.assertIn("within your margin of 0.03 is still open; about 160 documents", small.reason)
+        self.assertRegex(
+            small.reason,
+            r"^The provisional choice is cheap, [^:]*: it is not shown to be within your margin of "
+            r"0\.03\. .* about 160 documents",
+        )
+        self.assertNotIn("is real", small.reason)
         large = decide(small.choice.documents_for_margin)
         self.assertIs(large.choice.within_margin, True)
-        self.assertIn("shown to be within your margin", large.reason)
+        self.assertRegex(large.reason, "^Use cheap, .* It is shown to be within your margin")
 
     def test_a_minimum_met_only_by_the_estimate(self):
         for minimum, shown in ((0.89, False), (0.8, True)):
             found = recommend([run("only", 1, 1, 50)], Terms(min_score=minimum))
             self.assertIs(found.choice.min_score_shown, shown)
-            self.assertEqual("its interval does not" in found.reason, not shown)
+            self.assertEqual("not shown to meet your minimum" in found.reason, not shown)
 
     def test_cost_latency_failures_and_volume(self):
         only = run("only", 1, 0.004, p95_s=2.5, failure_rate=0.015)
@@ -118,9 +122,19 @@ class ReasonTest(unittest.TestCase):
     def test_none_qualifies_says_what_each_misses(self):
         runs = [run("slow", 0, 1, 40, p95_s=9), run("weak", 1, 1, 40, p95_s=1)]
         reason = recommend(runs, Terms(min_score=0.905, max_p95_s=5)).reason
-        self.assertIn("slow has a p95 latency of 9 s, over the limit of 5 s.", reason)
-        self.assertIn("weak scores 0.900, under the minimum of 0.905.", reason)
+        self.assertIn("Over the p95 limit of 5 s: slow (9 s).", reason)
+        self.assertIn("Under the minimum of 0.905: weak (0.900).", reason)
         self.assertIn("more documents could still show", reason)
+
+    def test_equal_scores_are_no_lead(self):
+        reason = recommend([run("a", 0, 1, 25), run("b", 0, None, 25)]).reason
+        self.assertRegex(
+            reason, r"level with b\. Equal scores do not prove .* cost of b is unknown"
+        )
+
+    def test_the_monthly_cost_stands_beside_that_of_the_best(self):
+        reason = recommend([run("dear", 1, 10), run("cheap", 1.1, 2)], Terms(volume=3000)).reason
+        self.assertIn("would cost $6.00, against $30.00 with dear.", reason)
 
     def test_repeats_are_reported(self):
         repeated = Candidate("a", "a", [[(right, 10)] * 30 for right in (7, 8, 9)])

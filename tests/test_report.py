@@ -112,7 +112,7 @@ class FiguresTest(ReportTest):
         self.assertEqual(run["metrics"]["exact_documents"], 0.4)
         self.assertEqual(run["checks"]["total = sum(lines.amount)"]["held"], 2)
         self.assertEqual(found["recommendation"]["outcome"], "too_few_documents")
-        self.assertIn("| 1 / 1 / 1 | 1 / 2 / 0 | 0 / 1 / 0 | 1 / 1 / 0 |", self.read("results.md"))
+        self.assertIn("| 0.333 (1 / 1 / 1) | 0.778 (1 / 2 / 0) |", self.read("results.md"))
 
     def test_controls_are_shown_and_never_ranked(self):
         self.bench("all", "--task", "statements", "--out", ".", "--models", "exact-labels")
@@ -161,7 +161,7 @@ class FiguresTest(ReportTest):
         self.write("mine.csv", "id,field,new_value,decision\nd1,total,7,accept\n")
         (run,) = self.bench_json("report", "--corrections", "mine.csv")["runs"]
         self.assertEqual((run["score"], run["corrected"]["score"]), (0.75, 1))
-        self.assertIn("| m (imported) | 0.750 | 1.000 |", self.read("results.md"))
+        self.assertIn("| m | 0.750 | 1.000 |", self.read("results.md"))
 
 
 class LittleToReportTest(ReportTest):

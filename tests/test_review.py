@@ -182,6 +182,11 @@ class MismatchesTest(unittest.TestCase):
         for passage in found:
             self.assertIn(passage.before + passage.text + passage.after, text)
 
+    def test_a_misread_number_is_shown_where_its_digits_stand(self):
+        field = make_task({"f": "money"}, {}).fields["f"]
+        found = passages(field, field.read("28"), field.read("14"), "VAT at 14% of 200: 28.00")
+        self.assertEqual([(p.side, p.text) for p in found], [("label", "28.00"), ("answer", "14")])
+
 
 @needs_data
 class PublishedStudyTest(FolderTest):

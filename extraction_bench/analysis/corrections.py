@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,6 +40,8 @@ class Corrections(NamedTuple):
     task: Task  # with the decisions applied
     decisions: Mapping[str, int]  # how many of each of DECISIONS are about the task's documents
     notices: Sequence[str]
+    changed: Collection[str]  # the ids of documents whose score may differ
+    rows: Sequence[Mapping[str, str]]  # those with a decision or a note, by column
 
 
 class SheetRow(NamedTuple):
@@ -99,8 +101,13 @@ def read_corrections(path: Path, task: Task) -> Corrections:
     notices = [f"{path}: {text} {some_of(rows, 5)}." for text, rows in reader.remarks.items()]
     if not counts:
         notices.append(f"{path} decides nothing here. Write accept, keep or both under `decision`.")
-    corrected = _corrected(task, reader.decisions, values)
-    return Corrections(corrected, {kind: counts[kind] for kind in DECISIONS}, notices)
+    return Corrections(
+        _corrected(task, reader.decisions, values),
+        {kind: counts[kind] for kind in DECISIONS},
+        notices,
+        {doc_id for doc_id, _ in values},
+        reader.restated(rows, values),
+    )
 
 
 _Key = tuple[str, str]  # a document's id and a field's name
@@ -170,6 +177,25 @@ class _Reader:
                     self._check_label(key, reading)
         return values
 
+    def restated(
+        self, rows: Sequence[SheetRow], values: Mapping[_Key, Claims]
+    ) -> list[dict[str, str]]:
+        """What the person wrote. A row that was applied is freed of a spreadsheet's respelling."""
+        written = {
+            row.where: {column: row.text(column) for column in COLUMNS if column != "passage"}
+            for row in rows
+            if row.text("decision") or row.text("note")
+        }
+        for (doc_id, name), (kind, row) in self.decisions.items():
+            field, cells = self._task.fields[name], written.pop(row.where)
+            cells.update(id=doc_id, field=name, decision=kind)
+            if self._judges(row, doc_id, field):
+                cells["label"] = self._label(doc_id, field)
+            if kind != KEEP:
+                cells["new_value"] = field.show(values[doc_id, name])
+            written[row.where] = cells  # last, so that it outranks another row for its cell
+        return list(written.values())
+
     def _field(self, row: SheetRow) -> Field | None:
         given = row.text("field")
         return self._task.fields.get(given) or self._task.fields.get(
@@ -217,8 +243,11 @@ class _Reader:
 
     def _judges(self, row: SheetRow, doc_id: str, field: Field) -> bool:
         """Whether the row shows the label that the document has now."""
-        shown = field.show(self._task.labels.get(doc_id, {}).get(field.name, ())) or NO_LABEL
-        return row.cells["label"] == "" or may_be_resaved(field, shown, row.cells["label"])
+        given = row.cells["label"]
+        return given == "" or may_be_resaved(field, self._label(doc_id, field), given)
+
+    def _label(self, doc_id: str, field: Field) -> str:
+        return field.show(self._task.labels.get(doc_id, {}).get(field.name, ())) or NO_LABEL
 
     def _check_label(self, key: _Key, value: Claims) -> None:
         (doc_id, name), row = key, self.decisions[key].row
@@ -231,7 +260,7 @@ class _Reader:
             self._refuse(
                 key,
                 f"the label of {name} in {doc_id!r} has changed from {row.text('label')[:80]!r} to "
-                f"{field.show(label)[:80] or NO_LABEL!r}. If the decision stands, clear the row's "
+                f"{self._label(doc_id, field)[:80]!r}. If the decision stands, clear the row's "
                 "`label`; if not, delete the row.",
             )
 

@@ -15,14 +15,14 @@ Obstacle = Literal["below_min_score", "too_slow", "latency_unknown"]
 
 
 class Candidate(NamedTuple):
+    """A complete run, or all complete repeats of one."""
+
     name: str
     model: str
     repeats: Sequence[Series]  # of the headline metric; one series unless the run was repeated
     usd_per_1000: float | None = None  # None is unknown, which is never the lowest
     p95_s: float | None = None
     failure_rate: float = 0.0  # share of documents
-    complete: bool = True
-    eligible: bool = True  # false for controls
 
 
 class Terms(NamedTuple):
@@ -33,10 +33,12 @@ class Terms(NamedTuple):
     margin: float | None = None  # the loss of score that is worth a lower cost
     volume: float | None = None  # documents a month
 
+    def monthly_usd(self, run: Candidate) -> float | None:
+        cost = run.usd_per_1000
+        return None if cost is None or self.volume is None else cost * self.volume / 1000
+
 
 class Standing(NamedTuple):
-    """One complete, eligible run."""
-
     run: Candidate
     score: float
     interval: Interval
@@ -54,6 +56,11 @@ class Choice(NamedTuple):
     documents_for_margin: int | None  # that would settle an open margin
     min_score_shown: bool | None  # False if the estimate meets it and the interval does not
     monthly_usd: float | None
+
+    @property
+    def provisional(self) -> bool:
+        """Whether one of the user's terms is still open."""
+        return False in (self.within_margin, self.min_score_shown)
 
 
 class Recommendation(NamedTuple):

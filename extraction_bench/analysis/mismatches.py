@@ -13,6 +13,7 @@ from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 from extraction_bench.values.field import Claim, Claims, Field, Pair, Span
+from extraction_bench.values.figures import figures
 from extraction_bench.values.numerals import SCALES
 from extraction_bench.values.numeric import NumberField
 
@@ -101,7 +102,7 @@ def text_of(document: Document) -> str:
 
 
 def passages(field: Field, label: Claims, answer: Claims, text: str) -> list[Passage]:
-    """The first few places that state the leaves on which a label and an answer differ."""
+    """The first few places that show the leaves on which a label and an answer differ."""
     pairs = differences(field, label, answer)
     sides = {
         LABEL: [(pair.field, pair.expected) for pair in pairs if pair.expected],
@@ -111,7 +112,7 @@ def passages(field: Field, label: Claims, answer: Claims, text: str) -> list[Pas
         _passage(side, leaf.show_value(claim.value), span, text)
         for side, leaves in sides.items()
         for leaf, claim in leaves[:VALUES_SOUGHT]
-        for span in islice(places(leaf, claim.value, text), PASSAGES_PER_VALUE)
+        for span in _sources(leaf, claim.value, text)
     ]
     return list(dict.fromkeys(found))
 
@@ -126,6 +127,20 @@ def places(leaf: Field, value: Any, text: str) -> Iterator[Span]:
             if scale != 1:
                 printed = leaf.with_amount(value, EXACT.divide(leaf.amount(value), scale))
                 yield from leaf.find(printed, text)
+
+
+def _sources(leaf: Field, value: Any, text: str) -> list[Span]:
+    """A number that no place states may be a misreading: of "14%", "(14)" or "€14", say."""
+    stated = list(islice(places(leaf, value, text), PASSAGES_PER_VALUE))
+    if stated or not isinstance(leaf, NumberField):
+        return stated
+    size = leaf.amount(value).copy_abs()
+    alike = (
+        (figure.start, figure.end)
+        for figure in figures(text)
+        if size in (figure.digits.with_point, figure.digits.with_comma)
+    )
+    return list(islice(alike, PASSAGES_PER_VALUE))
 
 
 def _passage(side: str, value: str, span: Span, text: str) -> Passage:

@@ -13,11 +13,13 @@ from extraction_bench.analysis.decision import (
     Standing,
     Terms,
 )
+from extraction_bench.analysis.intervals import ROUNDING
 
-_OBSTACLES: dict[Obstacle, str] = {
-    "below_min_score": "scores {score:.3f}, under the minimum of {terms.min_score:g}",
-    "too_slow": "has a p95 latency of {run.p95_s:.3g} s, over the limit of {terms.max_p95_s:g} s",
-    "latency_unknown": "has no measured latency to hold against the limit of {terms.max_p95_s:g} s",
+# By obstacle: what the runs that meet it have in common, and the figure to give for each.
+_OBSTACLES: dict[Obstacle, tuple[str, str]] = {
+    "below_min_score": ("Under the minimum of {0.min_score:g}", " ({0.score:.3f})"),
+    "too_slow": ("Over the p95 limit of {0.max_p95_s:g} s", " ({0.run.p95_s:.3g} s)"),
+    "latency_unknown": ("No measured latency to hold against {0.max_p95_s:g} s", ""),
 }
 _RUNS_NAMED = 3
 
@@ -31,13 +33,14 @@ def explain(
 ) -> str:
     """`choice` is the run that the rule arrived at, even if too little is known to recommend it."""
     if outcome == "too_few_documents":
-        return " ".join(_too_few(choice, documents))
+        return " ".join(_too_few(choice, standings[0], documents))
     if choice is None:
         return " ".join(_none_qualifies(standings, terms))
     return " ".join(
         [
+            _lead(choice, terms),
             *_case(choice, standings, documents),
-            *_doubt(choice),
+            *_doubt(choice, standings),
             *_terms(choice, terms),
             *_operation(choice, terms),
             *_left_out(choice, standings, terms),
@@ -45,12 +48,17 @@ def explain(
     )
 
 
-def _too_few(choice: Choice | None, documents: int) -> Iterator[str]:
-    if choice is None or choice.behind is None or choice.shortfall is None:
-        yield f"Too few documents to tell: {documents} scored, so no run is recommended."
-        yield f"A recommendation needs at least {FEWEST_DOCUMENTS}, and close runs need many more."
-        return
+def listed(names: Sequence[str]) -> str:
+    rest = len(names) - _RUNS_NAMED
+    return ", ".join(names[:_RUNS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _too_few(choice: Choice | None, top: Standing, documents: int) -> Iterator[str]:
     yield f"Too few documents to tell: on {documents:,}, no run is recommended."
+    if choice is None or choice.behind is None or choice.shortfall is None:
+        yield f"A recommendation needs at least {FEWEST_DOCUMENTS}, and close runs need many more."
+        yield f"So far no run scores higher than {top.run.name}, at {top.score:.3f}."
+        return
     yield (
         f"{choice.standing.run.name} scores {choice.standing.score:.3f} at {_cost(choice.standing)}"
         f" against {choice.best.score:.3f} for {choice.best.run.name}, and could be up to about"
@@ -63,11 +71,13 @@ def _none_qualifies(standings: Sequence[Standing], terms: Terms) -> Iterator[str
     if not standings:
         yield "None qualifies: there is no complete run, controls aside. Finish a run first."
         return
+    if not standings[0].score:
+        yield "None qualifies: every run scores zero. The files in errors/ show why."
+        return
     yield "None qualifies on these terms."
-    for standing in standings[:_RUNS_NAMED]:
-        yield f"{standing.run.name} {_misses(standing, terms)}."
-    if len(standings) > _RUNS_NAMED:
-        yield "Every other run misses a term too."
+    yield from _misses(standings, terms)
+    if not all(standing.obstacles for standing in standings):
+        yield "The rest score zero."
     for standing in standings:
         reaches = standing.interval.high >= (terms.min_score or 0)
         if reaches and standing.obstacles == ("below_min_score",):
@@ -78,20 +88,34 @@ def _none_qualifies(standings: Sequence[Standing], terms: Terms) -> Iterator[str
             return
 
 
+def _lead(choice: Choice, terms: Terms) -> str:
+    """Many read no further, so a term that is not shown to hold is named here."""
+    unshown = []
+    if choice.within_margin is False:
+        unshown.append(f"to be within your margin of {terms.margin:g}")
+    if choice.min_score_shown is False:
+        unshown.append(f"to meet your minimum of {terms.min_score:g}")
+    run = f"{choice.standing.run.name}, at {_cost(choice.standing)}"
+    if not unshown:
+        return f"Use {run}."
+    return f"The provisional choice is {run}: it is not shown {' or '.join(unshown)}."
+
+
 def _case(choice: Choice, standings: Sequence[Standing], documents: int) -> Iterator[str]:
     own, best = choice.standing, choice.best
     among = " that meets your terms" if any(standing.obstacles for standing in standings) else ""
-    yield f"Use {own.run.name}, at {_cost(own)}."
     score = f"{own.score:.3f} on {documents:,} documents"
     if choice.shortfall is None:
         yield (
-            f"It is the only complete run{among}, and scores {score}"
+            f"It is the only candidate{among}, and scores {score}"
             f" (95% interval {own.interval.low:.3f} to {own.interval.high:.3f})."
         )
     elif choice.behind is None:
-        yield f"It scores {score}, the highest of any run{among}."
+        level = _level_with(own, standings)
+        shared = f", level with {listed(level)}" if level else ""
+        yield f"It scores {score}, the highest of any run{among}{shared}."
         if any(_is_cheaper(other, own) for other in standings if not other.obstacles):
-            yield f"Every cheaper run{among} is worse by more than chance explains."
+            yield f"Every cheaper candidate{among} is worse by more than chance explains."
     else:
         yield (
             f"It scores {score}, against {best.score:.3f} for the best run{among},"
@@ -99,16 +123,25 @@ def _case(choice: Choice, standings: Sequence[Standing], documents: int) -> Iter
         )
 
 
-def _doubt(choice: Choice) -> Iterator[str]:
+def _level_with(own: Standing, standings: Sequence[Standing]) -> list[str]:
+    rivals = (other for other in standings if other is not own and not other.obstacles)
+    return [other.run.name for other in rivals if own.score - other.score <= ROUNDING]
+
+
+def _doubt(choice: Choice, standings: Sequence[Standing]) -> Iterator[str]:
     if choice.shortfall is None:
         return
     worse = f"it could be up to about {_rough(choice.shortfall)} worse"
     if choice.behind is None:
-        if choice.shortfall:
+        if _level_with(choice.standing, standings):
+            yield f"Equal scores do not prove them equal: {worse}."
+        elif choice.shortfall:
             yield f"Its lead is not proven: {worse} than another run."
     elif choice.behind.verdict == "open":
         yield f"The data cannot separate the two, which does not prove them equal: {worse}."
-        yield from _settling(choice)
+        # With a margin, the question is no longer whether there is any gap.
+        if choice.within_margin is None:
+            yield from _settling(choice)
     else:
         yield f"The gap is more than chance explains, and {worse}."
 
@@ -125,22 +158,21 @@ def _terms(choice: Choice, terms: Terms) -> Iterator[str]:
     if choice.within_margin:
         yield f"It is shown to be within your margin of {terms.margin:g}."
     elif choice.within_margin is not None:
-        needed = choice.documents_for_margin
-        remedy = (
-            f"about {_round_count(needed)} documents would probably settle it"
-            if needed
-            else "it is so near the margin that more documents may not settle it"
-        )
-        yield f"Whether it is within your margin of {terms.margin:g} is still open; {remedy}."
-    if choice.min_score_shown is False:
+        gap, needed = choice.best.score - choice.standing.score, choice.documents_for_margin
+        if gap > (terms.margin or 0) + ROUNDING:
+            yield f"The observed gap of {_small(gap)} is over your margin, and may be chance."
         yield (
-            f"Its score meets your minimum of {terms.min_score:g}, but its interval does not:"
-            f" the true score could be as low as {choice.standing.interval.low:.3f}."
+            f"Whether it is within the margin is open; about {_round_count(needed)} documents"
+            " would probably settle it."
+            if needed
+            else "It is so near the margin that more documents may not settle it."
         )
+    if choice.min_score_shown is False:
+        yield f"Its true score could be as low as {choice.standing.interval.low:.3f}."
 
 
 def _operation(choice: Choice, terms: Terms) -> Iterator[str]:
-    run, repeats = choice.standing.run, choice.standing.repeats
+    run, repeats, best = choice.standing.run, choice.standing.repeats, choice.best.run
     latency = "unknown" if run.p95_s is None else f"{run.p95_s:.2f} s"
     yield f"Its p95 latency is {latency} and its failure rate {100 * run.failure_rate:.3g}%."
     if repeats is not None:
@@ -149,24 +181,25 @@ def _operation(choice: Choice, terms: Terms) -> Iterator[str]:
             f" {max(repeats.scores):.3f} (standard deviation {repeats.deviation:.3f})."
         )
     if choice.monthly_usd is not None:
-        yield f"{terms.volume:,.0f} documents a month would cost {_dollars(choice.monthly_usd)}."
+        dearer = None if best is run else terms.monthly_usd(best)
+        beside = "" if dearer is None else f", against {_dollars(dearer)} with {best.name}"
+        monthly = _dollars(choice.monthly_usd)
+        yield f"{terms.volume:,.0f} documents a month would cost {monthly}{beside}."
 
 
 def _left_out(choice: Choice, standings: Sequence[Standing], terms: Terms) -> Iterator[str]:
     if standings[0].obstacles:
-        top = standings[0]
-        yield f"{top.run.name} scores {top.score:.3f}, but {_misses(top, terms)}."
-    if choice.shortfall is not None and any(
-        standing.run.usd_per_1000 is None for standing in standings if not standing.obstacles
-    ):
-        yield "A run of unknown cost is never taken to be the cheapest."
+        yield f"The highest score, {standings[0].score:.3f}, misses your terms."
+    yield from _misses(standings, terms)
+    unpriced = [s.run.name for s in standings if not s.obstacles and s.run.usd_per_1000 is None]
+    if unpriced and choice.shortfall is not None:
+        yield f"The cost of {listed(unpriced)} is unknown, which is never taken to be the lowest."
 
 
-def _misses(standing: Standing, terms: Terms) -> str:
-    return " and ".join(
-        _OBSTACLES[obstacle].format(score=standing.score, run=standing.run, terms=terms)
-        for obstacle in standing.obstacles
-    )
+def _misses(standings: Sequence[Standing], terms: Terms) -> Iterator[str]:
+    for obstacle, (term, figure) in _OBSTACLES.items():
+        if runs := [s.run.name + figure.format(s) for s in standings if obstacle in s.obstacles]:
+            yield f"{term.format(terms)}: {listed(runs)}."
 
 
 def _is_cheaper(first: Standing, second: Standing) -> bool:

@@ -35,10 +35,9 @@ _NO_TERMS = Terms()
 
 
 def recommend(candidates: Sequence[Candidate], terms: Terms = _NO_TERMS) -> Recommendation:
-    """Decide among runs with distinct names. Complete ones must hold the same documents."""
-    ranked = [run for run in candidates if run.complete and run.eligible]
-    scores = {run.name: estimate(*run.repeats) for run in ranked}
-    ranked.sort(key=lambda run: (-round(scores[run.name].value, 12), _cost(run), run.name))
+    """Decide among runs with distinct names, on the same documents."""
+    scores = {run.name: estimate(*run.repeats) for run in candidates}
+    ranked = sorted(candidates, key=lambda r: (-round(scores[r.name].value, 12), _cost(r), r.name))
     standings = _standings(ranked, scores, terms)
     documents = len(ranked[0].repeats[0]) if ranked else 0
     qualified = [standing for standing in standings if not standing.obstacles]
@@ -46,7 +45,7 @@ def recommend(candidates: Sequence[Candidate], terms: Terms = _NO_TERMS) -> Reco
     choice = None
     if ranked and documents < FEWEST_DOCUMENTS:
         outcome = "too_few_documents"
-    elif qualified:
+    elif qualified and qualified[0].score:
         choice = _choose(qualified, scores, terms, _pairs(ranked))
         outcome = "recommended" if _is_informed(choice, terms) else "too_few_documents"
     return Recommendation(
@@ -113,7 +112,6 @@ def _choose(
         within_margin = shortfall <= terms.margin
         undecided = [gap for gap, limit in zip(gaps, limits) if limit > terms.margin]
         needed = _documents_for_margin(undecided, terms.margin)
-    cost = standing.run.usd_per_1000
     return Choice(
         standing,
         best,
@@ -122,7 +120,7 @@ def _choose(
         within_margin,
         needed,
         None if terms.min_score is None else standing.interval.low >= terms.min_score,
-        None if cost is None or terms.volume is None else cost * terms.volume / 1000,
+        terms.monthly_usd(standing.run),
     )
 
 

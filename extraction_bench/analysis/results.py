@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import comb, inf
 from typing import NamedTuple
 
 from extraction_bench.analysis.bootstrap import Bootstrap, bootstrap
+from extraction_bench.analysis.corrections import Corrections
 from extraction_bench.analysis.decision import Recommendation, Terms
 from extraction_bench.analysis.intervals import (
     Comparison,
@@ -19,6 +20,7 @@ from extraction_bench.analysis.intervals import (
     difference,
     documents_to_detect,
 )
+from extraction_bench.analysis.reasons import listed
 from extraction_bench.analysis.recommendation import recommend
 from extraction_bench.analysis.review import Review, review
 from extraction_bench.analysis.run_result import RunResult
@@ -55,6 +57,7 @@ class Results:
     board: Scoreboard = field(repr=False)
     terms: Terms
     corrected: Results | None = None  # the same runs under the user's corrections
+    corrections: Corrections | None = field(default=None, repr=False)
 
     @property
     def task(self) -> Task:
@@ -90,6 +93,10 @@ class Results:
         return sorted(alone, key=_place)
 
     @property
+    def current(self) -> Sequence[RunResult]:
+        return [row for row in self.rows if not row.run.earlier]
+
+    @property
     def ranked(self) -> Sequence[RunResult]:
         return [row for row in self.rows if row.ranked and self.labelled]
 
@@ -102,7 +109,7 @@ class Results:
     def successor(self, earlier: RunResult) -> RunResult | None:
         """The current run of the same model that differs least from an earlier one."""
         identity = earlier.run.identity
-        heirs = [r for r in self.rows if not r.run.earlier and r.run.model == identity.model]
+        heirs = [row for row in self.current if row.run.model == identity.model]
         return min(heirs, key=lambda r: len(r.run.identity.changes_from(identity)), default=None)
 
     def ci(self, result: RunResult) -> Interval | None:
@@ -136,21 +143,23 @@ class Results:
         found = self.recommendation
         label = found.choice.standing.run.name if found.choice else None
         chosen = next((row for row in self.ranked if row.label == label), None)
-        return Advice(found.outcome, chosen, found.reason + self._on_baselines())
+        asides = [*self._on_baselines(), *self._on_incomplete()] if chosen else []
+        return Advice(found.outcome, chosen, " ".join([found.reason, *asides]))
 
-    def _on_baselines(self) -> str:
+    def _on_baselines(self) -> Iterator[str]:
         """A sentence on the best baseline that was left out, where leaving it out could matter."""
         contenders = self._contenders
         gap = next((gap for gap in self.differences if gap.other not in contenders), None)
-        if gap is None or (gap.comparison.verdict != "open" and len(contenders) > 1):
-            return ""
-        close = ", which the data cannot separate from the best" * (
-            gap.comparison.verdict == "open"
-        )
-        return (
-            f" A baseline competes only when it scores highest: {gap.other.label} scores "
-            f"{gap.other.score:.3f}{close}."
-        )
+        close = gap is not None and gap.comparison.verdict == "open"
+        if gap and (close or len(contenders) == 1):
+            yield (
+                f"A baseline competes only when it scores highest: {gap.other.label} scores "
+                f"{gap.other.score:.3f}{', which the data cannot separate from the best' * close}."
+            )
+
+    def _on_incomplete(self) -> Iterator[str]:
+        if labels := [row.label for row in self.current if not row.run.complete]:
+            yield f"Incomplete, and so not considered: {listed(labels)}."
 
     @cached_property
     def differences(self) -> Sequence[Difference]:
@@ -195,6 +204,12 @@ class Results:
             )
         if any(row.simulated for row in self.rows):
             notes.append("Simulated models are made up: their figures say nothing of real ones.")
+        if (
+            task.labels
+            and not task.references
+            and not any(any(cells.values()) for cells in task.labels.values())
+        ):
+            notes.append("Every label is empty, so only an empty answer can be right.")
         if task.drafted_by:
             notes.append(
                 f"The labels began as the answers of {', '.join(task.drafted_by)}, so they may "
@@ -205,10 +220,6 @@ class Results:
     @cached_property
     def _rows_by_run(self) -> Mapping[str, RunResult]:
         return {run.name: row for row in self.rows for run in row.repeats}
-
-
-def results(board: Scoreboard, terms: Terms, corrected_board: Scoreboard | None = None) -> Results:
-    return Results(board, terms, Results(corrected_board, terms) if corrected_board else None)
 
 
 def _labels(runs: Sequence[ScoredRun]) -> dict[str, str]:

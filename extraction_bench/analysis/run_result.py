@@ -128,6 +128,15 @@ class RunResult:
         return {name: breakdowns.field_result(task, f, scored) for name, f in task.fields.items()}
 
     @cached_property
+    def paths(self) -> Mapping[str, FieldResult]:
+        """Each field, followed by its leaves."""
+        return {
+            path: found
+            for name, field in self.fields.items()
+            for path, found in {name: field, **field.leaves}.items()
+        }
+
+    @cached_property
     def slices(self) -> Sequence[Slice]:
         if self.score is None:
             return []
@@ -151,9 +160,9 @@ class RunResult:
         return self._ids(UNFINISHED)
 
     def _ids(self, statuses: Sequence[str]) -> list[str]:
-        by_document = zip(self.board.task.documents, *(run.states for run in self.repeats))
         if not any(self.run.statuses[status] for status in statuses):
             return []
+        by_document = zip(self.board.task.documents, *(run.states for run in self.repeats))
         return [
             document.id
             for document, *states in by_document

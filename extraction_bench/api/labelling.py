@@ -73,7 +73,8 @@ def draft_labels(opened: OpenTask) -> LabelDraft:
             f"A spreadsheet would respell values such as {fragile[0]}. Import the sheet with every "
             "column as text, in place of opening it."
         )
-    notices += write_sheet(path, SHEET_COLUMNS, rows, task).notices
+    # A selection's rows are too few to replace a whole sheet.
+    notices += write_sheet(path, SHEET_COLUMNS, rows, task, replace=task.whole).notices
     return LabelDraft(path, list(voters(board)), cells, task_file, line, notices)
 
 

@@ -6,13 +6,13 @@ import contextlib
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.analysis.corrections import read_corrections
+from extraction_bench.analysis.corrections import Corrections, read_corrections
 from extraction_bench.analysis.decision import Terms
-from extraction_bench.analysis.results import Results, results
+from extraction_bench.analysis.results import Results
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import raise_problems
 from extraction_bench.files import write_file
@@ -22,8 +22,8 @@ from extraction_bench.reports.results_json import results_json
 from extraction_bench.reports.results_markdown import results_markdown
 from extraction_bench.reports.results_terminal import summary
 from extraction_bench.reports.review_files import review_files, write_corrections_sheet
-from extraction_bench.scoring.scoreboard import score_workspace, task_runs
-from extraction_bench.tasks.task import Task
+from extraction_bench.runs.store import Workspace
+from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace, task_runs
 
 SELECTION_FOLDER = "selection"
 
@@ -60,14 +60,17 @@ class ReportPlan:
 
     opened: OpenTask
     terms: Terms
-    corrected: Task | None
+    corrections: Corrections | None
     sqlite: Path | None
 
     def results(self) -> Results:
         """Scores the runs as they are now, and writes nothing."""
         task, scorer, workspace = self.opened.task, self.opened.suite.scorer, self.opened.workspace
-        corrected = score_workspace(self.corrected, scorer, workspace) if self.corrected else None
-        return results(score_workspace(task, scorer, workspace), self.terms, corrected)
+        board = score_workspace(task, scorer, workspace)
+        if self.corrections is None:
+            return Results(board, self.terms)
+        corrected = Results(_rescored(board, self.corrections, workspace), self.terms)
+        return Results(board, self.terms, corrected, self.corrections)
 
     def write(self) -> Report:
         found, workspace = self.results(), self.opened.workspace
@@ -112,7 +115,7 @@ def plan_report(
     corrected = read_corrections(corrections, opened.task)
     for notice in corrected.notices:
         opened.context.monitor.notice(notice)
-    return ReportPlan(opened, terms, corrected.task, sqlite)
+    return ReportPlan(opened, terms, corrected, sqlite)
 
 
 def make_report(
@@ -122,6 +125,21 @@ def make_report(
     sqlite: Path | None = None,
 ) -> Report:
     return plan_report(opened, terms, corrections, sqlite).write()
+
+
+def _rescored(board: Scoreboard, corrections: Corrections, workspace: Workspace) -> Scoreboard:
+    """Only corrected documents are read again: one may need an answer that scoring ignored."""
+    task, stored = corrections.task, {run.name: run for run in workspace.runs()}
+    changed = {at: it for at, it in enumerate(task.documents) if it.id in corrections.changed}
+    runs = []
+    for run in board.runs:
+        tallies = list(run.tallies)
+        for position, document in changed.items():
+            record = stored[run.name].record(document)
+            answer = record.reading(task.fields).cells if record else {}
+            tallies[position] = board.scorer.tally(task, document, answer)
+        runs.append(replace(run, tallies=tallies))
+    return Scoreboard(task, board.scorer, runs)
 
 
 def _texts(found: Results) -> dict[str, str]:

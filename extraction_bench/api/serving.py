@@ -12,7 +12,7 @@ from extraction_bench.analysis.gates.comparison import require_baseline
 from extraction_bench.analysis.gates.ground import Side, compare_sides
 from extraction_bench.analysis.gates.policy import read_policy
 from extraction_bench.analysis.gates.verdict import Verdict
-from extraction_bench.analysis.results import results
+from extraction_bench.analysis.results import Results
 from extraction_bench.api.jobs import among, named_jobs, offline_names, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.reporting import plan_report
@@ -127,7 +127,7 @@ class Service:
         _require("extractor", name, self.extractors)
         board = self._side(name).board
         with self._scoring:
-            return {"extractor": name, **score_json(results(board, Terms()))}
+            return {"extractor": name, **score_json(Results(board, Terms()))}
 
     def compare(self, baseline: str, candidate: str) -> Verdict:
         for name in (baseline, candidate):

@@ -19,8 +19,8 @@ def filled(columns: Columns, rows: Sequence[RunResult]) -> dict[str, list[str]]:
     return {heading: found for heading, found in cells.items() if set(found) - {NONE}}
 
 
-def title(row: RunResult) -> str:
-    marks = [mark for mark in row.marks if mark not in row.label.split("-")[:1]]
+def title(row: RunResult, *without: str) -> str:
+    marks = [mark for mark in row.marks if mark not in (*without, row.label.partition("-")[0])]
     return f"{row.label} ({', '.join(marks)})" if marks else row.label
 
 
@@ -48,6 +48,12 @@ def per_1000(row: RunResult) -> str:
 
 def metric_column(metric: str) -> Column:
     return lambda row: score(row.metrics[metric])
+
+
+def corrections_heading(results: Results) -> str:
+    decisions = results.corrections.decisions if results.corrections else {}
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in decisions.items() if number)
+    return f"With your corrections ({counts or 'none'})"
 
 
 def corrected_column(results: Results, column: Column) -> Column:

@@ -77,7 +77,10 @@ def _recommendation(results: Results) -> Json:
         "best": next(r.name for r in results.ranked if r.label == choice.best.run.name),
         "could_be_worse_by": choice.shortfall,
         "documents_to_settle": choice.behind and choice.behind.documents_to_settle,
+        "provisional": choice.provisional,
         "within_margin": choice.within_margin,
+        "documents_to_settle_margin": choice.documents_for_margin,
+        "min_score_shown": choice.min_score_shown,
         "monthly_usd": choice.monthly_usd,
     }
 
@@ -182,7 +185,6 @@ def _repeats(results: Results, row: RunResult) -> Json:
 
 
 def _difference(found: Difference) -> Json:
-
     return {
         "top": found.top.name,
         "other": found.other.name,

@@ -20,7 +20,6 @@ _VERDICTS = {"better": "the top run is better", "open": "open", "worse": "open"}
 
 def results_markdown(results: Results, chart_file: str | None) -> str:
     task = results.task
-    rows = [row for row in results.rows if not row.run.earlier]
     blocks = [
         f"# Results: {escape(task.name)} ({escape(task.split)})",
         _led(results.advice.reason),
@@ -28,7 +27,7 @@ def results_markdown(results: Results, chart_file: str | None) -> str:
         f"![{words(results.metric)} against cost]({chart_file})" if chart_file else "",
     ]
     for heading, section in _SECTIONS.items():
-        if found := list(filter(None, section(results, rows))):
+        if found := list(filter(None, section(results, results.current))):
             blocks += [f"## {heading}", *found]
     return markdown.document(blocks)
 
@@ -49,7 +48,7 @@ def _scores(results: Results, rows: Rows) -> Blocks:
         "Repeated quotes": lambda row: count(row.repeated_quotes),
     }
     if not results.labelled:
-        yield run_table(rows, wanted)
+        yield run_table(rows, wanted, title=columns.title)
         return
     notes = [
         f"Documents: {len(results.task.documents):,}. One without a usable answer scores as empty.",
@@ -60,7 +59,8 @@ def _scores(results: Results, rows: Rows) -> Blocks:
     if not all(row.ranked for row in rows):
         notes.append("Controls and incomplete runs come last, and are never recommended.")
     yield from explained(
-        run_table(rows, {**wanted, "Per 1,000": columns.per_1000}), " ".join(notes)
+        run_table(rows, {**wanted, "Per 1,000": columns.per_1000}, title=columns.title),
+        " ".join(notes),
     )
 
 
@@ -76,7 +76,8 @@ def _corrections(results: Results, rows: Rows) -> Blocks:
     wanted["95% bootstrap, corrected"] = columns.corrected_column(
         results, lambda row: span(corrected.ci(row))
     )
-    yield from explained(run_table(rows, wanted), "All other sections use the original labels.")
+    note = f"{columns.corrections_heading(results)}. All other sections use the original labels."
+    yield from explained(run_table(rows, wanted), note)
 
 
 def _differences(results: Results, rows: Rows) -> Blocks:
@@ -91,12 +92,12 @@ def _differences(results: Results, rows: Rows) -> Blocks:
         "Documents to settle": lambda row: count(of[row].comparison.documents_to_settle),
         f"To detect {SMALL_GAP}": lambda row: count(of[row].documents_for_small_gap),
     }
-    yield f"Each run against {escape(columns.title(results.ranked[0]))}, on the same documents."
+    yield f"Each run against {escape(results.ranked[0].label)}, on the same documents."
     yield run_table(list(of), wanted)
     if any(found.comparison.verdict == "open" for found in of.values()):
         yield (
             "Open means that the data cannot separate the two, and does not prove them equal. "
-            "The numbers of documents are totals, for 80% power at the 5% level."
+            "Numbers of documents are totals, for 80% power at the 5% level."
         )
 
 
@@ -114,36 +115,31 @@ def _repeats(results: Results, rows: Rows) -> Blocks:
 
 def _fields(results: Results, rows: Rows) -> Blocks:
     rows = [row for row in rows if row.fields]
-    found = {
-        row: {
-            path: part
-            for name, field in row.fields.items()
-            for path, part in {name: field, **field.leaves}.items()
-        }
-        for row in rows
-    }
 
-    def by_field(cell: Callable[[FieldResult], str]) -> str:
-        def column(path: str) -> Column:
-            return lambda row: cell(found[row][path])
+    def column(path: str, cell: Callable[[FieldResult], str]) -> Column:
+        return lambda row: cell(row.paths[path])
 
-        return run_table(
-            rows, {path: column(path) for row in rows[:1] for path in found[row]}, True
-        )
-
-    tables = {
-        "F1": by_field(lambda f: score(f.score()) if any(f.counts) else NONE),
-        "Values wrong / missed / invented": by_field(
-            lambda f: f"{f.wrong:,} / {f.missed:,} / {f.invented:,}"
-        ),
-        "Correct blanks, of the cells that have no label": by_field(
-            lambda f: f"{f.correct_blanks:,} of {f.blanks:,}" if f.blanks else NONE
-        ),
-    }
-    for caption, table in tables.items():
-        if table:
+    for caption, cell in _FIELD_TABLES.items():
+        wanted = {path: column(path, cell) for row in rows[:1] for path in row.paths}
+        if table := run_table(rows, wanted, turn=True):
             yield f"{caption}:"
             yield table
+
+
+def _f1_and_errors(field: FieldResult) -> str:
+    errors = (field.wrong, field.missed, field.invented)
+    bracket = f" ({' / '.join(map(count, errors))})" if any(errors) else ""
+    return score(field.score()) + bracket if any(field.counts) else NONE
+
+
+def _blanks(field: FieldResult) -> str:
+    return f"{field.correct_blanks:,} of {field.blanks:,}" if field.blanks else NONE
+
+
+_FIELD_TABLES = {
+    "F1, and in brackets the values that are wrong / missed / invented": _f1_and_errors,
+    "Correct blanks, of the cells that have no label": _blanks,
+}
 
 
 def _slices(results: Results, rows: Rows) -> Blocks:

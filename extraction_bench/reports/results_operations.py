@@ -11,13 +11,16 @@ from extraction_bench.extractors.replies import CLASSES
 from extraction_bench.reports import results_columns as columns
 from extraction_bench.reports.markdown import bullets, code, escape
 from extraction_bench.reports.results_columns import Column, count
-from extraction_bench.reports.results_tables import Blocks, Rows, run_table
+from extraction_bench.reports.results_tables import Blocks, Rows, run_table, short_title
 
 _IDS_SHOWN = 20
 
 
 def cost(results: Results, rows: Rows) -> Blocks:
-    yield run_table(rows, columns.COST)
+    # Without calls, the price beside each score is all that there is to say.
+    if results.labelled and not any(row.operations.requests for row in rows):
+        return
+    yield run_table(rows, columns.COST, title=short_title if results.labelled else columns.title)
     if any(row.operations.unconfirmed_usd for row in rows):
         yield "Unconfirmed is the most that calls with an unknown outcome may have added."
 

@@ -8,7 +8,7 @@ from extraction_bench.analysis.run_result import RunResult
 from extraction_bench.reports import markdown
 from extraction_bench.reports import results_columns as columns
 from extraction_bench.reports.markdown import escape
-from extraction_bench.reports.results_columns import NONE, Columns
+from extraction_bench.reports.results_columns import NONE, Column, Columns
 
 Rows = Sequence[RunResult]
 Blocks = Iterator[str]  # of Markdown; an empty one is left out
@@ -16,10 +16,15 @@ Blocks = Iterator[str]  # of Markdown; an empty one is left out
 _MOST_COLUMNS = 9
 
 
-def run_table(rows: Rows, wanted: Columns, turn: bool = False) -> str:
+def short_title(row: RunResult) -> str:
+    """Where answers came from says nothing of the figures, so only the first table gives it."""
+    return columns.title(row, "imported")
+
+
+def run_table(rows: Rows, wanted: Columns, turn: bool = False, title: Column = short_title) -> str:
     """A line for each run. With `turn`, a column for each if that makes a wide table narrower."""
     cells = columns.filled(wanted, rows)
-    lines = [["Run", *cells], *zip(map(columns.title, rows), *cells.values())]
+    lines = [["Run", *cells], *zip(map(title, rows), *cells.values())]
     if turn and len(cells) > max(_MOST_COLUMNS, len(rows)):
         lines = list(zip(*lines))
     header, *body = ([escape(cell) if cell != NONE else cell for cell in line] for line in lines)

@@ -15,13 +15,13 @@ _WIDTH = 100
 
 
 def summary(results: Results, files: Sequence[str]) -> str:
-    task, corrected = results.task, results.corrected
-    current = [row for row in results.rows if not row.run.earlier]
+    task, corrected, current = results.task, results.corrected, results.current
     paragraphs = [
         f"{task.name} ({task.split}), documents: {len(task.documents):,}",
         results.advice.reason,
-        *([f"With your corrections: {corrected.advice.reason}"] if corrected else []),
     ]
+    if corrected:
+        paragraphs.append(f"{columns.corrections_heading(results)}: {corrected.advice.reason}")
     notes = results.notes
     if earlier := len(results.rows) - len(current):
         notes.append(f"Earlier runs, listed apart in the report: {earlier}.")
@@ -51,7 +51,7 @@ def _columns(results: Results) -> Columns:
     headline = columns.metric_column(results.metric)
     return {
         words(results.metric): headline,
-        "95% bootstrap": lambda row: span(results.ci(row)),
+        "95% interval": lambda row: span(row.interval),
         "Corrected": columns.corrected_column(results, headline),
         "Per 1,000": columns.per_1000,
         "Cost": lambda row: NONE if results.labelled else usd(row.operations.cost_usd),

@@ -36,15 +36,16 @@ def sheet_name(stem: str, task: Task) -> str:
     return f"{stem}.csv" if task.split == task.splits[0] else f"{stem}-{split_name(task)}.csv"
 
 
-def write_sheet(path: Path, columns: Sequence[str], rows: Sequence[Row], task: Task) -> Written:
-    """Replace a sheet that nobody has edited. An edited one gains the rows that it lacks.
+def write_sheet(
+    path: Path, columns: Sequence[str], rows: Sequence[Row], task: Task, replace: bool = True
+) -> Written:
+    """Replace, if allowed, a sheet that nobody has edited. Any other gains the rows that it lacks.
 
     Where rows cannot be added safely, they go to another file beside it.
     """
     notices = []
     for target in _names(path):
-        # A selection's rows are too few to replace a whole sheet.
-        if not target.exists() or (task.whole and _untouched(target)):
+        if not target.exists() or (replace and _untouched(target)):
             _replace(target, columns, rows)
             break
         try:

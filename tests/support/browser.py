@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 from extraction_bench.analysis.decision import Terms
-from extraction_bench.analysis.results import results
+from extraction_bench.analysis.results import Results
 from extraction_bench.expressions.checks import parse_check
 from extraction_bench.runs.identity import PREDICTIONS, Identity
 from extraction_bench.scoring.fields import FieldScorer, read_answer
@@ -53,7 +53,7 @@ def results_of(fields, texts, labels, answers, evidence=False, checks=()):
         )
         for cost, (model, own) in enumerate(answers.items(), 1)
     ]
-    return results(Scoreboard(task, scorer, runs), Terms())
+    return Results(Scoreboard(task, scorer, runs), Terms())
 
 
 @unittest.skipUnless(importlib.util.find_spec("playwright"), "needs playwright")

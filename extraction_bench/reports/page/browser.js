@@ -39,7 +39,8 @@ function passageLinks(viewer, { label }, answers) {
 
 function errorBrowser(root) {
   const { task, runs, fields, categories, kinds, cases, sheet } = readData("errors-data");
-  const cellOf = ({ document, field, label }) => ({ id: documents()[document].id, field, label });
+  const cellOf = ({ document, field, label }) =>
+    ({ id: documents()[document].id, field, label: label || sheet?.empty });
   const book = sheet && decisionBook(task, sheet, cases.map(cellOf));
   const groups = [
     ["any shared error", (found) => found.shared],
@@ -113,8 +114,9 @@ function errorBrowser(root) {
   }
 
   function drawExporter() {
-    const decided = book.rows().length;
-    fill(exporter, `Export ${plural(decided, "decision")}`).setAttribute("aria-disabled", !decided);
+    const rows = book.rows();
+    const decided = rows.filter((row) => row.decision).length;
+    fill(exporter, `Export ${plural(decided, "decision")}`).setAttribute("aria-disabled", !rows.length);
   }
 
   fill(root,
@@ -122,7 +124,7 @@ function errorBrowser(root) {
       labelled("Model", model), labelled("Field", field), labelled("Category", category), labelled("Search", search)),
     el("div", { class: "browser" }, el("div", { class: "listing" }, pages.element, list), detail),
     book && el("div", { class: "export" }, exporter,
-      note("Then rescore at no cost with ", el("code", {}, "report --corrections page-corrections.csv"))));
+      note("Then rescore at no cost with ", el("code", {}, "report --corrections corrections.page.csv"))));
   if (book) drawExporter();
   filter();
 }

@@ -6,7 +6,7 @@ from extraction_bench.analysis import corrections
 from extraction_bench.analysis.categories import CATEGORIES
 from extraction_bench.analysis.mismatches import KINDS
 from extraction_bench.analysis.results import Results
-from extraction_bench.reports.page.cases import Cases, earlier_decisions
+from extraction_bench.reports.page.cases import Cases
 from extraction_bench.reports.page.markup import data_block, note
 from extraction_bench.reports.page.parts import Section, needs_script
 from extraction_bench.reports.page.texts import Texts
@@ -39,11 +39,10 @@ def error_browser(results: Results, texts: Texts) -> Section:
 
 
 def _sheet(results: Results) -> dict[str, object]:
-    corrected = results.corrected.task if results.corrected else None
     return {
         "columns": corrections.COLUMNS,
         "empty": corrections.NO_LABEL,
-        "decided": list(earlier_decisions(results.task, corrected)) if corrected else [],
+        "decided": results.corrections.rows if results.corrections else [],
     }
 
 

@@ -16,7 +16,6 @@ from extraction_bench.analysis.run_result import RunResult
 from extraction_bench.reports.page.search import Search
 from extraction_bench.reports.page.texts import Texts
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
-from extraction_bench.tasks.task import Task
 from extraction_bench.values.field import Claims
 
 MOST_CASES = 10_000
@@ -135,23 +134,3 @@ def _shared_part(error: SharedError) -> dict[str, Any]:
         "votes": f"{error.votes} of {error.voters}",
         "offer": corrections.offer(error.votes, error.voters, error.answer),
     }
-
-
-def earlier_decisions(task: Task, corrected: Task) -> Iterator[dict[str, str]]:
-    """The changes that a corrections file made, as rows of one, so that an export keeps them."""
-    sides = {
-        corrections.ACCEPT: (task.labels, corrected.labels),
-        corrections.BOTH: (task.alternatives, corrected.alternatives),
-    }
-    for decision, (old, new) in sides.items():
-        for id, cells in new.items():
-            for name, claims in cells.items():
-                if claims != old.get(id, {}).get(name):
-                    field = task.fields[name]
-                    yield {
-                        "id": id,
-                        "field": name,
-                        "label": field.show(task.labels[id].get(name, ())),
-                        "new_value": field.show(claims),
-                        "decision": decision,
-                    }

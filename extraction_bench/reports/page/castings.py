@@ -20,6 +20,18 @@ def castings(task: Task, tally: Tally) -> list[dict[str, Any]]:
     return [_casting(task, tally, *pair) for pair in zip(task.checks, tally.checks)]
 
 
+def standing(result: CheckResult) -> str:
+    if result.holds is None or result.difference is None:
+        return "Not checked"
+    return (
+        "Adds up" if result.holds else f"Difference {accounting(_bracketed(result.difference), 2)}"
+    )
+
+
+def _bracketed(difference: Decimal) -> Decimal:
+    return difference.copy_abs().copy_negate()
+
+
 def _casting(task: Task, tally: Tally, check: Check, result: CheckResult) -> dict[str, Any]:
     """One that fails has `rows`: its parts, their total, the reported figure, the difference."""
     entry = {"rule": check.text, "holds": result.holds, "missing": [*map(caption, result.missing)]}
@@ -40,7 +52,7 @@ def _casting(task: Task, tally: Tally, check: Check, result: CheckResult) -> dic
     rows += [
         ("Adds up to" if rows else "The rule gives", computed),
         (subject, reported),
-        (f"Difference, {'over' if gap > 0 else 'short'}", gap.copy_abs().copy_negate()),
+        (f"Difference, {'over' if gap > 0 else 'short'}", _bracketed(gap)),
     ]
     return {**entry, "rows": [(name, accounting(amount, 2)) for name, amount in rows]}
 

@@ -32,16 +32,16 @@ function decisionBook(task, { columns, empty, decided }, cells) {
   }
   const load = () => withStorage((storage) => (made = byKey(JSON.parse(storage.getItem(storageKey) ?? "[]"))));
   const rows = () => [...new Map([...fromFile, ...made])]
-    .filter(([key, row]) => known.has(key) && row.decision)
+    .filter(([key, row]) => known.has(key) && (row.decision || row.note))
     .map(([, row]) => row);
 
   function download() {
     const lines = rows().map((row) => {
-      const written = { ...row, label: row.label || empty, new_value: row.new_value || empty };
+      const written = { ...row, new_value: row.new_value || empty };
       return columns.map((column) => written[column] ?? "");
     });
     const href = URL.createObjectURL(new Blob([csvText([columns, ...lines])], { type: "text/csv" }));
-    el("a", { href, download: "page-corrections.csv" }).click();
+    el("a", { href, download: "corrections.page.csv" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -10,8 +9,8 @@ from typing import NamedTuple
 from extraction_bench.analysis.mismatches import nearest_label
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.evidence import Citation, Grounding
-from extraction_bench.values.field import Claim, Field, Pair
+from extraction_bench.values.evidence import Citation, Grounding, map_leaves
+from extraction_bench.values.field import Claim, Claims, Field, Pair
 from extraction_bench.values.numeric import Money
 
 
@@ -55,23 +54,33 @@ class Figure(NamedTuple):
 
 def figures(task: Task, document_id: str, tally: Tally) -> Iterator[Figure]:
     for name, field in task.fields.items():
-        cell = tally.cells[name]
-        citations = defaultdict(list)
-        for (_, leaf, claim), found in zip(field.leaves(cell.answer), cell.citations):
-            citations[leaf.name, claim].append(found)
-        for pair in _pairs(task, document_id, field, cell):
-            own = citations[pair.field.name, pair.answered] if pair.answered else []
-            citation = own.pop(0) if own else None
+        answer, citations = _as_scored(field, tally.cells[name])
+        for pair in _pairs(task, document_id, field, answer):
+            citation = citations.get(id(pair.answered))
             yield Figure(pair, _outcome(pair, citation), citation)
 
 
-def _pairs(task: Task, document_id: str, field: Field, cell: Cell) -> Sequence[Pair]:
+def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, Citation]]:
+    """The answer as `cited_pairs` matches it, and each leaf's citation by the leaf's identity.
+
+    Equal leaves of two items cite different lines, so a leaf's content cannot be the key.
+    """
+    remaining, citations = iter(cell.citations), {}
+
+    def mark(claim: Claim) -> Claim:
+        citation = next(remaining)
+        marked = Claim(claim.value, citation.status)
+        citations[id(marked)] = citation
+        return marked
+
+    return map_leaves(field, cell.answer, mark), citations
+
+
+def _pairs(task: Task, document_id: str, field: Field, answer: Claims) -> Sequence[Pair]:
     if not task.labels:  # nothing can contradict a figure but its own source
-        own = [
-            Pair(path, leaf, None, claim, True) for path, leaf, claim in field.leaves(cell.answer)
-        ]
+        own = [Pair(path, leaf, None, claim, True) for path, leaf, claim in field.leaves(answer)]
         return own or [Pair(field.name, field, None, None, False)]
-    return field.pair(nearest_label(task, document_id, field, cell.answer), cell.answer)
+    return field.pair(nearest_label(task, document_id, field, answer), answer)
 
 
 def _outcome(pair: Pair, citation: Citation | None) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 
 from extraction_bench.analysis.breakdowns import FieldResult
 from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
 from extraction_bench.reports.page.markup import Content, Html, note, table, tag
 from extraction_bench.reports.page.parts import Section, caption, run_name
 from extraction_bench.reports.results_columns import words
@@ -20,11 +19,10 @@ _SHADES = "The stronger the shade, the lower the score."
 
 
 def by_field(results: Results) -> Section | None:
-    rows = [row for row in _current(results) if row.fields]
+    rows = [row for row in results.current if row.fields]
     if not rows:
         return None
-    columns = [_with_leaves(row) for row in rows]
-    f1 = [(name, [_field_score(column[name], "f1") for column in columns]) for name in columns[0]]
+    f1 = [(path, [_field_score(row.paths[path], "f1") for row in rows]) for path in rows[0].paths]
     body = [_heat("F1 by field", "Field", map(run_name, rows), f1)]
     if results.task.evidence:
         traced = [
@@ -36,20 +34,12 @@ def by_field(results: Results) -> Section | None:
     return Section("fields", "Fields", f"F1 of each field. {_SHADES}", body)
 
 
-def _with_leaves(row: RunResult) -> dict[str, FieldResult]:
-    return {
-        path: found
-        for name, field in row.fields.items()
-        for path, found in {name: field, **field.leaves}.items()
-    }
-
-
 def _field_score(found: FieldResult, metric: str) -> float | None:
     return found.score(metric) if found.counts.expected or found.counts.answered else None
 
 
 def by_slice(results: Results) -> Section | None:
-    rows = [row for row in _current(results) if row.slices]
+    rows = [row for row in results.current if row.slices]
     if not rows:
         return None
     groups = {one.group for one in rows[0].slices}
@@ -81,10 +71,6 @@ def agreement(results: Results) -> Section | None:
     ]
     about = "The share of cells given the same answer. Models that agree may all be wrong."
     return Section("agreement", "Agreement", about, tag("div", body, class_="pair"))
-
-
-def _current(results: Results) -> list[RunResult]:
-    return [row for row in results.rows if not row.run.earlier]
 
 
 def _heat(

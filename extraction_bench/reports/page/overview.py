@@ -10,6 +10,7 @@ from extraction_bench.reports.page.markup import Content, Html, tag
 from extraction_bench.reports.page.parts import Section, percent, run_name, run_table
 from extraction_bench.reports.results_columns import (
     corrected_column,
+    corrections_heading,
     metric_column,
     per_1000,
     span,
@@ -18,7 +19,7 @@ from extraction_bench.reports.results_columns import (
 from extraction_bench.reports.text import score, seconds, usd
 
 _HEADLINES = {
-    "none_qualifies": "No run meets the terms",
+    "none_qualifies": "No run qualifies",
     "too_few_documents": "Undecided",
     "no_runs": "Nothing to compare",
     "no_labels": "Accuracy is unknown",
@@ -28,9 +29,11 @@ _HEADLINES = {
 def recommendation(results: Results) -> Html:
     outcome, row, reason = results.advice
     headline = run_name(row) if row else _HEADLINES[outcome]
+    choice = results.recommendation.choice
+    kind = "Provisional choice" if choice and choice.provisional else "Recommendation"
     case = tag(
         "div",
-        tag("p", "Recommendation", class_="eyebrow"),
+        tag("p", kind, class_="eyebrow"),
         tag("h2", headline),
         tag("p", with_code(reason)),
         (tag("p", text, class_="caveat") for text in results.notes),
@@ -52,8 +55,8 @@ def with_code(text: str) -> Content:
 def _under_corrections(results: Results) -> Content:
     if results.corrected is None:
         return None
-    reason = results.corrected.advice.reason
-    return tag("p", tag("b", "With your corrections: "), with_code(reason), class_="caveat")
+    heading, reason = f"{corrections_heading(results)}: ", results.corrected.advice.reason
+    return tag("p", tag("b", heading), with_code(reason), class_="caveat")
 
 
 def _facts(results: Results, row: RunResult) -> Iterator[tuple[str, str]]:

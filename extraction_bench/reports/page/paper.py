@@ -73,11 +73,7 @@ def _summary(task: Task, preparers: Sequence[RunResult]) -> Html:
     header = ["Preparer", "Usable", *map(_tick, outcomes)]
     rows = []
     for preparer in preparers:
-        counts = Counter(
-            figure.outcome
-            for document, tally in zip(task.documents, preparer.run.tallies)
-            for figure in figures(task, document.id, tally)
-        )
+        counts = _outcomes(task, preparer)
         total = sum(counts.values())
         share = tag("b", percent(counts[AGREED] / total if total else None))
         usable = [tag("small", f"{counts[AGREED]:,} of {total:,}"), " ", share]
@@ -86,6 +82,18 @@ def _summary(task: Task, preparers: Sequence[RunResult]) -> Html:
             rows[-1].append(f"{sum(check.failed for check in preparer.checks.values()):,}")
     header += ["Totals that do not add up"] if task.checks else []
     return table("Summary of the working paper", header, rows)
+
+
+def _outcomes(task: Task, preparer: RunResult) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for document, tally in zip(task.documents, preparer.run.tallies):
+        cells = [cell.counts for cell in tally.cells.values()]
+        # Most documents are flawless, and their figures need not be matched a second time.
+        if task.labels and all(cell.traced == cell.answered == cell.expected for cell in cells):
+            counts[AGREED] += sum(cell.traced for cell in cells)
+        else:
+            counts.update(figure.outcome for figure in figures(task, document.id, tally))
+    return counts
 
 
 def _sheets(task: Task, preparers: Sequence[RunResult], texts: Texts) -> Iterator[dict[str, Any]]:

@@ -63,8 +63,8 @@ def _signed(value: float) -> str:
 def latency(results: Results) -> Section | None:
     rows = [
         _Range(run_name(row), p50, p50, p95, seconds(p50), f"p95 {seconds(p95)}")
-        for row in results.rows
-        if (p50 := row.p50_s) is not None and (p95 := row.p95_s) and not row.run.earlier
+        for row in results.current
+        if (p50 := row.p50_s) is not None and (p95 := row.p95_s)
     ]
     if not rows:
         return None

@@ -8,9 +8,11 @@ from decimal import Decimal
 from itertools import permutations
 
 from extraction_bench.analysis.gates.comparison import compare_runs
+from extraction_bench.analysis.gates.scopes import bare, field_paths
 from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
 from extraction_bench.analysis.results import Results
 from extraction_bench.analysis.run_result import RunResult
+from extraction_bench.reports.page.castings import standing
 from extraction_bench.reports.page.figures import AGREED, EXCEPTION, accounting
 from extraction_bench.reports.page.markup import Content, Html, data_block, note, table, tag
 from extraction_bench.reports.page.parts import Section, caption, needs_script, percent
@@ -75,8 +77,8 @@ def _sheet(results: Results, old: RunResult, new: RunResult) -> Content:
     return [
         tag("p", stamp, f" {new.label} {may} replace {old.label}."),
         tag("ul", (tag("li", reason) for reason in _reasons(verdict))),
-        _spots(results.task, "Made worse", verdict.regressed)
-        or _spots(results.task, "Put right", verdict.fixed),
+        _spots(results.task, (old, new), "Made worse", verdict.regressed)
+        or _spots(results.task, (old, new), "Put right", verdict.fixed),
     ]
 
 
@@ -103,18 +105,24 @@ def _reason(verdict: Verdict, ruling: Ruling) -> str:
     return ruling.reason
 
 
-def _figure(task: Task, spot: Spot, text: str | None) -> str:
-    is_money = spot.field in task.fields and task.fields[spot.field].type == "money"
-    shown = text or "–"
-    return _AMOUNT.sub(lambda found: accounting(Decimal(found[0]), 2), shown) if is_money else shown
+def _figures(task: Task, preparers: Sequence[RunResult], spot: Spot) -> list[str]:
+    """What was expected, and what each preparer has, as the working paper writes them."""
+    if spot.aspect == "check":
+        at = next(n for n, document in enumerate(task.documents) if document.id == spot.document)
+        number = [check.text for check in task.checks].index(spot.path)
+        return ["–", *(standing(one.run.tallies[at].checks[number]) for one in preparers)]
+    texts = [text or "–" for text in (spot.expected, spot.baseline, spot.candidate)]
+    monies = {bare(path) for path, field in field_paths(task.fields) if field.type == "money"}
+    if bare(spot.path) not in monies:
+        return texts
+    return [_AMOUNT.sub(lambda found: accounting(Decimal(found[0]), 2), text) for text in texts]
 
 
-def _spots(task: Task, heading: str, spots: Sequence[Spot]) -> list[Html]:
-    rows = [
-        [
-            [caption(spot.path), " ", tag("small", spot.document)],
-            *(_figure(task, spot, text) for text in (spot.expected, spot.baseline, spot.candidate)),
-        ]
+def _spots(
+    task: Task, preparers: Sequence[RunResult], heading: str, spots: Sequence[Spot]
+) -> list[Html]:
+    rows: list[list[Content]] = [
+        [[caption(spot.path), " ", tag("small", spot.document)], *_figures(task, preparers, spot)]
         for spot in spots[:_SPOTS_SHOWN]
     ]
     found = [table(heading, [heading, "Expected", "In use", "Proposed"], rows)] if rows else []
