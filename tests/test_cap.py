@@ -10,6 +10,8 @@ from support.paid_runs import PRICES, PaidRunTest, right, wait_until
 
 from extraction_bench.simulator.actions import Drop
 
+OPENAI_HIDDEN_TOKENS = 400
+
 
 def longest(call, **options):
     return right(call, output_tokens=call.max_output_tokens, **options)
@@ -134,6 +136,21 @@ class CapTest(PaidRunTest):
         self.make_task(2)
         estimate = self.bench_json("estimate", "--model", "gpt-6-sol", "--max-usd", 0.03)
         self.assertEqual((estimate["expected_usd"] < 0.03, estimate["fits"]), (True, False))
+
+    def test_the_worst_case_is_a_token_for_every_byte_that_the_provider_gets(self):
+        self.make_task(3, padding='"Größe"\n\\' * 50)
+        provider = self.serve()
+        models = ("gpt-6-luna", "gpt-6-sol")
+        flags = ("--recovery", "local", "--max-output-tokens", 100)
+        rows = self.bench_json("estimate", "--models", ",".join(models), *flags)["models"]
+        for name, row in zip(models, rows):
+            self.run_model(*flags, model=name)
+            sizes = [int(c.headers["content-length"]) for c in provider.calls if c.model == name]
+            _, output, _, dearest_input = PRICES[name]
+            worst = sum(
+                (size + OPENAI_HIDDEN_TOKENS) * dearest_input + 100 * output for size in sizes
+            )
+            self.assertAlmostEqual(row["worst_case_usd"], worst / 1e6, places=8)
 
     def test_the_estimate_learns_from_real_usage(self):
         self.make_task(9)

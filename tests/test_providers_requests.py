@@ -1,6 +1,7 @@
 """Names, addresses, settings and the requests that they lead to."""
 
 import json
+import random
 import unittest
 
 from support.wires import (
@@ -174,6 +175,15 @@ class MechanismTest(unittest.TestCase):
                     body = found.encode(PROMPT._replace(text=text)).body
                     self.assertIn("日本".encode(), body)
                     self.assertEqual(json.dumps(json.loads(body)).count(json.dumps(text)), 1)
+
+    def test_every_character_is_escaped_as_the_json_module_would(self):
+        chance, found = random.Random(1), model("gpt-6-luna")
+        pieces = [*map(chr, range(36)), *'\\\\"\n\n\r\t\fnu/\x7f\u2028é😀', "<text>"]
+        for _ in range(500):
+            text = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
+            body = found.encode(PROMPT._replace(text=text)).body
+            self.assertEqual(json.loads(body)["messages"][-1]["content"], text)
+            self.assertIn(json.dumps(text, ensure_ascii=False).encode(), body)
 
     def test_a_changed_template_is_not_served_from_the_cache(self):
         found, other = model("gpt-6-luna"), with_properties({"id": {"type": "string"}})

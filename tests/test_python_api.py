@@ -1,6 +1,8 @@
 """The public Python API, and users' programs on executors and on a Dask cluster."""
 
+import contextlib
 import datetime
+import io
 import os
 import shlex
 import subprocess
@@ -82,7 +84,9 @@ class PublicApiTest(PaidRunTest):
                 raise TimeoutError("slow")
             return {**read_invoice(document), "day": datetime.date(2024, 3, 4)}
 
-        [first], [second] = (bench.run(self.load(), function=flaky) for _ in range(2))
+        with contextlib.redirect_stderr(io.StringIO()) as notices:
+            [first], [second] = (bench.run(self.load(), function=flaky) for _ in range(2))
+        self.assertIn("has day, so any answer there counts as invented", notices.getvalue())
         self.assertIn("TimeoutError: slow", first.problem)
         self.assertEqual((first.done, second.done, calls), (1, 2, ["d1", "d2", "d1"]))
         self.assertEqual(self.record("d1")["answer"]["day"], "2024-03-04")

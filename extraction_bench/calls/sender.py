@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import random
 import time
 from dataclasses import dataclass, field
 from functools import partial
@@ -50,6 +50,7 @@ class Sender:
 
     def __post_init__(self) -> None:
         self.headers = self.model.headers(self.key)
+        self._chance = random.Random()  # its own, so that no caller's seed repeats a call's id
 
     def hide_key(self, text: str) -> str:
         return redact(text, [self.key]) if self.key else text
@@ -68,7 +69,7 @@ class Sender:
             self.stops.turn_away(self.budget.committed_usd)
             raise HaltedError(f"the cap of ${self.budget.cap_usd:g} has no room for its worst case")
         return Attempt(
-            os.urandom(8).hex(),
+            f"{self._chance.getrandbits(64):016x}",
             step,
             timestamp(),
             cost_usd=0.0 if self.model.priced else None,

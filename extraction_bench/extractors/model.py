@@ -15,20 +15,14 @@ from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import nothing_read
 from extraction_bench.extractors.extractor import Extraction
 from extraction_bench.extractors.prompt import Prompter
-from extraction_bench.extractors.recovery import BIGGER, next_step
+from extraction_bench.extractors.recovery import BIGGER, bigger_limit, next_step
 from extraction_bench.extractors.replies import Judge, Judgement, feedback
 from extraction_bench.providers.exchange import FaultKind, Prompt
-from extraction_bench.providers.model import Model
 from extraction_bench.tasks.document import Document
 from extraction_bench.values.field import Field
 
 # A second request that meets one of these would meet it on every restart.
 _SAME_NEXT_TIME = (FaultKind.BAD_REQUEST, FaultKind.OVER_RATE_LIMIT)
-
-
-def bigger_limit(model: Model) -> int:
-    wanted = model.max_output_tokens * BIGGER
-    return min(wanted, model.output_ceiling or wanted)
 
 
 class ModelExtractor:

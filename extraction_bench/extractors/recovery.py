@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from extraction_bench.extractors.replies import Judgement
+from typing import TYPE_CHECKING
+
 from extraction_bench.providers.exchange import Finish, Reply
+from extraction_bench.providers.model import Model
+
+if TYPE_CHECKING:  # `estimate` reads no replies, and starts sooner without their parsers
+    from extraction_bench.extractors.replies import Judgement
 
 DEFAULT_POLICY = "stack"
 BIGGER = 4  # times the output limit and the deadline
+
+
+def bigger_limit(model: Model) -> int:
+    wanted = model.max_output_tokens * BIGGER
+    return min(wanted, model.output_ceiling or wanted)
 
 
 def next_step(policy: str, reply: Reply, first: Judgement) -> str | None:

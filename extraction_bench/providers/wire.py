@@ -39,6 +39,7 @@ _ASK_FOR_CALL = f"Call the {TOOL} function."
 # Wordings that suit every chat template did little: see docs/local-models.md.
 _ASK_FOR_TAG = " Start your reply with <tool_call>"
 _HEADS_KEPT = 64
+_TEXT = "<text>"  # holds a document's place: the JSON encoder is slow on long strings
 
 
 class Wire(ABC):
@@ -79,10 +80,12 @@ class Wire(ABC):
         return self.mechanism == "tool"
 
     def encode(self, prompt: Prompt) -> Request:
-        turns = [self.user_turn(prompt.text, prompt.attachment), *self._later_turns(prompt)]
-        # Written as a list, whose opening bracket the head already has.
-        tail = exact_json.to_bytes(exact_json.dumps(turns))
-        body = b"".join((self._head(prompt), memoryview(tail)[1:], b"}"))
+        head, later = self._head(prompt), self._later_turns(prompt)
+        if prompt.attachment is None:
+            before, _, after = _tail([self.user_turn(_TEXT), *later]).partition(_TEXT.encode())
+            body = b"".join((head, before, exact_json.string_bytes(prompt.text), after))
+        else:
+            body = head + _tail([self.user_turn(prompt.text, prompt.attachment), *later])
         return Request(self.url, body, prompt.max_output_tokens, prompt.attachment is not None)
 
     def decode(self, body: str) -> Reply | Fault:
@@ -154,6 +157,11 @@ class Wire(ABC):
         if self.can_force_tool and (name == "llamacpp" or imitates_messages):
             return _ASK_FOR_CALL + _ASK_FOR_TAG
         return _ASK_FOR_CALL if self.provider.self_hosted or not self.can_force_tool else ""
+
+
+def _tail(turns: list[Json]) -> bytes:
+    """The end of a body. The head has the opening bracket of the list of turns."""
+    return exact_json.to_bytes(f"{exact_json.dumps(turns)[1:]}}}")
 
 
 def base64_text(attachment: Attachment) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from extraction_bench.extractors.model import bigger_limit
+from extraction_bench import exact_json
 from extraction_bench.extractors.prompt import Prompter
+from extraction_bench.extractors.recovery import bigger_limit
 from extraction_bench.providers.exchange import Usage
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.record import Record
@@ -36,10 +38,13 @@ class Estimator:
         task: Task,
         model: Model,
         prompter: Prompter,
-        answered: Sequence[tuple[Document, Record]] = (),
+        answered: Sequence[tuple[Document, Record]],
+        text_bytes: dict[str, int],
     ) -> None:
+        """`text_bytes` holds the sizes of texts, so that several models read each text once."""
         self._model = model
         self._prompter = prompter
+        self._text_bytes = text_bytes
         self._answer_tokens = min(_answer_tokens(task), model.max_output_tokens)
         self.forecast = self._learn(answered)
 
@@ -79,10 +84,10 @@ class Estimator:
             return None
         model, total = self._model, 0.0
         for document in documents:
-            request = model.encode(self._prompter.prompt(document))
-            size, limit = len(request.body), request.max_output_tokens
+            size, limit = self.request_bytes(document), model.max_output_tokens
+            attached = self._prompter.attaches(document)
             first, with_feedback, bigger = (
-                model.worst_case_usd(size, limit, request.has_attachment, batch) or 0.0
+                model.worst_case_usd(size, limit, attached, batch) or 0.0
                 for size, limit in (
                     (size, limit),
                     (size + limit + _FEEDBACK_BYTES, limit),
@@ -92,6 +97,18 @@ class Estimator:
             second = {"local": 0.0, "retry": first, "feedback": with_feedback, "bigger": bigger}
             total += first + second.get(policy, max(with_feedback, bigger))
         return total
+
+    def request_bytes(self, document: Document) -> int:
+        if self._prompter.attaches(document):
+            return len(self._model.encode(self._prompter.prompt(document)).body)
+        key = document.content.digest + document.suffix  # the suffix says how bytes become text
+        if key not in self._text_bytes:
+            self._text_bytes[key] = len(exact_json.string_bytes(document.text))
+        return self._template_bytes + self._text_bytes[key]
+
+    @cached_property
+    def _template_bytes(self) -> int:
+        return len(self._model.encode(self._prompter.template).body)
 
 
 def _answer_tokens(task: Task) -> int:

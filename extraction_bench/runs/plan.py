@@ -28,10 +28,12 @@ class Plan:
     run: StoredRun | None
     lenders: Sequence[StoredRun] = ()
     predecessor: StoredRun | None = None  # the latest other run of the same model
+    text_bytes: dict[str, int] = field(default_factory=dict)  # shared by one command's estimators
     left: list[Document] = field(default_factory=list)
     # Attempts that records hold and the ledger has lost.
     unledgered: list[tuple[Subject, Attempt]] = field(default_factory=list)
     _answered: list[tuple[Document, Record]] = field(default_factory=list)
+    _expected_usd: dict[bool, float | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for document in self.job.task.documents:
@@ -91,12 +93,15 @@ class Plan:
     @cached_property
     def estimator(self) -> Estimator:
         assert isinstance(self.job, ModelJob)
-        return Estimator(self.job.task, self.job.model, self.job.prompter, self._answered)
+        job = self.job
+        return Estimator(job.task, job.model, job.prompter, self._answered, self.text_bytes)
 
     def expected_usd(self, batch: bool = False) -> float | None:
         if not isinstance(self.job, ModelJob) or not self.to_ask:
             return 0.0
-        return self.estimator.expected_usd(self.to_ask, batch)
+        if batch not in self._expected_usd:
+            self._expected_usd[batch] = self.estimator.expected_usd(self.to_ask, batch)
+        return self._expected_usd[batch]
 
     def warnings(self) -> list[str]:
         """The documents that will not be sent, or that the provider may turn away."""
@@ -124,6 +129,7 @@ class Plan:
 def plan_jobs(workspace: Workspace, jobs: Sequence[Job]) -> list[Plan]:
     stored = workspace.runs()
     plans = []
+    text_bytes: dict[str, int] = {}
     for job in jobs:
         own = next((run for run in stored if run.identity == job.identity), None)
         others = [run for run in stored if run is not own]
@@ -132,7 +138,7 @@ def plan_jobs(workspace: Workspace, jobs: Sequence[Job]) -> list[Plan]:
         lenders.sort(key=lambda run: run.identity.study != FIRST)
         earlier = [run for run in others if _precedes(run.identity, job.identity)]
         predecessor = max(earlier, key=lambda run: run.used, default=None)
-        plans.append(Plan(job, own, lenders if job.identity.study else (), predecessor))
+        plans.append(Plan(job, own, lenders if job.identity.study else (), predecessor, text_bytes))
     return plans
 
 

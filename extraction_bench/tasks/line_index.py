@@ -2,7 +2,7 @@
 
 The index, in the user's cache, holds each row without its text, and where the row's line stands.
 It is used only while the file's size, times and inode are unchanged. A text is read from the file
-when it is wanted, and must still have the hash that the index gives.
+when it is wanted, and its line must still have the checksum that the index gives.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import contextlib
 import hashlib
 import os
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ class IndexedText(NamedTuple):
     key: str
     line_start: int
     line_bytes: int
+    line_checksum: int
     length: int
     digest: str
 
@@ -45,24 +47,24 @@ class IndexedText(NamedTuple):
     def path(self) -> None:
         """The file holds other rows too."""
 
-    def text(self) -> str:
-        return self.data().decode("utf-8")
+    def data(self) -> bytes:
+        return self.text().encode("utf-8")
 
     def characters(self) -> int:
         return self.length
 
-    def data(self) -> bytes:
+    def text(self) -> str:
         try:
             with open(self.file, "rb", buffering=0) as file:
                 file.seek(self.line_start)
                 line = file.read(self.line_bytes)
         except OSError as error:
             raise cannot_read(Path(self.file), error) from error
-        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
-            data: bytes = exact_json.loads(line.decode())[self.key].encode("utf-8", "replace")
-            if hashlib.sha256(data).hexdigest() == self.digest:
-                return data
-        raise InputError(f"{self.file}: changed while it was in use. Run the command again.")
+        if len(line) != self.line_bytes or zlib.crc32(line) != self.line_checksum:
+            raise InputError(f"{self.file}: changed while it was in use. Run the command again.")
+        text: str = exact_json.loads(line.decode())[self.key]
+        # Only an escape can bring half of a surrogate pair, which UTF-8 cannot hold.
+        return text.encode("utf-8", "replace").decode() if b"\\u" in line else text
 
 
 def indexed_rows(path: Path, key: str) -> Iterator[tuple[int, dict[str, Any]]] | None:
@@ -118,14 +120,14 @@ def _entries(path: Path, key: str) -> Iterator[list[Any]]:
                 if number > limits.ROWS or len(exact_json.dumps(row)) > _LONGEST_ENTRY:
                     raise ValueError("too much to index")
                 digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
-                yield [number, row, start, len(line), length, digest]
+                yield [number, row, start, len(line), zlib.crc32(line), length, digest]
             start += len(line)
 
 
 def _rows(file: str, key: str, entries: list[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
     entries.reverse()  # so that each is freed once it has been read
     while entries:
-        number, row, start, size, length, digest = entries.pop()
+        number, row, start, size, checksum, length, digest = entries.pop()
         if length:
-            row[key] = IndexedText(file, key, start, size, length, digest)
+            row[key] = IndexedText(file, key, start, size, checksum, length, digest)
         yield number, row
