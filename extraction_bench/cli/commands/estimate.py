@@ -12,6 +12,7 @@ import argparse
 
 from extraction_bench.api.estimating import Estimate, estimate_models
 from extraction_bench.cli import flags, status
+from extraction_bench.cli.cap_verdict import cap_verdict
 from extraction_bench.cli.console import Console
 from extraction_bench.reports.text import table, usd
 
@@ -66,19 +67,6 @@ def _text(estimate: Estimate) -> str:
             f"List prices of {estimate.prices_date}: peak rates, no cache. The worst case is a "
             "token for every byte,\nthe longest replies and every document asked twice. Spending "
             "stops at the cap whatever happens.",
-            _verdict(estimate),
+            cap_verdict("This", estimate),
         ]
-    )
-
-
-def _verdict(estimate: Estimate) -> str:
-    if estimate.max_usd is None:
-        return "There is no cap."
-    if estimate.expected_usd is None:
-        return "A price is unknown: give --price IN,OUT in dollars per million tokens."
-    if estimate.fits:
-        return f"This fits the cap of {usd(estimate.max_usd)}."
-    return (
-        f"This does not fit the cap of {usd(estimate.max_usd)}: "
-        f"--max-usd {estimate.sufficient_max_usd:.2f} would do."
     )

@@ -15,6 +15,7 @@ from extraction_bench.api.study_design import Design, design
 from extraction_bench.api.study_plan import DEFAULT_MAX_USD, Standing, StudyPlan
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.cli import flags, status
+from extraction_bench.cli.cap_verdict import cap_verdict
 from extraction_bench.cli.console import Console
 from extraction_bench.reports.text import table, usd
 
@@ -75,19 +76,15 @@ def _text(plan: StudyPlan) -> str:
 
 
 def _verdict(plan: StudyPlan) -> str:
-    if plan.max_usd is None:
-        return "There is no cap."
-    if plan.expected_usd is None:
-        return "A price is unknown: give --price IN,OUT in dollars per million tokens."
     lead = f"With {usd(plan.spent_usd)} spent so far, the study" if plan.spent_usd else "The study"
-    cap = f"the cap of {usd(plan.max_usd)}"
-    if not plan.fits:
-        return f"{lead} does not fit {cap}: --max-usd {plan.sufficient_max_usd:.2f} would do."
+    verdict = cap_verdict(lead, plan)
     bursts = any(row.part == BURST and row.left for row in plan.cells)
-    if bursts and plan.full_burst_max_usd > plan.max_usd:
-        return (
-            f"{lead} fits {cap}. The cap reserves each call's worst case, so it may hold a burst "
-            f"back;\n--max-usd {plan.full_burst_max_usd:.2f} lets all of it out at once, at the "
-            "same expected cost."
-        )
-    return f"{lead} fits {cap}."
+    if not (bursts and plan.fits) or plan.max_usd is None or plan.expected_usd is None:
+        return verdict
+    if plan.full_burst_max_usd <= plan.max_usd:
+        return verdict
+    return (
+        f"{verdict} The cap reserves each call's worst case, so it may hold a burst back;\n"
+        f"--max-usd {plan.full_burst_max_usd:.2f} lets all of it out at once, at the same "
+        "expected cost."
+    )
