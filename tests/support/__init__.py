@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,10 @@ needs_data = unittest.skipUnless(
     DATA.is_dir(), f"set {SHARED_VARIABLE} to the folder that holds data/ and oracles/"
 )
 needs_posix = unittest.skipUnless(os.name == "posix", "needs POSIX signals and limits")
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Only these reach a child process, so that no real key, proxy or endpoint ever does.
 _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "PATHEXT", "LD_LIBRARY_PATH")
