@@ -12,6 +12,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TextIO
 
+from extraction_bench.cli.time_left import TimeLeft
 from extraction_bench.errors import SetupError
 from extraction_bench.reports.text import printable, usd
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from extraction_bench.runs.progress import Progress
 
 _PIPED_EVERY_S = 5.0
-_RATE_KNOWN_AFTER_S = 2.0
 
 
 class Console:
@@ -32,7 +32,7 @@ class Console:
         self._live = sys.stderr.isatty()
         self._lock = threading.Lock()
         self._shown = 0  # the width of the live line
-        self._start: tuple[float, int] | None = None
+        self._time_left: TimeLeft | None = None
         self._last_piped = (0.0, "")
         self._told: set[str] = set()
 
@@ -72,8 +72,9 @@ class Console:
     def progress(self, progress: Progress) -> None:
         now = time.monotonic()
         with self._lock:
-            self._start = self._start or (now, progress.done)
-            line = self._progress_line(progress, now - self._start[0], self._start[1])
+            self._time_left = self._time_left or TimeLeft(now, progress.done)
+            left = progress.total - progress.done - progress.failed
+            line = _progress_line(progress, self._time_left.seconds(now, progress.done, left))
             if self._live:
                 line = "" if progress.final else line[: shutil.get_terminal_size().columns - 1]
                 _write(sys.stderr, f"\r{line.ljust(self._shown)}\r")
@@ -81,38 +82,34 @@ class Console:
             else:
                 self._pipe(line, progress, now)
             if progress.final:
-                self._start, self._last_piped = None, (0.0, "")
+                self._time_left, self._last_piped = None, (0.0, "")
 
     def _pipe(self, line: str, progress: Progress, now: float) -> None:
         when, last = self._last_piped
-        if self._start and not when and not progress.final and not progress.waiting:
-            when = self._start[0] - _PIPED_EVERY_S + 1  # the first line comes after a second
+        if self._time_left and not when and not progress.final and not progress.waiting:
+            when = self._time_left.began - _PIPED_EVERY_S + 1  # the first line comes after a second
         began_waiting = progress.waiting and "waiting" not in last and now - when >= 1
         if line != last and (progress.final or began_waiting or now - when >= _PIPED_EVERY_S):
             _write(sys.stderr, f"{line}\n")
             self._last_piped = (now, line)
 
-    def _progress_line(self, progress: Progress, elapsed_s: float, done_at_start: int) -> str:
-        parts = [f"{progress.done:,}/{progress.total:,} done"]
-        if progress.spent_usd is not None:
-            cap = "(no cap)" if progress.cap_usd is None else f"of {usd(progress.cap_usd)}"
-            parts.append(f"{usd(progress.spent_usd)} {cap} used")
-        parts.append(f"{progress.failed:,} failed")
-        if progress.waiting:
-            parts.append(f"{progress.waiting} waiting for a rate limit")
-        gained, left = (
-            progress.done - done_at_start,
-            progress.total - progress.done - progress.failed,
-        )
-        if gained and left > 0 and elapsed_s >= _RATE_KNOWN_AFTER_S and not progress.final:
-            minutes, rest = divmod(round(elapsed_s * left / gained), 60)
-            parts.append(f"{minutes}:{rest:02d} left")
-        return ", ".join(parts)
-
     def _erase(self) -> None:
         if self._shown:
             _write(sys.stderr, f"\r{' ' * self._shown}\r")
             self._shown = 0
+
+
+def _progress_line(progress: Progress, seconds_left: int | None) -> str:
+    parts = [f"{progress.done:,}/{progress.total:,} done"]
+    if progress.spent_usd is not None:
+        cap = "(no cap)" if progress.cap_usd is None else f"of {usd(progress.cap_usd)}"
+        parts.append(f"{usd(progress.spent_usd)} {cap} used")
+    parts.append(f"{progress.failed:,} failed")
+    if progress.waiting:
+        parts.append(f"{progress.waiting} waiting for a rate limit")
+    if seconds_left is not None and not progress.final:
+        parts.append(f"{seconds_left // 60}:{seconds_left % 60:02d} left")
+    return ", ".join(parts)
 
 
 def _write(stream: TextIO, text: str) -> None:
