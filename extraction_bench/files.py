@@ -32,7 +32,7 @@ def safe_name(name: str) -> str:
     return f"{readable}~{hashlib.sha256(name.encode('utf-8', 'surrogatepass')).hexdigest()[:12]}"
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+def write_file(path: Path | str, content: str | bytes) -> None:
     """Replace the file in one step, so that a reader or a crash never meets half of it."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     partial = f"{path}.{os.getpid()}-{threading.get_ident()}.tmp"
@@ -40,7 +40,7 @@ def write_file(path: Path, content: str | bytes) -> None:
         try:
             _write(partial, data)
         except FileNotFoundError:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
             _write(partial, data)
         os.replace(partial, path)
     except OSError as error:
@@ -60,7 +60,7 @@ def _write(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
-def cannot_write(path: Path, error: OSError) -> SetupError:
+def cannot_write(path: Path | str, error: OSError) -> SetupError:
     return SetupError(
         f"{path}: cannot write ({error.strerror or error}). Free some space, or choose a "
         "folder that you can write to; the same command then carries on."

@@ -114,7 +114,7 @@ class StoredRun:
 
     def write_record(self, record: Record) -> None:
         line = exact_json.dumps(record.to_json())
-        write_file(Path(self.record_path(record.id)), exact_json.to_bytes(line) + b"\n")
+        write_file(self.record_path(record.id), exact_json.to_bytes(line) + b"\n")
 
     def prove_writable(self) -> None:
         probe = self.folder / "docs" / ".probe"

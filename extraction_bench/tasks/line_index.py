@@ -11,7 +11,9 @@ import codecs
 import contextlib
 import hashlib
 import os
+import sys
 import time
+import weakref
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -30,8 +32,29 @@ _LONGEST_ENTRY = 2**16  # more than this beside a text, and the index would be a
 _SECOND_NS = 10**9
 
 
+class _OpenFile:
+    """One system call for a read, since each hands the interpreter to another worker."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._descriptor: int | None = None
+        if sys.platform != "win32":  # where a file that is held open cannot be saved over
+            self._descriptor = os.open(path, os.O_RDONLY)
+            weakref.finalize(self, os.close, self._descriptor)
+
+    def read(self, start: int, size: int) -> bytes:
+        try:
+            if self._descriptor is not None:
+                return os.pread(self._descriptor, size, start)
+            with open(self.path, "rb") as file:
+                file.seek(start)
+                return file.read(size)
+        except OSError as error:
+            raise cannot_read(Path(self.path), error) from error
+
+
 class IndexedText(NamedTuple):
-    file: str
+    file: _OpenFile
     key: str
     line_start: int
     line_bytes: int
@@ -54,14 +77,11 @@ class IndexedText(NamedTuple):
         return self.length
 
     def text(self) -> str:
-        try:
-            with open(self.file, "rb", buffering=0) as file:
-                file.seek(self.line_start)
-                line = file.read(self.line_bytes)
-        except OSError as error:
-            raise cannot_read(Path(self.file), error) from error
+        line = self.file.read(self.line_start, self.line_bytes)
         if len(line) != self.line_bytes or zlib.crc32(line) != self.line_checksum:
-            raise InputError(f"{self.file}: changed while it was in use. Run the command again.")
+            raise InputError(
+                f"{self.file.path}: changed while it was in use. Run the command again."
+            )
         text: str = exact_json.loads(line.decode())[self.key]
         # Only an escape can bring half of a surrogate pair, which UTF-8 cannot hold.
         return text.encode("utf-8", "replace").decode() if b"\\u" in line else text
@@ -86,9 +106,9 @@ def indexed_rows(path: Path, key: str) -> Iterator[tuple[int, dict[str, Any]]] |
                 with contextlib.suppress(SetupError):
                     index = {"format": FORMAT, "stamp": stamp, "rows": entries}
                     write_file(cached, exact_json.dumps(index))
+        return _rows(_OpenFile(file), key, entries)
     except (OSError, ValueError, InputError, RuntimeError):
         return None  # the ordinary reader takes the file, or says what is wrong with it
-    return _rows(file, key, entries)
 
 
 def _stored(cached: Path, stamp: Sequence[Any]) -> list[Any] | None:
@@ -124,7 +144,7 @@ def _entries(path: Path, key: str) -> Iterator[list[Any]]:
             start += len(line)
 
 
-def _rows(file: str, key: str, entries: list[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
+def _rows(file: _OpenFile, key: str, entries: list[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
     entries.reverse()  # so that each is freed once it has been read
     while entries:
         number, row, start, size, checksum, length, digest = entries.pop()
