@@ -24,7 +24,7 @@ PARSERS = {
 }
 COMMAND = re.compile(r"^ *(?:- )?(?:run: )?(?:python3? )?(bench|reliability)\.pyz? (\w.*)", re.M)
 FLAGS_OF_OTHER_PROGRAMS = {
-    *("--help", "--pyz-only", "--peers", "--large", "--trials"),
+    *("--help", "--version", "--pyz-only", "--peers", "--large", "--trials"),
     *(
         "--alias",
         "--chat-template-file",
