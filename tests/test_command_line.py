@@ -83,6 +83,10 @@ class AllTest(PaidRunTest):
         self.assertEqual((run["score"], len(self.provider.calls[0].attachments)), (1.0, 1))
         self.assertGreaterEqual(run["unconfirmed_usd"], 0.2)  # the 200,000-token window
         self.run_model("--input", "native", model="deepseek-v4-pro", status=2)
+        done = self.bench("all", "--input", "native", "--max-usd", "none")
+        self.assertIn("Skipping a default model: --input native: deepseek-v4-pro", done.stderr)
+        self.assertIn("gpt-6-luna", done.stdout)
+        self.bench("all", "--input", "native", "--models", "gpt-6-luna,deepseek-v4-pro", status=2)
 
 
 class KeysTest(PaidRunTest):
@@ -99,6 +103,8 @@ class KeysTest(PaidRunTest):
         self.assertEqual(self.run_model(model="claude-haiku-4-5")["score"], 1.0)
         usable = {row["model"]: row["usable"] for row in self.bench_json("models")["models"]}
         self.assertEqual((usable["claude-haiku-4-5"], usable["gpt-6-luna"]), (True, None))
+        one = self.bench_json("models", "--provider", "anthropic")["models"]
+        self.assertEqual({row["provider"] for row in one}, {"anthropic"})
 
     def test_asking_needs_a_terminal(self):
         self.assertIn("terminal", self.bench("all", "--ask-keys", status=2).stderr)

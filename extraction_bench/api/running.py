@@ -115,7 +115,11 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
             chosen.append(named_jobs(opened, name, among(names, name, options, prices), prices))
         except InputError as error:
             refusals.append(str(error))
-    raise_problems(list(dict.fromkeys(refusals)))
+    # A default model that cannot take these settings is left out; one asked for is an error.
+    if models or not any(isinstance(jobs[0], ModelJob) for jobs in chosen):
+        raise_problems(list(dict.fromkeys(refusals)))
+    for refusal in dict.fromkeys(refusals):
+        notice(f"Skipping a default model: {refusal}")
     result = Lineup([], [])
     for jobs in chosen:
         job = jobs[0]

@@ -37,7 +37,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, console: Console) -> int:
     prices = load_prices(args.prices)
     access = key_access(flags.context(args, console), prices, args.provider, args.base_url)
-    models = [_model(name, prices, access) for name in prices.entries]
+    only = access if args.provider or args.base_url else PROVIDERS
+    models = [_model(n, prices, access) for n, e in prices.entries.items() if e.provider in only]
     providers = {name: {"models": a.names, "problem": a.problem} for name, a in access.items()}
     document = {"prices_date": prices.date, "models": models, "providers": providers}
     console.result(_text(models, prices, access), document)
@@ -83,10 +84,14 @@ def _text(models: list[dict[str, Any]], prices: PriceList, access: Mapping[str, 
         f"Dollars per million tokens as of {prices.date}, at peak and below any long-context "
         "tier.\n* is in the default set of `all`.",
     ]
+    if not rows:
+        parts = []
     for provider, listed in access.items():
         if others := [name for name in listed.names if name not in prices.entries]:
-            heading = f"Also on {PROVIDERS[provider].title}, without a listed price: "
+            heading = f"On {PROVIDERS[provider].title}, without a listed price: "
             parts.append(textwrap.fill(heading + ", ".join(others), 100, break_on_hyphens=False))
+        elif not listed.names and not listed.problem:
+            parts.append(f"{PROVIDERS[provider].title} lists no models.")
     return "\n\n".join(parts)
 
 
