@@ -177,6 +177,12 @@ class LittleToReportTest(ReportTest):
         self.assertEqual([found["recommendation"][key] for key in ("run", "model")], [None, None])
         self.assertIn("incomplete: 1 of 2), unfinished: `d1`", self.read("results.md"))
 
+    def test_without_runs_a_committed_report_is_left_alone(self):
+        self.task([invoice(0)])
+        self.write("results.md", "published")
+        self.assertIn("left as it is", self.bench("report").stdout)
+        self.assertEqual(self.read("results.md"), "published")
+
     def test_without_labels_there_is_agreement_and_no_accuracy(self):
         self.write("task.json", {"documents": "docs", "fields": FIELDS})
         for n in range(2):

@@ -76,6 +76,9 @@ class ReportPlan:
         found, workspace = self.results(), self.opened.workspace
         folder = workspace.folder if found.task.whole else workspace.folder / SELECTION_FOLDER
         texts = _texts(found)
+        if not found.rows and _holds_published_report(folder):
+            kept = f"{summary(found, [])}\n\n{folder / 'results.md'} is left as it is."
+            return Report(kept, (), texts["results.json"])
         files = [folder / name for name in texts]
         for path, text in zip(files, texts.values()):
             write_file(path, text)
@@ -155,6 +158,11 @@ def _texts(found: Results) -> dict[str, str]:
     for run in found.runs:
         texts[f"errors/{run.name}.md"] += _signature(run.name)
     return texts
+
+
+def _holds_published_report(folder: Path) -> bool:
+    """As in a fresh clone: the tables were committed, and their runs and other files were not."""
+    return (folder / "results.md").exists() and not (folder / "results.json").exists()
 
 
 def _signature(run_name: str) -> str:

@@ -25,11 +25,12 @@ def summary(results: Results, files: Sequence[str]) -> str:
     notes = results.notes
     if earlier := len(results.rows) - len(current):
         notes.append(f"Earlier runs, listed apart in the report: {earlier}.")
+    written = [" ".join(printable(file).splitlines()) for file in files]
     blocks = [
         *map(_wrapped, paragraphs),
         _table(results, current),
         "\n".join(map(_wrapped, notes)),
-        "\n  ".join(["Written:", *(" ".join(printable(file).splitlines()) for file in files)]),
+        "\n  ".join(["Written:", *written]) if written else "",
     ]
     return "\n\n".join(filter(None, blocks))
 
