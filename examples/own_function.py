@@ -1,4 +1,7 @@
-"""Score a plain function beside a baseline on the bundled invoices, and price two models."""
+"""Score a plain function beside a baseline on the bundled invoices, and price two models.
+
+In a clone: PYTHONPATH=. python3 examples/own_function.py
+"""
 
 import re
 from typing import Optional

@@ -59,6 +59,14 @@ class LabelTest(PaidRunTest):
         self.assertEqual((again["cells"]["agreed"], again["task_line"]), (5, None))
         self.assertEqual(sheet.read_bytes(), checked)
 
+        self.write("docs/004.txt", "Invoice 4 from Vendor 4.")
+        self.assertIn('Take the "labels" line out', self.bench("label").stderr)
+        self.write("task.json", spec)
+        self.bench("all", "--models", MODELS)
+        self.bench("label")
+        self.assertEqual(rows_of(sheet)[:6], rows)
+        self.assertEqual([row["id"] for row in rows_of(sheet)[6:]], ["004", "004"])
+
     def test_documents_inside_the_labels_file_stay_the_same_documents(self):
         self.write("rows.csv", "id,text\na,Invoice 1\nb,Invoice 2\n")
         spec = {"labels": "rows.csv", "fields": FIELDS}

@@ -1,5 +1,6 @@
 """The manual cannot drift: its commands parse, its flags and links exist, and its guides run."""
 
+import json
 import re
 import shlex
 import unittest
@@ -83,7 +84,10 @@ class GuidesTest(ManualTest):
     """The reader has the invoices as their own task, and keys that lead to the simulator."""
 
     def test_the_guides_work_word_for_word(self):
-        invoices.write_task(self.folder)
+        spec = json.loads(invoices.write_task(self.folder).read_bytes())
+        for field in spec["fields"].values():
+            field.pop("critical", None)  # as in a task that `init` drafts
+        self.write("task.json", spec)
         provider = Simulator(
             lambda call: Answer(simulated_answer("simulated-small", call.document))
         )

@@ -21,6 +21,11 @@ from extraction_bench.tasks.resaved import at_risk
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
 
+_TO_ASK_ABOUT_ALL = (
+    " While the sheet is the task's labels, models are asked about checked documents only. Take "
+    'the "labels" line out of the task file, run `all` and `label`, and put it back.'
+)
+
 
 class LabelDraft(NamedTuple):
     path: Path
@@ -63,7 +68,8 @@ def draft_labels(opened: OpenTask) -> LabelDraft:
             "baselines draft no labels. Run `all` or `run` first, with the same --task and --out."
         )
     if unanswered := len(task.documents) - len({row["id"] for row in rows}):
-        notices.append(f"Documents that no model has finished get no rows: {unanswered:,}.")
+        way = _TO_ASK_ABOUT_ALL if opened.task.drafted_by else ""
+        notices.append(f"Documents that no model has finished get no rows: {unanswered:,}.{way}")
     if len(rows) > WITH_PASSAGES:
         notices.append(f"Only the first {WITH_PASSAGES:,} rows show a passage.")
     if fragile := [
