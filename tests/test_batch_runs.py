@@ -92,9 +92,28 @@ class BatchTest(PaidRunTest):
             self.run_model("--batch", model=model, status=3)
             for _ in range(2):
                 run = self.run_model("--cancel-batch", model=model, status=3)
+            self.assertIn("without --cancel-batch", run["problem"])
             self.assertEqual((run["done"], run["unconfirmed_usd"]), (2, 0))
             self.run_model(model=model)
             self.assertEqual(self.asked(), [1, 2, 3, 4, 5])
+
+    def test_a_discount_that_decides_the_recommendation_is_named(self):
+        # At $2 a million, input costs $2 per 1,000 documents with one and $3 with the other.
+        tokens = {"anthropic": 1000, "openai": 1500}
+        self.serve(lambda call: right(call, input_tokens=tokens[call.provider], output_tokens=0))
+        self.make_task(20, padding="x " * 1000)
+        self.run_model(model="claude-sonnet-5")
+        self.run_model("--batch", "--wait", model="gpt-6-sol")
+        found = self.bench_json("report")
+        sol = next(run for run in found["runs"] if run["model"] == "gpt-6-sol")
+        self.assertAlmostEqual(sol["usd_per_1000"], (3 + 19 * 1.5) / 20)
+        self.assertAlmostEqual(sol["full_usd_per_1000"], 3)
+        reason = found["recommendation"]["reason"]
+        self.assertRegex(reason, r"^Use gpt-6-sol, .*That price is for batches")
+        self.assertIn("$3.00 for gpt-6-sol, and the choice would be claude-sonnet-5.", reason)
+        self.assertIn("gpt-6-sol (batch)", self.read("results.md"))
+        hurried = self.bench_json("report", "--max-p95", 60)["recommendation"]
+        self.assertEqual(hurried["model"], "claude-sonnet-5")
 
     def test_the_estimate_shows_both_prices_and_deepseek_has_no_batches(self):
         self.make_task(5)

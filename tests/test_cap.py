@@ -4,6 +4,7 @@ import random
 import re
 import threading
 from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 
 from support import needs_posix
 from support.paid_runs import PRICES, PaidRunTest, right, wait_until
@@ -151,6 +152,17 @@ class CapTest(PaidRunTest):
                 (size + OPENAI_HIDDEN_TOKENS) * dearest_input + 100 * output for size in sizes
             )
             self.assertAlmostEqual(row["worst_case_usd"], worst / 1e6, places=8)
+
+    def test_an_off_peak_cost_is_reported_with_its_full_price(self):
+        self.make_task(2)
+        self.serve(lambda call: right(call, input_tokens=100, output_tokens=0))
+        another_day = (datetime.now(timezone.utc) + timedelta(days=2)).isoweekday()
+        off_peak = {"factor": 0.25, "peak_hours_utc": [0], "peak_weekdays": [another_day]}
+        entry = {"provider": "openai", "input": 4, "output": 4, "off_peak": off_peak}
+        self.write("mine.json", {"models": {"mine": entry}})
+        self.run_model("--prices", "mine.json", model="mine")
+        [run] = self.bench_json("report")["runs"]
+        self.assertEqual((run["usd_per_1000"], run["full_usd_per_1000"]), (0.1, 0.4))
 
     def test_the_estimate_learns_from_real_usage(self):
         self.make_task(9)

@@ -116,7 +116,7 @@ class ReasonTest(unittest.TestCase):
         only = run("only", 1, 0.004, p95_s=2.5, failure_rate=0.015)
         found = recommend([only], Terms(volume=500_000))
         self.assertAlmostEqual(found.choice.monthly_usd, 2)
-        for words in ("$0.004 per 1,000", "2.50 s", "1.5%", "500,000 documents a month", "$2.00"):
+        for words in ("$0.0040 per 1,000", "2.50 s", "1.5%", "500,000 documents a month", "$2.00"):
             self.assertIn(words, found.reason)
 
     def test_none_qualifies_says_what_each_misses(self):

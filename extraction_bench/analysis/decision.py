@@ -11,7 +11,7 @@ from extraction_bench.analysis.intervals import Comparison, Interval, Repeats, S
 FEWEST_DOCUMENTS = 20
 
 Outcome = Literal["recommended", "none_qualifies", "too_few_documents"]
-Obstacle = Literal["below_min_score", "too_slow", "latency_unknown"]
+Obstacle = Literal["below_min_score", "too_slow", "latency_unknown", "batched"]
 
 
 class Candidate(NamedTuple):
@@ -23,6 +23,7 @@ class Candidate(NamedTuple):
     usd_per_1000: float | None = None  # None is unknown, which is never the lowest
     p95_s: float | None = None
     failure_rate: float = 0.0  # share of documents
+    batched: bool = False  # its cost is that of batches, so its few latencies do not go with it
 
 
 class Terms(NamedTuple):

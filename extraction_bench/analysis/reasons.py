@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from extraction_bench.analysis.decision import (
     FEWEST_DOCUMENTS,
@@ -20,6 +20,7 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
     "below_min_score": ("Under the minimum of {0.min_score:g}", " ({0.score:.3f})"),
     "too_slow": ("Over the p95 limit of {0.max_p95_s:g} s", " ({0.run.p95_s:.3g} s)"),
     "latency_unknown": ("No measured latency to hold against {0.max_p95_s:g} s", ""),
+    "batched": ("Priced in batches, which cannot promise {0.max_p95_s:g} s", ""),
 }
 _RUNS_NAMED = 3
 
@@ -45,6 +46,19 @@ def explain(
             *_operation(choice, terms),
             *_left_out(choice, standings, terms),
         ]
+    )
+
+
+def on_discounts(full_costs: Mapping[str, float], chosen: str, at_full_price: str | None) -> str:
+    """`full_costs` holds dollars per 1,000 documents for the runs that paid less."""
+    costs = listed([f"{_dollars(cost)} for {name}" for name, cost in full_costs.items()])
+    if at_full_price == chosen:
+        outcome = "and the choice is the same"
+    else:
+        outcome = f"and the choice would be {at_full_price or 'open'}"
+    return (
+        "These costs are as paid. Without batch and off-peak discounts, 1,000 documents cost "
+        f"{costs}, {outcome}."
     )
 
 
@@ -174,7 +188,11 @@ def _terms(choice: Choice, terms: Terms) -> Iterator[str]:
 def _operation(choice: Choice, terms: Terms) -> Iterator[str]:
     run, repeats, best = choice.standing.run, choice.standing.repeats, choice.best.run
     latency = "unknown" if run.p95_s is None else f"{run.p95_s:.2f} s"
-    yield f"Its p95 latency is {latency} and its failure rate {100 * run.failure_rate:.3g}%."
+    failures = f"{100 * run.failure_rate:.3g}%"
+    if run.batched:
+        yield f"That price is for batches, which may take a day. Its failure rate is {failures}."
+    else:
+        yield f"Its p95 latency is {latency} and its failure rate {failures}."
     if repeats is not None:
         yield (
             f"Over {len(repeats.scores)} repeats it scored from {min(repeats.scores):.3f} to"
@@ -213,7 +231,8 @@ def _cost(standing: Standing) -> str:
 
 
 def _dollars(amount: float) -> str:
-    return f"${amount:,.{_decimals(amount, 2)}f}"
+    """Two significant digits at least, as in the tables."""
+    return f"${amount:,.{_decimals(amount / 10, 2)}f}"
 
 
 def _rough(gap: float) -> str:

@@ -81,7 +81,9 @@ def _obstacles(run: Candidate, score: float, terms: Terms) -> tuple[Obstacle, ..
     if terms.min_score is not None and score < terms.min_score - ROUNDING:
         found.append("below_min_score")
     if terms.max_p95_s is not None:
-        if run.p95_s is None:
+        if run.batched:
+            found.append("batched")
+        elif run.p95_s is None:
             found.append("latency_unknown")
         elif run.p95_s > terms.max_p95_s:
             found.append("too_slow")

@@ -20,7 +20,7 @@ from extraction_bench.analysis.intervals import (
     difference,
     documents_to_detect,
 )
-from extraction_bench.analysis.reasons import listed
+from extraction_bench.analysis.reasons import listed, on_discounts
 from extraction_bench.analysis.recommendation import recommend
 from extraction_bench.analysis.review import Review, review
 from extraction_bench.analysis.run_result import RunResult
@@ -143,8 +143,28 @@ class Results:
         found = self.recommendation
         label = found.choice.standing.run.name if found.choice else None
         chosen = next((row for row in self.ranked if row.label == label), None)
-        asides = [*self._on_baselines(), *self._on_incomplete()] if chosen else []
+        asides = []
+        if chosen:
+            asides = [*self._on_discounts(chosen), *self._on_baselines(), *self._on_incomplete()]
         return Advice(found.outcome, chosen, " ".join([found.reason, *asides]))
+
+    def _on_discounts(self, chosen: RunResult) -> Iterator[str]:
+        """The hour or the manner of a test run should not decide the matter unseen."""
+        rows = self._contenders
+        full_costs = {
+            row.label: row.operations.full_usd_per_1000 or 0.0
+            for row in rows
+            if row.operations.full_usd_per_1000 != row.operations.usd_per_1000
+        }
+        if full_costs:
+            repriced = [
+                row.candidate._replace(usd_per_1000=row.operations.full_usd_per_1000)
+                for row in rows
+            ]
+            choice = recommend(repriced, self.terms).choice
+            yield on_discounts(
+                full_costs, chosen.label, choice.standing.run.name if choice else None
+            )
 
     def _on_baselines(self) -> Iterator[str]:
         """A sentence on the best baseline that was left out, where leaving it out could matter."""

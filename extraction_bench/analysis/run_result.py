@@ -67,6 +67,7 @@ class RunResult:
         applies = {
             "simulated": self.simulated,
             "imported": self.imported,
+            "batch": self.operations.mostly_batched,
             "baseline": run.baseline,
             "control": run.control,
             "earlier": run.earlier,
@@ -114,9 +115,9 @@ class RunResult:
 
     @property
     def candidate(self) -> Candidate:
-        cost = self.operations.usd_per_1000
+        cost, batched = self.operations.usd_per_1000, self.operations.mostly_batched
         return Candidate(
-            self.label, self.run.model, self.series, cost, self.p95_s, self.failure_rate
+            self.label, self.run.model, self.series, cost, self.p95_s, self.failure_rate, batched
         )
 
     @cached_property

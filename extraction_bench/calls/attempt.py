@@ -25,6 +25,7 @@ class Attempt(NamedTuple):
     reply: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = 0.0  # None if the price is unknown
+    price_factor: float | None = None  # what a batch or an off-peak hour multiplied the price by
     unconfirmed_usd: float = 0.0  # the reservation, while the outcome is unknown
     fault: str | None = None
     error: str | None = None

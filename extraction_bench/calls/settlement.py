@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from extraction_bench.calls.attempt import Attempt, seconds_of
-from extraction_bench.providers.exchange import Fault, FaultKind, Reply
+from extraction_bench.providers.exchange import Fault, FaultKind, Reply, Usage
 from extraction_bench.providers.model import Model
 
 _FAULT_BODY_KEPT = 2000
@@ -25,12 +25,11 @@ def settle(model: Model, reserved: Attempt, outcome: Reply | Fault) -> Attempt:
             wait_hint_s=outcome.wait_s,
         )
     cost_usd: float | None = 0.0
-    unconfirmed_usd = 0.0
+    price_factor, unconfirmed_usd = None, 0.0
     if stated_usd is not None:
         cost_usd = stated_usd
     elif outcome.usage is not None:
-        when, in_batch = seconds_of(reserved.time), reserved.batch is not None
-        cost_usd = model.cost_usd(outcome.usage, when, tier, in_batch)
+        cost_usd, price_factor = price(model, reserved, outcome.usage, tier)
     elif billed:
         cost_usd = 0.0 if model.priced else None
         unconfirmed_usd = reserved.unconfirmed_usd
@@ -39,8 +38,18 @@ def settle(model: Model, reserved: Attempt, outcome: Reply | Fault) -> Attempt:
         answered=answered,
         usage=outcome.usage,
         cost_usd=cost_usd,
+        price_factor=price_factor,
         unconfirmed_usd=unconfirmed_usd,
     )
+
+
+def price(
+    model: Model, attempt: Attempt, usage: Usage, tier: str | None = None
+) -> tuple[float | None, float | None]:
+    """An attempt's `cost_usd` and `price_factor`."""
+    when, in_batch = seconds_of(attempt.time), attempt.batch is not None
+    factor = model.discount_factor(when, in_batch)
+    return model.cost_usd(usage, when, tier, in_batch), None if factor == 1 else factor
 
 
 def overrun(model: Model, reserved: Attempt, settled: Attempt) -> str | None:

@@ -244,13 +244,19 @@ class Model:
         tariff = self.entry.tariff
         if tariff is None:
             return None
-        factor = self._factor(batch)
-        if tariff.off_peak:
-            factor *= tariff.off_peak.factor_at(when)
+        factor = self._factor(batch=False) * self.discount_factor(when, batch)
         if service_tier and not batch and self.provider.name in ("openai", "azure"):
             factor *= _OPENAI_TIER_FACTORS.get(service_tier, 1.0)
         return tariff.peak_usd(usage, when) * factor
 
+    def discount_factor(self, when: float, batch: bool) -> float:
+        """What a batch or an off-peak hour multiplies the price by."""
+        off_peak = self.entry.tariff and self.entry.tariff.off_peak
+        return self._batch_factor(batch) * (off_peak.factor_at(when) if off_peak else 1.0)
+
+    def _batch_factor(self, batch: bool) -> float:
+        return self.entry.batch_factor if batch and self.batch else 1.0
+
     def _factor(self, batch: bool) -> float:
         regional = _OPENAI_REGIONAL_FACTOR if self.host.endswith(".api.openai.com") else 1.0
-        return regional * (self.entry.batch_factor if batch and self.batch else 1.0)
+        return regional * self._batch_factor(batch)

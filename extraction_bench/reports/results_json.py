@@ -154,6 +154,7 @@ def _operations(result: RunResult) -> Json:
         "cost_usd": operations.cost_usd,
         "unconfirmed_usd": operations.unconfirmed_usd,
         "usd_per_1000": operations.usd_per_1000,
+        "full_usd_per_1000": operations.full_usd_per_1000,
         "p50_s": result.p50_s,
         "p95_s": result.p95_s,
         "tokens": operations.usage._asdict(),

@@ -115,7 +115,8 @@ class _Execution:
 
     def run(self) -> list[Outcome]:
         self._watch(self._run_all)
-        return [outcome_of(runner) for runner in self._runners]
+        cancelling = self._terms.batch is BatchMode.CANCEL
+        return [outcome_of(runner, cancelling) for runner in self._runners]
 
     def _run_all(self) -> None:
         runners = self._runners

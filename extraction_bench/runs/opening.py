@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from extraction_bench.calls.attempt import seconds_of, timestamp
+from extraction_bench.calls.attempt import timestamp
 from extraction_bench.calls.ledger import Ledger
+from extraction_bench.calls.settlement import price
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan
@@ -48,6 +49,6 @@ def _price_earlier_calls(ledger: Ledger, model: Model) -> None:
         for subject in ledger.subjects():
             for attempt in ledger.history(subject):
                 if attempt.cost_usd is None and attempt.usage:
-                    when, in_batch = seconds_of(attempt.time), attempt.batch is not None
-                    cost_usd = model.cost_usd(attempt.usage, when, batch=in_batch)
-                    ledger.write(subject, attempt._replace(cost_usd=cost_usd), flush=False)
+                    cost_usd, factor = price(model, attempt, attempt.usage)
+                    priced = attempt._replace(cost_usd=cost_usd, price_factor=factor)
+                    ledger.write(subject, priced, flush=False)

@@ -23,17 +23,24 @@ class Outcome(NamedTuple):
     losses: str | None  # about documents that ended with no usable answer
 
 
-def outcome_of(runner: Runner) -> Outcome:
+def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
     plan = runner.plan
     unfinished = len(plan.left) - len(runner.statuses)
     # A provider's stop says nothing about a run that had already ended.
     stopped = runner.halt.reason if unfinished or runner.halt.own else None
-    why = stopped or (_why_unfinished(runner) if unfinished else None)
+    explain = _after_cancelling if cancelling else _why_unfinished
+    why = stopped or (explain(runner) if unfinished else None)
     setup = stopped is not None and runner.halt.setup
     capped = bool(runner.caller and runner.caller.stops.misfits)
     return Outcome(
         plan.job, runner.run, len(plan.left), unfinished, why, setup, capped, _losses(runner)
     )
+
+
+def _after_cancelling(runner: Runner) -> str:
+    if any(runner.run.ledger.in_batches()):
+        return "its batch has not ended yet. The same command collects what it answered, later."
+    return "no batch is open. Run it without --cancel-batch to ask for the rest."
 
 
 def _why_unfinished(runner: Runner) -> str:

@@ -30,6 +30,7 @@ class Operations:
     served_by: set[str] = field(default_factory=set)
     known_costs_usd: list[float] = field(default_factory=list, repr=False)
     unknown_costs: int = 0
+    discounts_usd: float = 0.0  # that batches and off-peak hours took off the known costs
 
     def add(self, record: Record) -> None:
         attempts = record.attempts
@@ -55,6 +56,20 @@ class Operations:
             self.unknown_costs += 1
         else:
             self.known_costs_usd.append(sum(attempt.cost_usd or 0.0 for attempt in attempts))
+            for attempt in attempts:
+                if attempt.cost_usd and attempt.price_factor:
+                    self.discounts_usd += attempt.cost_usd * (1 / attempt.price_factor - 1)
+
+    @property
+    def full_usd_per_1000(self) -> float | None:
+        """Call by call, at peak hours."""
+        if self.usd_per_1000 is None or not self.discounts_usd:
+            return self.usd_per_1000
+        return round(self.usd_per_1000 + 1000 * self.discounts_usd / len(self.known_costs_usd), 9)
+
+    @property
+    def mostly_batched(self) -> bool:
+        return self.batched > len(self.latencies_s)
 
     def latency_s(self, share: float) -> float | None:
         return percentile(self.latencies_s, share)

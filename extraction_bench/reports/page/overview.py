@@ -63,7 +63,8 @@ def _facts(results: Results, row: RunResult) -> Iterator[tuple[str, str]]:
     choice = results.recommendation.choice
     yield words(results.metric), score(row.score)
     yield "Per 1,000 documents", per_1000(row)
-    yield "p95 latency", "unknown" if row.p95_s is None else seconds(row.p95_s)
+    latency = "unknown" if row.p95_s is None else seconds(row.p95_s)
+    yield "p95 latency", "in batches" if row.operations.mostly_batched else latency
     yield "Failure rate", percent(row.failure_rate)
     if choice and choice.shortfall:
         yield "Could be worse by up to", score(choice.shortfall)
