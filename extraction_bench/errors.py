@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 _PROBLEMS_SHOWN = 50
 
@@ -33,6 +33,12 @@ def raise_problems(problems: Sequence[str]) -> None:
         if len(problems) > _PROBLEMS_SHOWN:
             lines.append(f"  ... and {len(problems) - _PROBLEMS_SHOWN:,} more")
         raise InputError("\n".join([f"{len(problems):,} problems:", *lines]))
+
+
+def some_of(names: Collection[str], shown: int = 10) -> str:
+    """The first few names, for a message."""
+    listed = ", ".join(name for name, _ in zip(names, range(shown)))
+    return listed + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

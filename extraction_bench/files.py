@@ -85,6 +85,14 @@ def require_known_format(document: Mapping[str, Any], where: object) -> None:
         )
 
 
+def file_hash(path: Path | str) -> str:
+    checksum = hashlib.sha256()
+    with open(path, "rb") as file:
+        while block := file.read(2**16):
+            checksum.update(block)
+    return checksum.hexdigest()
+
+
 def cache_folder() -> Path:
     """The user's cache folder for this program."""
     if sys.platform == "win32":

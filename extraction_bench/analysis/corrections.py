@@ -9,9 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
 from extraction_bench.tasks.columns import read_columns
-from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.records import as_text
 from extraction_bench.tasks.resaved import IdReader, at_risk, may_be_resaved, reads_as
 from extraction_bench.tasks.tables import folded, read_table

@@ -14,6 +14,7 @@ from extraction_bench.analysis.decision import (
     Terms,
 )
 from extraction_bench.analysis.intervals import ROUNDING
+from extraction_bench.errors import some_of
 
 # By obstacle: what the runs that meet it have in common, and the figure to give for each.
 _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
@@ -63,8 +64,7 @@ def on_discounts(full_costs: Mapping[str, float], chosen: str, at_full_price: st
 
 
 def listed(names: Sequence[str]) -> str:
-    rest = len(names) - _RUNS_NAMED
-    return ", ".join(names[:_RUNS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    return some_of(names, _RUNS_NAMED)
 
 
 def _too_few(choice: Choice | None, top: Standing, documents: int) -> Iterator[str]:

@@ -100,7 +100,7 @@ def review(board: Scoreboard) -> Review:
         if not task.labels:
             continue
         erring = {
-            model: counts.answered + counts.expected - 2 * counts.right
+            model: counts.errors
             for model, (_, counts, _) in ballot.votes.items()
             if not counts.exact
         }

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from extraction_bench.api.jobs import among, named_jobs, price_list
+from extraction_bench.api.jobs import jobs_of_each, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
-from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.errors import raise_problems
 from extraction_bench.files import FORMAT
 from extraction_bench.runs.cap import largest_reservation, sufficient_cap
 from extraction_bench.runs.jobs import ModelJob
-from extraction_bench.runs.plan import Job, Plan, plan_jobs
+from extraction_bench.runs.plan import Plan, plan_jobs
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,10 @@ class Estimate:
 
 def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Options) -> Estimate:
     prices = price_list(options)
-    jobs: list[Job] = []
-    refusals = []
-    names = list(dict.fromkeys(models or prices.defaults))
-    for name in names:
-        try:
-            jobs += named_jobs(opened, name, among(names, name, options, prices), prices)
-        except InputError as error:
-            refusals.append(str(error))
+    chosen, refusals = jobs_of_each(opened, models or prices.defaults, options, prices)
+    jobs = [job for repeats in chosen for job in repeats]
     # A default model that cannot take these settings is left out; one asked for is an error.
-    raise_problems(list(dict.fromkeys(refusals)) if models or not jobs else [])
+    raise_problems(refusals if models or not jobs else [])
     plans = plan_jobs(opened.workspace, jobs)
     for warning in dict.fromkeys([*refusals, *(text for p in plans for text in p.warnings())]):
         opened.context.monitor.notice(warning)

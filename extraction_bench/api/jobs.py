@@ -13,6 +13,7 @@ from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.extractors.controls import CONTROLS
 from extraction_bench.extractors.offline import Rules, predictions_extractor, rules_extractor
+from extraction_bench.files import file_hash
 from extraction_bench.providers.model import Model, resolve_model
 from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
@@ -81,6 +82,23 @@ def among(names: Sequence[str], name: str, options: Options, prices: PriceList) 
             "each its price in a --prices file."
         )
     return options
+
+
+def jobs_of_each(
+    opened: OpenTask,
+    names: Sequence[str],
+    options: Options,
+    prices: PriceList,
+    offline: Sequence[str] = (),
+) -> tuple[list[list[Job]], list[str]]:
+    """The jobs of each name that can run, those of `offline` first, and why the others cannot."""
+    chosen, refusals = [], []
+    for name in dict.fromkeys([*offline, *names]):
+        try:
+            chosen.append(named_jobs(opened, name, among(names, name, options, prices), prices))
+        except InputError as error:
+            refusals.append(str(error))
+    return chosen, list(dict.fromkeys(refusals))
 
 
 def named_jobs(opened: OpenTask, name: str, options: Options, prices: PriceList) -> list[Job]:
@@ -182,7 +200,7 @@ def command_jobs(
     import shlex
     import shutil
 
-    from extraction_bench.extractors.fingerprints import command_fingerprint, file_hash
+    from extraction_bench.extractors.fingerprints import command_fingerprint
     from extraction_bench.extractors.programs import Command
 
     command = Command.parse(line, options.timeout)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from extraction_bench.api.context import missing_key
-from extraction_bench.api.jobs import among, named_jobs, offline_names, price_list
+from extraction_bench.api.jobs import jobs_of_each, offline_names, price_list
 from extraction_bench.api.options import Options
 from extraction_bench.api.tasks import OpenTask
 from extraction_bench.calls.retries import Patience
@@ -109,16 +109,11 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
             why = "no key was typed." if opened.context.ask_key else missing_key(provider)
             notice(f"Skipping {skipped}: {why}")
         names = [name for name in names if name not in keyless]
-    chosen, refusals = [], []
-    for name in dict.fromkeys([*offline_names(opened), *names]):
-        try:
-            chosen.append(named_jobs(opened, name, among(names, name, options, prices), prices))
-        except InputError as error:
-            refusals.append(str(error))
+    chosen, refusals = jobs_of_each(opened, names, options, prices, offline_names(opened))
     # A default model that cannot take these settings is left out; one asked for is an error.
     if models or not any(isinstance(jobs[0], ModelJob) for jobs in chosen):
-        raise_problems(list(dict.fromkeys(refusals)))
-    for refusal in dict.fromkeys(refusals):
+        raise_problems(refusals)
+    for refusal in refusals:
         notice(f"Skipping a default model: {refusal}")
     result = Lineup([], [])
     for jobs in chosen:

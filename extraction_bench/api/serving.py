@@ -92,7 +92,7 @@ class Service:
     def extract_document(self, name: str, document_id: str) -> Json:
         _require("extractor", name, self.extractors)
         _require("document", document_id, self._documents)
-        size = self._task.split_size or len(self._documents)
+        size = self._task.split_documents
         task = replace(self._task, documents=[self._documents[document_id]], split_size=size)
         return self._extract(name, task)
 

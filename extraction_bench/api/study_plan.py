@@ -12,6 +12,7 @@ from extraction_bench.analysis.study.evidence import Cell, Sheet, read_cells
 from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob
 from extraction_bench.api.study_design import Design
 from extraction_bench.api.tasks import OpenTask
+from extraction_bench.runs.cap import cap_for
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan, plan_jobs
@@ -28,7 +29,6 @@ PHASES = (
     (REPEAT, ("local",)),
     (BURST, ("local",)),
 )
-_ESTIMATE_ERROR = 1.2
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,6 @@ class Standing:
         burst = math.fsum(
             u for plan, some in worst if plan.job.identity.study == BURST for u in some
         )
-        needed = spent + expected * _ESTIMATE_ERROR
         task = self.opened.task
         return StudyPlan(
             task.name,
@@ -144,8 +143,8 @@ class Standing:
             spent,
             max_usd,
             max_usd is None or (priced and (not expected or spent + expected <= max_usd)),
-            math.ceil((needed + last_call) * 100) / 100,
-            math.ceil((needed + max(last_call, burst)) * 100) / 100,
+            cap_for(spent, expected, last_call),
+            cap_for(spent, expected, max(last_call, burst)),
         )
 
     def _rows(self, job: CellJob) -> Iterator[Row]:

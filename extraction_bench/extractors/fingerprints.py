@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
 import inspect
 import modulefinder
 import os
@@ -14,18 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.files import file_hash
 
 # Other files among the arguments may be logs, which change with every run.
 _SCRIPTS = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".jar", ".ps1")
 _ADDRESS = re.compile(r" at 0x\w+")
-
-
-def file_hash(path: Path) -> str:
-    checksum = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            checksum.update(block)
-    return checksum.hexdigest()
 
 
 def command_fingerprint(executable: Path | None, arguments: Sequence[str]) -> str:

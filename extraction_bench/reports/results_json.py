@@ -30,7 +30,7 @@ def results_json(results: Results) -> Json:
         "metric": results.metric,
         "labelled": results.labelled,
         "selection": None if task.whole else str(task.selection),
-        "split_documents": task.split_size or len(task.documents),
+        "split_documents": task.split_documents,
         "notes": results.notes,
         "recommendation": _recommendation(results),
         "runs": [_run(results, run) for run in results.runs],

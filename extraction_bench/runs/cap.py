@@ -9,12 +9,19 @@ from extraction_bench.errors import InputError, OverBudgetError
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan
 
+_ESTIMATE_ERROR = 1.2
+
+
+def cap_for(spent_usd: float, expected_usd: float, reserved_usd: float) -> float:
+    """Whole cents for what is expected, with room for its error and for what calls reserve."""
+    return math.ceil((spent_usd + expected_usd * _ESTIMATE_ERROR + reserved_usd) * 100) / 100
+
 
 def sufficient_cap(plans: Sequence[Plan], batch: bool, elsewhere_usd: float = 0.0) -> float:
-    """Enough for what is expected, with room for its error and for the last call's worst case."""
+    """Enough for these plans, up to the last call's worst case."""
     expected = sum(plan.expected_usd(batch) or 0.0 for plan in plans)
     spent = elsewhere_usd + sum(plan.spend.total_usd for plan in plans)
-    return math.ceil((spent + expected * 1.2 + largest_reservation(plans, True)) * 100) / 100
+    return cap_for(spent, expected, largest_reservation(plans, True))
 
 
 def largest_reservation(plans: Sequence[Plan], with_recovery: bool) -> float:

@@ -100,7 +100,7 @@ _shared_counts = lru_cache(maxsize=4096)(Counts)
 
 
 def _errors(cell: Cell) -> int:
-    return cell.counts.answered + cell.counts.expected - 2 * cell.counts.right
+    return cell.counts.errors
 
 
 def _score_cell(field: Field, label: Claims, claims: Claims, quotes: Sequence[Citation]) -> Cell:

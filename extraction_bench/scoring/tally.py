@@ -40,6 +40,11 @@ class Counts(NamedTuple):
     def exact(self) -> bool:
         return self.right == self.answered == self.expected
 
+    @property
+    def errors(self) -> int:
+        """False positives and false negatives together."""
+        return self.answered + self.expected - 2 * self.right
+
 
 def add_counts(counts: Iterable[Counts]) -> Counts:
     return Counts(*map(sum, zip(*counts)))

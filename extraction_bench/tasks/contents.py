@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 
+from extraction_bench.files import file_hash
 from extraction_bench.tasks import limits
 from extraction_bench.tasks.decoding import EncodingError, cannot_read, decode
 from extraction_bench.tasks.document import Document, NoTextError
@@ -62,14 +62,10 @@ class _FileContent:
     @property
     def digest(self) -> str:
         if not self._digest:
-            hashed = hashlib.sha256()
             try:
-                with open(self._path, "rb") as file:
-                    while piece := file.read(2**16):
-                        hashed.update(piece)
+                self._digest = file_hash(self._path)
             except OSError as error:
                 raise cannot_read(self.path, error) from error
-            self._digest = hashed.hexdigest()
         return self._digest
 
     def data(self) -> bytes:

@@ -8,8 +8,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from extraction_bench.errors import some_of
 from extraction_bench.tasks.contents import MEDIA_TYPES
-from extraction_bench.tasks.folders import list_files, some_of
+from extraction_bench.tasks.folders import list_files
 from extraction_bench.tasks.rows import ROW_SUFFIXES, is_schema_file, json_file_id
 
 _LABEL_WORD = re.compile(

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -143,9 +143,3 @@ def _tails(path: str) -> Iterator[str]:
     """a/b/c, then b/c, then c."""
     parts = path.replace("\\", "/").split("/")[-_DEEPEST:]
     return ("/".join(parts[start:]) for start in range(len(parts)))
-
-
-def some_of(names: Collection[str], shown: int = 10) -> str:
-    """The first few names, for a message."""
-    listed = ", ".join(name for name, _ in zip(names, range(shown)))
-    return listed + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

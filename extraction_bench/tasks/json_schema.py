@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, some_of
 from extraction_bench.tasks import limits
-from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.json_files import read_json
 from extraction_bench.tasks.name_hints import name_hint
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, did_you_mean
-from extraction_bench.tasks.folders import clean_id, some_of
+from extraction_bench.errors import InputError, did_you_mean, some_of
+from extraction_bench.tasks.folders import clean_id
 from extraction_bench.tasks.records import Record, as_text
 from extraction_bench.tasks.resaved import may_be_mangled
 from extraction_bench.tasks.rows import SourceRow

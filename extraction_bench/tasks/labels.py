@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.errors import BenchError, InputError, did_you_mean
+from extraction_bench.errors import BenchError, InputError, did_you_mean, some_of
 from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.document import Document
-from extraction_bench.tasks.folders import some_of
 from extraction_bench.tasks.label_sheet import (
     checked_cells,
     is_label_sheet,

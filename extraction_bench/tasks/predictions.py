@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import did_you_mean, raise_problems
+from extraction_bench.errors import did_you_mean, raise_problems, some_of
 from extraction_bench.tasks.columns import read_columns
 from extraction_bench.tasks.document import Document, TextSpool
-from extraction_bench.tasks.folders import DocumentIndex, some_of
+from extraction_bench.tasks.folders import DocumentIndex
 from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.records import (
     Layout,

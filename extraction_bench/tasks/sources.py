@@ -6,10 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, some_of
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
-from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private, some_of
+from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private
 from extraction_bench.tasks.line_index import IndexedText
 from extraction_bench.tasks.records import Record
 

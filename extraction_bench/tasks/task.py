@@ -59,8 +59,13 @@ class Task:
             self,
             documents=[document for document in self.documents if document.id in chosen],
             selection=selection,
-            split_size=self.split_size or len(self.documents),
+            split_size=self.split_documents,
         )
+
+    @property
+    def split_documents(self) -> int:
+        """How many the whole split has, whatever the selection."""
+        return self.split_size or len(self.documents)
 
     @property
     def whole(self) -> bool:

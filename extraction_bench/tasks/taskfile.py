@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
 from extraction_bench.expressions.checks import Check, parse_check
 from extraction_bench.files import require_known_format
 from extraction_bench.tasks import limits
-from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files, some_of
+from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
 from extraction_bench.tasks.json_files import read_json
 from extraction_bench.tasks.labels import SKIP_OPTION, LabelReader, Split
 from extraction_bench.tasks.options import valid_options

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.errors import some_of
 from extraction_bench.values.keys import match_keys
 
 WRAPPER_KEYS = frozenset({"value", "quote", "line", "scale"})
@@ -46,9 +47,7 @@ def quoted(raw: Any) -> str:
 
 def some(texts: list[str]) -> str:
     """The first few distinct values of a list, for a notice."""
-    distinct = list(dict.fromkeys(texts))
-    more = f" and {len(distinct) - 3:,} more" if len(distinct) > 3 else ""
-    return ", ".join(map(quoted, distinct[:3])) + more
+    return some_of([quoted(text) for text in dict.fromkeys(texts)], 3)
 
 
 def embedded(text: str) -> Any:

@@ -10,6 +10,7 @@ from extraction_bench.analysis.gates.policy import EVERY, Limits, Policy, limit_
 from extraction_bench.analysis.gates.scopes import Scope, critical_paths, exceeds, scored_fields
 from extraction_bench.analysis.gates.spots import faults
 from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Scores, Spot, Verdict
+from extraction_bench.errors import some_of
 from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 
@@ -60,7 +61,7 @@ def verdict_of(
         task.name,
         task.split,
         len(task.documents),
-        task.split_size or len(task.documents),
+        task.split_documents,
         baseline.name if baseline else None,
         candidate.name,
         {
@@ -149,5 +150,4 @@ def plain(limit: Fraction) -> str:
 
 
 def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
+    return some_of(names, _SHOWN)

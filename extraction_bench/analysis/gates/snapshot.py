@@ -31,7 +31,7 @@ def snapshot_document(side: Side) -> dict[str, Any]:
         "task": {
             "name": task.name,
             "split": task.split,
-            "split_documents": task.split_size or len(task.documents),
+            "split_documents": task.split_documents,
             "evidence": task.evidence,
             "allowed_drop": side.allowed_drop,
         },

@@ -86,7 +86,7 @@ def findings(task: Task, scorer: Scorer, runs: Sequence[StoredRun]) -> Findings 
     asked = {name for cell in read_cells(task, current).values() for name in cell.first.records}
     if not asked:
         return None
-    split_size = task.split_size or len(task.documents)
+    split_size = task.split_documents
     task = replace(task, documents=[d for d in task.documents if d.id in asked])
     cells = sorted(read_cells(task, current).values(), key=_place)
     marker = Marker(task, scorer)

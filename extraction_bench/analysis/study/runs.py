@@ -54,7 +54,7 @@ class CellJob(ModelJob):
         }
 
     def on(self, documents: Sequence[Document]) -> CellJob:
-        size = self.task.split_size or len(self.task.documents)
+        size = self.task.split_documents
         return replace(self, task=replace(self.task, documents=documents, split_size=size))
 
     def trial(self, policy: str) -> CellJob:

@@ -27,7 +27,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
     side = snapshot(run_finder(args, console), args.run, args.file)
     task, metric, run = side.board.task, side.board.scorer.headline, side.run
-    documents, in_split = len(task.documents), task.split_size or len(task.documents)
+    documents, in_split = len(task.documents), task.split_documents
     console.result(
         f"Saved {run.name} in {args.file}: {metric} {score(run.score(metric))} on "
         f"{extent(documents, in_split)}.\nCommit it. Next: `compare {args.file} RUN`.",
