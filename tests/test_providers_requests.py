@@ -169,7 +169,7 @@ class MechanismTest(unittest.TestCase):
     def test_any_text_arrives_unchanged_in_every_listed_combination(self):
         text = 'a"\\\n\x00]} 日本 \\\ud800'
         for name, entry in PRICES.entries.items():
-            for mechanism in model(name).mechanisms:
+            for mechanism in model(name).provider.mechanisms:
                 for reasoning in entry.reasoning:
                     found = model(name, mechanism=mechanism, reasoning=reasoning)
                     body = found.encode(PROMPT._replace(text=text)).body

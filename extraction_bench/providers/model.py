@@ -114,7 +114,6 @@ class Model:
         self.base_url, self.host, _ = address
         self.simulated = name.startswith(SIMULATED_PREFIX)
         self.mechanism, self.reasoning, _ = choices
-        self.mechanisms = self.provider.mechanisms
         self.reasoning_levels = self.entry.reasoning
         self.max_output_tokens = settings.max_output_tokens
         self.output_ceiling = self.entry.max_output

@@ -85,9 +85,7 @@ COST: Columns = {
 FAILURES: Columns = {
     "Done": lambda row: count(row.run.done),
     "Unusable at first": _if_asked(lambda row: row.operations.unusable_at_first),
-    "Partial at first": _if_asked(
-        lambda row: row.operations.incomplete_at_first - row.operations.unusable_at_first
-    ),
+    "Partial at first": _if_asked(lambda row: row.operations.partial_at_first),
     "Asked again": _if_asked(lambda row: row.operations.asked_again),
     "Unusable": lambda row: count(row.run.statuses["unusable"]),
     "Partial": lambda row: count(row.run.statuses["partial"]),

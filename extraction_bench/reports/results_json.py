@@ -164,7 +164,7 @@ def _operations(result: RunResult) -> Json:
         "served_by": sorted(operations.served_by),
         "first_answers": dict(sorted(operations.first_answers.items())),
         "unusable_at_first": operations.unusable_at_first,
-        "partial_at_first": operations.incomplete_at_first - operations.unusable_at_first,
+        "partial_at_first": operations.partial_at_first,
         "asked_again": operations.asked_again,
         **{status: statuses[status] for status in ("unusable", "partial", "failed")},
         "failure_rate": result.failure_rate,

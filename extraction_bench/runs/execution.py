@@ -180,7 +180,7 @@ class _Execution:
     def _progress(self, final: bool) -> Progress:
         total = sum(len(runner.plan.job.task.documents) for runner in self._runners)
         left = sum(len(runner.plan.left) for runner in self._runners)
-        finished = sum(len(runner.statuses) for runner in self._runners)
+        finished = sum(len(runner.finished) for runner in self._runners)
         pacers = {runner.caller.sender.pacer for runner in self._runners if runner.caller}
         return Progress(
             done=total - left + finished,

@@ -10,7 +10,7 @@ from extraction_bench import exact_json
 from extraction_bench.tasks.task import Task
 from extraction_bench.values.field import Field
 
-MODEL, RULES, CONTROL, PREDICTIONS, COMMAND, FUNCTION = KINDS = (
+MODEL, RULES, CONTROL, PREDICTIONS, COMMAND, FUNCTION = (
     "model",
     "rules",
     "control",

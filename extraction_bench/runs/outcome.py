@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
     plan = runner.plan
-    unfinished = len(plan.left) - len(runner.statuses)
+    unfinished = len(plan.left) - len(runner.finished)
     # A provider's stop says nothing about a run that had already ended.
     stopped = runner.halt.reason if unfinished or runner.halt.own else None
     explain = _after_cancelling if cancelling else _why_unfinished

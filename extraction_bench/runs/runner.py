@@ -50,7 +50,7 @@ class Runner:
         self.caller = caller
         self.halt = caller.stops.halt if caller else Halt(command_halt)
         self._command_halt = command_halt  # a disk that fails one run must stop them all
-        self.statuses: dict[str, str] = {}  # of the documents that it has finished
+        self.finished: set[str] = set()  # the documents' ids
         self.failures: dict[str, str] = {}  # why each unfinished one failed
         self.losses: Counter[str] = Counter()  # why finished ones have no usable answer
 
@@ -59,7 +59,7 @@ class Runner:
         return bool(self.halt.reason or (self.caller and self.caller.stops.cap_reached))
 
     def unfinished(self) -> list[Document]:
-        return [document for document in self.plan.left if document.id not in self.statuses]
+        return [document for document in self.plan.left if document.id not in self.finished]
 
     def work(self, documents: Sequence[Document], extractor: Extractor, workers: int = 1) -> None:
         queue = deque(documents)
@@ -88,7 +88,7 @@ class Runner:
         record = Record.of(self.plan.job.task, document, extraction)
         self.run.write_record(record)
         if record.finished:
-            self.statuses[document.id] = record.status
+            self.finished.add(document.id)
             self.failures.pop(document.id, None)
             if record.status == "unusable":
                 self.losses[record.error or next(iter(record.dropped.values()))] += 1

@@ -22,7 +22,7 @@ class Operations:
     asked_again: int = 0  # documents that had a recovery step
     usage: Usage = Usage()
     first_answers: Counter[str] = field(default_factory=Counter)  # by class
-    incomplete_at_first: int = 0  # answers with a field dropped even after local repair
+    partial_at_first: int = 0  # answers with some fields dropped even after local repair
     unusable_at_first: int = 0  # answers with every field dropped even after local repair
     # Per finished document, the time of the calls that answered it. Batches are left out.
     latencies_s: list[float] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Operations:
         self.served_by.update(attempt.served_by for attempt in answers if attempt.served_by)
         if record.first:
             self.first_answers[record.first] += 1
-        self.incomplete_at_first += record.first_status in ("partial", "unusable")
+        self.partial_at_first += record.first_status == "partial"
         self.unusable_at_first += record.first_status == "unusable"
         if not record.finished or not answers:
             return

@@ -21,7 +21,7 @@ from extraction_bench.runs.identity import (
 )
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.operations import Operations
-from extraction_bench.scoring.tally import Counts, Ratio, Scorer, Tally, add_counts, pooled
+from extraction_bench.scoring.tally import Ratio, Scorer, Tally, pooled
 from extraction_bench.tasks.task import Task
 
 MISSING = "missing"  # never asked, or asked about a document that has since changed
@@ -91,9 +91,6 @@ class ScoredRun:
         """None if the metric applies to no document, as when there are no labels."""
         applies = any(metric in tally.ratios for tally in self.tallies)
         return pooled(self.series(metric)) if applies else None
-
-    def counts(self, field: str) -> Counts:
-        return add_counts(t.cells[field].counts for t in self.tallies if field in t.cells)
 
 
 @dataclass(frozen=True)
