@@ -55,6 +55,15 @@ def _undescribed(fields: Mapping[str, Field]) -> dict[str, Field]:
     }
 
 
+def _pdf_characters(document: Document) -> int:
+    try:
+        text = document.text
+        return len(text) + (text.count("\f") + 1) * _PAGE_IMAGE_CHARACTERS
+    except (NoTextError, SetupError):  # a scan, or no PDF reader: the model needs neither
+        pages = len(re.findall(rb"/Type\s*/Page\b", document.content.data())) or 1
+        return pages * (_PAGE_IMAGE_CHARACTERS + _PAGE_TEXT_CHARACTERS)
+
+
 class Prompter:
     """Makes one model's prompts for one task. With `native`, PDFs and images go as they are."""
 
@@ -63,6 +72,7 @@ class Prompter:
         self.template = Prompt(system_prompt(task), "", schema, model.max_output_tokens)
         self._model = model
         self._native = native
+        self._pdf_sizes: dict[str, int] = {}  # by digest; planning asks several times
 
     def attaches(self, document: Document) -> bool:
         media_type = document.content.media_type
@@ -82,12 +92,10 @@ class Prompter:
             return fixed + document.content.characters()
         if document.content.media_type != "application/pdf":
             return fixed + _PAGE_IMAGE_CHARACTERS
-        try:
-            text = document.text
-            return fixed + len(text) + (text.count("\f") + 1) * _PAGE_IMAGE_CHARACTERS
-        except (NoTextError, SetupError):  # a scan, or no PDF reader: the model needs neither
-            pages = len(re.findall(rb"/Type\s*/Page\b", document.content.data())) or 1
-            return fixed + pages * (_PAGE_IMAGE_CHARACTERS + _PAGE_TEXT_CHARACTERS)
+        digest = document.content.digest
+        if digest not in self._pdf_sizes:
+            self._pdf_sizes[digest] = _pdf_characters(document)
+        return fixed + self._pdf_sizes[digest]
 
     def input_tokens(self, document: Document) -> int:
         return self._model.expected_usage(self.characters(document), 0).total_input

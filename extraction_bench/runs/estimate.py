@@ -100,7 +100,7 @@ class Estimator:
 
     def request_bytes(self, document: Document) -> int:
         if self._prompter.attaches(document):
-            return len(self._model.encode(self._prompter.prompt(document)).body)
+            return len(document.data)  # no need to encode it: a file reserves the whole context
         key = document.content.digest + document.suffix  # the suffix says how bytes become text
         if key not in self._text_bytes:
             self._text_bytes[key] = len(exact_json.string_bytes(document.text))

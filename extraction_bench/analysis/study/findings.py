@@ -83,12 +83,15 @@ class Findings:
 def findings(task: Task, scorer: Scorer, runs: Sequence[StoredRun]) -> Findings | None:
     """Over the documents that the study has asked about. None if there are none."""
     current = [run for run in runs if run.identity.study and not is_earlier(task, run, ())]
-    asked = {name for cell in read_cells(task, current).values() for name in cell.first.records}
+    begun = read_cells(task, current)
+    asked = {name for cell in begun.values() for name in cell.first.records}
     if not asked:
         return None
     split_size = task.split_documents
-    task = replace(task, documents=[d for d in task.documents if d.id in asked])
-    cells = sorted(read_cells(task, current).values(), key=_place)
+    if len(asked) < len(task.documents):
+        task = replace(task, documents=[d for d in task.documents if d.id in asked])
+        begun = read_cells(task, current)
+    cells = sorted(begun.values(), key=_place)
     marker = Marker(task, scorer)
     tried = {c.identity: {p: list(trials(c, p, marker)) for p in POLICIES} for c in cells}
     by_model: dict[Identity, list[Cell]] = defaultdict(list)
