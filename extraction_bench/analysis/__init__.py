@@ -1,1 +1,0 @@
-"""What tallies say: intervals, the recommendation, shared errors, gates and audits."""

@@ -1,1 +1,0 @@
-"""The operations behind the commands. The public ones are exported by the top package."""

@@ -1,1 +1,0 @@
-"""Arithmetic that is parsed and never passed to eval."""
