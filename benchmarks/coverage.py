@@ -13,10 +13,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from extraction_bench.analysis.bootstrap import bootstrap
-from extraction_bench.analysis.decision import Candidate
-from extraction_bench.analysis.distributions import t_critical
-from extraction_bench.analysis.intervals import (
+from extraction_bench.report.decision import Candidate
+from extraction_bench.report.recommendation import recommend
+from extraction_bench.scoring.tally import Ratio, pooled
+from extraction_bench.stats.bootstrap import bootstrap
+from extraction_bench.stats.distributions import t_critical
+from extraction_bench.stats.intervals import (
     ALPHA,
     Estimate,
     Interval,
@@ -25,8 +27,6 @@ from extraction_bench.analysis.intervals import (
     estimate,
     interval,
 )
-from extraction_bench.analysis.recommendation import recommend
-from extraction_bench.scoring.tally import Ratio, pooled
 
 SIZES = (20, 40, 83, 200)
 # Samples are drawn from this many generated documents, whose scores are therefore the truth.

@@ -12,8 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.reports.text import table
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.server import Simulator
+from extraction_bench.text import table
 
 ROOT = Path(__file__).resolve().parent.parent
 BENCH = (sys.executable, str(ROOT / "bench.py"))

@@ -14,9 +14,9 @@ from math import ceil
 from typing import NamedTuple
 
 from benchmarks.harness import BENCH, environment, show
-from extraction_bench.simulator.actions import Answer
-from extraction_bench.simulator.call import Call
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.demo.simulator.call import Call
+from extraction_bench.demo.simulator.server import Simulator
 
 _DOCUMENTS = 83
 _LATENCY_S = 1.0

@@ -21,9 +21,9 @@ from typing import NamedTuple
 
 from benchmarks import workload
 from benchmarks.harness import BENCH, ROOT, Cost, environment, measure, median_of, show
-from extraction_bench.analysis.bootstrap import bootstrap
+from extraction_bench.demo.simulator.server import Simulator
 from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.stats.bootstrap import bootstrap
 
 _SMALL, _MEDIUM, _LARGE = 2_000, 20_000, 100_000
 _WORKERS = "32"

@@ -8,9 +8,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.demo.simulator.call import Call
 from extraction_bench.files import write_json
-from extraction_bench.simulator.actions import Answer
-from extraction_bench.simulator.call import Call
 
 _CHARACTERS = 18_000
 _SENTENCE = (

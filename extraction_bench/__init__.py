@@ -27,18 +27,18 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from extraction_bench.api.estimating import Estimate
-    from extraction_bench.api.options import Options
-    from extraction_bench.api.public import Task, estimate, load_task, report, run
-    from extraction_bench.api.reporting import Report
-    from extraction_bench.api.running import RunResult
+    from extraction_bench.api import Task, estimate, load_task, report, run
     from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
+    from extraction_bench.report.reporting import Report
     from extraction_bench.tasks.document import Document
+    from extraction_bench.workspace.estimating import Estimate
+    from extraction_bench.workspace.options import Options
+    from extraction_bench.workspace.running import RunResult
 else:
 
     def __getattr__(name: str) -> object:
         # On first use, so that `--help` does not wait for the whole package to load.
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = "errors" if name.endswith("Error") else "api.public"  # which imports the classes
+        home = "errors" if name.endswith("Error") else "api"  # which imports the classes
         return getattr(importlib.import_module(f"{__name__}.{home}"), name)

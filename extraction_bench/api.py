@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
-from extraction_bench.analysis.decision import Terms
-from extraction_bench.api.context import Context
-from extraction_bench.api.estimating import Estimate, estimate_models
-from extraction_bench.api.extractor_choice import ExtractorChoice
-from extraction_bench.api.jobs import Venue
-from extraction_bench.api.options import Options
-from extraction_bench.api.reporting import Report, make_report
-from extraction_bench.api.running import RunResult, result_of, run_one
-from extraction_bench.api.tasks import OpenTask, TaskChoice, open_task
 from extraction_bench.errors import SetupError
+from extraction_bench.report.decision import Terms
+from extraction_bench.report.reporting import Report, make_report
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
+from extraction_bench.workspace.context import Context
+from extraction_bench.workspace.estimating import Estimate, estimate_models
+from extraction_bench.workspace.extractor_choice import ExtractorChoice
+from extraction_bench.workspace.jobs import Venue
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.running import RunResult, result_of, run_one
+from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

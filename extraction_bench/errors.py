@@ -24,6 +24,10 @@ class OverBudgetError(BenchError):
     """What is left to ask is expected to cost more than the cap allows."""
 
 
+class NoTextError(BenchError):
+    """A document cannot be sent as text: it is a scan, empty, encrypted or broken."""
+
+
 def raise_problems(problems: Sequence[str]) -> None:
     """Raise one InputError that lists every problem, if there are any."""
     if len(problems) == 1:

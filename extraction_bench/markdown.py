@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Sequence
 
-from extraction_bench.reports.text import printable
+from extraction_bench.text import printable
 
 _LINE_BREAKS = re.compile("[\t\n\r\v\f\x85\u2028\u2029]+")
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")

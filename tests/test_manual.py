@@ -9,8 +9,8 @@ from support import ROOT, needs_posix
 from support.manual import ManualTest
 
 from extraction_bench.cli.main import BENCH, RELIABILITY, command_parser
-from extraction_bench.simulator.actions import Answer
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.demo.simulator.server import Simulator
 from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.simulated import simulated_answer
 

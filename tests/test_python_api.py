@@ -16,7 +16,7 @@ from support import ROOT, needs_module, needs_posix
 from support.paid_runs import PaidRunTest, wait_until
 
 import extraction_bench as bench
-from extraction_bench.simulator.actions import Failure
+from extraction_bench.demo.simulator.actions import Failure
 
 
 def read_invoice(document):

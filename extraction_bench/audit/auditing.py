@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.audit import audit_task
-from extraction_bench.analysis.findings import AuditResult
-from extraction_bench.api.context import Context
-from extraction_bench.api.tasks import OpenTask, TaskChoice, open_task
+from extraction_bench.audit.checks import audit_task
 from extraction_bench.errors import InputError, SetupError
+from extraction_bench.suites.findings import AuditResult
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
+from extraction_bench.workspace.context import Context
+from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 
 class Audited(NamedTuple):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
-from extraction_bench.analysis.document_checks import DocumentChecks
-from extraction_bench.analysis.findings import Audit, AuditResult, LoadSplit
-from extraction_bench.analysis.label_checks import LABEL_AUDITS
+from extraction_bench.audit.document_checks import DocumentChecks
+from extraction_bench.audit.label_checks import LABEL_AUDITS
+from extraction_bench.suites.findings import Audit, AuditResult, LoadSplit
 from extraction_bench.tasks.task import Task
 
 

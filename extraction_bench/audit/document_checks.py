@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from extraction_bench.analysis.findings import (
+from extraction_bench.audit.similarity import Near, SimilarTexts
+from extraction_bench.errors import NoTextError, SetupError
+from extraction_bench.suites.findings import (
     Audit,
     AuditResult,
     Finding,
@@ -15,9 +17,7 @@ from extraction_bench.analysis.findings import (
     absent_files,
     absent_split,
 )
-from extraction_bench.analysis.similarity import Near, SimilarTexts
-from extraction_bench.errors import SetupError
-from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
 

@@ -7,7 +7,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from extraction_bench.analysis.findings import (
+from extraction_bench.errors import NoTextError, SetupError
+from extraction_bench.fields.amounts import amounts
+from extraction_bench.fields.exact import EXACT
+from extraction_bench.fields.field import Claims, Field
+from extraction_bench.fields.numeric import NumberField
+from extraction_bench.suites.findings import (
     Audit,
     AuditResult,
     Finding,
@@ -15,13 +20,8 @@ from extraction_bench.analysis.findings import (
     Skipped,
     absent_files,
 )
-from extraction_bench.errors import SetupError
-from extraction_bench.expressions.exact import EXACT
-from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.amounts import amounts
-from extraction_bench.values.field import Claims, Field
-from extraction_bench.values.numeric import NumberField
 
 # Their labels are judgements, which a document need not spell out.
 _JUDGED_TYPES = ("boolean", "enum")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from extraction_bench.reports.text import usd
+from extraction_bench.text import usd
 
 if TYPE_CHECKING:
-    from extraction_bench.api.estimating import Estimate
-    from extraction_bench.api.study_plan import StudyPlan
+    from extraction_bench.study.plan import StudyPlan
+    from extraction_bench.workspace.estimating import Estimate
 
 
 def cap_verdict(subject: str, estimate: Estimate | StudyPlan) -> str:

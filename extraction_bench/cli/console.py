@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from extraction_bench.cli.time_left import TimeLeft
 from extraction_bench.errors import SetupError
-from extraction_bench.reports.text import printable, usd
+from extraction_bench.text import printable, usd
 
 if TYPE_CHECKING:
     from extraction_bench.runs.progress import Progress

@@ -8,16 +8,16 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from extraction_bench.api.options import INPUTS, POLICIES, Options
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
+from extraction_bench.workspace.options import INPUTS, POLICIES, Options
 
 if TYPE_CHECKING:
-    from extraction_bench.api.context import Context
-    from extraction_bench.api.tasks import OpenTask, TaskChoice
+    from extraction_bench.workspace.context import Context
+    from extraction_bench.workspace.tasks import OpenTask, TaskChoice
 
 _DEFAULTS = Options()
 
@@ -128,13 +128,13 @@ def options(args: argparse.Namespace) -> Options:
 
 
 def context(args: argparse.Namespace, console: Console) -> Context:
-    from extraction_bench.api.context import Context
+    from extraction_bench.workspace.context import Context
 
     return Context(console, ask_key=console.ask_key if getattr(args, "ask_keys", False) else None)
 
 
 def task_choice(args: argparse.Namespace) -> TaskChoice:
-    from extraction_bench.api.tasks import TaskChoice
+    from extraction_bench.workspace.tasks import TaskChoice
 
     if args.out is not None and args.out.exists() and not args.out.is_dir():
         raise InputError(f"--out {args.out}: this is a file. Name a folder.")
@@ -160,6 +160,6 @@ def task_flags(args: argparse.Namespace) -> str:
 
 
 def opened_task(args: argparse.Namespace, console: Console) -> OpenTask:
-    from extraction_bench.api.tasks import open_task
+    from extraction_bench.workspace.tasks import open_task
 
     return open_task(task_choice(args), context(args, console))

@@ -16,8 +16,8 @@ from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.files import cannot_write
 
 if TYPE_CHECKING:
-    from extraction_bench.analysis.gates.verdict import Verdict
-    from extraction_bench.api.run_finder import RunFinder
+    from extraction_bench.gates.run_finder import RunFinder
+    from extraction_bench.gates.verdict import Verdict
 
 RUN_HELP = "a run's name or folder, a model's name, or a snapshot"
 # For each flag: how its file is opened, the names that an existing one may have, and its start.
@@ -45,7 +45,7 @@ def _on_usage_error(command: str, arguments: Sequence[str], message: str) -> Non
 
 
 def run_finder(args: argparse.Namespace, console: Console) -> RunFinder:
-    from extraction_bench.api.run_finder import RunFinder
+    from extraction_bench.gates.run_finder import RunFinder
 
     return RunFinder(flags.task_choice(args), flags.context(args, console))
 
@@ -57,7 +57,7 @@ def run_gate(
     runs: Sequence[str],
     judge: Callable[[RunFinder], Verdict],
 ) -> int:
-    from extraction_bench.reports import gate_junit, gate_text
+    from extraction_bench.gates import junit, output
 
     outputs = {flag: path for flag in _FILES if (path := getattr(args, flag))}
     inputs = [flags.path(name) for name in runs] + ([args.policy] if args.policy else [])
@@ -75,8 +75,8 @@ def run_gate(
         for problem in _write_no_verdict(command, str(error) or "Interrupted.", outputs, inputs):
             console.notice(f"error: {problem}")
         raise
-    _write(outputs, gate_junit.junit_xml(command, verdict), gate_text.summary_markdown(verdict))
-    console.result(gate_text.terminal_text(verdict), verdict.to_json())
+    _write(outputs, junit.junit_xml(command, verdict), output.summary_markdown(verdict))
+    console.result(output.terminal_text(verdict), verdict.to_json())
     return status.DONE if verdict.accepted else status.REFUSED
 
 
@@ -84,11 +84,11 @@ def _write_no_verdict(
     command: str, message: str, outputs: dict[str, Path], inputs: Sequence[Path]
 ) -> list[str]:
     """Returns why any output was left alone."""
-    from extraction_bench.reports import gate_junit, gate_text
+    from extraction_bench.gates import junit, output
 
     problems = _set_aside(outputs, inputs)
     message = "\n".join([message, *problems])
-    _write(outputs, gate_junit.error_xml(command, message), gate_text.error_markdown(message))
+    _write(outputs, junit.error_xml(command, message), output.error_markdown(message))
     return problems
 
 

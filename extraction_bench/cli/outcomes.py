@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from extraction_bench.api.running import describe
 from extraction_bench.cli import status
 from extraction_bench.cli.console import Console
 from extraction_bench.runs.outcome import Outcome
+from extraction_bench.workspace.running import describe
 
 
 def conclude(console: Console, outcomes: Sequence[Outcome], problems: Sequence[str] = ()) -> int:

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from extraction_bench.api.context import Context
 from extraction_bench.files import write_json
+from extraction_bench.workspace.context import Context
 
 if TYPE_CHECKING:
-    from extraction_bench.simulator.actions import Action
-    from extraction_bench.simulator.call import Call
+    from extraction_bench.demo.simulator.actions import Action
+    from extraction_bench.demo.simulator.call import Call
 
 
 class DemoResult(NamedTuple):
@@ -23,14 +23,14 @@ class DemoResult(NamedTuple):
 
 
 def run_main_demo(context: Context, folder: Path) -> DemoResult:
-    from extraction_bench.analysis.decision import Terms
-    from extraction_bench.api.options import Options
-    from extraction_bench.api.reporting import make_report
-    from extraction_bench.api.running import describe, lineup, run_jobs
-    from extraction_bench.api.tasks import TaskChoice, open_task
-    from extraction_bench.simulator.server import Simulator
+    from extraction_bench.demo.simulator.server import Simulator
+    from extraction_bench.report.decision import Terms
+    from extraction_bench.report.reporting import make_report
     from extraction_bench.suites import invoices
     from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS, SIMULATED_PRICES
+    from extraction_bench.workspace.options import Options
+    from extraction_bench.workspace.running import describe, lineup, run_jobs
+    from extraction_bench.workspace.tasks import TaskChoice, open_task
 
     prices = folder / "simulated-prices.json"
     write_json(prices, SIMULATED_PRICES)
@@ -55,7 +55,7 @@ def run_main_demo(context: Context, folder: Path) -> DemoResult:
 
 def _respond(call: Call) -> Action:
     """A model's answer, and on some first tries a fault for the runner to get over."""
-    from extraction_bench.simulator.actions import Answer, Failure
+    from extraction_bench.demo.simulator.actions import Answer, Failure
     from extraction_bench.suites.invoices.simulated import simulated_answer
 
     answer = simulated_answer(call.model, call.document)

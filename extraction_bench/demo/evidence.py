@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from extraction_bench.analysis.gates.ground import Side, compare_sides
-from extraction_bench.api.context import Context
-from extraction_bench.api.demo import DemoResult
-from extraction_bench.api.jobs import named_jobs, offline_names, price_list
-from extraction_bench.api.options import Options
-from extraction_bench.api.reporting import make_report
-from extraction_bench.api.run_finder import RunFinder
-from extraction_bench.api.running import run_jobs
-from extraction_bench.api.tasks import TaskChoice, open_task
-from extraction_bench.reports.gate_text import headline, terminal_text
-from extraction_bench.reports.text import score, table
+from extraction_bench.demo.benchmark import DemoResult
+from extraction_bench.gates.comparability import Side, compare_sides
+from extraction_bench.gates.output import headline, terminal_text
+from extraction_bench.gates.run_finder import RunFinder
+from extraction_bench.report.reporting import make_report
 from extraction_bench.suites import statements
+from extraction_bench.text import score, table
+from extraction_bench.workspace.context import Context
+from extraction_bench.workspace.jobs import named_jobs, offline_names, price_list
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.running import run_jobs
+from extraction_bench.workspace.tasks import TaskChoice, open_task
 
 _METRICS = ("recall", "precision", "citation_rate", "grounding_rate", "grounded_recall")
 _ROWS = 4

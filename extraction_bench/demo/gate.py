@@ -5,19 +5,19 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from extraction_bench.api import gating
-from extraction_bench.api.context import Context
-from extraction_bench.api.demo import DemoResult
-from extraction_bench.api.jobs import rules_job
-from extraction_bench.api.options import Options
-from extraction_bench.api.run_finder import RunFinder
-from extraction_bench.api.running import run_jobs
-from extraction_bench.api.tasks import TaskChoice, open_task
+from extraction_bench.demo.benchmark import DemoResult
 from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
-from extraction_bench.reports.gate_text import terminal_text
+from extraction_bench.gates import gating
+from extraction_bench.gates.output import terminal_text
+from extraction_bench.gates.run_finder import RunFinder
 from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.rules import GATE_STORY
+from extraction_bench.workspace.context import Context
+from extraction_bench.workspace.jobs import rules_job
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.running import run_jobs
+from extraction_bench.workspace.tasks import TaskChoice, open_task
 
 _POLICY = {
     "format": FORMAT,

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.errors import NoTextError
+from extraction_bench.fields.evidence import Citation, Source, cite
+from extraction_bench.fields.field import Field, UnreadableError
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells
-from extraction_bench.values.evidence import Citation, Source, cite
-from extraction_bench.values.field import Field, UnreadableError
 
 
 class Reading(NamedTuple):

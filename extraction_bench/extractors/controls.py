@@ -13,9 +13,9 @@ from functools import partial
 from typing import Any
 
 from extraction_bench.extractors.offline import Rules
+from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Claim, Claims, Field, UnreadableError
 
 _QUOTE_REACH = 100  # characters on either side of a value's start
 _INVENTIONS_TRIED = 50

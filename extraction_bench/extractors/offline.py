@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from extraction_bench.errors import NoTextError
 from extraction_bench.extractors.answers import nothing_read, read_given
 from extraction_bench.extractors.extractor import Extraction, Extractor
-from extraction_bench.tasks.document import Document, NoTextError
-from extraction_bench.values.field import Field
+from extraction_bench.fields.field import Field
+from extraction_bench.tasks.document import Document
 
 # From a document to an answer as a model would give it.
 Rules = Callable[[Document], Mapping[str, Any]]

@@ -17,14 +17,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import FIRST, Attempt, timestamp
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, NoTextError
 from extraction_bench.extractors.answers import Reading, nothing_read, read_given
 from extraction_bench.extractors.extractor import Extraction
+from extraction_bench.extractors.model.repair import repair
 from extraction_bench.extractors.process import Output, run_process
-from extraction_bench.extractors.repair import repair
 from extraction_bench.files import safe_name
 from extraction_bench.tasks.contents import file_document
-from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from extraction_bench.errors import did_you_mean
-from extraction_bench.values.field import Claims, Field
-from extraction_bench.values.numeric import NumberField
-from extraction_bench.values.objects import ObjectField
+from extraction_bench.fields.field import Claims, Field
+from extraction_bench.fields.numeric import NumberField
+from extraction_bench.fields.objects import ObjectField
 
 
 def amounts(

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from extraction_bench.values import currencies
-from extraction_bench.values.field import Claim, Field, Span
-from extraction_bench.values.folding import cuts, phrase_spans
-from extraction_bench.values.raw import UnreadableError, quoted
-from extraction_bench.values.text import as_text, plain_words
+from extraction_bench.fields import currencies
+from extraction_bench.fields.field import Claim, Field, Span
+from extraction_bench.fields.folding import cuts, phrase_spans
+from extraction_bench.fields.raw import UnreadableError, quoted
+from extraction_bench.fields.text import as_text, plain_words
 
 # A spreadsheet saves TRUE and FALSE in the language of its user.
 _YES = "true yes y 1 ja oui sí sì si sim wahr vrai verdadero vero verdadeiro waar"

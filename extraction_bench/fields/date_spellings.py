@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cache, lru_cache
 
-from extraction_bench.values.number_words import ORDINAL, words_value
-from extraction_bench.values.raw import INVISIBLE
+from extraction_bench.fields.number_words import ORDINAL, words_value
+from extraction_bench.fields.raw import INVISIBLE
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic and Polish, without accents.
 _MONTH_NAMES = (

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from extraction_bench.values.date_spellings import Readings, dates_in, read_date
-from extraction_bench.values.field import Field, Span
-from extraction_bench.values.raw import AmbiguousError, UnreadableError, quoted, some
+from extraction_bench.fields.date_spellings import Readings, dates_in, read_date
+from extraction_bench.fields.field import Field, Span
+from extraction_bench.fields.raw import AmbiguousError, UnreadableError, quoted, some
 
 ORDERS = {"dmy": "day first", "mdy": "month first"}
 _LONGEST = 100

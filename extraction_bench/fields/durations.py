@@ -9,10 +9,10 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from extraction_bench.values.field import Field, Span, object_schema
-from extraction_bench.values.number_words import CARDINAL, words_value
-from extraction_bench.values.numerals import json_number, plain, read_digits, read_number
-from extraction_bench.values.raw import UnreadableError, embedded, members, quoted
+from extraction_bench.fields.field import Field, Span, object_schema
+from extraction_bench.fields.number_words import CARDINAL, words_value
+from extraction_bench.fields.numerals import json_number, plain, read_digits, read_number
+from extraction_bench.fields.raw import UnreadableError, embedded, members, quoted
 
 _SHORT_FORMS = {
     "minute": ("min",),

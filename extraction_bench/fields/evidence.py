@@ -12,8 +12,8 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from extraction_bench.values.field import Claim, Claims, Field, Pair, Span
-from extraction_bench.values.folding import FoldedText
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
+from extraction_bench.fields.folding import FoldedText
 
 _WIDEST_QUOTE = 280
 

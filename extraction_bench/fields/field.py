@@ -16,9 +16,9 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.values.matching import match_items
-from extraction_bench.values.raw import AmbiguousError, UnreadableError
-from extraction_bench.values.reading import CellReader, Claim, Claims
+from extraction_bench.fields.matching import match_items
+from extraction_bench.fields.raw import AmbiguousError, UnreadableError
+from extraction_bench.fields.reading import CellReader, Claim, Claims
 
 __all__ = ["AmbiguousError", "Claim", "Claims", "Field", "Pair", "UnreadableError"]
 

@@ -9,9 +9,9 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from extraction_bench.values import currencies
-from extraction_bench.values.number_words import CARDINAL, words_value
-from extraction_bench.values.numerals import PERCENT, Digits, read_digits
+from extraction_bench.fields import currencies
+from extraction_bench.fields.number_words import CARDINAL, words_value
+from extraction_bench.fields.numerals import PERCENT, Digits, read_digits
 
 # Dates and times come first, so that their parts are not taken for numbers.
 _RUN = re.compile(

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Optional
 
-from extraction_bench.values.assignment import assign
+from extraction_bench.fields.assignment import assign
 
 if TYPE_CHECKING:
-    from extraction_bench.values.field import Claim, Field
+    from extraction_bench.fields.field import Claim, Field
 
 Match = tuple[Optional[int], Optional[int]]
 

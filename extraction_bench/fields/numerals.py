@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
-from extraction_bench.values import currencies
-from extraction_bench.values.raw import INVISIBLE, UnreadableError, quoted
+from extraction_bench.fields import currencies
+from extraction_bench.fields.raw import INVISIBLE, UnreadableError, quoted
 
 MOST_DIGITS = 100
 SCALES = {"units": 1, "thousands": 10**3, "millions": 10**6, "billions": 10**9}

@@ -11,11 +11,11 @@ from decimal import Decimal
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from extraction_bench.expressions.exact import EXACT
-from extraction_bench.values import currencies
-from extraction_bench.values.field import Claim, Field, Span, object_schema
-from extraction_bench.values.figures import decimal_mark, figures, setting, without_digits
-from extraction_bench.values.numerals import (
+from extraction_bench.fields import currencies
+from extraction_bench.fields.exact import EXACT
+from extraction_bench.fields.field import Claim, Field, Span, object_schema
+from extraction_bench.fields.figures import decimal_mark, figures, setting, without_digits
+from extraction_bench.fields.numerals import (
     SCALES,
     json_number,
     plain,
@@ -23,8 +23,8 @@ from extraction_bench.values.numerals import (
     read_number,
     read_written,
 )
-from extraction_bench.values.raw import UnreadableError, members, quoted, some
-from extraction_bench.values.reading import ABSENT_WORDS, Cited
+from extraction_bench.fields.raw import UnreadableError, members, quoted, some
+from extraction_bench.fields.reading import ABSENT_WORDS, Cited
 
 _DASH = re.compile("[-–—]")
 _DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.values.field import Claim, Claims, Field, Pair, Span, object_schema
-from extraction_bench.values.keys import match_keys
-from extraction_bench.values.matching import match_items
-from extraction_bench.values.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
-from extraction_bench.values.reading import Cited
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span, object_schema
+from extraction_bench.fields.keys import match_keys
+from extraction_bench.fields.matching import match_items
+from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
+from extraction_bench.fields.reading import Cited
 
 
 @dataclass(frozen=True)

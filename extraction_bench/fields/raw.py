@@ -9,7 +9,7 @@ from typing import Any
 
 from extraction_bench import exact_json
 from extraction_bench.errors import some_of
-from extraction_bench.values.keys import match_keys
+from extraction_bench.fields.keys import match_keys
 
 WRAPPER_KEYS = frozenset({"value", "quote", "line", "scale"})
 # Zero-width and direction marks, which come along when a number or a date is copied.

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from extraction_bench.values.raw import (
+from extraction_bench.fields.raw import (
     WRAPPER_KEYS,
     UnreadableError,
     embedded,

@@ -11,11 +11,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from extraction_bench.values import company_names
-from extraction_bench.values.field import Field, Span
-from extraction_bench.values.folding import phrase_spans
-from extraction_bench.values.numerals import json_number
-from extraction_bench.values.raw import UnreadableError, quoted
+from extraction_bench.fields import company_names
+from extraction_bench.fields.field import Field, Span
+from extraction_bench.fields.folding import phrase_spans
+from extraction_bench.fields.numerals import json_number
+from extraction_bench.fields.raw import UnreadableError, quoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINED = re.compile(r"(?<=[^\W_])(?=[-_/][0-9A-Za-z])|(?<=[0-9A-Za-z][-_/])(?=[^\W_])")

@@ -8,15 +8,15 @@ from decimal import Decimal
 from typing import Any
 
 from extraction_bench.errors import did_you_mean, raise_problems
-from extraction_bench.expressions.exact import read_tolerance
-from extraction_bench.values.choices import BooleanField, EnumField
-from extraction_bench.values.dates import ORDERS, DateField
-from extraction_bench.values.durations import DurationField
-from extraction_bench.values.field import Field, object_schema
-from extraction_bench.values.numeric import MoneyField, NumberField, PercentField
-from extraction_bench.values.objects import ObjectField
-from extraction_bench.values.raw import quoted
-from extraction_bench.values.text import IdentifierField, NameField, TextField
+from extraction_bench.fields.choices import BooleanField, EnumField
+from extraction_bench.fields.dates import ORDERS, DateField
+from extraction_bench.fields.durations import DurationField
+from extraction_bench.fields.exact import read_tolerance
+from extraction_bench.fields.field import Field, object_schema
+from extraction_bench.fields.numeric import MoneyField, NumberField, PercentField
+from extraction_bench.fields.objects import ObjectField
+from extraction_bench.fields.raw import quoted
+from extraction_bench.fields.text import IdentifierField, NameField, TextField
 
 TYPES: Mapping[str, type[Field]] = {
     kind.type: kind

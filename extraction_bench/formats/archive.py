@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import IO
 from xml.parsers import expat
 
-from extraction_bench.tasks import limits
+from extraction_bench.formats import limits
 
 # What zipfile and expat raise on damaged, encrypted or oddly packed files.
 DAMAGE = (

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from extraction_bench.errors import InputError
-from extraction_bench.tasks import limits
+from extraction_bench.formats import limits
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = (

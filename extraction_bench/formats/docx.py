@@ -8,8 +8,8 @@ import zipfile
 from collections.abc import Mapping
 from xml.parsers import expat
 
-from extraction_bench.tasks.archive import DAMAGE, UnsafeArchiveError, check_parts
-from extraction_bench.tasks.document import NoTextError
+from extraction_bench.errors import NoTextError
+from extraction_bench.formats.archive import DAMAGE, UnsafeArchiveError, check_parts
 
 _PART = re.compile(r"word/(header|document|footnotes|endnotes|footer)\d*\.xml")
 _READING_ORDER = ("header", "document", "footnotes", "endnotes", "footer")

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError, raise_problems
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.decoding import lines_of, open_text
+from extraction_bench.formats import limits
+from extraction_bench.formats.decoding import lines_of, open_text
 
 _ERRORS_SOUGHT = 50
 _SPACE = re.compile(r"[\s\ufeff]*")

@@ -22,9 +22,9 @@ from typing import Any, NamedTuple
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError, SetupError
 from extraction_bench.files import FORMAT, cache_folder, write_file
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.decoding import cannot_read
-from extraction_bench.tasks.json_files import values_in
+from extraction_bench.formats import limits
+from extraction_bench.formats.decoding import cannot_read
+from extraction_bench.formats.json_files import values_in
 
 _CACHE = "line-index"
 _SMALLEST = 8 * limits.MEGABYTE  # a smaller file is parsed in no time

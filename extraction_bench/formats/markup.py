@@ -8,7 +8,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from extraction_bench.tasks.decoding import decode
+from extraction_bench.formats.decoding import decode
 
 _CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]{1,30})", re.IGNORECASE)
 # html.parser takes quadratic time on unclosed markup in older Pythons. Here whatever is left

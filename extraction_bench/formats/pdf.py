@@ -6,10 +6,9 @@ import contextlib
 import hashlib
 import threading
 
-from extraction_bench.errors import SetupError
+from extraction_bench.errors import NoTextError, SetupError
 from extraction_bench.files import cache_folder, write_file
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.document import NoTextError
+from extraction_bench.formats import limits
 
 _CACHE = "pdf-text-1"  # a change to the extraction takes the next number
 _PDFIUM_LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents

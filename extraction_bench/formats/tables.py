@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean, raise_problems
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.decoding import lines_of, open_text
-from extraction_bench.tasks.spreadsheet import unescape_cell
+from extraction_bench.formats import limits
+from extraction_bench.formats.decoding import lines_of, open_text
+from extraction_bench.formats.spreadsheet import unescape_cell
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -120,7 +120,7 @@ def _named(rows: _Rows, headings: list[str], path: Path) -> Iterator[Row]:
 
 
 def _sheet_rows(path: Path, wanted: Collection[str], sheet: str | None) -> _Rows:
-    from extraction_bench.tasks.workbook import Workbook
+    from extraction_bench.formats.workbook import Workbook
 
     book = Workbook(path)
     if sheet is not None:

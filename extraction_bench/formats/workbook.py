@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import BenchError, InputError, SetupError
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.archive import UnsafeArchiveError, check_parts
-from extraction_bench.tasks.decoding import cannot_read
-from extraction_bench.tasks.spreadsheet import Points
+from extraction_bench.formats import limits
+from extraction_bench.formats.archive import UnsafeArchiveError, check_parts
+from extraction_bench.formats.decoding import cannot_read
+from extraction_bench.formats.spreadsheet import Points
 
 _LITERAL = re.compile(r'"[^"]*"|\\.')
 _FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|(.)')

@@ -12,16 +12,16 @@ from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.analysis.gates.comparison import compare_runs
-from extraction_bench.analysis.gates.floors import require_gateable, some
-from extraction_bench.analysis.gates.policy import Policy, suite_policy
-from extraction_bench.analysis.gates.scopes import field_paths, scored_fields
-from extraction_bench.analysis.gates.verdict import FullScore, NoVerdictError, Verdict
+from extraction_bench.fields.evidence import Citation
+from extraction_bench.gates.comparison import compare_runs
+from extraction_bench.gates.floors import require_gateable, some
+from extraction_bench.gates.policy import Policy, suite_policy
+from extraction_bench.gates.scopes import field_paths, scored_fields
+from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Tally
 from extraction_bench.tasks.task import Cells, Task
-from extraction_bench.values.evidence import Citation
 
 _ALL_DIGITS = Context(prec=1000)
 

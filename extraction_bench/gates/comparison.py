@@ -8,8 +8,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from extraction_bench.analysis import intervals
-from extraction_bench.analysis.gates.floors import (
+from extraction_bench.gates.differences import changes
+from extraction_bench.gates.floors import (
     at_most,
     beside,
     by_metric,
@@ -18,18 +18,12 @@ from extraction_bench.analysis.gates.floors import (
     require_gateable,
     verdict_of,
 )
-from extraction_bench.analysis.gates.policy import Policy, limit_for
-from extraction_bench.analysis.gates.scopes import (
-    Scope,
-    categories,
-    critical_paths,
-    exceeds,
-    scored_fields,
-)
-from extraction_bench.analysis.gates.spots import changes
-from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
+from extraction_bench.gates.policy import Policy, limit_for
+from extraction_bench.gates.scopes import Scope, categories, critical_paths, exceeds, scored_fields
+from extraction_bench.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
 from extraction_bench.scoring.fields import VALUE_METRICS
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.stats import intervals
 
 _NONE = Fraction(0)
 

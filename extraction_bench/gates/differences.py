@@ -12,15 +12,15 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from extraction_bench.analysis.gates.scopes import bare, scored_fields
-from extraction_bench.analysis.gates.verdict import Aspect, Spot
-from extraction_bench.analysis.intervals import ROUNDING
-from extraction_bench.expressions.checks import CheckResult
+from extraction_bench.fields.checks import CheckResult
+from extraction_bench.fields.evidence import Grounding, cited_pairs
+from extraction_bench.fields.field import Claim, Claims, Field, Pair
+from extraction_bench.gates.scopes import bare, scored_fields
+from extraction_bench.gates.verdict import Aspect, Spot
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Cell, Tally, pooled
+from extraction_bench.stats.intervals import ROUNDING
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.evidence import Grounding, cited_pairs
-from extraction_bench.values.field import Claim, Claims, Field, Pair
 
 _ITEM = re.compile(r"\[(\d+)\]")
 

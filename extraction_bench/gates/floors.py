@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 
-from extraction_bench.analysis.gates.policy import EVERY, Limits, Policy, limit_for
-from extraction_bench.analysis.gates.scopes import Scope, critical_paths, exceeds, scored_fields
-from extraction_bench.analysis.gates.spots import faults
-from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Scores, Spot, Verdict
 from extraction_bench.errors import some_of
+from extraction_bench.gates.differences import faults
+from extraction_bench.gates.policy import EVERY, Limits, Policy, limit_for
+from extraction_bench.gates.scopes import Scope, critical_paths, exceeds, scored_fields
+from extraction_bench.gates.verdict import NoVerdictError, Ruling, Scores, Spot, Verdict
 from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from extraction_bench import exact_json
-from extraction_bench.analysis.gates.comparison import require_baseline
-from extraction_bench.analysis.gates.floors import check_run
-from extraction_bench.analysis.gates.ground import Side, compare_sides
-from extraction_bench.analysis.gates.policy import read_policy
-from extraction_bench.analysis.gates.snapshot import snapshot_document, snapshot_text
-from extraction_bench.analysis.gates.snapshot_reading import is_snapshot, side_from_snapshot
-from extraction_bench.analysis.gates.verdict import Verdict
-from extraction_bench.api.run_finder import RunFinder
 from extraction_bench.errors import InputError
 from extraction_bench.files import write_file
-from extraction_bench.tasks.json_files import read_json
+from extraction_bench.formats.json_files import read_json
+from extraction_bench.gates.comparability import Side, compare_sides
+from extraction_bench.gates.comparison import require_baseline
+from extraction_bench.gates.floors import check_run
+from extraction_bench.gates.policy import read_policy
+from extraction_bench.gates.run_finder import RunFinder
+from extraction_bench.gates.snapshot import snapshot_document, snapshot_text
+from extraction_bench.gates.snapshot_reading import is_snapshot, side_from_snapshot
+from extraction_bench.gates.verdict import Verdict
 
 
 def check(finder: RunFinder, run: str, policy: Path | None = None) -> Verdict:

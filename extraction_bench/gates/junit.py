@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from extraction_bench.analysis.gates.verdict import Ruling, Verdict
-from extraction_bench.reports.gate_text import headline, notes, spot_table
-from extraction_bench.reports.text import printable, table
+from extraction_bench.gates.output import headline, notes, spot_table
+from extraction_bench.gates.verdict import Ruling, Verdict
+from extraction_bench.text import printable, table
 
 _ROWS = 200
 _NOT_XML = re.compile("[\ufffe\uffff]")  # beyond what `printable` replaces

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from extraction_bench.analysis.gates.verdict import Spot, Verdict
-from extraction_bench.reports import markdown, text
+from extraction_bench import markdown, text
+from extraction_bench.gates.verdict import Spot, Verdict
 
 _TERMINAL_ROWS = 20
 _SUMMARY_ROWS = 100  # GitHub drops a summary of more than a megabyte

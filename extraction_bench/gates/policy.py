@@ -9,12 +9,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.analysis.gates.scopes import categories, field_paths, scored_fields
 from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.fields.raw import quoted
 from extraction_bench.files import require_known_format
+from extraction_bench.formats.json_files import read_json
+from extraction_bench.gates.scopes import categories, field_paths, scored_fields
 from extraction_bench.scoring.scoreboard import Scoreboard
-from extraction_bench.tasks.json_files import read_json
-from extraction_bench.values.raw import quoted
 
 EVERY = "*"
 Limits = Mapping[str, Fraction]  # by name, or under EVERY for those not named

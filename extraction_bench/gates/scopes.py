@@ -8,12 +8,12 @@ from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
 
-from extraction_bench.analysis.gates.verdict import Spot
+from extraction_bench.fields.field import Field
+from extraction_bench.gates.verdict import Spot
 from extraction_bench.scoring.fields import QUOTE_METRICS, FieldScorer, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Ratio
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Field
 
 # Beyond these, scores that are not ratios of whole numbers hold only rounding error.
 _PLACES = 12

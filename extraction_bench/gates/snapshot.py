@@ -10,13 +10,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.analysis.gates.ground import Side, content_hash
-from extraction_bench.analysis.gates.scopes import scored_fields
+from extraction_bench.fields.evidence import Citation, Grounding, map_leaves, too_wide
+from extraction_bench.fields.field import Claim, Claims, Field
 from extraction_bench.files import FORMAT
+from extraction_bench.gates.comparability import Side, content_hash
+from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.document import Document
-from extraction_bench.values.evidence import Citation, Grounding, map_leaves, too_wide
-from extraction_bench.values.field import Claim, Claims, Field
 
 KIND = "snapshot"
 # How many levels of each part are spread over lines.

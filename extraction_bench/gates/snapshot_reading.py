@@ -10,25 +10,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.analysis.gates.ground import Side, normalised, recounted
-from extraction_bench.analysis.gates.snapshot import KIND, snapshot_document
-from extraction_bench.analysis.gates.verdict import NoVerdictError
-from extraction_bench.errors import InputError
-from extraction_bench.expressions.checks import parse_check
+from extraction_bench.errors import InputError, NoTextError
+from extraction_bench.fields.checks import parse_check
+from extraction_bench.fields.choices import EnumField
+from extraction_bench.fields.evidence import Citation, Grounding, Source
+from extraction_bench.fields.field import Claim, Field, UnreadableError
+from extraction_bench.fields.numeric import NumberField
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format
+from extraction_bench.formats.json_files import read_json
+from extraction_bench.gates.comparability import Side, normalised, recounted
+from extraction_bench.gates.snapshot import KIND, snapshot_document
+from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.runs.identity import Identity
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, State
 from extraction_bench.scoring.tally import Scorer, Tally
-from extraction_bench.tasks.document import Document, NoTextError
-from extraction_bench.tasks.json_files import read_json
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
-from extraction_bench.values.choices import EnumField
-from extraction_bench.values.evidence import Citation, Grounding, Source
-from extraction_bench.values.field import Claim, Field, UnreadableError
-from extraction_bench.values.numeric import NumberField
-from extraction_bench.values.types import field_from_spec
 
 _DAMAGE = (
     InputError,

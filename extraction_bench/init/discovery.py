@@ -11,7 +11,7 @@ from typing import NamedTuple
 from extraction_bench.errors import some_of
 from extraction_bench.tasks.contents import MEDIA_TYPES
 from extraction_bench.tasks.folders import list_files
-from extraction_bench.tasks.rows import ROW_SUFFIXES, is_schema_file, json_file_id
+from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, is_schema_file, json_file_id
 
 _LABEL_WORD = re.compile(
     r"label|gold|truth|expected|annotation|(?<![a-z])(keys?|gt)(?![a-z])", re.I

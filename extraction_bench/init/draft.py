@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
-from extraction_bench.tasks.discovery import Found, discover
+from extraction_bench.formats.tables import folded
+from extraction_bench.init.discovery import Found, discover
+from extraction_bench.init.inference import Inference
+from extraction_bench.init.json_schema import ImportedSchema, import_schema
+from extraction_bench.init.name_hints import field_name
+from extraction_bench.init.spelling import Sample
 from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex, list_documents, list_files
-from extraction_bench.tasks.inference import Inference
-from extraction_bench.tasks.json_schema import ImportedSchema, import_schema
-from extraction_bench.tasks.labels import SKIP_OPTION
-from extraction_bench.tasks.name_hints import field_name
-from extraction_bench.tasks.records import (
+from extraction_bench.tasks.labels.reading import SKIP_OPTION
+from extraction_bench.tasks.labels.records import (
     Layout,
     Record,
     RecordReader,
@@ -26,9 +28,7 @@ from extraction_bench.tasks.records import (
     is_totals_row,
     unwrapped,
 )
-from extraction_bench.tasks.rows import TEXT_COLUMN, SourceRow, read_rows
-from extraction_bench.tasks.spelling import Sample
-from extraction_bench.tasks.tables import folded
+from extraction_bench.tasks.labels.rows import TEXT_COLUMN, SourceRow, read_rows
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
 

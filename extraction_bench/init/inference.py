@@ -8,15 +8,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from extraction_bench.tasks.columns import is_nan
-from extraction_bench.tasks.name_hints import field_name, name_hint
-from extraction_bench.tasks.resaved import DAY_NUMBER
-from extraction_bench.tasks.spelling import Sample, Spelling, some_samples
-from extraction_bench.tasks.spreadsheet import Points
-from extraction_bench.tasks.tables import folded
-from extraction_bench.values.field import AmbiguousError, Field, UnreadableError
-from extraction_bench.values.raw import embedded
-from extraction_bench.values.types import field_from_spec
+from extraction_bench.fields.field import AmbiguousError, Field, UnreadableError
+from extraction_bench.fields.raw import embedded
+from extraction_bench.fields.types import field_from_spec
+from extraction_bench.formats.spreadsheet import Points
+from extraction_bench.formats.tables import folded
+from extraction_bench.init.name_hints import field_name, name_hint
+from extraction_bench.init.spelling import Sample, Spelling, some_samples
+from extraction_bench.tasks.labels.columns import is_nan
+from extraction_bench.tasks.labels.resaved import DAY_NUMBER
 
 _PLACEHOLDER = re.compile(
     r"[-–—]{1,3}|not[ _](found|stated|specified|available|mentioned|applicable)"

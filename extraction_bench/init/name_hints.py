@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from extraction_bench.tasks.tables import SIGN_WORDS
+from extraction_bench.formats.tables import SIGN_WORDS
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _HINTS = {

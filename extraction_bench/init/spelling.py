@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import some_of
-from extraction_bench.tasks.columns import decimal_comma, proof_of
+from extraction_bench.tasks.labels.columns import decimal_comma, proof_of
 
 _TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _NUMERIC_DATE = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?!\d)")

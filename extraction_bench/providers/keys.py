@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from extraction_bench.errors import InputError
+from extraction_bench.formats.decoding import open_text
 from extraction_bench.providers.catalog import Provider
-from extraction_bench.tasks.decoding import open_text
 
 REDACTED = "[redacted]"
 

@@ -12,7 +12,6 @@ from extraction_bench.providers import faults, limits
 from extraction_bench.providers.addresses import Address, find_address
 from extraction_bench.providers.batches import AnthropicBatches, BatchFormat, OpenAIBatches
 from extraction_bench.providers.catalog import request_headers
-from extraction_bench.providers.chat import Chat
 from extraction_bench.providers.choices import Choices, choose
 from extraction_bench.providers.exchange import (
     Fault,
@@ -23,13 +22,14 @@ from extraction_bench.providers.exchange import (
     Request,
     Usage,
 )
-from extraction_bench.providers.gemini import Gemini
-from extraction_bench.providers.messages import Messages
 from extraction_bench.providers.names import SIMULATED_PREFIX, Identity, identify
 from extraction_bench.providers.prices import PriceList
-from extraction_bench.providers.responses import Responses, check_output_limit
 from extraction_bench.providers.settings import Settings
-from extraction_bench.providers.wire import Wire
+from extraction_bench.providers.wire.base import Wire
+from extraction_bench.providers.wire.chat import Chat
+from extraction_bench.providers.wire.gemini import Gemini
+from extraction_bench.providers.wire.messages import Messages
+from extraction_bench.providers.wire.responses import Responses, check_output_limit
 
 __all__ = ["Model", "RefusedCombinationError", "resolve_model"]
 

@@ -12,6 +12,7 @@ import extraction_bench
 from extraction_bench import exact_json
 from extraction_bench.errors import did_you_mean, raise_problems
 from extraction_bench.files import bundled, require_known_format
+from extraction_bench.formats.json_files import read_json
 from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.exchange import REASONING_LEVELS
 from extraction_bench.providers.price_checks import (
@@ -21,7 +22,6 @@ from extraction_bench.providers.price_checks import (
     file_problems,
 )
 from extraction_bench.providers.tariff import OffPeak, Rates, Tariff, Tier
-from extraction_bench.tasks.json_files import read_json
 
 _MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "date", "source"}
 

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from extraction_bench.fields.field import Field
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.tally import Counts, Ratio, Tally, add_counts, pooled
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Field
 
 Scored = Sequence[tuple[Document, Tally]]  # a document appears once for each repeat
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
-from extraction_bench.analysis.intervals import Interval
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.results_columns import width, words
-from extraction_bench.reports.text import printable
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import width, words
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.stats.intervals import Interval
+from extraction_bench.text import printable
 
 OPENING = '<svg xmlns="http://www.w3.org/2000/svg" class="extraction-bench" role="img"'
 

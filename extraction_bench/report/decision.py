@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from extraction_bench.analysis.intervals import Comparison, Interval, Repeats, Series
+from extraction_bench.stats.intervals import Comparison, Interval, Repeats, Series
 
 # The smallest size at which the coverage of the intervals is measured.
 FEWEST_DOCUMENTS = 20

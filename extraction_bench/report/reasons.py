@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from extraction_bench.analysis.decision import (
+from extraction_bench.errors import some_of
+from extraction_bench.report.decision import (
     FEWEST_DOCUMENTS,
     Choice,
     Obstacle,
@@ -13,8 +14,7 @@ from extraction_bench.analysis.decision import (
     Standing,
     Terms,
 )
-from extraction_bench.analysis.intervals import ROUNDING
-from extraction_bench.errors import some_of
+from extraction_bench.stats.intervals import ROUNDING
 
 # By obstacle: what the runs that meet it have in common, and the figure to give for each.
 _OBSTACLES: dict[Obstacle, tuple[str, str]] = {

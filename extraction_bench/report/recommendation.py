@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from extraction_bench.analysis.decision import (
+from extraction_bench.report.decision import (
     FEWEST_DOCUMENTS,
     Candidate,
     Choice,
@@ -18,7 +18,8 @@ from extraction_bench.analysis.decision import (
     Standing,
     Terms,
 )
-from extraction_bench.analysis.intervals import (
+from extraction_bench.report.reasons import explain
+from extraction_bench.stats.intervals import (
     ROUNDING,
     Estimate,
     compare,
@@ -27,7 +28,6 @@ from extraction_bench.analysis.intervals import (
     estimate,
     interval,
 )
-from extraction_bench.analysis.reasons import explain
 
 # A run that could still be this much worse than the best has not been compared with it at all.
 WIDEST_SHORTFALL = 0.15

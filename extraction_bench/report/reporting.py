@@ -10,20 +10,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.analysis.corrections import Corrections, read_corrections
-from extraction_bench.analysis.decision import Terms
-from extraction_bench.analysis.results import Results
-from extraction_bench.api.tasks import OpenTask
+from extraction_bench import markdown
 from extraction_bench.errors import raise_problems
 from extraction_bench.files import write_file
-from extraction_bench.reports import chart, markdown, sqlite_export
-from extraction_bench.reports.page.render import render_page
-from extraction_bench.reports.results_json import results_json
-from extraction_bench.reports.results_markdown import results_markdown
-from extraction_bench.reports.results_terminal import summary
-from extraction_bench.reports.review_files import review_files, write_corrections_sheet
+from extraction_bench.report import chart, results_sqlite
+from extraction_bench.report.decision import Terms
+from extraction_bench.report.page.render import render_page
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_json import results_json
+from extraction_bench.report.results_markdown import results_markdown
+from extraction_bench.report.results_terminal import summary
+from extraction_bench.review.corrections import Corrections, read_corrections
+from extraction_bench.review.files import review_files, write_corrections_sheet
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace, task_runs
+from extraction_bench.workspace.tasks import OpenTask
 
 SELECTION_FOLDER = "selection"
 
@@ -88,7 +89,7 @@ class ReportPlan:
                 workspace.notify(notice)
         _remove_stale(folder, {run.name for run in workspace.runs()}, _CHART in texts)
         if self.sqlite:
-            sqlite_export.export(self.sqlite, found, task_runs(found.task, workspace))
+            results_sqlite.export(self.sqlite, found, task_runs(found.task, workspace))
             files.append(self.sqlite)
         listed = dict.fromkeys(
             str(path.parent / "*.md" if path.parent == folder / "errors" else path)
@@ -112,7 +113,7 @@ def plan_report(
         ]
     )
     if sqlite is not None:
-        sqlite_export.require_exportable(sqlite)
+        results_sqlite.require_exportable(sqlite)
     if corrections is None:
         return ReportPlan(opened, terms, None, sqlite)
     corrected = read_corrections(corrections, opened.task)

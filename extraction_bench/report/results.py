@@ -9,10 +9,15 @@ from functools import cached_property
 from math import comb, inf
 from typing import NamedTuple
 
-from extraction_bench.analysis.bootstrap import Bootstrap, bootstrap
-from extraction_bench.analysis.corrections import Corrections
-from extraction_bench.analysis.decision import Recommendation, Terms
-from extraction_bench.analysis.intervals import (
+from extraction_bench.report.decision import Recommendation, Terms
+from extraction_bench.report.reasons import listed, on_discounts
+from extraction_bench.report.recommendation import recommend
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.review.corrections import Corrections
+from extraction_bench.review.shared_errors import Review, review
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.stats.bootstrap import Bootstrap, bootstrap
+from extraction_bench.stats.intervals import (
     Comparison,
     Interval,
     combined,
@@ -20,11 +25,6 @@ from extraction_bench.analysis.intervals import (
     difference,
     documents_to_detect,
 )
-from extraction_bench.analysis.reasons import listed, on_discounts
-from extraction_bench.analysis.recommendation import recommend
-from extraction_bench.analysis.review import Review, review
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.task import Task
 
 SMALL_GAP = 0.01

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from extraction_bench.analysis.intervals import Interval
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.text import score, seconds, usd
+from extraction_bench.report.results import Results
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.stats.intervals import Interval
+from extraction_bench.text import score, seconds, usd
 
 NONE = "-"
 Column = Callable[[RunResult], str]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from extraction_bench.analysis import intervals
-from extraction_bench.analysis.breakdowns import FieldResult
-from extraction_bench.analysis.results import SMALL_GAP, Difference, Results
-from extraction_bench.analysis.run_result import RunResult
 from extraction_bench.files import FORMAT
+from extraction_bench.report.breakdowns import FieldResult
+from extraction_bench.report.results import SMALL_GAP, Difference, Results
+from extraction_bench.report.run_summary import RunResult
 from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.stats import intervals
 
 Json = dict[str, Any]
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from extraction_bench.analysis.breakdowns import FieldResult
-from extraction_bench.analysis.results import SMALL_GAP, Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports import markdown
-from extraction_bench.reports import results_columns as columns
-from extraction_bench.reports.markdown import escape
-from extraction_bench.reports.results_columns import NONE, Column, Columns, count, span, words
-from extraction_bench.reports.results_operations import cost, failures, provenance
-from extraction_bench.reports.results_tables import Blocks, Rows, explained, run_table
-from extraction_bench.reports.text import score
+from extraction_bench import markdown
+from extraction_bench.markdown import escape
+from extraction_bench.report import results_columns as columns
+from extraction_bench.report.breakdowns import FieldResult
+from extraction_bench.report.results import SMALL_GAP, Results
+from extraction_bench.report.results_columns import NONE, Column, Columns, count, span, words
+from extraction_bench.report.results_operations import cost, failures, provenance
+from extraction_bench.report.results_tables import Blocks, Rows, explained, run_table
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.text import score
 
 _VERDICTS = {"better": "the top run is better", "open": "open", "worse": "open"}
 

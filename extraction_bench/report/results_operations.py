@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from extraction_bench.analysis import intervals
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.extractors.replies import CLASSES
-from extraction_bench.reports import results_columns as columns
-from extraction_bench.reports.markdown import bullets, code, escape
-from extraction_bench.reports.results_columns import Column, count
-from extraction_bench.reports.results_tables import Blocks, Rows, run_table, short_title
+from extraction_bench.extractors.model.replies import CLASSES
+from extraction_bench.markdown import bullets, code, escape
+from extraction_bench.report import results_columns as columns
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import Column, count
+from extraction_bench.report.results_tables import Blocks, Rows, run_table, short_title
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.stats import intervals
 
 _IDS_SHOWN = 20
 

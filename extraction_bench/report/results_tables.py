@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports import markdown
-from extraction_bench.reports import results_columns as columns
-from extraction_bench.reports.markdown import escape
-from extraction_bench.reports.results_columns import NONE, Column, Columns
+from extraction_bench import markdown
+from extraction_bench.markdown import escape
+from extraction_bench.report import results_columns as columns
+from extraction_bench.report.results_columns import NONE, Column, Columns
+from extraction_bench.report.run_summary import RunResult
 
 Rows = Sequence[RunResult]
 Blocks = Iterator[str]  # of Markdown; an empty one is left out

@@ -5,11 +5,11 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports import results_columns as columns
-from extraction_bench.reports.results_columns import NONE, Columns, span, width, words
-from extraction_bench.reports.text import printable, seconds, table, usd
+from extraction_bench.report import results_columns as columns
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import NONE, Columns, span, width, words
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.text import printable, seconds, table, usd
 
 _WIDTH = 100
 

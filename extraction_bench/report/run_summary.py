@@ -9,15 +9,15 @@ from functools import cached_property, reduce
 from math import fsum
 from operator import add
 
-from extraction_bench.analysis import breakdowns
-from extraction_bench.analysis.breakdowns import CheckCounts, FieldResult, Scored, Slice
-from extraction_bench.analysis.decision import Candidate
-from extraction_bench.analysis.intervals import Estimate, Interval, Series, estimate, interval
 from extraction_bench.providers.exchange import Usage
+from extraction_bench.report import breakdowns
+from extraction_bench.report.breakdowns import CheckCounts, FieldResult, Scored, Slice
+from extraction_bench.report.decision import Candidate
 from extraction_bench.runs.identity import PREDICTIONS
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import UNFINISHED, Scoreboard, ScoredRun
+from extraction_bench.stats.intervals import Estimate, Interval, Series, estimate, interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.votes import Ballot
+from extraction_bench.review.votes import Ballot
 
 
 class Share(NamedTuple):

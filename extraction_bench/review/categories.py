@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from extraction_bench.analysis.mismatches import differences, places
-from extraction_bench.analysis.name_variants import are_variants
-from extraction_bench.values.field import Claim, Claims, Field, Pair
+from extraction_bench.fields.field import Claim, Claims, Field, Pair
+from extraction_bench.review.mismatches import differences, places
+from extraction_bench.review.name_variants import are_variants
 
 NAME_VARIANT = "name-variant"
 NOT_REQUESTED = "field-not-requested"

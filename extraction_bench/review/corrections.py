@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
-from extraction_bench.tasks.columns import read_columns
-from extraction_bench.tasks.records import as_text
-from extraction_bench.tasks.resaved import IdReader, at_risk, may_be_resaved, reads_as
-from extraction_bench.tasks.tables import folded, read_table
+from extraction_bench.fields.field import Claims, Field, UnreadableError
+from extraction_bench.formats.tables import folded, read_table
+from extraction_bench.tasks.labels.columns import read_columns
+from extraction_bench.tasks.labels.records import as_text
+from extraction_bench.tasks.labels.resaved import IdReader, at_risk, may_be_resaved, reads_as
 from extraction_bench.tasks.task import Cells, Task
-from extraction_bench.values.field import Claims, Field, UnreadableError
 
 COLUMNS = (
     "id",

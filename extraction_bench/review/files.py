@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from extraction_bench.analysis.categories import CATEGORIES
-from extraction_bench.analysis.corrections import COLUMNS, NO_LABEL, offer
-from extraction_bench.analysis.mismatches import ANSWER, LABEL, PASSAGES_PER_VALUE, Passage
-from extraction_bench.analysis.review import WITH_PASSAGES, ModelErrors, Review, SharedError
-from extraction_bench.reports import markdown
-from extraction_bench.reports.markdown import code, escape
-from extraction_bench.reports.review_text import passage_cell, scope, shown
-from extraction_bench.reports.run_errors import run_errors
-from extraction_bench.reports.sheets import Written, sheet_name, split_name, write_sheet
-from extraction_bench.reports.text import score
+from extraction_bench import markdown
+from extraction_bench.markdown import code, escape
+from extraction_bench.review.categories import CATEGORIES
+from extraction_bench.review.corrections import COLUMNS, NO_LABEL, offer
+from extraction_bench.review.mismatches import ANSWER, LABEL, PASSAGES_PER_VALUE, Passage
+from extraction_bench.review.run_errors import run_errors
+from extraction_bench.review.shared_errors import WITH_PASSAGES, ModelErrors, Review, SharedError
+from extraction_bench.review.sheets import Written, sheet_name, split_name, write_sheet
+from extraction_bench.review.wording import passage_cell, scope, shown
 from extraction_bench.scoring.scoreboard import Scoreboard
 from extraction_bench.tasks.task import Task
+from extraction_bench.text import score
 
 _DEFINITION = (
     "A shared error is a cell where more than half of the models agree with each other and not "

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from extraction_bench.analysis.mismatches import passages, text_of
-from extraction_bench.analysis.votes import Ballot, ballots
-from extraction_bench.reports.review_text import clipped, passage_cell
+from extraction_bench.review.mismatches import passages, text_of
+from extraction_bench.review.votes import Ballot, ballots
+from extraction_bench.review.wording import clipped, passage_cell
 from extraction_bench.scoring.scoreboard import Scoreboard
-from extraction_bench.tasks.label_sheet import NAME_SEPARATOR
+from extraction_bench.tasks.labels.label_sheet import NAME_SEPARATOR
 
 DISPUTED, ONE_MODEL, AGREED = STATUSES = ("disputed", "one model", "agreed")
 WITH_PASSAGES = 5000  # the sheet's first rows

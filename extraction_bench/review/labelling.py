@@ -8,18 +8,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.votes import voters
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError
-from extraction_bench.reports.label_sheet import WITH_PASSAGES, draft_rows
-from extraction_bench.reports.sheets import sheet_name, write_sheet
+from extraction_bench.formats import limits
+from extraction_bench.formats.json_files import read_json
+from extraction_bench.review.label_sheet import WITH_PASSAGES, draft_rows
+from extraction_bench.review.sheets import sheet_name, write_sheet
+from extraction_bench.review.votes import voters
 from extraction_bench.scoring.scoreboard import score_workspace
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.json_files import read_json
-from extraction_bench.tasks.label_sheet import SHEET_COLUMNS
-from extraction_bench.tasks.resaved import at_risk
+from extraction_bench.tasks.labels.label_sheet import SHEET_COLUMNS
+from extraction_bench.tasks.labels.resaved import at_risk
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
+from extraction_bench.workspace.tasks import OpenTask
 
 _TO_ASK_ABOUT_ALL = (
     " While the sheet is the task's labels, models are asked about checked documents only. Take "

@@ -8,14 +8,14 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
-from extraction_bench.expressions.exact import EXACT
+from extraction_bench.fields.exact import EXACT
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
+from extraction_bench.fields.figures import figures
+from extraction_bench.fields.numerals import SCALES
+from extraction_bench.fields.numeric import NumberField
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Claim, Claims, Field, Pair, Span
-from extraction_bench.values.figures import figures
-from extraction_bench.values.numerals import SCALES
-from extraction_bench.values.numeric import NumberField
 
 WRONG, MISSED, INVENTED, DROPPED = KINDS = ("wrong", "missed", "invented", "dropped")
 LABEL, ANSWER = "label", "answer"

@@ -5,14 +5,14 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator, Sequence
 
-from extraction_bench.analysis.mismatches import mismatches
-from extraction_bench.reports import markdown
-from extraction_bench.reports.markdown import escape
-from extraction_bench.reports.review_text import clipped, scope, shown
-from extraction_bench.reports.text import score
+from extraction_bench import markdown
+from extraction_bench.fields.evidence import Grounding
+from extraction_bench.markdown import escape
+from extraction_bench.review.mismatches import mismatches
+from extraction_bench.review.wording import clipped, scope, shown
 from extraction_bench.scoring.scoreboard import MISSING, Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import pooled
-from extraction_bench.values.evidence import Grounding
+from extraction_bench.text import score
 
 _WORST_SHOWN = 200
 _UNASKED_SHOWN = 200

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.agreement import Agreement, AgreementCounter
-from extraction_bench.analysis.categories import CATEGORIES, category
-from extraction_bench.analysis.mismatches import Passage, passages, text_of
-from extraction_bench.analysis.votes import Ballot, ballots, voters
+from extraction_bench.fields.field import Claims
+from extraction_bench.review.agreement import Agreement, AgreementCounter
+from extraction_bench.review.categories import CATEGORIES, category
+from extraction_bench.review.mismatches import Passage, passages, text_of
+from extraction_bench.review.votes import Ballot, ballots, voters
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard
 from extraction_bench.scoring.tally import Counts, pooled
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Claims
 
 FEWEST_MODELS = 3
 WITH_PASSAGES = 1000  # the first shared errors; `passages` finds any other's

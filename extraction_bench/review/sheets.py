@@ -10,12 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.analysis.corrections import read_sheet
 from extraction_bench.errors import BenchError
 from extraction_bench.files import safe_name, write_file
-from extraction_bench.tasks.resaved import IdReader
-from extraction_bench.tasks.spreadsheet import csv_text, escape_cell
-from extraction_bench.tasks.tables import folded
+from extraction_bench.formats.spreadsheet import csv_text, escape_cell
+from extraction_bench.formats.tables import folded
+from extraction_bench.review.corrections import read_sheet
+from extraction_bench.tasks.labels.resaved import IdReader
 from extraction_bench.tasks.task import Task
 
 Row = Mapping[str, str]  # by column; a row is known by its `id` and `field`

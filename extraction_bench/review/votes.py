@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from extraction_bench.fields.field import Claims, Field
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Cell
 from extraction_bench.tasks.document import Document
-from extraction_bench.values.field import Claims, Field
 
 
 class Ballot(NamedTuple):

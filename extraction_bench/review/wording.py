@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from extraction_bench.analysis.mismatches import Passage
-from extraction_bench.reports.markdown import escape
+from extraction_bench.markdown import escape
+from extraction_bench.review.mismatches import Passage
 from extraction_bench.tasks.task import Task
 
 _LONGEST_VALUE = 400

@@ -9,7 +9,7 @@ from extraction_bench.calls.batches import Batches
 from extraction_bench.calls.caller import Asker, Caller
 from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.stops import every_request_refused
-from extraction_bench.extractors.model import ModelExtractor
+from extraction_bench.extractors.model.extractor import ModelExtractor
 from extraction_bench.providers.exchange import FaultKind
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.record import Record

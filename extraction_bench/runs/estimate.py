@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.extractors.prompt import Prompter
-from extraction_bench.extractors.recovery import bigger_limit
+from extraction_bench.extractors.model.prompt import Prompter
+from extraction_bench.extractors.model.recovery import bigger_limit
+from extraction_bench.fields.field import Field
 from extraction_bench.providers.exchange import Usage
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.record import Record
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Field
 
 _TOKENS_PER_VALUE = 12
 _TOKENS_PER_QUOTE = 30

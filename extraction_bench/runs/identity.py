@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.fields.field import Field
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Field
 
 MODEL, RULES, CONTROL, PREDICTIONS, COMMAND, FUNCTION = (
     "model",

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from extraction_bench.errors import InputError
 from extraction_bench.extractors.extractor import Extractor
-from extraction_bench.extractors.prompt import Prompter
-from extraction_bench.extractors.recovery import DEFAULT_POLICY
+from extraction_bench.extractors.model.prompt import Prompter
+from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.identity import MODEL, Identity
 from extraction_bench.tasks.task import Task

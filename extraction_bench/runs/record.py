@@ -9,10 +9,10 @@ from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.extractors.answers import Reading, cite_cells, read_given
 from extraction_bench.extractors.extractor import Extraction
+from extraction_bench.fields.field import Field
 from extraction_bench.files import FORMAT
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Field
 
 STATUSES = ("ok", "partial", "unusable", "failed")
 

@@ -8,12 +8,12 @@ from functools import lru_cache, partial
 from typing import Any
 
 from extraction_bench.extractors.answers import cite_cells, read_given
+from extraction_bench.fields.amounts import amounts
+from extraction_bench.fields.evidence import Citation, Grounding, cited_pairs
+from extraction_bench.fields.field import Claims, Field
 from extraction_bench.scoring.tally import Cell, Counts, Ratio, Tally, add_counts
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
-from extraction_bench.values.amounts import amounts
-from extraction_bench.values.evidence import Citation, Grounding, cited_pairs
-from extraction_bench.values.field import Claims, Field
 
 VALUE_METRICS = ("f1", "precision", "recall", "exact_documents")
 QUOTE_METRICS = ("citation_rate", "grounding_rate")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from extraction_bench.fields.field import Claims
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
-from extraction_bench.values.field import Claims
 
 if TYPE_CHECKING:
-    from extraction_bench.expressions.checks import CheckResult
-    from extraction_bench.values.evidence import Citation
+    from extraction_bench.fields.checks import CheckResult
+    from extraction_bench.fields.evidence import Citation
 
 # One document's (numerator, denominator). The numerator lies between 0 and the denominator.
 Ratio = tuple[float, float]

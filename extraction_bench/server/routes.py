@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from extraction_bench import __version__
-from extraction_bench.analysis.gates.verdict import NoVerdictError
-from extraction_bench.api.served_models import BusyError, NoAnswerError
-from extraction_bench.api.serving import NotOfferedError, Service
 from extraction_bench.errors import BenchError, InputError, OverBudgetError, did_you_mean
 from extraction_bench.files import bundled
+from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.server.access import Access
 from extraction_bench.server.messages import JSON, HttpError, Reply, Request, json_reply
+from extraction_bench.server.served_models import BusyError, NoAnswerError
+from extraction_bench.server.serving import NotOfferedError, Service
 
 _Body = Mapping[str, str]
 # The first that fits. Any other failure is the server's own.

@@ -10,16 +10,16 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from extraction_bench.analysis.results import Results
-from extraction_bench.expressions.checks import CheckResult
 from extraction_bench.extractors.answers import Reading, cite_cells
-from extraction_bench.reports.results_json import results_json
+from extraction_bench.fields.amounts import amounts
+from extraction_bench.fields.checks import CheckResult
+from extraction_bench.fields.evidence import Citation
+from extraction_bench.fields.field import Field
+from extraction_bench.fields.numerals import plain
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_json import results_json
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.amounts import amounts
-from extraction_bench.values.evidence import Citation
-from extraction_bench.values.field import Field
-from extraction_bench.values.numerals import plain
 
 Json = dict[str, Any]
 

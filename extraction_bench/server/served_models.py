@@ -9,10 +9,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from extraction_bench.api.context import missing_key
-from extraction_bench.api.options import Options
-from extraction_bench.api.running import describe, terms
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.jobs import ModelJob
@@ -21,6 +17,10 @@ from extraction_bench.runs.plan import Job
 from extraction_bench.runs.progress import Monitor, Progress
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.task import Task
+from extraction_bench.workspace.context import missing_key
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.running import describe, terms
+from extraction_bench.workspace.tasks import OpenTask
 
 _SERVED = "served"
 _TURN_WAIT_S = 20.0

@@ -7,30 +7,30 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from extraction_bench.analysis.decision import Terms
-from extraction_bench.analysis.gates.comparison import require_baseline
-from extraction_bench.analysis.gates.ground import Side, compare_sides
-from extraction_bench.analysis.gates.policy import read_policy
-from extraction_bench.analysis.gates.verdict import Verdict
-from extraction_bench.analysis.results import Results
-from extraction_bench.api.jobs import among, named_jobs, offline_names, price_list
-from extraction_bench.api.options import Options
-from extraction_bench.api.reporting import plan_report
-from extraction_bench.api.running import terms
-from extraction_bench.api.served_json import Json, answer_json, fields_json, score_json
-from extraction_bench.api.served_models import ServedModels, Watch
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, SetupError, did_you_mean
-from extraction_bench.reports.page.render import render_page
+from extraction_bench.gates.comparability import Side, compare_sides
+from extraction_bench.gates.comparison import require_baseline
+from extraction_bench.gates.policy import read_policy
+from extraction_bench.gates.verdict import Verdict
+from extraction_bench.report.decision import Terms
+from extraction_bench.report.page.render import render_page
+from extraction_bench.report.reporting import plan_report
+from extraction_bench.report.results import Results
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
 from extraction_bench.runs.jobs import OfflineJob
 from extraction_bench.runs.plan import Job
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import Scoreboard, score_run
+from extraction_bench.server.served_json import Json, answer_json, fields_json, score_json
+from extraction_bench.server.served_models import ServedModels, Watch
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
+from extraction_bench.workspace.jobs import among, named_jobs, offline_names, price_list
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.running import terms
+from extraction_bench.workspace.tasks import OpenTask
 
 # Posted documents have no labels, so their runs stay out of every report on the task.
 _POSTED_SPLIT = "posted-text"

@@ -7,10 +7,10 @@ from decimal import Decimal
 from functools import lru_cache, reduce
 from typing import Union
 
-from extraction_bench.expressions.exact import EXACT
-from extraction_bench.values.field import UnreadableError
-from extraction_bench.values.numerals import plain
-from extraction_bench.values.numeric import MoneyField
+from extraction_bench.fields.exact import EXACT
+from extraction_bench.fields.field import UnreadableError
+from extraction_bench.fields.numerals import plain
+from extraction_bench.fields.numeric import MoneyField
 
 SqlValue = Union[str, bytes, int, float, None]
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.sql_checks import ERROR, NOT_RUN, SqlResult, read_checks, run_check
-from extraction_bench.analysis.sql_database import database_in_file, database_in_memory
 from extraction_bench.errors import InputError
-from extraction_bench.suites import data_room
+from extraction_bench.sql import data_room
+from extraction_bench.sql.checks import ERROR, NOT_RUN, SqlResult, read_checks, run_check
+from extraction_bench.sql.database import database_in_file, database_in_memory
 
 
 class CheckedDatabase(NamedTuple):

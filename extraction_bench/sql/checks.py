@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.sql_database import Database, QueryError
 from extraction_bench.errors import InputError
-from extraction_bench.tasks.decoding import open_text
+from extraction_bench.formats.decoding import open_text
+from extraction_bench.sql.database import Database, QueryError
 
 CLEAN, FOUND, NOT_RUN, ERROR = "clean", "found", "not_run", "error"
 

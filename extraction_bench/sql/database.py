@@ -14,8 +14,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.sql_amounts import FUNCTIONS
 from extraction_bench.errors import BenchError, InputError
+from extraction_bench.sql.amounts import FUNCTIONS
 
 _RECURSIVE = 33  # SQLITE_RECURSIVE, which not every build of Python names
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, _RECURSIVE}

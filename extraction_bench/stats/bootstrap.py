@@ -13,8 +13,8 @@ from collections.abc import Mapping, Sequence
 from operator import sub
 from typing import NamedTuple
 
-from extraction_bench.analysis.distributions import normal_critical
-from extraction_bench.analysis.intervals import (
+from extraction_bench.stats.distributions import normal_critical
+from extraction_bench.stats.intervals import (
     ALPHA,
     Estimate,
     Interval,

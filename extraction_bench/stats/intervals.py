@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from operator import mul, sub
 from typing import Literal, NamedTuple
 
-from extraction_bench.analysis.distributions import normal_critical, t_critical
 from extraction_bench.scoring.tally import Ratio, pooled
+from extraction_bench.stats.distributions import normal_critical, t_critical
 
 METHOD = "jackknife t, widened for skew, uneven sizes and unseen documents"
 ALPHA = 0.05

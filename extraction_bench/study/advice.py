@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from math import comb
 from typing import NamedTuple
 
-from extraction_bench.analysis.intervals import compare, estimate
-from extraction_bench.analysis.study.evidence import Cell
-from extraction_bench.analysis.study.figures import Marker, worth_usd
-from extraction_bench.analysis.study.trials import Trial
 from extraction_bench.extractors.answers import Reading
-from extraction_bench.extractors.recovery import DEFAULT_POLICY
+from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
 from extraction_bench.scoring.tally import Ratio, pooled
+from extraction_bench.stats.intervals import compare, estimate
+from extraction_bench.study.evidence import Cell
+from extraction_bench.study.figures import Marker, worth_usd
+from extraction_bench.study.trials import Trial
 
 # Costs this close differ by little more than the length of the answers on the day.
 SAME_COST = 0.05

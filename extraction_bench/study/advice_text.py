@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import shlex
 
-from extraction_bench.analysis.study.advice import SAME_COST, Choice
-from extraction_bench.analysis.study.findings import Findings, ModelFindings
-from extraction_bench.reports.text import score, usd
+from extraction_bench.study.advice import SAME_COST, Choice
+from extraction_bench.study.findings import Findings, ModelFindings
+from extraction_bench.text import score, usd
 
 _TIE_BREAKS = {
     "default": "it is the default",

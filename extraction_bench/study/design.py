@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from extraction_bench.analysis.study.runs import FIRST_ANSWERS, CellJob, Refused
-from extraction_bench.api.jobs import among, model_job, price_list
-from extraction_bench.api.options import Options
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.model import Model, RefusedCombinationError
 from extraction_bench.providers.prices import PriceList
 from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.study.runs import FIRST_ANSWERS, CellJob, Refused
+from extraction_bench.workspace.jobs import among, model_job, price_list
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.tasks import OpenTask
 
 
 class Design(NamedTuple):

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, TRIAL, cell_of, decoder
 from extraction_bench.calls.attempt import FIRST, Attempt
-from extraction_bench.extractors.recovery import next_step
-from extraction_bench.extractors.replies import Judge, Judgement
+from extraction_bench.extractors.model.recovery import next_step
+from extraction_bench.extractors.model.replies import Judge, Judgement
+from extraction_bench.fields.types import answer_schema
 from extraction_bench.providers.exchange import FaultKind, Reply
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun
+from extraction_bench.study.runs import BURST, FIRST_ANSWERS, TRIAL, cell_of, decoder
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import answer_schema
 
 # The same request would be turned away again, so these are results.
 _TURNED_AWAY = {FaultKind.BAD_REQUEST.value, FaultKind.OVER_RATE_LIMIT.value}

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import fsum
 
-from extraction_bench.analysis.study.evidence import Cell, Sheet
-from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, REPEAT
 from extraction_bench.calls.attempt import Attempt, seconds_of
 from extraction_bench.extractors.answers import Reading
-from extraction_bench.extractors.replies import CLASSES
+from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.providers.exchange import FaultKind, Finish
 from extraction_bench.scoring.operations import percentile
 from extraction_bench.scoring.tally import Ratio, Scorer, pooled
+from extraction_bench.study.evidence import Cell, Sheet
+from extraction_bench.study.runs import BURST, FIRST_ANSWERS, REPEAT
 from extraction_bench.tasks.task import Task
 
 LOWER_LIMITS = (250, 500, 1000, 2000)

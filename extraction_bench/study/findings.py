@@ -8,25 +8,19 @@ from dataclasses import asdict, dataclass, replace
 from math import fsum
 from typing import Any
 
-from extraction_bench.analysis.study import figures
-from extraction_bench.analysis.study.advice import Choice, choose, option
-from extraction_bench.analysis.study.evidence import Cell, read_cells
-from extraction_bench.analysis.study.figures import (
-    Agreement,
-    FirstAnswers,
-    Load,
-    Marker,
-    confirmed_usd,
-)
-from extraction_bench.analysis.study.runs import BURST, POLICIES, REPEAT, Refused
-from extraction_bench.analysis.study.trials import Recovery, Trial, recovery, sound_answers, trials
-from extraction_bench.extractors.replies import CLASSES
+from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.providers.exchange import MECHANISMS, REASONING_LEVELS
 from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import is_earlier
 from extraction_bench.scoring.tally import Scorer
+from extraction_bench.study import figures
+from extraction_bench.study.advice import Choice, choose, option
+from extraction_bench.study.evidence import Cell, read_cells
+from extraction_bench.study.figures import Agreement, FirstAnswers, Load, Marker, confirmed_usd
+from extraction_bench.study.runs import BURST, POLICIES, REPEAT, Refused
+from extraction_bench.study.trials import Recovery, Trial, recovery, sound_answers, trials
 from extraction_bench.tasks.task import Task
 
 _USUAL_LIMIT = Settings().max_output_tokens

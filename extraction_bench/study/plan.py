@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from extraction_bench.analysis.study.evidence import Cell, Sheet, read_cells
-from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob
-from extraction_bench.api.study_design import Design
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.runs.cap import cap_for
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan, plan_jobs
+from extraction_bench.study.design import Design
+from extraction_bench.study.evidence import Cell, Sheet, read_cells
+from extraction_bench.study.runs import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob
+from extraction_bench.workspace.tasks import OpenTask
 
 DEFAULT_MAX_USD = 6.0
 # Before the first answers are in, the trials are expected to cost this share of them: one answer

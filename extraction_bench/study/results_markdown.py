@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from extraction_bench.analysis.study.figures import DEADLINES_S, Spread
-from extraction_bench.analysis.study.findings import CellFindings, Findings
-from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, POLICIES, REPEAT
-from extraction_bench.analysis.study.trials import Recovery
-from extraction_bench.extractors.replies import CLASSES
-from extraction_bench.reports import study_advice as advice
-from extraction_bench.reports.markdown import bullets, code, document, escape, table
-from extraction_bench.reports.text import score, seconds, usd
+from extraction_bench.extractors.model.replies import CLASSES
+from extraction_bench.markdown import bullets, code, document, escape, table
+from extraction_bench.study import advice_text as advice
+from extraction_bench.study.figures import DEADLINES_S, Spread
+from extraction_bench.study.findings import CellFindings, Findings
+from extraction_bench.study.runs import BURST, FIRST_ANSWERS, POLICIES, REPEAT
+from extraction_bench.study.trials import Recovery
+from extraction_bench.text import score, seconds, usd
 
 
 class _Line(NamedTuple):

@@ -6,24 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from extraction_bench.analysis.study.evidence import Cell, Sheet
-from extraction_bench.analysis.study.findings import Findings, findings
-from extraction_bench.analysis.study.runs import BURST, FIRST_ANSWERS, TRIAL, CellJob, cell_of
-from extraction_bench.api.context import missing_key
-from extraction_bench.api.options import Options
-from extraction_bench.api.reporting import SELECTION_FOLDER
-from extraction_bench.api.running import terms
-from extraction_bench.api.study_design import Design
-from extraction_bench.api.study_plan import PHASES, Standing
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import OverBudgetError, SetupError
 from extraction_bench.files import write_file
-from extraction_bench.reports.study_markdown import study_markdown
+from extraction_bench.report.reporting import SELECTION_FOLDER
 from extraction_bench.runs.cap import check_cap
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.outcome import Outcome
+from extraction_bench.study.design import Design
+from extraction_bench.study.evidence import Cell, Sheet
+from extraction_bench.study.findings import Findings, findings
+from extraction_bench.study.plan import PHASES, Standing
+from extraction_bench.study.results_markdown import study_markdown
+from extraction_bench.study.runs import BURST, FIRST_ANSWERS, TRIAL, CellJob, cell_of
+from extraction_bench.workspace.context import missing_key
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.running import terms
+from extraction_bench.workspace.tasks import OpenTask
 
 _REPORT = "reliability-results.md"
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from math import fsum
 from typing import NamedTuple
 
-from extraction_bench.analysis.intervals import Interval, combined, estimate, interval
-from extraction_bench.analysis.study.evidence import Answered, Cell
-from extraction_bench.analysis.study.figures import Marker, worth_usd
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.extractors.answers import Reading
 from extraction_bench.scoring.tally import Ratio
+from extraction_bench.stats.intervals import Interval, combined, estimate, interval
+from extraction_bench.study.evidence import Answered, Cell
+from extraction_bench.study.figures import Marker, worth_usd
 
 REPAIRING = ("local", "stack")
 

@@ -13,16 +13,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from extraction_bench.errors import InputError
+from extraction_bench.fields.field import Claim
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import bundled
+from extraction_bench.formats.decoding import cannot_read, open_text
+from extraction_bench.formats.json_files import json_values
 from extraction_bench.net.downloads import DataStore, Pin
 from extraction_bench.suites.outputs import Output, gather
 from extraction_bench.tasks.contents import MEDIA_TYPES, file_document
-from extraction_bench.tasks.decoding import cannot_read, open_text
 from extraction_bench.tasks.document import Content
-from extraction_bench.tasks.json_files import json_values
 from extraction_bench.tasks.task import Cells, Predictions, Task
-from extraction_bench.values.field import Claim
-from extraction_bench.values.types import field_from_spec
 
 FIELD = "text"
 ALLOWED_DROP = 0.005

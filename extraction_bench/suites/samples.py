@@ -11,7 +11,7 @@ from extraction_bench.files import cannot_write, write_file
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.suites.suite import Rules, Suite
 from extraction_bench.tasks.document import TextSpool
-from extraction_bench.tasks.predictions import read_predictions
+from extraction_bench.tasks.labels.predictions import read_predictions
 from extraction_bench.tasks.taskfile import load_task_file
 
 _CREDIT = "The documents and labels are generated, and every company in them is invented."

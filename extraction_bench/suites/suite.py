@@ -14,7 +14,7 @@ from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Predictions, Task
 
 if TYPE_CHECKING:
-    from extraction_bench.analysis.findings import Audit
+    from extraction_bench.suites.findings import Audit
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 
+from extraction_bench.errors import NoTextError
 from extraction_bench.files import file_hash
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.decoding import EncodingError, cannot_read, decode
-from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.formats import limits
+from extraction_bench.formats.decoding import EncodingError, cannot_read, decode
+from extraction_bench.tasks.document import Document
 
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
@@ -99,15 +100,15 @@ class _FileContent:
 
 def _text_of(data: bytes, media_type: str) -> str:
     if media_type == "application/pdf":
-        from extraction_bench.tasks.pdf import pdf_text
+        from extraction_bench.formats.pdf import pdf_text
 
         return pdf_text(data)
     if media_type == _DOCX:
-        from extraction_bench.tasks.docx import docx_text
+        from extraction_bench.formats.docx import docx_text
 
         return docx_text(data)
     if media_type == "text/html":
-        from extraction_bench.tasks.markup import html_text
+        from extraction_bench.formats.markup import html_text
 
         return html_text(data)
     return decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")

@@ -11,14 +11,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
-from extraction_bench.errors import BenchError
+from extraction_bench.errors import NoTextError
 from extraction_bench.files import cannot_write
 
 _SPOOL_IN_MEMORY = 8 * 2**20
-
-
-class NoTextError(BenchError):
-    """A document cannot be sent as text: it is a scan, empty, encrypted or broken."""
 
 
 class Content(Protocol):

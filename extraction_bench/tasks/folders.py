@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import did_you_mean
+from extraction_bench.formats.decoding import cannot_read
 from extraction_bench.tasks.contents import MEDIA_TYPES, file_document
-from extraction_bench.tasks.decoding import cannot_read
 from extraction_bench.tasks.document import Document
 
 TASK_FILE = "task.json"

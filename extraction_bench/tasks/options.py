@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from extraction_bench.errors import did_you_mean
-from extraction_bench.tasks.labels import SKIP_OPTION
+from extraction_bench.tasks.labels.reading import SKIP_OPTION
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 

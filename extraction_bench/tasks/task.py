@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from extraction_bench.fields.field import Claims, Field
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.values.field import Claims, Field
 
 if TYPE_CHECKING:
-    from extraction_bench.expressions.checks import Check
+    from extraction_bench.fields.checks import Check
 
 Cells = Mapping[str, Claims]
 

@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
-from extraction_bench.expressions.checks import Check, parse_check
+from extraction_bench.fields.amounts import path_problem
+from extraction_bench.fields.checks import Check, parse_check
+from extraction_bench.fields.field import Field
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format
-from extraction_bench.tasks import limits
+from extraction_bench.formats import limits
+from extraction_bench.formats.json_files import read_json
 from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
-from extraction_bench.tasks.json_files import read_json
-from extraction_bench.tasks.labels import SKIP_OPTION, LabelReader, Split
+from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
+from extraction_bench.tasks.labels.records import Layout, RecordReader, lists_of_objects
+from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, json_file_id, read_rows
+from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.options import valid_options
 from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import Layout, RecordReader, lists_of_objects
-from extraction_bench.tasks.rows import ROW_SUFFIXES, json_file_id, read_rows
-from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.amounts import path_problem
-from extraction_bench.values.field import Field
-from extraction_bench.values.types import field_from_spec
 
 _ONLY_SPLIT = "all"
 _DEFAULT_DOCUMENTS = "documents"

@@ -6,8 +6,8 @@ import contextlib
 import pkgutil
 from collections.abc import Iterator
 
-from extraction_bench.api.jobs import Venue
 from extraction_bench.errors import SetupError
+from extraction_bench.workspace.jobs import Venue
 
 _CONNECT_TIMEOUT_S = 10
 

@@ -10,8 +10,8 @@ from functools import cached_property
 
 from extraction_bench.providers.catalog import PROVIDERS, Provider
 from extraction_bench.providers.keys import checked_key, find_key, redact, stored_keys
-from extraction_bench.reports.text import printable
 from extraction_bench.runs.progress import Monitor, Progress
+from extraction_bench.text import printable
 
 
 class _NoticesOnly:

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from extraction_bench.api.jobs import jobs_of_each, price_list
-from extraction_bench.api.options import Options
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import raise_problems
 from extraction_bench.files import FORMAT
 from extraction_bench.runs.cap import largest_reservation, sufficient_cap
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan, plan_jobs
+from extraction_bench.workspace.jobs import jobs_of_each, price_list
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.tasks import OpenTask
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.api.jobs import (
+from extraction_bench.errors import InputError
+from extraction_bench.runs.plan import Job
+from extraction_bench.tasks.document import Document
+from extraction_bench.workspace.jobs import (
     Naming,
     Venue,
     command_jobs,
@@ -16,11 +19,8 @@ from extraction_bench.api.jobs import (
     predictions_job,
     price_list,
 )
-from extraction_bench.api.options import Options
-from extraction_bench.api.tasks import OpenTask
-from extraction_bench.errors import InputError
-from extraction_bench.runs.plan import Job
-from extraction_bench.tasks.document import Document
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.tasks import OpenTask
 
 
 @dataclass(frozen=True)

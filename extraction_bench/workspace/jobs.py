@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from extraction_bench.api.options import Options
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.extractors.controls import CONTROLS
 from extraction_bench.extractors.offline import Rules, predictions_extractor, rules_extractor
+from extraction_bench.fields.types import answer_schema
 from extraction_bench.files import file_hash
 from extraction_bench.providers.model import Model, resolve_model
 from extraction_bench.providers.prices import PriceList, load_prices
@@ -20,7 +19,8 @@ from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import COMMAND, CONTROL, FUNCTION, PREDICTIONS, RULES, Identity
 from extraction_bench.runs.jobs import ModelJob, OfflineJob
 from extraction_bench.runs.plan import Job
-from extraction_bench.values.types import answer_schema
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.tasks import OpenTask
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -6,7 +6,6 @@ import contextlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from extraction_bench.api.context import Context
 from extraction_bench.errors import BenchError
 from extraction_bench.net.http import Client
 from extraction_bench.providers.addresses import find_address
@@ -15,6 +14,7 @@ from extraction_bench.providers.exchange import Fault
 from extraction_bench.providers.keys import redact
 from extraction_bench.providers.listing import list_request, read_page
 from extraction_bench.providers.prices import PriceList
+from extraction_bench.workspace.context import Context
 
 _TIMEOUT_S = 30.0
 _MOST_PAGES = 50

@@ -6,10 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
-from extraction_bench.api.context import missing_key
-from extraction_bench.api.jobs import jobs_of_each, offline_names, price_list
-from extraction_bench.api.options import Options
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.calls.retries import Patience
 from extraction_bench.errors import InputError, SetupError, raise_problems
 from extraction_bench.providers.catalog import PROVIDERS
@@ -19,6 +15,10 @@ from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import Job, plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
+from extraction_bench.workspace.context import missing_key
+from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.tasks import OpenTask
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from extraction_bench.api.context import Context
 from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.runs.store import Workspace
@@ -17,6 +16,7 @@ from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.suites import registry
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.selection import Selection
+from extraction_bench.workspace.context import Context
 
 if TYPE_CHECKING:
     from extraction_bench.tasks.task import Task
@@ -86,7 +86,7 @@ class TaskChoice:
         options = self.suite_options(context)
         if isinstance(self.target, str):
             return registry.built_in(self.target).load(options)
-        from extraction_bench.tasks.predictions import read_predictions
+        from extraction_bench.tasks.labels.predictions import read_predictions
         from extraction_bench.tasks.taskfile import load_task_file
 
         task = load_task_file(self.target, self.split)

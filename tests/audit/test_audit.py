@@ -6,15 +6,15 @@ from unittest import mock
 
 from support import DATA, needs_data
 
-from extraction_bench.analysis.audit import audit_task
-from extraction_bench.analysis.findings import Audit, AuditResult, Finding, not_applicable
-from extraction_bench.analysis.similarity import SimilarTexts
-from extraction_bench.expressions.checks import parse_check
+from extraction_bench.audit.checks import audit_task
+from extraction_bench.audit.similarity import SimilarTexts
+from extraction_bench.fields.checks import parse_check
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
+from extraction_bench.suites.findings import Audit, AuditResult, Finding, not_applicable
 from extraction_bench.suites.suite import SuiteOptions
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import field_from_spec
 
 SPECS = {
     "issued": {"type": "date"},

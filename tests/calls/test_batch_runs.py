@@ -2,7 +2,7 @@
 
 from support.paid_runs import PRICES, PaidRunTest, number, right, wait_until
 
-from extraction_bench.simulator.actions import Answer, Drop, Expire, Failure, Hang
+from extraction_bench.demo.simulator.actions import Answer, Drop, Expire, Failure, Hang
 
 MODELS = ("gpt-6-sol", "claude-sonnet-5")
 

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from support import needs_posix
 from support.paid_runs import PRICES, PaidRunTest, right, wait_until
 
-from extraction_bench.simulator.actions import Drop
+from extraction_bench.demo.simulator.actions import Drop
 
 OPENAI_HIDDEN_TOKENS = 400
 

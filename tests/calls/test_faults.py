@@ -6,7 +6,7 @@ from collections import Counter
 
 from support.paid_runs import PaidRunTest, number, right
 
-from extraction_bench.simulator.actions import (
+from extraction_bench.demo.simulator.actions import (
     HTML_PAGE,
     Answer,
     Drip,
@@ -16,7 +16,7 @@ from extraction_bench.simulator.actions import (
     Raw,
     redirect,
 )
-from extraction_bench.simulator.server import KEYS, Simulator
+from extraction_bench.demo.simulator.server import KEYS, Simulator
 
 MODELS = ("gpt-6-luna", "claude-haiku-4-5", "deepseek-flash")
 

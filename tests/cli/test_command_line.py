@@ -6,8 +6,8 @@ import select
 from support import needs_posix
 from support.paid_runs import PaidRunTest, number, right
 
-from extraction_bench.simulator.actions import Answer, Failure
-from extraction_bench.simulator.server import KEYS
+from extraction_bench.demo.simulator.actions import Answer, Failure
+from extraction_bench.demo.simulator.server import KEYS
 
 
 class UsageTest(PaidRunTest):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from support import needs_module
 
-from extraction_bench.simulator.actions import (
+from extraction_bench.demo.simulator.actions import (
     HTML_PAGE,
     Answer,
     Drip,
@@ -18,8 +18,8 @@ from extraction_bench.simulator.actions import (
     Hang,
     redirect,
 )
-from extraction_bench.simulator.limits import Limits
-from extraction_bench.simulator.server import KEYS, Simulator
+from extraction_bench.demo.simulator.limits import Limits
+from extraction_bench.demo.simulator.server import KEYS, Simulator
 
 CHAT, RESPONSES, MESSAGES = "/v1/chat/completions", "/v1/responses", "/v1/messages"
 DEEPSEEK, GEMINI = "/chat/completions", "/v1beta/models/gemini-3.8-flash:generateContent"

@@ -9,8 +9,8 @@ from unittest import mock
 
 from support import needs_module
 
-from extraction_bench.simulator.actions import Answer, Expire, Failure
-from extraction_bench.simulator.server import KEYS, Simulator
+from extraction_bench.demo.simulator.actions import Answer, Expire, Failure
+from extraction_bench.demo.simulator.server import KEYS, Simulator
 
 SCHEMA = {
     "type": "object",

@@ -6,7 +6,7 @@ from decimal import Decimal
 from support import cases
 from support.scripted import ScriptedTest, fenced, number_of, right
 
-from extraction_bench.simulator.actions import Answer, Failure
+from extraction_bench.demo.simulator.actions import Answer, Failure
 
 CASE_FIELDS = {
     "vendor": {"type": "text"},

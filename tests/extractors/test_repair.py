@@ -6,9 +6,9 @@ from decimal import Decimal
 from support import cases
 
 from extraction_bench import exact_json
-from extraction_bench.extractors.repair import MAX_CHARACTERS, repair
-from extraction_bench.values.field import UnreadableError
-from extraction_bench.values.types import answer_schema, field_from_spec
+from extraction_bench.extractors.model.repair import MAX_CHARACTERS, repair
+from extraction_bench.fields.field import UnreadableError
+from extraction_bench.fields.types import answer_schema, field_from_spec
 
 
 def fields_of(**specs):

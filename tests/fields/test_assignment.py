@@ -5,8 +5,8 @@ from itertools import permutations
 
 from support import needs_module
 
-from extraction_bench.values.assignment import assign
-from extraction_bench.values.types import field_from_spec
+from extraction_bench.fields.assignment import assign
+from extraction_bench.fields.types import field_from_spec
 
 
 def lines(tolerance=0):

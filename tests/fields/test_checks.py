@@ -4,9 +4,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from extraction_bench.errors import InputError
-from extraction_bench.expressions.checks import parse_check
-from extraction_bench.values.amounts import amounts, path_problem
-from extraction_bench.values.types import field_from_spec
+from extraction_bench.fields.amounts import amounts, path_problem
+from extraction_bench.fields.checks import parse_check
+from extraction_bench.fields.types import field_from_spec
 
 MONEY = {"type": "money"}
 SPECS = {

@@ -3,9 +3,9 @@ from decimal import Decimal
 
 from support import cases
 
-from extraction_bench.values.evidence import Source, cite
-from extraction_bench.values.field import UnreadableError
-from extraction_bench.values.types import field_from_spec
+from extraction_bench.fields.evidence import Source, cite
+from extraction_bench.fields.field import UnreadableError
+from extraction_bench.fields.types import field_from_spec
 
 
 def make(spec):

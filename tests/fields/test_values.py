@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from support import DATA, cases, needs_data
 
-from extraction_bench.values.field import AmbiguousError, UnreadableError
-from extraction_bench.values.keys import match_keys
-from extraction_bench.values.types import field_from_spec
+from extraction_bench.fields.field import AmbiguousError, UnreadableError
+from extraction_bench.fields.keys import match_keys
+from extraction_bench.fields.types import field_from_spec
 
 
 def make(kind, **options):

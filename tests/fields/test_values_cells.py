@@ -7,8 +7,8 @@ from support import needs_module
 
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError
-from extraction_bench.values.field import AmbiguousError, UnreadableError
-from extraction_bench.values.types import TYPES, answer_schema, field_from_spec
+from extraction_bench.fields.field import AmbiguousError, UnreadableError
+from extraction_bench.fields.types import TYPES, answer_schema, field_from_spec
 
 LINES = {
     "type": "object",

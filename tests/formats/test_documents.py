@@ -7,10 +7,9 @@ from unittest import mock
 
 from support import FolderTest, needs_module
 
-from extraction_bench.errors import InputError, SetupError
-from extraction_bench.tasks import limits
+from extraction_bench.errors import InputError, NoTextError, SetupError
+from extraction_bench.formats import limits
 from extraction_bench.tasks.contents import file_document
-from extraction_bench.tasks.document import NoTextError
 
 
 def pdf(*pages, encrypted=False):

@@ -7,7 +7,7 @@ from unittest import mock
 from support.task_files import TaskFileTest, plain_labels
 
 from extraction_bench.errors import InputError
-from extraction_bench.tasks import line_index
+from extraction_bench.formats import line_index
 
 LINES = (
     '\ufeff{"id": "a", "text": "“Größe”\\n\\u00e9 \\ud83d", "total": 1.10}\r\n\r\n'

@@ -9,9 +9,9 @@ from unittest import mock
 from support import FolderTest, needs_module
 
 from extraction_bench.errors import InputError, SetupError
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.spreadsheet import csv_text
-from extraction_bench.tasks.tables import read_table
+from extraction_bench.formats import limits
+from extraction_bench.formats.spreadsheet import csv_text
+from extraction_bench.formats.tables import read_table
 
 CLEAN = 'id,vendor,total\n007,"Café ""Zoë"", Ltd",12.5\nb,"two\nlines",\n'
 ROWS = [

@@ -8,7 +8,7 @@ import shutil
 from support.gates import SUM, GateTest, spots
 
 from extraction_bench import exact_json
-from extraction_bench.analysis.gates.ground import content_hash
+from extraction_bench.gates.comparability import content_hash
 
 
 def put(document, path, value):

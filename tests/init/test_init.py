@@ -5,10 +5,10 @@ from support import FolderTest, needs_module
 from support.task_files import ids_of, plain_labels
 
 from extraction_bench.errors import InputError
-from extraction_bench.tasks.draft import draft_task
-from extraction_bench.tasks.inference import Inference
-from extraction_bench.tasks.json_schema import import_schema
-from extraction_bench.tasks.spelling import Sample
+from extraction_bench.init.draft import draft_task
+from extraction_bench.init.inference import Inference
+from extraction_bench.init.json_schema import import_schema
+from extraction_bench.init.spelling import Sample
 
 
 def inferred(name, values):

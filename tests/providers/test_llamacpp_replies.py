@@ -10,13 +10,13 @@ import unittest
 from support import ROOT
 from support.wires import PROMPT, SCHEMA, model, sent
 
-from extraction_bench.extractors.replies import Judge
+from extraction_bench.extractors.model.replies import Judge
+from extraction_bench.fields.types import answer_schema
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.providers.exchange import FaultKind, Usage
 from extraction_bench.providers.listing import ModelPage, read_page
 from extraction_bench.suites import invoices
 from extraction_bench.suites.suite import SuiteOptions
-from extraction_bench.values.types import answer_schema
 
 FIELDS = invoices.load(SuiteOptions(DataStore(invoices.NAME))).task.fields
 ADDRESS = "http://127.0.0.1:8080"

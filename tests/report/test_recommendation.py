@@ -1,11 +1,11 @@
 import random
 import unittest
 
+from stats.test_intervals import published, published_series
 from support import needs_data
-from test_intervals import published, published_series
 
-from extraction_bench.analysis.decision import Candidate, Terms
-from extraction_bench.analysis.recommendation import recommend
+from extraction_bench.report.decision import Candidate, Terms
+from extraction_bench.report.recommendation import recommend
 
 
 def run(name, wrong, cost, documents=200, **facts):

@@ -9,8 +9,8 @@ import xml.etree.ElementTree as ET
 
 from support import ORACLES, FolderTest, needs_data, needs_module
 
-from extraction_bench.simulator.actions import Answer, Failure
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer, Failure
+from extraction_bench.demo.simulator.server import Simulator
 
 FIELDS = {"number": {"type": "identifier"}, "total": {"type": "money"}}
 SVG = "{http://www.w3.org/2000/svg}"

@@ -5,7 +5,7 @@ import unittest
 
 from support import needs_module
 
-from extraction_bench.reports.markdown import code, escape, table
+from extraction_bench.markdown import code, escape, table
 
 PIECES = [*"_*`\\|<>[]()!#-+=.1a ~&;:$@", "&amp;", "<b>", "](", "---"]
 

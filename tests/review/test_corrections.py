@@ -6,10 +6,10 @@ from support import FolderTest
 from support.boards import make_run, make_task, unanimous
 from support.sheets import rows_of, save
 
-from extraction_bench.analysis.corrections import read_corrections
-from extraction_bench.analysis.review import review
 from extraction_bench.errors import InputError
-from extraction_bench.reports.review_files import write_corrections_sheet
+from extraction_bench.review.corrections import read_corrections
+from extraction_bench.review.files import write_corrections_sheet
+from extraction_bench.review.shared_errors import review
 from extraction_bench.tasks.selection import Selection
 
 HEADER = "id,field,label,new_value,decision,models\n"

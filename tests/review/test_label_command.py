@@ -5,7 +5,7 @@ import json
 from support.paid_runs import FIELDS, PaidRunTest, number, right
 from support.sheets import rows_of, save
 
-from extraction_bench.simulator.actions import Answer
+from extraction_bench.demo.simulator.actions import Answer
 
 MODELS = "gpt-6-luna,claude-haiku-4-5"
 

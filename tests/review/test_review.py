@@ -9,9 +9,9 @@ from unittest import mock
 from support import ORACLES, FolderTest, needs_data
 from support.boards import make_board, make_run, make_task, unanimous
 
-from extraction_bench.analysis.mismatches import mismatches, passages
-from extraction_bench.analysis.name_variants import are_variants
-from extraction_bench.analysis.review import review
+from extraction_bench.review.mismatches import mismatches, passages
+from extraction_bench.review.name_variants import are_variants
+from extraction_bench.review.shared_errors import review
 
 LINES = {
     "type": "object",

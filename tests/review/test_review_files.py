@@ -8,9 +8,9 @@ from unittest import mock
 from support import needs_module
 from support.boards import make_board, make_run, make_task, unanimous
 
-from extraction_bench.analysis.review import review
-from extraction_bench.expressions.checks import parse_check
-from extraction_bench.reports.review_files import review_files
+from extraction_bench.fields.checks import parse_check
+from extraction_bench.review.files import review_files
+from extraction_bench.review.shared_errors import review
 from extraction_bench.scoring.tally import Tally
 
 
@@ -66,7 +66,7 @@ class ReviewFilesTest(unittest.TestCase):
 
     def test_a_long_review_says_where_it_stops(self):
         task = make_task({"n": "number"}, {f"d{n}": {"n": 1} for n in range(5)})
-        with mock.patch("extraction_bench.reports.review_files.WITH_PASSAGES", 2):
+        with mock.patch("extraction_bench.review.files.WITH_PASSAGES", 2):
             written = files(unanimous(task, {key: {"n": 2} for key in task.labels}))
         self.assertEqual(written["error-review.md"].count("### "), 2)
         self.assertIn("Only the first 2 cases", written["error-review.md"])

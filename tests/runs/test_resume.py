@@ -7,7 +7,7 @@ import threading
 from support import needs_posix
 from support.paid_runs import FIELDS, PRICES, PaidRunTest, number, right, wait_until
 
-from extraction_bench.simulator.actions import Answer
+from extraction_bench.demo.simulator.actions import Answer
 
 
 class HeldCallsTest(PaidRunTest):

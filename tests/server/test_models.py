@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from support import FolderTest, needs_posix
 from support.servers import Client
 
-from extraction_bench.simulator.actions import Answer, Failure
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer, Failure
+from extraction_bench.demo.simulator.server import Simulator
 
 MODEL, OTHER = "gpt-6-luna", "claude-haiku-5-5"
 # At this price an answer costs $0.10, and the worst case of a call is $0.125.

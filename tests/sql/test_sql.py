@@ -4,9 +4,9 @@ import sqlite3
 
 from support import FolderTest
 
-from extraction_bench.api.sql_checks import check_database
 from extraction_bench.errors import InputError
-from extraction_bench.suites import data_room
+from extraction_bench.sql import data_room
+from extraction_bench.sql.checking import check_database
 
 REPAIRS = {
     "foreign_key_violations": "UPDATE documents SET entity_id = 1 WHERE id = 7",

@@ -7,9 +7,10 @@ import unittest
 
 from support import DATA, ORACLES, needs_data, needs_module
 
-from extraction_bench.analysis.bootstrap import CLOSED_FORM, bootstrap, closed_form
-from extraction_bench.analysis.distributions import t_critical
-from extraction_bench.analysis.intervals import (
+from extraction_bench.scoring.tally import pooled
+from extraction_bench.stats.bootstrap import CLOSED_FORM, bootstrap, closed_form
+from extraction_bench.stats.distributions import t_critical
+from extraction_bench.stats.intervals import (
     combined,
     compare,
     difference,
@@ -17,7 +18,6 @@ from extraction_bench.analysis.intervals import (
     estimate,
     interval,
 )
-from extraction_bench.scoring.tally import pooled
 
 RIGHT, WRONG, EMPTY = (1, 1), (0, 1), (0, 0)
 PUBLISHED = ORACLES / "kleister-published"

@@ -7,7 +7,7 @@ from collections import Counter
 from support import needs_data
 from support.scripted import FIELDS, ScriptedTest, fenced, number_of, right
 
-from extraction_bench.simulator.actions import Answer, Failure
+from extraction_bench.demo.simulator.actions import Answer, Failure
 
 ONE_CELL = ("--models", "gpt-6-luna", "--mechanism", "json", "--reasoning", "off")
 CENT = {"input_tokens": 100, "output_tokens": 100}

@@ -2,7 +2,7 @@ import random
 import unittest
 from fractions import Fraction
 
-from extraction_bench.expressions.programs import ProgramError, run_program, show_value
+from extraction_bench.suites.finqa.programs import ProgramError, run_program, show_value
 
 TABLE = [
     ["", "2023", "2024"],

@@ -8,8 +8,8 @@ import sys
 
 from support import DATA, ORACLES, ROOT, FolderTest, needs_data
 
-from extraction_bench.simulator.actions import Answer
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.demo.simulator.server import Simulator
 
 PUBLISHED = ORACLES / "kleister-published"
 LIST_PRICES = {  # dollars per million input and output tokens, at peak

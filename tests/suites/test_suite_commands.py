@@ -6,8 +6,8 @@ import sys
 
 from support import DATA, ORACLES, FolderTest, needs_data, needs_module
 
-from extraction_bench.simulator.actions import Answer
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.demo.simulator.server import Simulator
 
 TRAFILATURA = """
 import sys, trafilatura

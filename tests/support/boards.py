@@ -1,13 +1,13 @@
 """Small scoreboards, made in memory from labels and answers."""
 
 from extraction_bench.extractors.answers import read_given
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.runs.identity import Identity
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import MISSING, Scoreboard, ScoredRun, State
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import field_from_spec
 
 
 def make_task(fields, labels, text="No text.", requested=None, **options):

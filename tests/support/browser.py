@@ -4,16 +4,16 @@ import importlib.util
 import shutil
 import unittest
 
-from extraction_bench.analysis.decision import Terms
-from extraction_bench.analysis.results import Results
-from extraction_bench.expressions.checks import parse_check
+from extraction_bench.fields.checks import parse_check
+from extraction_bench.fields.types import field_from_spec
+from extraction_bench.report.decision import Terms
+from extraction_bench.report.results import Results
 from extraction_bench.runs.identity import PREDICTIONS, Identity
 from extraction_bench.scoring.fields import FieldScorer, read_answer
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, State
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import field_from_spec
 from support import FolderTest
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")

@@ -4,8 +4,8 @@ import json
 import re
 import time
 
-from extraction_bench.simulator.actions import Answer
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.demo.simulator.server import Simulator
 from support import FolderTest
 
 FIELDS = {"vendor": {"type": "text"}, "total": {"type": "money"}}

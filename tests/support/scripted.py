@@ -3,7 +3,7 @@
 import json
 import re
 
-from extraction_bench.simulator.server import Simulator
+from extraction_bench.demo.simulator.server import Simulator
 from support import FolderTest
 
 FIELDS = {

@@ -4,8 +4,8 @@ import tracemalloc
 from support.task_files import TaskFileTest, ids_of, plain_labels
 
 from extraction_bench.errors import InputError
-from extraction_bench.tasks.label_sheet import SHEET_COLUMNS
-from extraction_bench.tasks.spreadsheet import csv_text
+from extraction_bench.formats.spreadsheet import csv_text
+from extraction_bench.tasks.labels.label_sheet import SHEET_COLUMNS
 
 LABELS = {
     "b": {"issued": "2024-03-18", "total": "1250.50"},

@@ -3,7 +3,7 @@ from decimal import Decimal
 from support.task_files import TaskFileTest
 
 from extraction_bench.errors import InputError
-from extraction_bench.tasks.predictions import read_predictions
+from extraction_bench.tasks.labels.predictions import read_predictions
 from extraction_bench.tasks.selection import Selection
 
 

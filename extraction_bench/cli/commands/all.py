@@ -11,11 +11,11 @@ from __future__ import annotations
 
 import argparse
 
-from extraction_bench.api.running import lineup, run_jobs
 from extraction_bench.cli import flags
 from extraction_bench.cli.commands.report import add_report_flags, prepare
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
+from extraction_bench.workspace.running import lineup, run_jobs
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

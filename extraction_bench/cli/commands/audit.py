@@ -15,11 +15,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from extraction_bench.analysis.findings import Finding, Skipped
-from extraction_bench.api.auditing import Audited, audit
+from extraction_bench.audit.auditing import Audited, audit
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.reports.text import table
+from extraction_bench.suites.findings import Finding, Skipped
+from extraction_bench.text import table
 
 _SHOWN_OF_A_KIND = 20
 

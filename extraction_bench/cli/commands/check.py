@@ -24,7 +24,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    from extraction_bench.api.gating import check
+    from extraction_bench.gates.gating import check
 
     return run_gate(
         "check", args, console, [args.run], lambda finder: check(finder, args.run, args.policy)

@@ -27,7 +27,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    from extraction_bench.api.gating import compare
+    from extraction_bench.gates.gating import compare
 
     old, new = args.baseline, args.candidate
     return run_gate(

@@ -21,8 +21,8 @@ from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from extraction_bench.api.context import Context
-    from extraction_bench.api.demo import DemoResult
+    from extraction_bench.demo.benchmark import DemoResult
+    from extraction_bench.workspace.context import Context
 
 _FOLDERS = {"invoices": "demo", "evidence": "demo-evidence", "gate": "demo-gate"}
 
@@ -46,13 +46,13 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
 def _demo(name: str) -> Callable[[Context, Path], DemoResult]:
     if name == "gate":
-        from extraction_bench.api.demo_gate import run_gate_demo
+        from extraction_bench.demo.gate import run_gate_demo
 
         return run_gate_demo
     if name == "evidence":
-        from extraction_bench.api.demo_evidence import run_evidence_demo
+        from extraction_bench.demo.evidence import run_evidence_demo
 
         return run_evidence_demo
-    from extraction_bench.api.demo import run_main_demo
+    from extraction_bench.demo.benchmark import run_main_demo
 
     return run_main_demo

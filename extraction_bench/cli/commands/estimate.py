@@ -10,11 +10,11 @@ from __future__ import annotations
 
 import argparse
 
-from extraction_bench.api.estimating import Estimate, estimate_models
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.cap_verdict import cap_verdict
 from extraction_bench.cli.console import Console
-from extraction_bench.reports.text import table, usd
+from extraction_bench.text import table, usd
+from extraction_bench.workspace.estimating import Estimate, estimate_models
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -13,9 +13,9 @@ from __future__ import annotations
 import argparse
 from dataclasses import replace
 
-from extraction_bench.api.tasks import fetch
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
+from extraction_bench.workspace.tasks import fetch
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

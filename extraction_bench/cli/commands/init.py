@@ -13,7 +13,7 @@ from pathlib import Path
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.tasks.draft import draft_task
+from extraction_bench.init.draft import draft_task
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -12,9 +12,9 @@ import os
 import shlex
 import subprocess
 
-from extraction_bench.api.labelling import LabelDraft, draft_labels
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
+from extraction_bench.review.labelling import LabelDraft, draft_labels
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

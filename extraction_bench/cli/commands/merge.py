@@ -12,10 +12,10 @@ from typing import Any
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.reports.text import table, usd
 from extraction_bench.runs.identity import MODEL
 from extraction_bench.runs.merge import merge
 from extraction_bench.runs.store import Workspace
+from extraction_bench.text import table, usd
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

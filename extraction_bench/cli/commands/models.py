@@ -15,13 +15,13 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from extraction_bench.api.models import Access, key_access
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.listing import is_offered
 from extraction_bench.providers.prices import PriceList, load_prices
-from extraction_bench.reports.text import table
+from extraction_bench.text import table
+from extraction_bench.workspace.models import Access, key_access
 
 _USABLE = {True: "yes", False: "no", None: "-"}
 

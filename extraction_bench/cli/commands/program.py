@@ -12,10 +12,10 @@ from __future__ import annotations
 
 import argparse
 
-from extraction_bench.api.programs import evaluate_program
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.expressions.programs import ProgramError, show_value
+from extraction_bench.suites.finqa.execute import evaluate_program
+from extraction_bench.suites.finqa.programs import ProgramError, show_value
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -9,15 +9,15 @@ from __future__ import annotations
 
 import argparse
 
-from extraction_bench.analysis.study.runs import BURST
-from extraction_bench.api.options import Options
-from extraction_bench.api.study_design import Design, design
-from extraction_bench.api.study_plan import DEFAULT_MAX_USD, Standing, StudyPlan
-from extraction_bench.api.tasks import OpenTask
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.cap_verdict import cap_verdict
 from extraction_bench.cli.console import Console
-from extraction_bench.reports.text import table, usd
+from extraction_bench.study.design import Design, design
+from extraction_bench.study.plan import DEFAULT_MAX_USD, Standing, StudyPlan
+from extraction_bench.study.runs import BURST
+from extraction_bench.text import table, usd
+from extraction_bench.workspace.options import Options
+from extraction_bench.workspace.tasks import OpenTask
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

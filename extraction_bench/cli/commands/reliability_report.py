@@ -10,12 +10,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from extraction_bench.analysis.study.findings import Findings
-from extraction_bench.api.study import report_study
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError
-from extraction_bench.reports import study_advice as advice
+from extraction_bench.study import advice_text as advice
+from extraction_bench.study.findings import Findings
+from extraction_bench.study.running import report_study
 
 add_flags = flags.add_task_flags
 

@@ -12,10 +12,10 @@ from __future__ import annotations
 
 import argparse
 
-from extraction_bench.api.study import report_study, run_study
 from extraction_bench.cli.commands import reliability_plan, reliability_report
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
+from extraction_bench.study.running import report_study, run_study
 
 add_flags = reliability_plan.add_flags
 

@@ -18,7 +18,7 @@ from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 
 if TYPE_CHECKING:
-    from extraction_bench.api.tasks import OpenTask
+    from extraction_bench.workspace.tasks import OpenTask
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +40,8 @@ def add_report_flags(parser: argparse.ArgumentParser) -> None:
 
 def prepare(opened: OpenTask, args: argparse.Namespace, console: Console) -> Callable[[], None]:
     """Check the flags and their files now. The result writes the report and shows it."""
-    from extraction_bench.analysis.decision import Terms
-    from extraction_bench.api.reporting import plan_report
+    from extraction_bench.report.decision import Terms
+    from extraction_bench.report.reporting import plan_report
 
     terms = Terms(args.min_score, args.max_p95, args.margin, args.volume)
     plan = plan_report(opened, terms, args.corrections, args.sqlite)

@@ -13,15 +13,15 @@ import argparse
 import contextlib
 from collections.abc import Iterator
 
-from extraction_bench.api.cluster import dask_venue
-from extraction_bench.api.extractor_choice import ExtractorChoice
-from extraction_bench.api.jobs import Venue
-from extraction_bench.api.running import result_of, run_one
 from extraction_bench.cli import flags
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
-from extraction_bench.reports.text import score, table, usd
 from extraction_bench.runs.outcome import Outcome
+from extraction_bench.text import score, table, usd
+from extraction_bench.workspace.cluster import dask_venue
+from extraction_bench.workspace.extractor_choice import ExtractorChoice
+from extraction_bench.workspace.jobs import Venue
+from extraction_bench.workspace.running import result_of, run_one
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -27,7 +27,7 @@ from extraction_bench.server.connection import Limits
 from extraction_bench.server.listener import Listener
 
 if TYPE_CHECKING:
-    from extraction_bench.api.serving import Service
+    from extraction_bench.server.serving import Service
 
 _SAMPLE = "statements"
 _NO_CAP_GIVEN = float("0")  # an object of its own, which a typed 0 is not
@@ -62,8 +62,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
 
 def _service(args: argparse.Namespace, console: Console) -> Service:
-    from extraction_bench.api.serving import Service
-    from extraction_bench.api.tasks import TASK_FILE, open_task
+    from extraction_bench.server.serving import Service
+    from extraction_bench.workspace.tasks import TASK_FILE, open_task
 
     choice = flags.task_choice(args)
     if choice.task is None and not os.path.isfile(TASK_FILE):

@@ -12,7 +12,7 @@ import argparse
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.cli.gate_output import RUN_HELP, run_finder
-from extraction_bench.reports.text import score
+from extraction_bench.text import score
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    from extraction_bench.api.gating import snapshot
-    from extraction_bench.reports.gate_text import extent
+    from extraction_bench.gates.gating import snapshot
+    from extraction_bench.gates.output import extent
 
     side = snapshot(run_finder(args, console), args.run, args.file)
     task, metric, run = side.board.task, side.board.scorer.headline, side.run

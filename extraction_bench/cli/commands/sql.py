@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.reports.text import table
+from extraction_bench.text import table
 
 if TYPE_CHECKING:
-    from extraction_bench.analysis.sql_checks import SqlResult
+    from extraction_bench.sql.checks import SqlResult
 
 _WIDEST_CELL = 80
 
@@ -34,7 +34,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    from extraction_bench.api.sql_checks import check_database
+    from extraction_bench.sql.checking import check_database
 
     checked = check_database(args.db, args.checks, args.max_rows, args.timeout)
     ran = sum(result.total is not None for result in checked.results)

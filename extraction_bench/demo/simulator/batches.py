@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.simulator.actions import Answer, Drop, Failure, Hang
-from extraction_bench.simulator.call import Envelope, Json
-from extraction_bench.simulator.engine import Engine
-from extraction_bench.simulator.failures import describe
-from extraction_bench.simulator.limits import rfc3339
-from extraction_bench.simulator.listing import page
-from extraction_bench.simulator.rules import RejectedError, require
-from extraction_bench.simulator.wire import Request
+from extraction_bench.demo.simulator.actions import Answer, Drop, Failure, Hang
+from extraction_bench.demo.simulator.call import Envelope, Json
+from extraction_bench.demo.simulator.engine import Engine
+from extraction_bench.demo.simulator.failures import describe
+from extraction_bench.demo.simulator.limits import rfc3339
+from extraction_bench.demo.simulator.listing import page
+from extraction_bench.demo.simulator.rules import RejectedError, require
+from extraction_bench.demo.simulator.wire import Request
 
 _ENDPOINTS = {"/v1/chat/completions": "chat", "/v1/responses": "responses"}
 _MAX_REQUESTS = {"openai": 50_000, "anthropic": 100_000}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.simulator.actions import Finish
+from extraction_bench.demo.simulator.actions import Finish
 
 Json = dict[str, Any]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from extraction_bench.simulator import rules
-from extraction_bench.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
-from extraction_bench.simulator.rules import REFUSAL_TEXT, require, require_known
+from extraction_bench.demo.simulator import rules
+from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.rules import REFUSAL_TEXT, require, require_known
 
 EFFORTS = (None, "none", "minimal", "low", "medium", "high", "xhigh", "max")
 _OPENAI_PARAMETERS = (

@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from extraction_bench import exact_json
-from extraction_bench.simulator import chat, gemini, messages, responses, rules
-from extraction_bench.simulator.actions import Action, Answer, Failure
-from extraction_bench.simulator.call import Asked, Call, Envelope, Json, Outcome, Tokens
-from extraction_bench.simulator.rules import RejectedError, require
+from extraction_bench.demo.simulator import chat, gemini, messages, responses, rules
+from extraction_bench.demo.simulator.actions import Action, Answer, Failure
+from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tokens
+from extraction_bench.demo.simulator.rules import RejectedError, require
 
 # What reading a body of the wrong shape raises.
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)

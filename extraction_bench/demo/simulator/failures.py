@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from extraction_bench.simulator.actions import Failure, FailureKind
-from extraction_bench.simulator.call import Json
+from extraction_bench.demo.simulator.actions import Failure, FailureKind
+from extraction_bench.demo.simulator.call import Json
 
 
 class Shape(NamedTuple):

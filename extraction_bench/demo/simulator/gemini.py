@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from extraction_bench.simulator import rules
-from extraction_bench.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
-from extraction_bench.simulator.rules import SIGNATURE, require, require_known
+from extraction_bench.demo.simulator import rules
+from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.rules import SIGNATURE, require, require_known
 
 _PARAMETERS = "contents systemInstruction generationConfig tools toolConfig safetySettings"
 _CONFIG = (

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timezone
 
-from extraction_bench.simulator.actions import Failure
-from extraction_bench.simulator.call import Call
+from extraction_bench.demo.simulator.actions import Failure
+from extraction_bench.demo.simulator.call import Call
 
 
 def rfc3339(seconds: float) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from extraction_bench.simulator.call import Json
+from extraction_bench.demo.simulator.call import Json
 
 MODELS = {
     "openai": ("gpt-6-luna", "gpt-6-sol"),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from extraction_bench.simulator import rules
-from extraction_bench.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
-from extraction_bench.simulator.rules import SIGNATURE, require, require_known
+from extraction_bench.demo.simulator import rules
+from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.rules import SIGNATURE, require, require_known
 
 _PARAMETERS = (
     "model system messages max_tokens output_config thinking tools tool_choice cache_control "

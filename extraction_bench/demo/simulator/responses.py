@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from extraction_bench.simulator import rules
-from extraction_bench.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
-from extraction_bench.simulator.chat import require_reasoning_fits
-from extraction_bench.simulator.rules import REFUSAL_TEXT, SIGNATURE, require, require_known
+from extraction_bench.demo.simulator import rules
+from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.chat import require_reasoning_fits
+from extraction_bench.demo.simulator.rules import REFUSAL_TEXT, SIGNATURE, require, require_known
 
 _PARAMETERS = (
     "model instructions input max_output_tokens text tools tool_choice parallel_tool_calls "

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from extraction_bench.simulator.actions import Failure, FailureKind
-from extraction_bench.simulator.call import Attachment, Json, Tool, Turn
+from extraction_bench.demo.simulator.actions import Failure, FailureKind
+from extraction_bench.demo.simulator.call import Attachment, Json, Tool, Turn
 
 REFUSAL_TEXT = "I can't help with that."
 SIGNATURE = "c2ltdWxhdGVk"  # marks reasoning, which a feedback turn must bring back

@@ -15,15 +15,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from extraction_bench import exact_json
-from extraction_bench.simulator import wire
-from extraction_bench.simulator.actions import Action, Answer, Drip, Drop, Failure, Hang, Raw
-from extraction_bench.simulator.batches import Batches
-from extraction_bench.simulator.call import Call, Envelope, Json, Tokens
-from extraction_bench.simulator.engine import MALFORMED, Engine
-from extraction_bench.simulator.failures import describe, sent_key
-from extraction_bench.simulator.limits import Limits
-from extraction_bench.simulator.listing import MODELS, model_list
-from extraction_bench.simulator.rules import RejectedError, require
+from extraction_bench.demo.simulator import wire
+from extraction_bench.demo.simulator.actions import Action, Answer, Drip, Drop, Failure, Hang, Raw
+from extraction_bench.demo.simulator.batches import Batches
+from extraction_bench.demo.simulator.call import Call, Envelope, Json, Tokens
+from extraction_bench.demo.simulator.engine import MALFORMED, Engine
+from extraction_bench.demo.simulator.failures import describe, sent_key
+from extraction_bench.demo.simulator.limits import Limits
+from extraction_bench.demo.simulator.listing import MODELS, model_list
+from extraction_bench.demo.simulator.rules import RejectedError, require
 
 # Provider: the variable for its base, the base's path, and the variable for its key.
 _VARIABLES = {

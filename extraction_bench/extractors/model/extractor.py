@@ -14,12 +14,12 @@ from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import nothing_read
 from extraction_bench.extractors.extractor import Extraction
-from extraction_bench.extractors.prompt import Prompter
-from extraction_bench.extractors.recovery import BIGGER, bigger_limit, next_step
-from extraction_bench.extractors.replies import Judge, Judgement, feedback
+from extraction_bench.extractors.model.prompt import Prompter
+from extraction_bench.extractors.model.recovery import BIGGER, bigger_limit, next_step
+from extraction_bench.extractors.model.replies import Judge, Judgement, feedback
+from extraction_bench.fields.field import Field
 from extraction_bench.providers.exchange import FaultKind, Prompt
 from extraction_bench.tasks.document import Document
-from extraction_bench.values.field import Field
 
 # A second request that meets one of these would meet it on every restart.
 _SAME_NEXT_TIME = (FaultKind.BAD_REQUEST, FaultKind.OVER_RATE_LIMIT)

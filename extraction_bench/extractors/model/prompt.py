@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from extraction_bench.errors import SetupError
+from extraction_bench.errors import NoTextError, SetupError
+from extraction_bench.fields.field import Field
+from extraction_bench.fields.objects import ObjectField
+from extraction_bench.fields.types import answer_schema
 from extraction_bench.providers.exchange import Attachment, Prompt
 from extraction_bench.providers.model import Model
-from extraction_bench.tasks.document import Document, NoTextError
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Field
-from extraction_bench.values.objects import ObjectField
-from extraction_bench.values.types import answer_schema
 
 _DEFAULT_INSTRUCTIONS = "Extract the fields below from the document."
 _RULES = (

@@ -8,7 +8,7 @@ from extraction_bench.providers.exchange import Finish, Reply
 from extraction_bench.providers.model import Model
 
 if TYPE_CHECKING:  # `estimate` reads no replies, and starts sooner without their parsers
-    from extraction_bench.extractors.replies import Judgement
+    from extraction_bench.extractors.model.replies import Judgement
 
 DEFAULT_POLICY = "stack"
 BIGGER = 4  # times the output limit and the deadline

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from extraction_bench.extractors.json_tokens import CUT, KEY, THINK_END, Broken
-from extraction_bench.extractors.tolerant_json import (
+from extraction_bench.extractors.model.json_tokens import CUT, KEY, THINK_END, Broken
+from extraction_bench.extractors.model.tolerant_json import (
     AbsurdError,
     Unfinished,
     find_objects,
@@ -16,8 +16,8 @@ from extraction_bench.extractors.tolerant_json import (
     same,
     strict,
 )
-from extraction_bench.values.field import Field
-from extraction_bench.values.keys import match_keys
+from extraction_bench.fields.field import Field
+from extraction_bench.fields.keys import match_keys
 
 Form = Literal["json", "wrapped", "invalid_json", "empty", "refusal"]
 

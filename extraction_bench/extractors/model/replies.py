@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.extractors.answers import Reading, nothing_read, read_given
-from extraction_bench.extractors.repair import repair
+from extraction_bench.extractors.model.repair import repair
+from extraction_bench.fields.field import Field
 from extraction_bench.providers.exchange import Finish, Reply
-from extraction_bench.values.field import Field
 
 CLASSES = (
     "ok",

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from extraction_bench.extractors.json_tokens import (
+from extraction_bench.extractors.model.json_tokens import (
     CUT,
     GARBLED,
     KEY,

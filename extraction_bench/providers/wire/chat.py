@@ -18,7 +18,14 @@ from extraction_bench.providers.reading import (
     parse_object,
     text_at,
 )
-from extraction_bench.providers.wire import TOOL, TOOL_DESCRIPTION, Json, Wire, data_uri, is_image
+from extraction_bench.providers.wire.base import (
+    TOOL,
+    TOOL_DESCRIPTION,
+    Json,
+    Wire,
+    data_uri,
+    is_image,
+)
 
 _FINISHES = {
     "stop": Finish.FINISHED,

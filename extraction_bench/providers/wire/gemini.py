@@ -9,7 +9,7 @@ from urllib.parse import quote
 from extraction_bench.providers import faults
 from extraction_bench.providers.exchange import Attachment, Fault, FaultKind, Finish, Reply, Usage
 from extraction_bench.providers.reading import arguments_text, at, objects_at, text_at, token_counts
-from extraction_bench.providers.wire import TOOL, TOOL_DESCRIPTION, Json, Wire, base64_text
+from extraction_bench.providers.wire.base import TOOL, TOOL_DESCRIPTION, Json, Wire, base64_text
 
 _FINISHES = {
     reason: finish

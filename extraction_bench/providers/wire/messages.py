@@ -8,7 +8,7 @@ from typing import Any
 from extraction_bench.providers.choices import LEAST_THINKING_BUDGET
 from extraction_bench.providers.exchange import Attachment, Finish, Reply, Usage
 from extraction_bench.providers.reading import arguments_text, at, objects_at, text_at, token_counts
-from extraction_bench.providers.wire import (
+from extraction_bench.providers.wire.base import (
     TOOL,
     TOOL_DESCRIPTION,
     Json,

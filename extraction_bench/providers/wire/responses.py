@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench.providers import faults
-from extraction_bench.providers.chat import effort, openai_billing
 from extraction_bench.providers.exchange import (
     Attachment,
     Fault,
@@ -16,7 +15,15 @@ from extraction_bench.providers.exchange import (
     Usage,
 )
 from extraction_bench.providers.reading import arguments_text, at, nested_usage, objects_at, text_at
-from extraction_bench.providers.wire import TOOL, TOOL_DESCRIPTION, Json, Wire, data_uri, is_image
+from extraction_bench.providers.wire.base import (
+    TOOL,
+    TOOL_DESCRIPTION,
+    Json,
+    Wire,
+    data_uri,
+    is_image,
+)
+from extraction_bench.providers.wire.chat import effort, openai_billing
 
 _FINISHES = {
     "completed": Finish.FINISHED,

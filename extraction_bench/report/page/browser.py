@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from extraction_bench.analysis import corrections
-from extraction_bench.analysis.categories import CATEGORIES
-from extraction_bench.analysis.mismatches import KINDS
-from extraction_bench.analysis.results import Results
-from extraction_bench.reports.page.cases import Cases
-from extraction_bench.reports.page.markup import data_block, note
-from extraction_bench.reports.page.parts import Section, needs_script
-from extraction_bench.reports.page.texts import Texts
-from extraction_bench.reports.results_columns import title
-from extraction_bench.reports.text import score
+from extraction_bench.report.page.cases import Cases
+from extraction_bench.report.page.markup import data_block, note
+from extraction_bench.report.page.parts import Section, needs_script
+from extraction_bench.report.page.texts import Texts
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import title
+from extraction_bench.review import corrections
+from extraction_bench.review.categories import CATEGORIES
+from extraction_bench.review.mismatches import KINDS
+from extraction_bench.text import score
 
 
 def error_browser(results: Results, texts: Texts) -> Section:

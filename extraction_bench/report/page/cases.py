@@ -8,15 +8,15 @@ from dataclasses import replace
 from heapq import nsmallest
 from typing import Any
 
-from extraction_bench.analysis import corrections
-from extraction_bench.analysis.mismatches import Mismatch, mismatches, text_of
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.review import SharedError
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.page.search import Search
-from extraction_bench.reports.page.texts import Texts
+from extraction_bench.fields.field import Claims
+from extraction_bench.report.page.search import Search
+from extraction_bench.report.page.texts import Texts
+from extraction_bench.report.results import Results
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.review import corrections
+from extraction_bench.review.mismatches import Mismatch, mismatches, text_of
+from extraction_bench.review.shared_errors import SharedError
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
-from extraction_bench.values.field import Claims
 
 MOST_CASES = 10_000
 VALUE_CHARACTERS = 6_000_000  # of labels and answers, which may each be a whole article

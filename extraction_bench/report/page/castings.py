@@ -6,14 +6,14 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any
 
-from extraction_bench.expressions.checks import Check, CheckResult
-from extraction_bench.expressions.exact import EXACT
-from extraction_bench.expressions.formulas import Chain, Formula, Path
-from extraction_bench.reports.page.figures import accounting
-from extraction_bench.reports.page.parts import caption
+from extraction_bench.fields.amounts import amounts
+from extraction_bench.fields.checks import Check, CheckResult
+from extraction_bench.fields.exact import EXACT
+from extraction_bench.fields.formulas import Chain, Formula, Path
+from extraction_bench.report.page.figures import accounting
+from extraction_bench.report.page.parts import caption
 from extraction_bench.scoring.tally import Tally
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.amounts import amounts
 
 
 def castings(task: Task, tally: Tally) -> list[dict[str, Any]]:

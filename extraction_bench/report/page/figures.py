@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from extraction_bench.analysis.mismatches import nearest_label
+from extraction_bench.fields.evidence import Citation, Grounding, map_leaves
+from extraction_bench.fields.field import Claim, Claims, Field, Pair
+from extraction_bench.fields.numeric import Money
+from extraction_bench.review.mismatches import nearest_label
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.evidence import Citation, Grounding, map_leaves
-from extraction_bench.values.field import Claim, Claims, Field, Pair
-from extraction_bench.values.numeric import Money
 
 
 class Outcome(NamedTuple):

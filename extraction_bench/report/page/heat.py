@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from extraction_bench.analysis.breakdowns import FieldResult
-from extraction_bench.analysis.results import Results
-from extraction_bench.reports.page.markup import Content, Html, note, table, tag
-from extraction_bench.reports.page.parts import Section, caption, run_name
-from extraction_bench.reports.results_columns import words
-from extraction_bench.reports.text import score
+from extraction_bench.report.breakdowns import FieldResult
+from extraction_bench.report.page.markup import Content, Html, note, table, tag
+from extraction_bench.report.page.parts import Section, caption, run_name
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import words
+from extraction_bench.text import score
 
 MOST_SLICES = 60
 # A shade for each step of the loss. They are finer near a perfect score, where choices are made.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Union
 
-from extraction_bench.reports.text import printable
+from extraction_bench.text import printable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _VOID = frozenset({"meta", "link"})

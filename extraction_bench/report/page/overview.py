@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.page.markup import Content, Html, tag
-from extraction_bench.reports.page.parts import Section, percent, run_name, run_table
-from extraction_bench.reports.results_columns import (
+from extraction_bench.report.page.markup import Content, Html, tag
+from extraction_bench.report.page.parts import Section, percent, run_name, run_table
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import (
     corrected_column,
     corrections_heading,
     metric_column,
@@ -16,7 +15,8 @@ from extraction_bench.reports.results_columns import (
     span,
     words,
 )
-from extraction_bench.reports.text import score, seconds, usd
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.text import score, seconds, usd
 
 _HEADLINES = {
     "none_qualifies": "No run qualifies",

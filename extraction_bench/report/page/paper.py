@@ -6,20 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.page.castings import castings
-from extraction_bench.reports.page.figures import AGREED, OUTCOMES, Figure, figures, written
-from extraction_bench.reports.page.markup import Content, Html, data_block, note, table, tag
-from extraction_bench.reports.page.parts import (
-    Section,
-    caption,
-    needs_script,
-    percent,
-    run_name,
-)
-from extraction_bench.reports.page.texts import Texts
-from extraction_bench.reports.results_columns import title
+from extraction_bench.report.page.castings import castings
+from extraction_bench.report.page.figures import AGREED, OUTCOMES, Figure, figures, written
+from extraction_bench.report.page.markup import Content, Html, data_block, note, table, tag
+from extraction_bench.report.page.parts import Section, caption, needs_script, percent, run_name
+from extraction_bench.report.page.texts import Texts
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import title
+from extraction_bench.report.run_summary import RunResult
 from extraction_bench.tasks.task import Task
 
 MOST_FIGURES = 40_000  # in the sheets; the summary counts every one

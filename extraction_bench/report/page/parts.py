@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.page.markup import Content, Html, join, note, table, tag
-from extraction_bench.reports.results_columns import Columns, filled
+from extraction_bench.report.page.markup import Content, Html, join, note, table, tag
+from extraction_bench.report.results_columns import Columns, filled
+from extraction_bench.report.run_summary import RunResult
 
 
 class Section(NamedTuple):

@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extraction_bench.analysis.results import Difference, Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.chart import chart
-from extraction_bench.reports.page.markup import Content, Html, tag
-from extraction_bench.reports.page.parts import Section, run_name
-from extraction_bench.reports.results_columns import span, words
-from extraction_bench.reports.text import score, seconds
+from extraction_bench.report.chart import chart
+from extraction_bench.report.page.markup import Content, Html, tag
+from extraction_bench.report.page.parts import Section, run_name
+from extraction_bench.report.results import Difference, Results
+from extraction_bench.report.results_columns import span, words
+from extraction_bench.report.run_summary import RunResult
+from extraction_bench.text import score, seconds
 
 
 class _Range(NamedTuple):

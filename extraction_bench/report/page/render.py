@@ -7,15 +7,15 @@ import hashlib
 from collections.abc import Iterable
 
 from extraction_bench import __version__
-from extraction_bench.analysis.results import Results
 from extraction_bench.files import bundled
-from extraction_bench.reports.page import heat, overview, plots, tables
-from extraction_bench.reports.page.browser import error_browser
-from extraction_bench.reports.page.markup import Html, data_block, note, tag
-from extraction_bench.reports.page.paper import working_paper
-from extraction_bench.reports.page.parts import Section
-from extraction_bench.reports.page.signoff import sign_off
-from extraction_bench.reports.page.texts import Texts
+from extraction_bench.report.page import heat, overview, plots, tables
+from extraction_bench.report.page.browser import error_browser
+from extraction_bench.report.page.markup import Html, data_block, note, tag
+from extraction_bench.report.page.paper import working_paper
+from extraction_bench.report.page.parts import Section
+from extraction_bench.report.page.signoff import sign_off
+from extraction_bench.report.page.texts import Texts
+from extraction_bench.report.results import Results
 
 _STYLES = ("base", "summary", "viewer", "browser", "paper", "print")
 _SCRIPTS = ("dom", "viewer", "corrections", "browser", "paper", "main")

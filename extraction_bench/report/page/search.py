@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from extraction_bench.analysis.mismatches import VALUES_SOUGHT, differences, passages
-from extraction_bench.values.field import Claims, Field
+from extraction_bench.fields.field import Claims, Field
+from extraction_bench.review.mismatches import VALUES_SOUGHT, differences, passages
 
 CHARACTERS_READ = 8_000_000
 _PLACES_TRIED = 3

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import permutations
 
-from extraction_bench.analysis.gates.comparison import compare_runs
-from extraction_bench.analysis.gates.scopes import bare, field_paths
-from extraction_bench.analysis.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
-from extraction_bench.analysis.results import Results
-from extraction_bench.analysis.run_result import RunResult
-from extraction_bench.reports.page.castings import standing
-from extraction_bench.reports.page.figures import AGREED, EXCEPTION, accounting
-from extraction_bench.reports.page.markup import Content, Html, data_block, note, table, tag
-from extraction_bench.reports.page.parts import Section, caption, needs_script, percent
-from extraction_bench.reports.results_columns import title
+from extraction_bench.gates.comparison import compare_runs
+from extraction_bench.gates.scopes import bare, field_paths
+from extraction_bench.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
+from extraction_bench.report.page.castings import standing
+from extraction_bench.report.page.figures import AGREED, EXCEPTION, accounting
+from extraction_bench.report.page.markup import Content, Html, data_block, note, table, tag
+from extraction_bench.report.page.parts import Section, caption, needs_script, percent
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import title
+from extraction_bench.report.run_summary import RunResult
 from extraction_bench.tasks.task import Task
 
 MOST_PAIRS = 42

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from heapq import nsmallest
 
-from extraction_bench.analysis.results import Results
-from extraction_bench.reports.page.markup import Content, table, tag
-from extraction_bench.reports.page.parts import Section, run_name, run_table
-from extraction_bench.reports.results_columns import (
+from extraction_bench.report.page.markup import Content, table, tag
+from extraction_bench.report.page.parts import Section, run_name, run_table
+from extraction_bench.report.results import Results
+from extraction_bench.report.results_columns import (
     COST,
     FAILURES,
     Columns,
@@ -17,8 +17,8 @@ from extraction_bench.reports.results_columns import (
     span,
     words,
 )
-from extraction_bench.reports.text import score
 from extraction_bench.scoring.tally import pooled
+from extraction_bench.text import score
 
 WEAKEST_SHOWN = 15
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from extraction_bench.analysis.mismatches import text_of
+from extraction_bench.fields.evidence import Source
+from extraction_bench.fields.field import Span
+from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Document
-from extraction_bench.values.evidence import Source
-from extraction_bench.values.field import Span
 
 WHOLE_CHARACTERS = 4_000_000
 EXCERPT_CHARACTERS = 8_000_000

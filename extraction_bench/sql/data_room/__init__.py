@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from extraction_bench.analysis.sql_checks import SqlCheck
-from extraction_bench.analysis.sql_database import Database
 from extraction_bench.files import bundled
+from extraction_bench.sql.checks import SqlCheck
+from extraction_bench.sql.database import Database
 
 # The columns that each check reads, by table.
 _READS = {

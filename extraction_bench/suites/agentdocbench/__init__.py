@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from extraction_bench.analysis.findings import not_applicable
 from extraction_bench.net.downloads import Pin
 from extraction_bench.suites import conversion
 from extraction_bench.suites.agentdocbench import corpus
 from extraction_bench.suites.agentdocbench.scorer import AgentDocBenchScorer
+from extraction_bench.suites.findings import not_applicable
 from extraction_bench.suites.splits import chosen_split
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.document import Document

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import partial
 
+from extraction_bench.fields.field import Claim
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.net.downloads import Pin
 from extraction_bench.suites.finqa.audit import audits
 from extraction_bench.suites.finqa.predictions import read_programs
@@ -14,8 +16,6 @@ from extraction_bench.suites.splits import chosen_split
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.field import Claim
-from extraction_bench.values.types import field_from_spec
 
 NAME = "finqa"
 SPLITS = ("test", "dev", "train")

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from extraction_bench.analysis.findings import (
+from extraction_bench.suites.findings import (
     Audit,
     AuditResult,
     Finding,
@@ -20,8 +20,8 @@ from extraction_bench.analysis.findings import (
     absent_split,
     not_applicable,
 )
-from extraction_bench.expressions import programs
-from extraction_bench.expressions.programs import ProgramError, Step, Table, Value
+from extraction_bench.suites.finqa import programs
+from extraction_bench.suites.finqa.programs import ProgramError, Step, Table, Value
 from extraction_bench.suites.finqa.records import page_of
 from extraction_bench.tasks.task import Task
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from extraction_bench.expressions.programs import Value, run_program
+from extraction_bench.suites.finqa.programs import Value, run_program
 
 
 def evaluate_program(program: str, table_file: Path | None) -> Value:

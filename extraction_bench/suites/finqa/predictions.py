@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError
+from extraction_bench.formats.json_files import json_values
 from extraction_bench.suites.finqa.scorer import FIELD
 from extraction_bench.suites.outputs import Output, gather
-from extraction_bench.tasks.json_files import json_values
-from extraction_bench.tasks.predictions import read_predictions
+from extraction_bench.tasks.labels.predictions import read_predictions
 from extraction_bench.tasks.task import Predictions, Task
 
 

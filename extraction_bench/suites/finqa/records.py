@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, raise_problems
-from extraction_bench.expressions.programs import Table, Value
-from extraction_bench.tasks import limits
-from extraction_bench.tasks.decoding import cannot_read
+from extraction_bench.formats import limits
+from extraction_bench.formats.decoding import cannot_read
+from extraction_bench.suites.finqa.programs import Table, Value
 
 _XZ = b"\xfd7zXZ\0"
 _QUESTION = "\n\nQuestion: "

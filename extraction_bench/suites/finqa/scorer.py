@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from extraction_bench.expressions.programs import ProgramError, run_program, show_value
 from extraction_bench.scoring.tally import Cell, Counts, Tally
+from extraction_bench.suites.finqa.programs import ProgramError, run_program, show_value
 from extraction_bench.suites.outputs import text_of
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError
-from extraction_bench.expressions.programs import Table
-from extraction_bench.tasks.decoding import open_text
-from extraction_bench.tasks.json_files import read_json
+from extraction_bench.formats.decoding import open_text
+from extraction_bench.formats.json_files import read_json
+from extraction_bench.suites.finqa.programs import Table
 
 
 def read_table_file(path: Path) -> Table:

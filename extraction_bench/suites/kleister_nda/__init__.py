@@ -8,6 +8,7 @@ from typing import Any
 
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError
+from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import bundled
 from extraction_bench.net.downloads import Pin
 from extraction_bench.scoring.fields import FieldScorer
@@ -16,7 +17,6 @@ from extraction_bench.suites.splits import chosen_split
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
-from extraction_bench.values.types import field_from_spec
 
 _REPOSITORY = "applicaai/kleister-nda"
 _COMMIT = "c2c7bf069b919bfb618b268fda2a2c079c0db316"

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from extraction_bench.errors import InputError, SetupError, did_you_mean, raise_problems
-from extraction_bench.tasks.decoding import cannot_read, lines_of, open_text
+from extraction_bench.fields.field import Field, UnreadableError
+from extraction_bench.formats.decoding import cannot_read, lines_of, open_text
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Cells, Predictions, Task
-from extraction_bench.values.field import Field, UnreadableError
 
 TEXT_COLUMNS = ("text_djvu", "text_tesseract", "text_textract", "text_best")
 _COLUMNS = ("filename", "keys", *TEXT_COLUMNS)
@@ -103,7 +103,7 @@ def read_labels(
 def read_predictions(path: Path, task: Task) -> Predictions:
     """Answers in the dataset's form, where line n is document n, or in any form that tasks take."""
     if not _holds_pairs(path):
-        from extraction_bench.tasks import predictions
+        from extraction_bench.tasks.labels import predictions
 
         return predictions.read_predictions(path, task)
     rows, documents = _read_pairs(path, task.fields), task.documents

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from extraction_bench.analysis.findings import (
+from extraction_bench.net.downloads import DataStore
+from extraction_bench.suites.findings import (
     Audit,
     AuditResult,
     Finding,
@@ -12,7 +13,6 @@ from extraction_bench.analysis.findings import (
     Skipped,
     not_applicable,
 )
-from extraction_bench.net.downloads import DataStore
 from extraction_bench.suites.wcxb.pages import Page, read_reference, shared_pages
 from extraction_bench.tasks.task import Task
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from extraction_bench.formats.markup import html_text
 from extraction_bench.suites.wcxb.markdown_inline import (
     BLOCK_TAGS,
     LABEL,
@@ -17,7 +18,6 @@ from extraction_bench.suites.wcxb.markdown_inline import (
     inline_text,
     label_key,
 )
-from extraction_bench.tasks.markup import html_text
 
 _DEEPEST = 32
 _QUOTED = 0  # a container is a quote, or a list item given by the width of its indentation

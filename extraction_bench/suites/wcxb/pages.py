@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from extraction_bench.errors import NoTextError
+from extraction_bench.formats.markup import html_text
 from extraction_bench.net.downloads import DataStore, Pin
 from extraction_bench.suites.conversion import pinned_bytes, pinned_rows
-from extraction_bench.tasks.document import NoTextError
-from extraction_bench.tasks.markup import html_text
 
 REPOSITORY = "Murrough-Foley/web-content-extraction-benchmark"
 COMMIT = "c039d5ee9f5a3a984a0e167e63aacd04e76e78a9"

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from extraction_bench.tasks.spreadsheet import Points
-from extraction_bench.values.field import Claims, Field, UnreadableError
-from extraction_bench.values.keys import match_keys
-from extraction_bench.values.numerals import read_written
-from extraction_bench.values.objects import ObjectField
-from extraction_bench.values.raw import embedded, some
+from extraction_bench.fields.field import Claims, Field, UnreadableError
+from extraction_bench.fields.keys import match_keys
+from extraction_bench.fields.numerals import read_written
+from extraction_bench.fields.objects import ObjectField
+from extraction_bench.fields.raw import embedded, some
+from extraction_bench.formats.spreadsheet import Points
 
 _SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#ERROR!"}

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean, some_of
+from extraction_bench.fields.field import Claims, Field, UnreadableError
+from extraction_bench.formats.tables import folded
 from extraction_bench.tasks.folders import clean_id
-from extraction_bench.tasks.records import Record, as_text
-from extraction_bench.tasks.resaved import may_be_mangled
-from extraction_bench.tasks.rows import SourceRow
-from extraction_bench.tasks.tables import folded
-from extraction_bench.values.field import Claims, Field, UnreadableError
+from extraction_bench.tasks.labels.records import Record, as_text
+from extraction_bench.tasks.labels.resaved import may_be_mangled
+from extraction_bench.tasks.labels.rows import SourceRow
 
 SHEET_COLUMNS = ("id", "field", "value", "checked", "status", "answers", "passage", "drafted_by")
 NAME_SEPARATOR = "; "  # between the models in `drafted_by`

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import did_you_mean, raise_problems, some_of
-from extraction_bench.tasks.columns import read_columns
+from extraction_bench.fields.field import AmbiguousError, UnreadableError
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex
-from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import (
+from extraction_bench.tasks.labels.columns import read_columns
+from extraction_bench.tasks.labels.records import (
     Layout,
     Record,
     RecordReader,
     is_totals_row,
     lists_of_objects,
 )
-from extraction_bench.tasks.rows import read_rows
+from extraction_bench.tasks.labels.rows import read_rows
+from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.task import Predictions, Task
-from extraction_bench.values.field import AmbiguousError, UnreadableError
 
 _HINTED = 20  # problems; a suggestion takes a search of all the ids
 

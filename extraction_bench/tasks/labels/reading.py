@@ -8,22 +8,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import BenchError, InputError, did_you_mean, some_of
-from extraction_bench.tasks.columns import read_columns
+from extraction_bench.fields.field import AmbiguousError, Claims, Field, UnreadableError
+from extraction_bench.fields.objects import ObjectField
 from extraction_bench.tasks.document import Document
-from extraction_bench.tasks.label_sheet import (
+from extraction_bench.tasks.labels.columns import read_columns
+from extraction_bench.tasks.labels.label_sheet import (
     checked_cells,
     is_label_sheet,
     require_sheet_columns,
     respelt_answer,
 )
+from extraction_bench.tasks.labels.records import (
+    Layout,
+    Record,
+    RecordReader,
+    as_text,
+    is_totals_row,
+)
+from extraction_bench.tasks.labels.resaved import DAY_NUMBER, IdReader
+from extraction_bench.tasks.labels.rows import Rows, read_rows
+from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.problems import gathering
-from extraction_bench.tasks.records import Layout, Record, RecordReader, as_text, is_totals_row
-from extraction_bench.tasks.resaved import DAY_NUMBER, IdReader
-from extraction_bench.tasks.rows import Rows, read_rows
-from extraction_bench.tasks.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.task import Cells
-from extraction_bench.values.field import AmbiguousError, Claims, Field, UnreadableError
-from extraction_bench.values.objects import ObjectField
 
 SKIP_OPTION = "skip_labels_without_documents"
 

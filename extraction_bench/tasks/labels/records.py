@@ -10,10 +10,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
+from extraction_bench.fields.field import Field
+from extraction_bench.formats.tables import folded
 from extraction_bench.tasks.folders import clean_id
-from extraction_bench.tasks.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
-from extraction_bench.tasks.tables import folded
-from extraction_bench.values.field import Field
+from extraction_bench.tasks.labels.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
 
 # Keys under which a row may hold all its fields.
 _WRAPPERS = ("answer", "fields", "labels", "label", "prediction", "expected", "output")

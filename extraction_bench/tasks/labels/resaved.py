@@ -10,10 +10,10 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from extraction_bench.fields.dates import DateField
+from extraction_bench.fields.field import Field, UnreadableError
 from extraction_bench.tasks.folders import clean_id
-from extraction_bench.tasks.records import as_text
-from extraction_bench.values.dates import DateField
-from extraction_bench.values.field import Field, UnreadableError
+from extraction_bench.tasks.labels.records import as_text
 
 _DIGITS = re.compile(r"[0-9]+")
 _LEADING_ZERO = re.compile(r"0[0-9]+\Z")

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.files import require_known_format
-from extraction_bench.tasks import limits
+from extraction_bench.formats import limits
+from extraction_bench.formats.json_files import json_values, read_json
+from extraction_bench.formats.line_index import indexed_rows
+from extraction_bench.formats.tables import WORKBOOK_SUFFIXES, folded, read_table, too_many_rows
 from extraction_bench.tasks.folders import list_files
-from extraction_bench.tasks.json_files import json_values, read_json
-from extraction_bench.tasks.line_index import indexed_rows
-from extraction_bench.tasks.tables import WORKBOOK_SUFFIXES, folded, read_table, too_many_rows
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 ROW_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES)

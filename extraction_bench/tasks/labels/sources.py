@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from extraction_bench.errors import InputError, some_of
+from extraction_bench.formats.line_index import IndexedText
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private
-from extraction_bench.tasks.line_index import IndexedText
-from extraction_bench.tasks.records import Record
+from extraction_bench.tasks.labels.records import Record
 
 
 class MissingDocumentError(InputError):

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.analysis.results import Results
 from extraction_bench.errors import InputError, SetupError
+from extraction_bench.fields.field import Claims, Field
 from extraction_bench.files import FORMAT, cannot_write
 from extraction_bench.providers.exchange import Usage
+from extraction_bench.report.results import Results
 from extraction_bench.runs.store import StoredRun
-from extraction_bench.values.field import Claims, Field
 
 Rows = Iterator[tuple[Any, ...]]
 

@@ -1,0 +1,1 @@
+"""Faults in a task's own documents and labels."""

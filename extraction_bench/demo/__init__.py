@@ -1,0 +1,1 @@
+"""The demos, and the simulated providers that they talk to."""

@@ -1,0 +1,1 @@
+"""A model as an extractor: the prompt, repair and recovery."""

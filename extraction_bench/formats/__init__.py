@@ -1,0 +1,1 @@
+"""A file to text or rows. Nothing here knows a task."""

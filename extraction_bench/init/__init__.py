@@ -1,0 +1,1 @@
+"""Drafting a task file from a folder or a schema."""

@@ -1,0 +1,1 @@
+"""The four wire formats, as pure functions."""

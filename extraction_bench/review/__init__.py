@@ -1,0 +1,1 @@
+"""The error review, drafted labels and corrections."""

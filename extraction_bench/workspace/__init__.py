@@ -1,0 +1,1 @@
+"""Opens a task, finds its runs and starts new ones: what the features share."""
