@@ -23,7 +23,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python bench.py demo
-      - run: python -m unittest discover -s tests
+      - run: python tests/run.py
 
   tools:
     name: Static checks, SDK oracles and the browser
@@ -35,7 +35,7 @@ jobs:
           python-version: "3.11"
       - run: pip install -r requirements-dev.txt
       - run: ruff check . && ruff format --check . && mypy && lint-imports
-      - run: python -m unittest discover -s tests
+      - run: python tests/run.py
       - run: python tools/build.py
       - uses: actions/upload-artifact@v4
         with:
