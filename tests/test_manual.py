@@ -10,7 +10,6 @@ from support.manual import ManualTest
 
 from extraction_bench.cli.main import BENCH, RELIABILITY, command_parser
 from extraction_bench.demo.simulator.actions import Answer
-from extraction_bench.demo.simulator.server import Simulator
 from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.simulated import simulated_answer
 
@@ -88,11 +87,7 @@ class GuidesTest(ManualTest):
         for field in spec["fields"].values():
             field.pop("critical", None)  # as in a task that `init` drafts
         self.write("task.json", spec)
-        provider = Simulator(
-            lambda call: Answer(simulated_answer("simulated-small", call.document))
-        )
-        self.addCleanup(provider.close)
-        self.env.update(provider.environment())
+        self.simulate(lambda call: Answer(simulated_answer("simulated-small", call.document)))
         for page in ("running", "scale", "gates", "without-labels", "results", "error-review"):
             with self.subTest(page):
                 self.assertTrue(self.follow(f"docs/{page}.md"))

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import sys
 import unittest
 
@@ -10,16 +9,8 @@ from support import ROOT, FolderTest, needs_module
 
 
 class PackagingTest(FolderTest):
-    def call(self, *command, cwd=None):
-        done = subprocess.run(
-            list(map(str, command)),
-            cwd=cwd or self.folder,
-            env=self.env,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        return done.stdout
+    def call(self, *command, **options):
+        return self.run_program(*command, **options).stdout
 
     def check_programs(self, bench, reliability):
         self.assertIn("simulated-small", self.call(*bench, "demo"))

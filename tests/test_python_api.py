@@ -10,7 +10,6 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from decimal import Decimal
 from multiprocessing import get_context
-from unittest import mock
 
 from support import ROOT, needs_module, needs_posix
 from support.paid_runs import PaidRunTest, wait_until
@@ -26,20 +25,12 @@ def read_invoice(document):
 
 class PublicApiTest(PaidRunTest):
     def load(self, **options):
-        patch = mock.patch.dict(os.environ, self.env, clear=True)
-        patch.start()
-        self.addCleanup(patch.stop)
+        self.use_env()
         return bench.load_task(self.folder, **options)
 
     def test_the_example_runs(self):
-        done = subprocess.run(
-            [sys.executable, ROOT / "examples" / "own_function.py"],
-            cwd=self.folder,
-            env={**self.env, "PYTHONPATH": str(ROOT)},
-            capture_output=True,
-            text=True,
-        )
-        self.assertEqual(done.returncode, 0, done.stderr)
+        self.env["PYTHONPATH"] = str(ROOT)
+        done = self.run_program(sys.executable, ROOT / "examples" / "own_function.py")
         self.assertRegex(done.stdout, r"three_patterns: f1 0\.\d+ on 40 documents")
         self.assertIn("rules", done.stdout.splitlines()[-1])
 
@@ -116,24 +107,14 @@ print(json.dumps({"vendor": f"Vendor {n}", "total": n}))
 class DaskTest(PaidRunTest):
     def dask(self, *arguments):
         loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        process = subprocess.Popen(
-            [
-                sys.executable,
-                "-m",
-                "dask",
-                *arguments,
-                *loopback,
-                "--scheduler-file",
-                "scheduler.json",
-            ],
+        return self.start_program(
+            *(sys.executable, "-m", "dask", *arguments, *loopback),
+            *("--scheduler-file", "scheduler.json"),
             cwd=self.folder / "cluster",
             env={**self.env, "PYTHONPATH": str(ROOT)},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
-        return process
 
     def test_a_worker_killed_midway_loses_nothing_and_counts_nothing_twice(self):
         from distributed import Client

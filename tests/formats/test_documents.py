@@ -1,6 +1,5 @@
 import hashlib
 import io
-import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -52,9 +51,7 @@ def paragraph(text):
 class DocumentTest(FolderTest):
     def setUp(self):
         super().setUp()
-        patch = mock.patch.dict(os.environ, self.env, clear=True)
-        patch.start()
-        self.addCleanup(patch.stop)
+        self.use_env()
 
     def document(self, name, content):
         return file_document("a", self.write(name, content))

@@ -20,12 +20,8 @@ TEXT = "“Größe”\né ?"
 class LineIndexTest(TaskFileTest):
     def setUp(self):
         super().setUp()
-        for patch in (
-            mock.patch.dict(os.environ, self.env, clear=True),
-            mock.patch.object(line_index, "_SMALLEST", 0),
-        ):
-            patch.start()
-            self.addCleanup(patch.stop)
+        self.use_env()
+        self.enter(mock.patch.object(line_index, "_SMALLEST", 0))
 
     def loaded(self, text):
         os.utime(self.write("a.jsonl", text), (1e9, 1e9))

@@ -166,9 +166,7 @@ class AnotherSplitTest(GateTest):
 class SuiteTest(GateTest):
     def setUp(self):
         super().setUp()
-        patch = mock.patch.dict(os.environ, EXTRACTION_BENCH_DATA=str(DATA))
-        patch.start()
-        self.addCleanup(patch.stop)
+        self.enter(mock.patch.dict(os.environ, EXTRACTION_BENCH_DATA=str(DATA)))
 
     def convert(self, name, texts, *flags):
         self.write("out.json", texts)

@@ -140,9 +140,8 @@ class CitationTest(GateTest):
             ("A loan of $1.5 million", 1500000, "loan of $1.5"),
             ("Summe 1.250 und 3,50", 1250, "Summe 1.250"),
         ]
-        fields = {"total": {"type": "money"}}
-        self.write("task.json", {"labels": "l.jsonl", "evidence": True, "fields": fields})
-        self.write_lines("l.jsonl", [{"id": q, "text": text, "total": n} for text, n, q in rows])
+        labels = [{"id": q, "text": text, "total": n} for text, n, q in rows]
+        self.make_evidence_task({"total": {"type": "money"}}, labels)
         self.labels = {q: {"total": {"value": n, "quote": q}} for _, n, q in rows}
         self.predict("run")
         self.assertEqual(self.call("snapshot", "run", "base.json")["score"], 1)
@@ -165,11 +164,8 @@ class CitationTest(GateTest):
 
     def test_a_quote_of_the_whole_document_is_not_stored(self):
         text = "Total 5. " + "Confidential terms. " * 30
-        self.write(
-            "task.json",
-            {"labels": "l.jsonl", "evidence": True, "fields": {"total": {"type": "money"}}},
-        )
-        self.write_lines("l.jsonl", [{"id": id, "text": text, "total": 5} for id in "ab"])
+        labels = [{"id": id, "text": text, "total": 5} for id in "ab"]
+        self.make_evidence_task({"total": {"type": "money"}}, labels)
         self.labels = {
             "a": {"total": {"value": 5, "quote": text}},
             "b": {"total": {"value": 5, "line": 1}},

@@ -10,7 +10,6 @@ import xml.etree.ElementTree as ET
 from support import ORACLES, FolderTest, needs_data, needs_module
 
 from extraction_bench.demo.simulator.actions import Answer, Failure
-from extraction_bench.demo.simulator.server import Simulator
 
 FIELDS = {"number": {"type": "identifier"}, "total": {"type": "money"}}
 SVG = "{http://www.w3.org/2000/svg}"
@@ -137,12 +136,11 @@ class FiguresTest(ReportTest):
             total = "999" if n < state["slips"] else f"{n + 1}.50"
             return Answer({"number": f"{n:06d}", "total": float(total)})
 
-        with Simulator(respond) as simulator:
-            self.env.update(simulator.environment())
-            self.bench("run", "--model", "gpt-6-luna")
-            self.task([invoice(n) for n in range(20)], prompt="v2")
-            for repeats, state["slips"] in ((1, 4), (2, 8)):
-                self.bench("run", "--model", "gpt-6-luna", "--repeats", repeats)
+        self.simulate(respond)
+        self.bench("run", "--model", "gpt-6-luna")
+        self.task([invoice(n) for n in range(20)], prompt="v2")
+        for repeats, state["slips"] in ((1, 4), (2, 8)):
+            self.bench("run", "--model", "gpt-6-luna", "--repeats", repeats)
         found = self.bench_json("report")
         first, second, earlier = found["runs"]
         self.assertEqual([run["score"] for run in found["runs"]], [0.9, 0.8, 1])

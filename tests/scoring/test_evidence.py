@@ -37,10 +37,6 @@ def field_of(case):
 
 
 class EvidenceTest(GateTest):
-    def make(self, fields, rows):
-        self.write("task.json", {"labels": "l.jsonl", "evidence": True, "fields": fields})
-        self.write_lines("l.jsonl", rows)
-
     def evidence(self, run, id):
         return json.loads(self.read(f"runs/{run}__v1__all/docs/{id}.json"))["evidence"]
 
@@ -50,7 +46,7 @@ class EvidenceTest(GateTest):
 
     def test_every_case_of_quotes_is_recorded_and_survives_a_snapshot(self):
         rows = cases("quotes")
-        self.make(
+        self.make_evidence_task(
             {field_of(case): {"type": case["type"]} for case in rows},
             [
                 {"id": case["id"], "text": case["document"], field_of(case): case["value"]}
@@ -72,7 +68,9 @@ class EvidenceTest(GateTest):
 
     def make_statement(self):
         fields = {name: {"type": "money"} for name in ("revenue", "tax", "staff")}
-        self.make(fields, [{"id": "s", "text": PAGES, "revenue": 13504500, "tax": 7, "staff": 42}])
+        self.make_evidence_task(
+            fields, [{"id": "s", "text": PAGES, "revenue": 13504500, "tax": 7, "staff": 42}]
+        )
         self.labels = {
             "s": {
                 "revenue": {"value": "13,504.5", "quote": "Revenue 13,504.5", "scale": "thousands"},
@@ -130,7 +128,7 @@ class EvidenceTest(GateTest):
         self.assertEqual(self.tripped("check", "good", policy=floor), [])
 
     def test_an_allowance_in_grounded_recall_does_not_excuse_inventions(self):
-        self.make(
+        self.make_evidence_task(
             {"a": {"type": "text"}, "b": {"type": "text"}},
             [{"id": "s", "text": "x", "a": "x", "b": None}],
         )
@@ -143,7 +141,7 @@ class EvidenceTest(GateTest):
             )
 
     def test_of_two_equal_items_the_grounded_one_counts_whatever_the_others_quote(self):
-        self.make(
+        self.make_evidence_task(
             {"tags": {"type": "text", "many": True}}, [{"id": "s", "text": "m", "tags": ["m"]}]
         )
         for quote in ("a", "z", "too wide " * 40):
@@ -162,7 +160,7 @@ class EvidenceTest(GateTest):
             "Handle with care\nAcme Ltd and Invented-1, sale 00731\nUSD or EUR 7919,37 at 12.5%\n"
             "12 units on 2 January 1903 for 2 years\nSizes 1 and 2 and 3"
         )
-        self.make(
+        self.make_evidence_task(
             {name: spec for name, (spec, _) in EVERY_TYPE.items()},
             [{"id": "a", "text": text, **{name: value for name, (_, value) in EVERY_TYPE.items()}}],
         )

@@ -9,7 +9,6 @@ from support import FolderTest, needs_posix
 from support.servers import Client
 
 from extraction_bench.demo.simulator.actions import Answer, Failure
-from extraction_bench.demo.simulator.server import Simulator
 
 MODEL, OTHER = "gpt-6-luna", "claude-haiku-5-5"
 # At this price an answer costs $0.10, and the worst case of a call is $0.125.
@@ -24,9 +23,7 @@ class PaidTest(FolderTest):
         self.write("task.json", {"fields": fields, "labels": "labels.csv", "evidence": True})
         self.write("labels.csv", "id,text,total\na,Total 12,12\nb,Total 13,13\n")
         self.respond = lambda call: ANSWER
-        self.simulator = Simulator(lambda call: self.respond(call))
-        self.addCleanup(self.simulator.close)
-        self.env.update(self.simulator.environment())
+        self.simulator = self.simulate(lambda call: self.respond(call))
 
     def serving(self, cap, *flags, model=MODEL):
         return Client.serving(self, "--models", model, "--max-usd", cap, *PRICE, *flags)

@@ -1,7 +1,6 @@
 """The routes, with offline extractors."""
 
 import json
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -128,8 +127,5 @@ class SampleTest(FolderTest):
         command = [sys.executable, "-c", "from schemathesis.cli import schemathesis as s; s()"]
         command += ["run", file, "--url", server.url, "--checks", "all", "--seed", "1"]
         command += ["--max-examples", "8", "--phases", "examples,fuzzing"]
-        done = subprocess.run(
-            command, cwd=self.folder, env=self.env, capture_output=True, encoding="utf-8"
-        )
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        done = self.run_program(*command)
         self.assertIn(f"Tested: {len(ROUTES)}", done.stdout)

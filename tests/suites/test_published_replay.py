@@ -3,8 +3,6 @@
 import json
 import lzma
 import re
-import subprocess
-import sys
 
 from support import DATA, ORACLES, ROOT, FolderTest, needs_data
 
@@ -56,8 +54,7 @@ class PublishedStudyTest(FolderTest):
             self.assertAlmostEqual(expected[model] / cost, 1, delta=0.15, msg=model)
 
     def test_the_committed_results_are_the_reports_own_output(self):
-        tool = [sys.executable, ROOT / "tools" / "published_results.py", PUBLISHED, self.folder]
-        subprocess.run(tool, env=self.env, check=True)
+        self.bench(PUBLISHED, self.folder, program="tools/published_results.py")
         for name in ("results.md", "results.svg"):
             self.assertEqual(self.read(name), (ROOT / name).read_text(encoding="utf-8"))
 

@@ -7,7 +7,6 @@ import sys
 from support import DATA, ORACLES, FolderTest, needs_data, needs_module
 
 from extraction_bench.demo.simulator.actions import Answer
-from extraction_bench.demo.simulator.server import Simulator
 
 TRAFILATURA = """
 import sys, trafilatura
@@ -71,9 +70,8 @@ class FinqaTest(SuiteTest):
             (word,) = [word for word in programs if f"the {word}?" in call.document]
             return Answer({"program": programs[word]})
 
-        with Simulator(respond) as simulator:
-            self.env.update(simulator.environment())
-            self.assertIn("local copy", self.bench("run", *task, "--model", "gpt-6-luna").stderr)
+        simulator = self.simulate(respond)
+        self.assertIn("local copy", self.bench("run", *task, "--model", "gpt-6-luna").stderr)
         self.assertNotIn("exp(7", json.dumps([call.body for call in simulator.calls], default=str))
         metrics = self.reported(*task)["metrics"]
         self.assertAlmostEqual(metrics["execution_accuracy"], 1 / 3)

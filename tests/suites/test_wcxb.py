@@ -123,9 +123,7 @@ class ScoreTest(unittest.TestCase):
 class WithoutDataTest(FolderTest):
     def setUp(self):
         super().setUp()
-        patch = mock.patch.dict(os.environ, {DATA_VARIABLE: str(self.folder / "data")})
-        patch.start()
-        self.addCleanup(patch.stop)
+        self.enter(mock.patch.dict(os.environ, {DATA_VARIABLE: str(self.folder / "data")}))
 
     def test_splits(self):
         pr, dev, test = (load(split=split).task for split in (None, "dev", "test"))

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED_VARIABLE = "EXTRACTION_BENCH_SHARED"
@@ -67,9 +68,30 @@ class FolderTest(unittest.TestCase):
     def read(self, name):
         return (self.folder / name).read_text(encoding="utf-8")
 
+    def enter(self, context):
+        """Enter a patch or another context until the test ends, as Python 3.11's enterContext."""
+        entered = context.__enter__()
+        self.addCleanup(context.__exit__, None, None, None)
+        return entered
+
+    def use_env(self):
+        """Give this process the environment that commands get."""
+        self.enter(mock.patch.dict(os.environ, self.env, clear=True))
+
+    def simulate(self, respond, **options):
+        """Start a simulator, and point every provider at it."""
+        from extraction_bench.demo.simulator.server import Simulator  # few tests need to load it
+
+        simulator = self.enter(Simulator(respond, **options))
+        self.env.update(simulator.environment())
+        return simulator
+
     def start(self, *arguments, program="bench.py", **options):
+        return self.start_program(sys.executable, ROOT / program, *arguments, **options)
+
+    def start_program(self, *command, **options):
         process = subprocess.Popen(
-            [sys.executable, str(ROOT / program), *map(str, arguments)],
+            list(map(str, command)),
             **{
                 "cwd": self.folder,
                 "env": self.env,
@@ -90,6 +112,9 @@ class FolderTest(unittest.TestCase):
         if status is not None:
             self.assertEqual(process.returncode, status, f"{process.args}\n{stdout}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def run_program(self, *command, status=0, **options):
+        return self.finish(self.start_program(*command, **options), status)
 
     def bench(self, *arguments, status=0, **options):
         return self.finish(self.start(*arguments, **options), status)

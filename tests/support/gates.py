@@ -70,6 +70,10 @@ class GateTest(FolderTest):
         self.spec.update({"fields": copy.deepcopy(FIELDS), **options})
         self.save_task()
 
+    def make_evidence_task(self, fields, rows):
+        self.write("task.json", {"labels": "l.jsonl", "evidence": True, "fields": fields})
+        self.write_lines("l.jsonl", rows)
+
     def save_task(self):
         self.write("task.json", self.spec)
         self.write_lines("labels.jsonl", self.rows)

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import subprocess
 import sys
 
 from support import ROOT, FolderTest
@@ -33,19 +32,7 @@ class ManualTest(FolderTest):
 
     def run_block(self, block, status=0):
         """Run one block, which ends at its first failing command."""
-        done = subprocess.run(
-            ["sh", "-ec", block],
-            cwd=self.folder,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=120,
-            check=False,
-        )
-        self.assertNotIn("Traceback", done.stderr)
-        self.assertEqual(done.returncode, status, f"{block}\n{done.stdout}\n{done.stderr}")
-        return done
+        return self.run_program("sh", "-ec", block, status=status)
 
     def follow(self, page):
         return [self.run_block(block) for block in shell_blocks(page)]

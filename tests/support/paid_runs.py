@@ -5,7 +5,6 @@ import re
 import time
 
 from extraction_bench.demo.simulator.actions import Answer
-from extraction_bench.demo.simulator.server import Simulator
 from support import FolderTest
 
 FIELDS = {"vendor": {"type": "text"}, "total": {"type": "money"}}
@@ -48,9 +47,7 @@ class PaidRunTest(FolderTest):
     def serve(self, respond=right, **options):
         """Start a provider. A test may swap `self.respond` between commands."""
         self.respond = respond
-        self.provider = Simulator(lambda call: self.respond(call), **options)
-        self.addCleanup(self.provider.close)
-        self.env.update(self.provider.environment())
+        self.provider = self.simulate(lambda call: self.respond(call), **options)
         return self.provider
 
     def run_model(self, *flags, model="gpt-6-luna", status=0):

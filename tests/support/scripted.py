@@ -3,7 +3,6 @@
 import json
 import re
 
-from extraction_bench.demo.simulator.server import Simulator
 from support import FolderTest
 
 FIELDS = {
@@ -31,12 +30,6 @@ class ScriptedTest(FolderTest):
         rows = [{"id": f"d{n}", "text": f"Invoice {n}.", **right(n)} for n in range(count)]
         self.write_lines("labels.jsonl", rows)
         self.write("task.json", {"name": "bills", "labels": "labels.jsonl", "fields": FIELDS})
-
-    def simulate(self, respond, **options):
-        simulator = Simulator(respond, **options)
-        self.addCleanup(simulator.close)
-        self.env.update(simulator.environment())
-        return simulator
 
     def records(self, run):
         paths = (self.folder / run["folder"] / "docs").glob("*.json")
