@@ -8,7 +8,6 @@ from decimal import Decimal
 from extraction_bench.errors import did_you_mean
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.numeric import NumberField
-from extraction_bench.fields.objects import ObjectField
 
 
 def amounts(
@@ -17,7 +16,7 @@ def amounts(
     """Every number at a path that `path_problem` accepts. Items that lack it add nothing."""
     name, rest = _first_step(fields, path)
     field, claims = fields[name], cells.get(name, ())
-    if isinstance(field, ObjectField):
+    if field.fields:
         return [number for claim in claims for number in amounts(field.fields, claim.value, rest)]
     assert isinstance(field, NumberField)
     return [field.amount(claim.value) for claim in claims]
@@ -29,7 +28,7 @@ def path_problem(fields: Mapping[str, Field], path: str) -> str | None:
     field = fields.get(name)
     if field is None:
         return f"there is no field {name!r}.{did_you_mean(name, fields)}"
-    if isinstance(field, ObjectField):
+    if field.fields:
         if rest:
             return path_problem(field.fields, rest)
         return f"{name!r} is an object. Name one of its fields: {', '.join(field.fields)}."

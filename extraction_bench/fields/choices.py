@@ -28,6 +28,7 @@ _NEGATION = re.compile(r"\b(?:non[-‐‑\s]{1,3}|(?:not|un-)\s{0,3})\Z", re.IGN
 @dataclass(frozen=True)
 class EnumField(Field):
     type = "enum"
+    judgement = True
 
     values: tuple[str, ...] = ()
 
@@ -53,6 +54,10 @@ class EnumField(Field):
     def value_schema(self) -> dict[str, Any]:
         return {"type": "string", "enum": list(self.values)}
 
+    def could_state(self, claim: Claim, quote: str) -> bool:
+        # Which currency a sign such as "$" stands for depends on the text around it.
+        return True
+
     def scan(self, value: Any, text: str) -> Iterator[Span]:
         """Not where it is denied, as in "non-exclusive", or is part of another of the values."""
         longer = [it for it in self.values if it != value and value.casefold() in it.casefold()]
@@ -74,6 +79,8 @@ def _named(value: str, text: str) -> set[Span]:
 @dataclass(frozen=True)
 class BooleanField(Field):
     type = "boolean"
+    judgement = True
+    searchable = False  # a "yes" somewhere in the text may answer another question
 
     def read_value(self, raw: Any) -> Any:
         if isinstance(raw, bool):
@@ -89,6 +96,9 @@ class BooleanField(Field):
 
     def value_schema(self) -> dict[str, Any]:
         return {"type": "boolean"}
+
+    def made_up(self, n: int) -> Any:
+        return n % 2 == 0
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
         return (m.span() for m in _TRUTH_WORD.finditer(text) if _TRUTH[m[0].casefold()] == value)

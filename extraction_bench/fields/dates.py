@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from extraction_bench.fields.date_spellings import Readings, dates_in, read_date
@@ -19,6 +19,7 @@ _LONGEST = 100
 @dataclass(frozen=True)
 class DateField(Field):
     type = "date"
+    is_date = True
 
     date_order: str | None = None
 
@@ -69,6 +70,12 @@ class DateField(Field):
             f'Set "date_order": "{usual}" to read other files and models\' answers so too.'
         )
         return replace(self, date_order=usual), [notice]
+
+    def locale_variants(self) -> list[Field]:
+        return [replace(self, date_order=order) for order in ORDERS]
+
+    def made_up(self, n: int) -> Any:
+        return (date(1903, 1, 1) + timedelta(n)).isoformat()
 
     def canonical_value(self, value: Any) -> Any:
         return value.isoformat()

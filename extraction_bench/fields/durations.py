@@ -36,6 +36,7 @@ class Duration(NamedTuple):
 @dataclass(frozen=True)
 class DurationField(Field):
     type = "duration"
+    json_object = True
     own_keys = frozenset({"unit"})
 
     units: tuple[str, ...] = ("days", "weeks", "months", "years")
@@ -122,6 +123,9 @@ class DurationField(Field):
     def value_schema(self) -> dict[str, Any]:
         unit = {"type": "string", "enum": list(self.units)}
         return object_schema({"number": {"type": "number"}, "unit": unit})
+
+    def made_up(self, n: int) -> Any:
+        return {"number": 9973 + n, "unit": self.units[0]}
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
         return (m.span() for m in self._shape.finditer(text) if self._duration(m) == value)

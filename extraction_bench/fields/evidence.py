@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -99,11 +99,10 @@ def cited_pairs(
 
 def map_leaves(field: Field, claims: Claims, change: Callable[[Claim], Claim]) -> Claims:
     """The cell with each leaf changed, in the order of `field.leaves`."""
-    inner: Mapping[str, Field] = getattr(field, "fields", {})
-    if not inner:
+    if not field.fields:
         return tuple(map(change, claims))
     return tuple(
-        Claim({name: map_leaves(f, claim.value[name], change) for name, f in inner.items()})
+        Claim({name: map_leaves(f, claim.value[name], change) for name, f in field.fields.items()})
         for claim in claims
     )
 

@@ -13,7 +13,8 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, ClassVar, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.fields.matching import match_items
@@ -24,6 +25,8 @@ __all__ = ["AmbiguousError", "Claim", "Claims", "Field", "Pair", "UnreadableErro
 
 # Enough of the document on either side of a quote to see what the quote cuts through.
 _CONTEXT = 120
+_NO_FIELDS: Mapping[str, Field] = MappingProxyType({})
+_NO_VALUES: tuple[str, ...] = ()
 
 
 Span = tuple[int, int]
@@ -49,8 +52,30 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def field_paths(fields: Mapping[str, Field], prefix: str = "") -> Iterator[tuple[str, Field]]:
+    """Every field by its dotted path, each before those inside it."""
+    for name, field in fields.items():
+        yield prefix + name, field
+        yield from field_paths(field.fields, f"{prefix}{name}.")
+
+
 @dataclass(frozen=True)
 class Field(CellReader):
+    # What callers ask about a type, in place of testing its class or name.
+    prose: ClassVar[bool] = False  # any wording, which may include "true" or "12%"
+    is_name: ClassVar[bool] = False  # of a person or a company, so it may be abbreviated
+    is_date: ClassVar[bool] = False  # a spreadsheet may save it as a day number
+    is_money: ClassVar[bool] = False  # shown with thousands separators and two decimals
+    verbatim: ClassVar[bool] = False  # every character counts, so rounding destroys it
+    takes_scale: ClassVar[bool] = False  # may be printed in thousands or millions
+    json_object: ClassVar[bool] = False  # a model gives one value as a JSON object
+    judgement: ClassVar[bool] = False  # may be right though the document never prints it
+    searchable: ClassVar[bool] = True  # finding the value anywhere in a document supports it
+
+    # Without annotations, these are options only in the types that declare them again.
+    fields = _NO_FIELDS  # the fields inside this one
+    values = _NO_VALUES  # the allowed values, if the type lists them
+
     def settled_by(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
@@ -128,6 +153,29 @@ class Field(CellReader):
                 return first + offset, last + offset
         return None
 
+    def could_state(self, claim: Claim, quote: str) -> bool:
+        """Whether a quote may state a leaf's value, judged without the document around it."""
+        return bool(self.stated_within(claim, quote, (0, len(quote))))
+
+    def find_scaled(self, value: Any, text: str, scale: Decimal) -> Iterator[Span]:
+        """As `find`, for a number that is printed in units of `scale`, such as thousands."""
+        return iter(())
+
+    def find_digits(self, value: Any, text: str) -> Iterator[Span]:
+        """The spans that print a number's digits, whatever their sign, unit or decimal mark."""
+        return iter(())
+
+    def locale_variants(self) -> list[Field]:
+        """This field with each setting under which a spreadsheet may have saved its values."""
+        return []
+
+    def without_descriptions(self) -> Field:
+        return dataclasses.replace(self, description="")
+
+    def made_up(self, n: int) -> Any:
+        """The nth of some raw values that no document is likely to hold, for the controls."""
+        return f"Invented-{n}"
+
     def schema(self, evidence: bool = False) -> Mapping[str, Any]:
         """The JSON Schema of an answer. Matching rules never show in it."""
         item = self.cited_schema() if evidence else self.value_schema()
@@ -195,7 +243,8 @@ class Field(CellReader):
 
     def restate_claim(self, claim: Claim) -> Any:
         value = self.restate_value(claim.value)
-        cited = {key: part for key, part in zip(Claim._fields[1:], claim[1:]) if part is not None}
+        parts = {"quote": claim.quote, "line": claim.line, "scale": claim.scale}
+        cited = {key: part for key, part in parts.items() if part is not None}
         return {"value": value, **cited} if cited else value
 
     def cited_schema(self) -> dict[str, Any]:

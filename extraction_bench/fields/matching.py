@@ -45,7 +45,7 @@ def _partners(field: Field, short: Sequence[Claim], long: Sequence[Claim]) -> di
         settled, taken = twins, set(twins.values())
         rows = [i for i in rows if i not in twins]
         columns = [j for j in columns if j not in taken]
-        if not rows or field.type != "object":
+        if not rows or not field.fields:
             return {**settled, **dict(zip(rows, columns))}
     else:
         place = {j: column for column, j in enumerate(columns)}

@@ -38,6 +38,7 @@ class Money(NamedTuple):
 @dataclass(frozen=True)
 class NumberField(Field):
     type = "number"
+    takes_scale = True
 
     decimal: str | None = None
     tolerance: Decimal = Decimal(0)
@@ -102,7 +103,7 @@ class NumberField(Field):
         commas += [comma] if comma else []
         if not commas or not open_:
             # Few amounts of money have three decimal places.
-            odd = [text for text in open_ if "." in text and self.type == "money" and not points]
+            odd = [text for text in open_ if "." in text and self.is_money and not points]
             doubt = (
                 f'{self.name}: {some(odd)} read with a decimal point. Set "decimal" to "," if the '
                 'point groups thousands, or else to ".".'
@@ -123,7 +124,7 @@ class NumberField(Field):
         return self if self.decimal else replace(self, decimal=decimal_mark(text))
 
     def canonical_value(self, value: Any) -> Any:
-        text = plain(self.amount(value), 2 if self.type == "money" else 0)
+        text = plain(self.amount(value), 2 if self.is_money else 0)
         if self.decimal == "," and (digits := read_digits(text.lstrip("-"))):
             # This field would read "1.255" back as a whole number.
             return text + "0" * (digits.with_point != digits.with_comma)
@@ -165,6 +166,23 @@ class NumberField(Field):
                     yield figure.start, figure.end
         yield from without_digits(amount, text)
 
+    def could_state(self, claim: Claim, quote: str) -> bool:
+        # The sign, the decimal mark and a word such as "million" may lie outside the quote.
+        digits = "".join(map(str, self.amount(claim.value).as_tuple().digits))
+        return digits.strip("0") in "".join(str(int(c)) for c in quote if c.isdecimal())
+
+    def find_scaled(self, value: Any, text: str, scale: Decimal) -> Iterator[Span]:
+        return self.find(self.with_amount(value, EXACT.divide(self.amount(value), scale)), text)
+
+    def find_digits(self, value: Any, text: str) -> Iterator[Span]:
+        size = self.amount(value).copy_abs()
+        for figure in figures(text):
+            if size in (figure.digits.with_point, figure.digits.with_comma):
+                yield figure.start, figure.end
+
+    def made_up(self, n: int) -> Any:
+        return Decimal("7919.37") * n**5
+
     def may_stand_beside(self, value: Any, unit: str | None) -> bool:
         """Whether a figure printed with this currency or "%" can be the value."""
         return True
@@ -187,6 +205,7 @@ class NumberField(Field):
 @dataclass(frozen=True)
 class PercentField(NumberField):
     type = "percent"
+    takes_scale = False
 
     def may_stand_beside(self, value: Any, unit: str | None) -> bool:
         return unit in (None, "%")
@@ -204,6 +223,7 @@ class PercentField(NumberField):
 @dataclass(frozen=True)
 class MoneyField(NumberField):
     type = "money"
+    is_money = True
     own_keys = frozenset({"currency"})
 
     def amount(self, value: Any) -> Decimal:

@@ -18,6 +18,7 @@ from extraction_bench.fields.reading import Cited
 @dataclass(frozen=True)
 class ObjectField(Field):
     type = "object"
+    json_object = True
 
     fields: Mapping[str, Field] = dataclasses.field(default_factory=dict, hash=False)
 
@@ -49,7 +50,7 @@ class ObjectField(Field):
                 cells[name] = field.read_answer(given.get(name), cited)
             except UnreadableError as error:
                 # An object's own message already starts with its name.
-                named = isinstance(field, ObjectField) and str(error).startswith(name)
+                named = field.fields and str(error).startswith(name)
                 error.args = (f"{path}.{error}" if named else f"{path}.{name}: {error}",)
                 raise
         return cells
@@ -158,6 +159,10 @@ class ObjectField(Field):
     def spec(self) -> dict[str, Any]:
         return {**super().spec(), "fields": {name: f.spec() for name, f in self.fields.items()}}
 
+    def without_descriptions(self) -> Field:
+        fields = {name: field.without_descriptions() for name, field in self.fields.items()}
+        return replace(self, description="", fields=fields)
+
     def _path(self, index: int) -> str:
         return f"{self.name}[{index}]" if self.many else self.name
 
@@ -165,7 +170,7 @@ class ObjectField(Field):
 def _shown(field: Field, claims: Claims) -> Any:
     items = [
         {name: _shown(inner, claim.value[name]) for name, inner in field.fields.items()}
-        if isinstance(field, ObjectField)
+        if field.fields
         else field.show_value(claim.value)
         for claim in claims
     ]
@@ -180,7 +185,7 @@ def _adder(field: Field, cells: Sequence[Claims]) -> Callable[[Claims, list[int]
         for column, other in filled:
             weights[column] += sum([pair.same for pair in field.pair(cell, other)])
 
-    if field.many or isinstance(field, ObjectField):
+    if field.many or field.fields:
         return add_by_pairing
     near = field.index([(column, cell[0].value) for column, cell in filled])
 

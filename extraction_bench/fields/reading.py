@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from extraction_bench.fields.raw import (
     WRAPPER_KEYS,
@@ -19,18 +19,22 @@ from extraction_bench.fields.raw import (
     quoted,
 )
 
+if TYPE_CHECKING:
+    from extraction_bench.fields.evidence import Grounding
+
 ABSENT_WORDS = ("", "null", "none", "n/a")
 _LINE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # a data frame writes 2 as 2.0
 _SEPARATORS = re.compile(r"[;|\r\n]")
 
 
 class Claim(NamedTuple):
-    """One value, and where its giver says it stands."""
+    """One value, with the quote, line and scale that the answer cites for it."""
 
     value: Any  # hashable and already scaled; in an object field, a dict of name to Claims
     quote: str | None = None
     line: int | None = None
     scale: Decimal | None = None
+    status: Grounding | None = None  # set by `cited_pairs` for matching, and never stored
 
 
 Claims = tuple[Claim, ...]

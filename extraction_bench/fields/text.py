@@ -50,6 +50,7 @@ def plain_words(text: str) -> str:
 @dataclass(frozen=True)
 class TextField(Field):
     type = "text"
+    prose = True
     free_text = True
 
     replace: tuple[tuple[str, str], ...] = ()
@@ -88,6 +89,8 @@ class TextField(Field):
 @dataclass(frozen=True)
 class NameField(TextField):
     type = "name"
+    prose = False
+    is_name = True
 
     strict: bool = False
 
@@ -104,6 +107,7 @@ class NameField(TextField):
 @dataclass(frozen=True)
 class IdentifierField(Field):
     type = "identifier"
+    verbatim = True
     free_text = True
 
     def read_value(self, raw: Any) -> Any:
