@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import json
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 _PROBLEMS_SHOWN = 50
+_LONGEST_SHOWN = 60
 
 
 class BenchError(Exception):
@@ -37,6 +40,19 @@ def raise_problems(problems: Sequence[str]) -> None:
         if len(problems) > _PROBLEMS_SHOWN:
             lines.append(f"  ... and {len(problems) - _PROBLEMS_SHOWN:,} more")
         raise InputError("\n".join([f"{len(problems):,} problems:", *lines]))
+
+
+def quoted(raw: Any) -> str:
+    """A raw value as a message shows it: short, on one line, and safe to print."""
+    if isinstance(raw, (dict, list, tuple)):
+        return "an object" if isinstance(raw, dict) else "a list"
+    if isinstance(raw, str):
+        return repr(raw if len(raw) <= _LONGEST_SHOWN else raw[:_LONGEST_SHOWN] + "...")
+    if raw is None or isinstance(raw, bool):
+        return json.dumps(raw)
+    if isinstance(raw, int) and abs(raw) >= 10**_LONGEST_SHOWN:
+        return "a very long number"
+    return str(raw)[:_LONGEST_SHOWN]
 
 
 def some_of(names: Collection[str], shown: int = 10) -> str:

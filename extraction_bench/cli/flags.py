@@ -13,7 +13,7 @@ from extraction_bench.errors import InputError
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.workspace.options import INPUTS, POLICIES, Options
+from extraction_bench.workspace.options import INPUTS, POLICIES, Options, check_options
 
 if TYPE_CHECKING:
     from extraction_bench.workspace.context import Context
@@ -124,6 +124,7 @@ def options(args: argparse.Namespace) -> Options:
         for option in dataclasses.fields(Options)
         if (value := getattr(args, option.name, None)) is not None
     }
+    check_options(given, lambda name: f"--{name.replace('_', '-')}")
     return Options(**{**given, "max_usd": getattr(args, "max_usd", _DEFAULTS.max_usd)})
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.errors import quoted as quoted
 from extraction_bench.errors import some_of
 from extraction_bench.fields.keys import match_keys
 
@@ -17,7 +18,6 @@ INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202b\u202c\u2060\u
 
 _OPENS_AS_JSON = re.compile(r"""\s*(?:\[\s*)*[\[{]\s*["'{]""")
 _LONGEST_PYTHON_LITERAL = 100_000
-_LONGEST_SHOWN = 60
 
 
 class UnreadableError(ValueError):
@@ -30,19 +30,6 @@ class AmbiguousError(UnreadableError):
     def __init__(self, message: str, option: str) -> None:
         super().__init__(message)
         self.option = option
-
-
-def quoted(raw: Any) -> str:
-    """A raw value as a message shows it: short, on one line, and safe to print."""
-    if isinstance(raw, (dict, list, tuple)):
-        return "an object" if isinstance(raw, dict) else "a list"
-    if isinstance(raw, str):
-        return repr(raw if len(raw) <= _LONGEST_SHOWN else raw[:_LONGEST_SHOWN] + "...")
-    if raw is None or isinstance(raw, bool):
-        return exact_json.dumps(raw)
-    if isinstance(raw, int) and abs(raw) >= 10**_LONGEST_SHOWN:
-        return "a very long number"
-    return str(raw)[:_LONGEST_SHOWN]
 
 
 def some(texts: list[str]) -> str:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems
-from extraction_bench.fields.raw import quoted
+from extraction_bench.errors import InputError, did_you_mean, quoted, raise_problems
 from extraction_bench.files import require_known_format
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.gates.scopes import categories, field_paths, scored_fields
 from extraction_bench.scoring.scoreboard import Scoreboard
+from extraction_bench.validation import (
+    FLAG,
+    TEXT,
+    Rule,
+    list_of,
+    read_options,
+)
 
 EVERY = "*"
 Limits = Mapping[str, Fraction]  # by name, or under EVERY for those not named
@@ -79,23 +85,6 @@ def _count(value: Any) -> int | None:
     return int(number) if number is not None and number.denominator == 1 else None
 
 
-def _names(value: Any) -> tuple[str, ...] | None:
-    is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
-    return tuple(value) if is_list else None
-
-
-_COUNT = (_count, "a whole number from 0 up")
-_SECONDS = (_number, "seconds, from 0 up")
-# Each key's reader, which gives None for a bad value, and what it wants.
-_PLAIN: Mapping[str, tuple[Callable[[Any], Any], str]] = {
-    "critical": (_names, 'a list of fields, such as ["total", "lines.amount"]'),
-    "max_critical_errors": _COUNT,
-    "beyond_noise": (lambda value: value if isinstance(value, bool) else None, "true or false"),
-    "max_broken_checks": _COUNT,
-    "max_usd_per_1000": (_number, "dollars, from 0 up"),
-    "max_p50_s": _SECONDS,
-    "max_p95_s": _SECONDS,
-}
 # The keys that hold limits, and what names each takes.
 _LIMITS = {
     "min": "metric",
@@ -103,6 +92,19 @@ _LIMITS = {
     "max_drop": "metric",
     "max_field_drop": "field",
     "max_category_drop": "category",
+}
+_COUNT = Rule("a whole number from 0 up", _count)
+_SECONDS = Rule("seconds, from 0 up", _number)
+_RULES = {
+    "critical": list_of(TEXT, 'a list of fields, such as ["total", "lines.amount"]'),
+    "max_critical_errors": _COUNT,
+    "beyond_noise": FLAG,
+    "max_broken_checks": _COUNT,
+    "max_usd_per_1000": Rule("dollars, from 0 up", _number),
+    "max_p50_s": _SECONDS,
+    "max_p95_s": _SECONDS,
+    # `_limits` checks these against the task.
+    **dict.fromkeys(_LIMITS, Rule("a number from 0 to 1", lambda value: value)),
 }
 # A word in an unknown key, and the rule that is probably meant. The first that fits.
 _MEANT = {
@@ -124,17 +126,13 @@ def policy_from_spec(spec: Any, board: Scoreboard, where: str = "policy") -> Pol
     require_known_format(spec, where)
     known = _known_names(board)
     problems: list[str] = []
-    values: dict[str, Any] = {}
-    for key, value in spec.items():
-        if key in _LIMITS:
-            values[key] = _limits(key, value, known[_LIMITS[key]], problems)
-        elif key in _PLAIN:
-            read, wanted = _PLAIN[key]
-            values[key] = read(value)
-            if values[key] is None:
-                problems.append(f'"{key}" is {quoted(value)}, but must be {wanted}.')
-        elif key != "format":
-            problems.append(f"there is no rule {key!r}.{_rule_hint(key, board.scorer.metrics)}")
+    given = {key: value for key, value in spec.items() if key != "format"}
+    values = read_options(
+        given, _RULES, "", problems, hint=lambda key: _rule_hint(key, board.scorer.metrics)
+    )
+    for key, kind in _LIMITS.items():
+        if key in values:
+            values[key] = _limits(key, values[key], known[kind], problems)
     paths = dict(field_paths(scored_fields(board)))
     problems += [
         f'"critical": this task scores no field {name!r}.{_hint(name, paths)}'
@@ -142,9 +140,9 @@ def policy_from_spec(spec: Any, board: Scoreboard, where: str = "policy") -> Pol
         if name not in paths
     ]
     has_critical = values.get("critical") or any(inner.critical for inner in paths.values())
-    if "max_critical_errors" in values and not has_critical:
+    if "max_critical_errors" in given and not has_critical:
         problems.append('"max_critical_errors": no field is critical. List some under "critical".')
-    if "max_broken_checks" in values and not board.task.checks:
+    if "max_broken_checks" in given and not board.task.checks:
         problems.append('"max_broken_checks": this task has no checks. Remove the rule.')
     raise_problems([f"{where}: {problem}" for problem in problems])
     return Policy(**values)
@@ -171,7 +169,7 @@ def _limits(key: str, value: Any, known: Collection[str], problems: list[str]) -
             problems.append(f'"{key}": this task has no {kind} {name!r}.{_hint(name, known)}')
         if (limit := _number(given, highest=1)) is None:
             place = f'"{key}"' if name == EVERY else f'"{key}": {name!r}'
-            problems.append(f"{place} is {quoted(given)}, but must be a number from 0 to 1.")
+            problems.append(f"{place} is {quoted(given)}; it must be a number from 0 to 1.")
         else:
             limits[name] = limit
     return limits
@@ -185,7 +183,7 @@ def _rule_hint(key: str, metrics: Sequence[str]) -> str:
         rule, example = ("max_drop", 0.01) if "drop" in words else ("min", 0.9)
         return f' Write it as "{rule}": {{"{metric}": {example}}}.'
     meant = next((rule for word, rule in _MEANT.items() if word in key.lower()), key)
-    return _hint(meant, [*_PLAIN, *_LIMITS])
+    return _hint(meant, _RULES)
 
 
 def _hint(word: str, known: Collection[str]) -> str:

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from extraction_bench import __version__
-from extraction_bench.errors import BenchError, InputError, OverBudgetError, did_you_mean
+from extraction_bench.errors import BenchError, InputError, OverBudgetError
 from extraction_bench.files import bundled
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.server.access import Access
 from extraction_bench.server.messages import JSON, HttpError, Reply, Request, json_reply
 from extraction_bench.server.served_models import BusyError, NoAnswerError
 from extraction_bench.server.serving import NotOfferedError, Service
+from extraction_bench.validation import (
+    TEXT,
+    read_options,
+    rule,
+)
 
 _Body = Mapping[str, str]
+_FILLED = rule("text, and not empty", TEXT.read)
+_NAME = rule("text: a name that GET /fields lists", TEXT.read)
 # The first that fits. Any other failure is the server's own.
 _STATUSES = (
     (NotOfferedError, 404),
@@ -121,20 +129,14 @@ def _body(request: Request, route: _Route) -> _Body:
         body = json.loads(request.read_body().decode("utf-8-sig"), parse_int=float)
     except (ValueError, RecursionError) as error:
         raise HttpError(400, f"The body is not JSON in UTF-8: {error}.") from None
-    if problem := _problem(body, route):
-        raise HttpError(400, problem)
-    return dict(body)
-
-
-def _problem(body: Any, route: _Route) -> str | None:
     keys = [*route.required, *route.optional]
-    known = f"The keys are {', '.join(keys)}."
     if not isinstance(body, dict):
-        return f"The body must be a JSON object. {known}"
-    for key, value in body.items():
-        if key not in keys:
-            return f"There is no key {key[:80]!r}.{did_you_mean(key[:80], keys)} {known}"
-        if not isinstance(value, str) or not value:
-            return f"{key!r} must be text, and not empty."
-    missing = [key for key in route.required if key not in body]
-    return f"{missing[0]!r} is needed: a name that GET /fields lists." if missing else None
+        raise HttpError(400, f"The body must be a JSON object. The keys are {', '.join(keys)}.")
+    problems: list[str] = []
+    rules = {**dict.fromkeys(route.required, _NAME), **dict.fromkeys(route.optional, _FILLED)}
+    # One key too many shows that a body is wrong, so a huge one is refused quickly.
+    first = dict(itertools.islice(body.items(), len(keys) + 1))
+    read_options(first, rules, "The body", problems, required=route.required)
+    if problems:
+        raise HttpError(400, problems[0])
+    return body

@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-import math
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from extraction_bench.errors import did_you_mean, raise_problems
+from extraction_bench.errors import raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
+from extraction_bench.validation import (
+    number,
+    one_of,
+    read_options,
+    rule,
+)
 
 POLICIES = ("local", "retry", "feedback", "bigger", "stack")
 INPUTS = ("text", "native")
 
-_CHOICES = {"mechanism": MECHANISMS, "recovery": POLICIES, "input": INPUTS}
-# The lowest and highest value of each number.
-_RANGES = {
-    "max_usd": (0, math.inf),
-    "workers": (1, 1024),
-    "max_output_tokens": (1, 10_000_000),
-    "timeout": (0.001, 86_400),
-    "max_attempts": (1, 100),
-    "max_wait": (0, 86_400),
-    "repeats": (1, 100),
-    "rpm": (0.001, math.inf),
-    "tpm": (1, math.inf),
+_RULES = {
+    "mechanism": one_of(*MECHANISMS),
+    "recovery": one_of(*POLICIES),
+    "input": one_of(*INPUTS),
+    "max_usd": number(0),
+    "workers": number(1, 1024),
+    "max_output_tokens": number(1, 10_000_000),
+    "timeout": number(0.001, 86_400),
+    "max_attempts": number(1, 100),
+    "max_wait": number(0, 86_400),
+    "repeats": number(1, 100),
+    "rpm": number(0.001),
+    "tpm": number(1),
+    "price": rule(
+        "two prices from 0 up, such as 0.15,0.60", lambda rates: all(map(number(0).holds, rates))
+    ),
 }
 
 
@@ -54,25 +65,14 @@ class Options:
     cancel_batch: bool = False
 
     def __post_init__(self) -> None:
-        problems = []
-        for name, choices in _CHOICES.items():
-            value = getattr(self, name)
-            if value is not None and value not in choices:
-                problems.append(
-                    f"{_flag(name)} {value}: choose from {', '.join(choices)}."
-                    f"{did_you_mean(str(value), choices)}"
-                )
-        for name, (lowest, highest) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (lowest <= value <= highest and math.isfinite(value)):
-                upper = "up" if highest == math.inf else f"to {highest:,}"
-                problems.append(f"{_flag(name)} {value:g}: give a number from {lowest} {upper}.")
-        if self.price is not None and not all(0 <= rate < math.inf for rate in self.price):
-            problems.append("--price: give two prices from 0 up, such as 0.15,0.60.")
-        if self.wait and not self.batch:
-            problems.append("--wait polls a batch, so it needs --batch.")
-        raise_problems(problems)
+        check_options(vars(self))
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+def check_options(given: Mapping[str, Any], name: Callable[[str], str] = repr) -> None:
+    """Refuse bad options. `name` spells an option as the user wrote it."""
+    problems: list[str] = []
+    ruled = {key: given.get(key) for key in _RULES}
+    read_options(ruled, _RULES, "", problems, skip_null=True, name=name)
+    if given.get("wait") and not given.get("batch"):
+        problems.append(f"{name('wait')} polls a batch, so it needs {name('batch')}.")
+    raise_problems(problems)

@@ -199,7 +199,7 @@ class SpecTest(unittest.TestCase):
         }
         with self.assertRaises(InputError) as caught:
             make({"type": "object", "fields": fields})
-        for part in ("8 problems", "'x.a'", "mean 'money'", "mean 'date_order'", '"values"'):
+        for part in ("8 problems", "'x.a'", "mean 'money'", "mean 'date_order'", "'values'"):
             self.assertIn(part, str(caught.exception))
 
     def test_nesting_is_bounded(self):

@@ -84,7 +84,7 @@ class SampleTest(FolderTest):
             ("/extract", {**rules, "text": "a", "document_id": "statement-01"}, 400, "either"),
             ("/extract", rules, 400, "either"),
             ("/extract", {**rules, "text": 7}, 400, "must be text"),
-            ("/extract", {"text": "a"}, 400, "'extractor' is needed"),
+            ("/extract", {"text": "a"}, 400, "'extractor' is missing"),
             ("/extract", {"extractor": "control-uncited", "text": "a"}, 400, "labels"),
             ("/qa/run", {**rules, "command": "true"}, 400, "no key 'command'"),
             ("/qa/compare", {"baseline": file, "candidate": "keyword"}, 404, "no extractor"),
