@@ -9,9 +9,7 @@ from typing import Any
 
 from extraction_bench.errors import NoTextError, SetupError
 from extraction_bench.fields.amounts import amounts
-from extraction_bench.fields.exact import EXACT
 from extraction_bench.fields.field import Claims, Field
-from extraction_bench.fields.numeric import NumberField
 from extraction_bench.suites.findings import (
     Audit,
     AuditResult,
@@ -23,8 +21,6 @@ from extraction_bench.suites.findings import (
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
-# Their labels are judgements, which a document need not spell out.
-_JUDGED_TYPES = ("boolean", "enum")
 _NEVER_LABELLED = "field-never-labelled"
 _UNLABELLED = "the task has no labels"
 _SHOWN = 120
@@ -45,14 +41,10 @@ def _shown(field: Field, claims: Claims) -> str:
 
 def _is_stated(leaf: Field, value: Any, text: str) -> bool:
     """An amount may be printed in a unit that a heading names, however far away that is."""
-    values = [value]
-    if isinstance(leaf, NumberField):
-        values += [
-            leaf.with_amount(value, EXACT.scaleb(leaf.amount(value), -power))
-            for power, unit in _UNITS.items()
-            if unit.search(text)
-        ]
-    return any(any(leaf.find(one, text)) for one in values)
+    return any(leaf.find(value, text)) or any(
+        any(leaf.find_scaled(value, text, 10**power)) and unit.search(text)
+        for power, unit in _UNITS.items()
+    )
 
 
 def _not_in_document(task: Task, document: Document) -> Iterator[str]:
@@ -62,7 +54,7 @@ def _not_in_document(task: Task, document: Document) -> Iterator[str]:
         return  # the document is a finding of its own
     for name, field in task.fields.items():
         for path, leaf, claim in field.leaves(task.labels[document.id][name]):
-            if leaf.type not in _JUDGED_TYPES and not _is_stated(leaf, claim.value, text):
+            if not leaf.judgement and not _is_stated(leaf, claim.value, text):
                 yield f"{path}: {_shown(leaf, (claim,))} appears nowhere in the document"
 
 

@@ -6,10 +6,9 @@ They alone see the labels, and so are never ranked, recommended or given a vote.
 from __future__ import annotations
 
 import contextlib
-import datetime
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from extraction_bench.extractors.offline import Rules
@@ -53,10 +52,9 @@ def _fabricating(task: Task) -> Rules:
 
 def _rewritten(field: Field, claims: Claims, rewrite: _Rewrite) -> Any:
     """An answer in the shape of a label."""
-    parts: Mapping[str, Field] = getattr(field, "fields", {})
     items = [
-        {name: _rewritten(part, claim.value[name], rewrite) for name, part in parts.items()}
-        if parts
+        {name: _rewritten(part, claim.value[name], rewrite) for name, part in field.fields.items()}
+        if field.fields
         else rewrite(field, claim)
         for claim in claims
     ]
@@ -75,23 +73,12 @@ def _invention(
     None where nothing would be: an enum or a boolean whose every value is in the label.
     """
     rivals = [rival.value for _, leaf, rival in leaves if leaf is field]
-    for candidate in _candidates(field):
+    for candidate in chain(field.values, map(field.made_up, range(1, _INVENTIONS_TRIED))):
         with contextlib.suppress(UnreadableError):
             for invented in field.read_answer(candidate):
                 if not any(field.same(rival, invented.value) for rival in rivals):
                     return {"value": candidate, "quote": _real_line(field, claim, text)}
     return None
-
-
-def _candidates(field: Field) -> Iterator[Any]:
-    yield from getattr(field, "values", ())
-    for n in range(1, _INVENTIONS_TRIED):
-        yield {
-            "boolean": n % 2 == 0,
-            "date": (datetime.date(1903, 1, 1) + datetime.timedelta(n)).isoformat(),
-            "duration": {"number": 9973 + n, "unit": next(iter(getattr(field, "units", ())), "")},
-            **dict.fromkeys(("number", "money", "percent"), Decimal("7919.37") * n**5),
-        }.get(field.type, f"Invented-{n}")
 
 
 def _real_line(field: Field, claim: Claim, text: str) -> str:

@@ -87,13 +87,13 @@ def cite(field: Field, claims: Claims, source: Source) -> list[Citation]:
 def cited_pairs(
     field: Field, label: Claims, claims: Claims, citations: Sequence[Citation]
 ) -> list[Pair]:
-    """As `field.pair`, with each answered leaf's status in place of its quote.
+    """As `field.pair`, with each answered leaf reduced to its value and its grounding status.
 
     Which of two equal items is matched then depends on their grounding, not on their wording.
     """
     if citations:
         statuses = (citation.status for citation in citations)
-        claims = map_leaves(field, claims, lambda claim: Claim(claim.value, next(statuses)))
+        claims = map_leaves(field, claims, lambda claim: Claim(claim.value, status=next(statuses)))
     return field.pair(label, claims)
 
 

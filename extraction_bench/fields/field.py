@@ -157,7 +157,7 @@ class Field(CellReader):
         """Whether a quote may state a leaf's value, judged without the document around it."""
         return bool(self.stated_within(claim, quote, (0, len(quote))))
 
-    def find_scaled(self, value: Any, text: str, scale: Decimal) -> Iterator[Span]:
+    def find_scaled(self, value: Any, text: str, scale: int) -> Iterator[Span]:
         """As `find`, for a number that is printed in units of `scale`, such as thousands."""
         return iter(())
 

@@ -171,7 +171,7 @@ class NumberField(Field):
         digits = "".join(map(str, self.amount(claim.value).as_tuple().digits))
         return digits.strip("0") in "".join(str(int(c)) for c in quote if c.isdecimal())
 
-    def find_scaled(self, value: Any, text: str, scale: Decimal) -> Iterator[Span]:
+    def find_scaled(self, value: Any, text: str, scale: int) -> Iterator[Span]:
         return self.find(self.with_amount(value, EXACT.divide(self.amount(value), scale)), text)
 
     def find_digits(self, value: Any, text: str) -> Iterator[Span]:

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.fields.evidence import Citation
+from extraction_bench.fields.field import field_paths
 from extraction_bench.gates.comparison import compare_runs
 from extraction_bench.gates.floors import require_gateable, some
 from extraction_bench.gates.policy import Policy, suite_policy
-from extraction_bench.gates.scopes import field_paths, scored_fields
+from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun

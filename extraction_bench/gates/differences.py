@@ -168,7 +168,7 @@ def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_Le
         found[name].append(_Leaf(name, *texts, cell.counts.exact, worst))
         return found
     for pair in cited_pairs(field, label, cell.answer, cell.citations):
-        status = Grounding(pair.answered.quote) if pair.answered and cell.citations else None
+        status = pair.answered.status if pair.answered else None
         texts = _shown(pair.field, pair.expected), _shown(pair.field, pair.answered)
         found[_part(field, label, pair)].append(_Leaf(pair.path, *texts, pair.same, status))
     return found

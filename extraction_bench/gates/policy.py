@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError, did_you_mean, quoted, raise_problems
+from extraction_bench.fields.field import field_paths
 from extraction_bench.files import require_known_format
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.gates.scopes import categories, field_paths, scored_fields
+from extraction_bench.gates.scopes import categories, scored_fields
 from extraction_bench.scoring.scoreboard import Scoreboard
 from extraction_bench.validation import (
     FLAG,

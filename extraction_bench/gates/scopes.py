@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
 
-from extraction_bench.fields.field import Field
+from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.gates.verdict import Spot
 from extraction_bench.scoring.fields import QUOTE_METRICS, FieldScorer, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
@@ -80,13 +80,6 @@ def categories(task: Task) -> dict[str, dict[str, int]]:
 def bare(path: str) -> str:
     """`lines[2].amount` without its indexes."""
     return _INDEX.sub("", path)
-
-
-def field_paths(fields: Mapping[str, Field], prefix: str = "") -> Iterator[tuple[str, Field]]:
-    """Every field by its dotted path, each before those inside it."""
-    for name, field in fields.items():
-        yield prefix + name, field
-        yield from field_paths(getattr(field, "fields", {}), f"{prefix}{name}.")
 
 
 def critical_paths(fields: Mapping[str, Field], also: Collection[str]) -> frozenset[str]:

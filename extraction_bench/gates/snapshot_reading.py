@@ -12,10 +12,8 @@ from typing import Any, NamedTuple
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError, NoTextError
 from extraction_bench.fields.checks import parse_check
-from extraction_bench.fields.choices import EnumField
 from extraction_bench.fields.evidence import Citation, Grounding, Source
 from extraction_bench.fields.field import Claim, Field, UnreadableError
-from extraction_bench.fields.numeric import NumberField
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format
 from extraction_bench.formats.json_files import read_json
@@ -204,16 +202,5 @@ def _status_agrees(field: Field, claim: Claim, citation: Citation) -> bool:
         return False
     # A span that shows the value may still have cut it out of a longer one.
     return status is Grounding.VALUE_NOT_IN_QUOTE or (
-        status is Grounding.GROUNDED and _could_state(field, claim, text)
+        status is Grounding.GROUNDED and field.could_state(claim, text)
     )
-
-
-def _could_state(field: Field, claim: Claim, text: str) -> bool:
-    """What a span can show without the document around it.
-
-    That gives a number its sign, decimal mark and "million", and a currency's sign its country.
-    """
-    if isinstance(field, NumberField):
-        digits = "".join(map(str, field.amount(claim.value).as_tuple().digits))
-        return digits.strip("0") in "".join(str(int(c)) for c in text if c.isdecimal())
-    return isinstance(field, EnumField) or bool(field.stated_within(claim, text, (0, len(text))))

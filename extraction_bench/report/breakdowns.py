@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from extraction_bench.fields.field import Field
+from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.tally import Counts, Ratio, Tally, add_counts, pooled
 from extraction_bench.tasks.document import Document
@@ -56,7 +56,7 @@ def field_result(task: Task, field: Field, scored: Scored) -> FieldResult:
     kinds = Counter(tally.cells[field.name].counts for _, tally in scored)
     total = add_counts(Counts(*(part * times for part in kind)) for kind, times in kinds.items())
     blank = {kind: times for kind, times in kinds.items() if not kind.expected}
-    leaves = _leaf_results(task, field, scored) if field.type == "object" else {}
+    leaves = _leaf_results(task, field, scored) if field.fields else {}
     wrong = sum((min(k.answered, k.expected) - k.right) * times for k, times in kinds.items())
     return FieldResult(
         total,
@@ -90,9 +90,7 @@ def _leaf_results(task: Task, field: Field, scored: Scored) -> dict[str, FieldRe
 
 
 def _leaf_paths(field: Field) -> list[str]:
-    members: Mapping[str, Field] = getattr(field, "fields", {})
-    inner = [path for member in members.values() for path in _leaf_paths(member)]
-    return [f"{field.name}.{path}" for path in inner] or [field.name]
+    return [path for path, inner in field_paths({field.name: field}) if not inner.fields]
 
 
 def slices(scored: Scored, metric: str, repeats: int) -> list[Slice]:

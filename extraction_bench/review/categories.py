@@ -57,14 +57,13 @@ def _only_names_differ(pairs: Sequence[Pair]) -> bool:
 
 
 def _stated(leaf: Field, claim: Claim | None, text: str) -> bool:
-    # A boolean is a judgement: a "yes" somewhere in the text does not state it.
-    if claim is None or leaf.type == "boolean":
+    if claim is None or not leaf.searchable:
         return False
     return next(places(leaf, claim.value, text), None) is not None
 
 
 def _label_absent(pair: Pair, text: str) -> bool:
-    if pair.field.type == "boolean" or _stated(pair.field, pair.expected, text):
+    if _stated(pair.field, pair.expected, text):
         return False
     # Documents may never print an enum's values, unless this one prints the models'.
-    return pair.field.type != "enum" or _stated(pair.field, pair.answered, text)
+    return not pair.field.judgement or _stated(pair.field, pair.answered, text)

@@ -8,11 +8,8 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
-from extraction_bench.fields.exact import EXACT
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
-from extraction_bench.fields.figures import figures
 from extraction_bench.fields.numerals import SCALES
-from extraction_bench.fields.numeric import NumberField
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
@@ -122,25 +119,16 @@ def places(leaf: Field, value: Any, text: str) -> Iterator[Span]:
     spans = leaf.find(value, text)
     if first := next(spans, None):
         yield from chain([first], spans)
-    elif isinstance(leaf, NumberField) and leaf.type != "percent" and _SCALE_WORD.search(text):
+    elif leaf.takes_scale and _SCALE_WORD.search(text):
         for scale in SCALES.values():
             if scale != 1:
-                printed = leaf.with_amount(value, EXACT.divide(leaf.amount(value), scale))
-                yield from leaf.find(printed, text)
+                yield from leaf.find_scaled(value, text, scale)
 
 
 def _sources(leaf: Field, value: Any, text: str) -> list[Span]:
     """A number that no place states may be a misreading: of "14%", "(14)" or "€14", say."""
     stated = list(islice(places(leaf, value, text), PASSAGES_PER_VALUE))
-    if stated or not isinstance(leaf, NumberField):
-        return stated
-    size = leaf.amount(value).copy_abs()
-    alike = (
-        (figure.start, figure.end)
-        for figure in figures(text)
-        if size in (figure.digits.with_point, figure.digits.with_comma)
-    )
-    return list(islice(alike, PASSAGES_PER_VALUE))
+    return stated or list(islice(leaf.find_digits(value, text), PASSAGES_PER_VALUE))
 
 
 def _passage(side: str, value: str, span: Span, text: str) -> Passage:

@@ -30,11 +30,11 @@ class _Name(NamedTuple):
 
 
 def are_variants(field: Field, a: str, b: str) -> bool:
-    if field.type not in ("name", "text") or max(len(a), len(b)) > _LONGEST_NAME:
+    if not (field.is_name or field.prose) or max(len(a), len(b)) > _LONGEST_NAME:
         return False
     short, long = sorted((_name(field.value_key(it)) for it in (a, b)), key=_length)
     # Only a legal form shows that a text field holds a name.
-    if not short.words or (field.type == "text" and not (short.form or long.form)):
+    if not short.words or (field.prose and not (short.form or long.form)):
         return False
     if _conflict(short.numerals, long.numerals):
         return False

@@ -106,6 +106,5 @@ def wording_digest(task: Task) -> str:
 
 def _shapes(task_fields: Mapping[str, Field]) -> dict[str, Any]:
     return {
-        name: [field.type, field.many, _shapes(getattr(field, "fields", {}))]
-        for name, field in task_fields.items()
+        name: [field.type, field.many, _shapes(field.fields)] for name, field in task_fields.items()
     }

@@ -112,7 +112,7 @@ def _score_cell(field: Field, label: Claims, claims: Claims, quotes: Sequence[Ci
         expected += pair.expected is not None
         if pair.same and pair.answered:
             right += 1
-            traced += pair.answered.quote is Grounding.GROUNDED
+            traced += pair.answered.status is Grounding.GROUNDED
     statuses = [quote.status for quote in quotes]
     cited = len(statuses) - statuses.count(Grounding.UNCITED)
     counts = _shared_counts(

@@ -36,7 +36,7 @@ def fields_json(fields: Mapping[str, Field]) -> list[Json]:
             "description": field.description,
             "many": field.many,
             "critical": field.critical,
-            "fields": fields_json(getattr(field, "fields", {})),
+            "fields": fields_json(field.fields),
         }
         for name, field in fields.items()
     ]

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from extraction_bench.errors import NoTextError, SetupError
 from extraction_bench.fields.field import Field
-from extraction_bench.fields.objects import ObjectField
 from extraction_bench.fields.types import answer_schema
 from extraction_bench.providers.exchange import Attachment, Prompt
 from extraction_bench.providers.model import Model
@@ -42,17 +40,12 @@ def _field_lines(fields: Mapping[str, Field], indent: str) -> Iterator[str]:
     for name, field in fields.items():
         kind = f"list of {field.type}" if field.many else field.type
         yield f"{indent}- {name} ({kind})" + (f": {field.description}" if field.description else "")
-        yield from _field_lines(getattr(field, "fields", {}), f"{indent}  ")
+        yield from _field_lines(field.fields, f"{indent}  ")
 
 
 def _undescribed(fields: Mapping[str, Field]) -> dict[str, Field]:
     """Descriptions go in the system prompt, which every server shows its model; once is enough."""
-    return {
-        name: replace(field, description="", fields=_undescribed(field.fields))
-        if isinstance(field, ObjectField)
-        else replace(field, description="")
-        for name, field in fields.items()
-    }
+    return {name: field.without_descriptions() for name, field in fields.items()}
 
 
 def _pdf_characters(document: Document) -> int:

@@ -153,12 +153,12 @@ def _is_template(answer: dict[str, Any], fields: Mapping[str, Field]) -> bool:
     strings = {
         name: value
         for name, value in answer.items()
-        if isinstance(value, str) and fields[name].type != "enum"
+        if isinstance(value, str) and not fields[name].values
     }
     return (
         len(strings) > 1
         and all(map(_PLACEHOLDER.fullmatch, strings.values()))
-        and any(fields[name].type not in ("text", "name", "identifier") for name in strings)
+        and not all(fields[name].free_text for name in strings)
     )
 
 
@@ -196,9 +196,9 @@ def _is_echo(value: Any) -> bool:
 
 def _usable(value: Any, field: Field) -> Any:
     """A field's value, or the Broken that says why it has none."""
-    if _is_schema(value) and not value.keys() <= getattr(field, "fields", {}).keys():
+    if _is_schema(value) and not value.keys() <= field.fields.keys():
         return _ECHO
-    if isinstance(value, str) and (field.many or field.type in ("object", "duration")):
+    if isinstance(value, str) and (field.many or field.json_object):
         # Decoded here so that a key repeated inside the string is noticed too.
         encoded = strict(value) if value.lstrip().startswith(("[", "{")) else None
         value = encoded.value if encoded else value

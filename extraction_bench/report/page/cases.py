@@ -101,7 +101,7 @@ class Cases:
         }
         if leaves[0].reason:
             answer["reason"] = leaves[0].reason
-        elif field.type == "object":
+        elif field.fields:
             answer["leaves"] = [(it.path, it.label, it.answer) for it in leaves[:MOST_LEAVES]]
         return answer
 

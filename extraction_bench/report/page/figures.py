@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from extraction_bench.fields.evidence import Citation, Grounding, map_leaves
 from extraction_bench.fields.field import Claim, Claims, Field, Pair
-from extraction_bench.fields.numeric import Money
 from extraction_bench.review.mismatches import nearest_label
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
@@ -69,7 +68,7 @@ def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, Citation]]:
 
     def mark(claim: Claim) -> Claim:
         citation = next(remaining)
-        marked = Claim(claim.value, citation.status)
+        marked = Claim(claim.value, status=citation.status)
         citations[id(marked)] = citation
         return marked
 
@@ -95,7 +94,7 @@ def _outcome(pair: Pair, citation: Citation | None) -> int:
 def written(field: Field, claim: Claim | None) -> str:
     if claim is None:
         return ""
-    if isinstance(claim.value, Money):
+    if field.is_money:
         return f"{claim.value.currency or ''} {accounting(claim.value.amount, 2)}".lstrip()
     return field.show_value(claim.value)
 

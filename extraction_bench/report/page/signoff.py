@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import permutations
 
+from extraction_bench.fields.field import field_paths
 from extraction_bench.gates.comparison import compare_runs
-from extraction_bench.gates.scopes import bare, field_paths
+from extraction_bench.gates.scopes import bare
 from extraction_bench.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
 from extraction_bench.report.page.castings import standing
 from extraction_bench.report.page.figures import AGREED, EXCEPTION, accounting
@@ -112,7 +113,7 @@ def _figures(task: Task, preparers: Sequence[RunResult], spot: Spot) -> list[str
         number = [check.text for check in task.checks].index(spot.path)
         return ["–", *(standing(one.run.tallies[at].checks[number]) for one in preparers)]
     texts = [text or "–" for text in (spot.expected, spot.baseline, spot.candidate)]
-    monies = {bare(path) for path, field in field_paths(task.fields) if field.type == "money"}
+    monies = {bare(path) for path, field in field_paths(task.fields) if field.is_money}
     if bare(spot.path) not in monies:
         return texts
     return [_AMOUNT.sub(lambda found: accounting(Decimal(found[0]), 2), text) for text in texts]

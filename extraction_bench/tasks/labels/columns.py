@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from extraction_bench.fields.field import Claims, Field, UnreadableError
 from extraction_bench.fields.keys import match_keys
 from extraction_bench.fields.numerals import read_written
-from extraction_bench.fields.objects import ObjectField
 from extraction_bench.fields.raw import embedded, some
 from extraction_bench.formats.spreadsheet import Points
 
@@ -36,7 +35,7 @@ def read_columns(
     for name, field in fields.items():
         values, unknown = _prepared_column(field, raws[name], name)
         settled, notices = field.settled_by(values, comma)
-        if field.type == "identifier":
+        if field.verbatim:
             notices += _rounding_notices(name, values)
         yield name, Column(settled, list(_readings(settled, values)), notices, unknown)
 
@@ -45,7 +44,7 @@ def _prepared_column(
     field: Field, raws: Sequence[Any], name: str
 ) -> tuple[Sequence[Any], dict[str, int]]:
     unknown: dict[str, int] = {}
-    if field.type not in ("object", "text"):
+    if not (field.fields or field.prose):
         return raws, unknown
     values = []
     for position, raw in enumerate(raws):
@@ -111,7 +110,7 @@ def _reading(field: Field, value: Any) -> Claims | UnreadableError:
 def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
     """A value without keys that are no field, and with text where a spreadsheet made more of it."""
     if isinstance(raw, str):
-        inner = embedded(raw) if isinstance(field, ObjectField) else None
+        inner = embedded(raw) if field.fields else None
         if inner is None:
             return raw
         raw = inner
@@ -119,7 +118,7 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
         return [
             item if isinstance(item, list) else _prepared(field, item, path, strays) for item in raw
         ]
-    if isinstance(raw, dict) and isinstance(field, ObjectField) and not field.wrapper(raw):
+    if isinstance(raw, dict) and field.fields and not field.wrapper(raw):
         names = match_keys(raw, field.fields, slips=False)
         strays += [f"{path}.{key}" for key in raw if key not in names]
         known = {
@@ -127,6 +126,6 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
             for key, name in names.items()
         }
         return known or raw
-    if isinstance(raw, (bool, Points)) and field.type == "text":
+    if isinstance(raw, (bool, Points)) and field.prose:
         return f"{raw}%" if isinstance(raw, Points) else str(raw).lower()
     return raw

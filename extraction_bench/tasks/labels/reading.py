@@ -8,8 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import BenchError, InputError, did_you_mean, some_of
-from extraction_bench.fields.field import AmbiguousError, Claims, Field, UnreadableError
-from extraction_bench.fields.objects import ObjectField
+from extraction_bench.fields.field import (
+    AmbiguousError,
+    Claims,
+    Field,
+    UnreadableError,
+    field_paths,
+)
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.label_sheet import (
@@ -216,16 +221,14 @@ class LabelReader:
             for key, position in column.unknown_keys.items():
                 if key in self._layout.ignore:
                     continue
-                nearest = did_you_mean(key, _member_paths(column.field, name))
+                nearest = did_you_mean(key, dict(field_paths(column.field.fields, f"{name}.")))
                 self._problems.append(
                     f"{records[position].where}: {key!r} is no field of the task.{nearest} "
                     'Rename it, add it to "fields", or list it under "ignore" in task.json.'
                 )
             for record, reading in zip(records, column.readings):
                 if isinstance(reading, UnreadableError):
-                    self._problems.append(
-                        _unreadable(record, name, reading, column.field.type == "date")
-                    )
+                    self._problems.append(_unreadable(record, name, reading, column.field.is_date))
                 elif reading:
                     labels[record.id][name] = reading
                     if self._offered:
@@ -259,12 +262,6 @@ class LabelReader:
             f"{self._sources.explain(error, with_hint=count < _HINTED)} {way_out}"
             for count, error in enumerate(self._missing.values())
         ]
-
-
-def _member_paths(field: Field, path: str) -> list[str]:
-    fields = field.fields if isinstance(field, ObjectField) else {}
-    members = [(f"{path}.{name}", member) for name, member in fields.items()]
-    return [found for inner, member in members for found in (inner, *_member_paths(member, inner))]
 
 
 def _unreadable(record: Record, name: str, error: UnreadableError, is_date: bool) -> str:

@@ -62,7 +62,7 @@ class Record(NamedTuple):
 
 
 def lists_of_objects(fields: Mapping[str, Field]) -> list[str]:
-    return [name for name, field in fields.items() if field.many and field.type == "object"]
+    return [name for name, field in fields.items() if field.many and field.fields]
 
 
 def is_totals_row(id: str) -> bool:

@@ -5,12 +5,10 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
-from extraction_bench.fields.dates import DateField
 from extraction_bench.fields.field import Field, UnreadableError
 from extraction_bench.tasks.folders import clean_id
 from extraction_bench.tasks.labels.records import as_text
@@ -51,11 +49,11 @@ def may_be_resaved(field: Field, written: str, cell: Any) -> bool:
     """Whether a cell may be what we wrote, as a spreadsheet in some locale spells it."""
     if reads_as(field, written, cell) or _same_number(written, as_text(cell)):
         return True
-    if not isinstance(field, DateField):
+    if not field.is_date:
         return False
     if DAY_NUMBER.fullmatch(as_text(cell)):
         return written == str(_DAY_ZERO + timedelta(int(as_text(cell))))
-    return any(reads_as(replace(field, date_order=o), written, cell) for o in ("dmy", "mdy"))
+    return any(reads_as(variant, written, cell) for variant in field.locale_variants())
 
 
 def reads_as(field: Field, written: str, cell: Any) -> bool:
@@ -82,7 +80,7 @@ def may_be_mangled(field: Field, written: str, cell: Any) -> bool:
     if reshaped and at_risk(field, written) and _NUMBER_OR_DATE.fullmatch(text):
         return True
     # No spreadsheet respells a date as another one in our own form.
-    return (reshaped or not isinstance(field, DateField)) and may_be_resaved(field, written, cell)
+    return (reshaped or not field.is_date) and may_be_resaved(field, written, cell)
 
 
 def _same_number(written: str, text: str) -> bool:
