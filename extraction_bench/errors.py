@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import difflib
 import json
+import os
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 _PROBLEMS_SHOWN = 50
 _LONGEST_SHOWN = 60
+_on_command_line = False
 
 
 class BenchError(Exception):
@@ -29,6 +31,22 @@ class OverBudgetError(BenchError):
 
 class NoTextError(BenchError):
     """A document cannot be sent as text: it is a scan, empty, encrypted or broken."""
+
+
+def name_options_as_flags() -> None:
+    """Called once by the command line. It holds for the process, so worker threads see it too."""
+    global _on_command_line
+    _on_command_line = True
+
+
+def option(name: str, value: object = True) -> str:
+    """An option as the user writes it: --max-usd 2 on the command line, `max_usd=2` in Python."""
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if not _on_command_line:
+        return f"`{name}`" if value is True else f"`{name}={value!r}`"
+    flag = "--" + name.replace("_", "-")
+    return flag if value is True else f"{flag} {'none' if value is None else value}"
 
 
 def raise_problems(problems: Sequence[str]) -> None:

@@ -20,7 +20,7 @@ from typing import NamedTuple, NoReturn
 from extraction_bench import __version__
 from extraction_bench.cli import status
 from extraction_bench.cli.console import Console
-from extraction_bench.errors import BenchError, InputError, did_you_mean
+from extraction_bench.errors import BenchError, InputError, did_you_mean, name_options_as_flags
 
 # Labels and tallies are many small objects that all stay; the default of 700 keeps rescanning them.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -101,6 +101,7 @@ def _main(program: _Program, given: Sequence[str] | None) -> int:
         if signal.getsignal(number) is signal.SIG_DFL:
             with contextlib.suppress(ValueError):  # only the main thread may
                 signal.signal(number, signal.default_int_handler)
+    name_options_as_flags()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     console = Console(as_json="--json" in arguments)
     try:

@@ -67,6 +67,8 @@ class _StoredRatios:
     metrics: Sequence[str]
     entries: Mapping[str, Any]
 
+    by_cells = False
+
     def tally(self, task: Task, document: Document, answer: Cells) -> Tally:
         stored = self.entries[document.id]["ratios"]
         ratios = {metric: (float(top), float(bottom)) for metric, (top, bottom) in stored.items()}

@@ -24,6 +24,8 @@ _BLANK = Cell((), Counts())
 class FieldScorer:
     evidence: bool = False
 
+    by_cells = True
+
     @property
     def name(self) -> str:
         return "fields-1+evidence" if self.evidence else "fields-1"

@@ -60,7 +60,7 @@ class Cell(NamedTuple):
 
 class Tally(NamedTuple):
     ratios: Mapping[str, Ratio]  # by metric; one that does not apply here is left out
-    cells: Mapping[str, Cell]  # by field; empty where a scorer does not judge cells
+    cells: Mapping[str, Cell]  # by field; may be empty unless the scorer is `by_cells`
     checks: Sequence[CheckResult] = ()
     note: str = ""  # why the document lost marks, where cells do not say
 
@@ -76,6 +76,10 @@ class Scorer(Protocol):
     @property
     def metrics(self) -> Sequence[str]:
         """Every metric, in the order shown. Higher is better in all of them."""
+
+    @property
+    def by_cells(self) -> bool:
+        """Whether each field is compared with its label. If not, a document is scored whole."""
 
     def tally(self, task: Task, document: Document, answer: Cells) -> Tally:
         """Score one document. A field without a usable answer is an empty cell."""

@@ -25,6 +25,7 @@ _SCANS = "scanned"  # the category that holds every image-only document, and no 
 
 class AgentDocBenchScorer:
     name = "agentdocbench-1"
+    by_cells = False
     headline = "overall"
     metrics = (
         headline,

@@ -15,6 +15,7 @@ class FinqaScorer:
     """Both metrics are shares of all questions, answered or not."""
 
     name = "finqa-1"
+    by_cells = False
     headline = "execution_accuracy"
     metrics = (headline, "programs_that_run")
 

@@ -22,6 +22,7 @@ class WcxbScorer:
 
     markdown: bool = False
 
+    by_cells = False
     headline = "f1"
     metrics = ("precision", "recall", "f1", "with_rate", "boilerplate_excluded")
 
