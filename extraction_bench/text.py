@@ -24,6 +24,25 @@ def usd(amount: float | None) -> str:
     return f"${amount:.{places}f}"
 
 
+def percent(share: float | None, places: int = 1) -> str:
+    """Never 0% or 100% unless the share is exactly that."""
+    if share is None:
+        return "-"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    step = 10 ** -(places + 2)
+    return f"{min(max(share, step), 1 - step):.{places}%}"
+
+
+def plural(number: int, noun: str) -> str:
+    """Such as "1 document" or "1,200 documents"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def count(number: int | None) -> str:
+    return "-" if number is None else f"{number:,}"
+
+
 def score(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
@@ -37,10 +56,10 @@ def seconds(value: float | None) -> str:
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
     """Columns are aligned to the right, but for those in `left`."""
     lines = [[" ".join(printable(cell).split()) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines)]
+    widths = [max(map(width, column)) for column in zip(*lines)]
 
     def padded(column: int, cell: str) -> str:
-        gap = " " * (widths[column] - _width(cell))
+        gap = " " * (widths[column] - width(cell))
         return cell + gap if column in left else gap + cell
 
     return "\n".join(
@@ -49,6 +68,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[i
     )
 
 
-def _width(text: str) -> int:
+def width(text: str) -> int:
+    """The columns that the text takes in a terminal."""
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
     return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
