@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from extraction_bench import markdown
 from extraction_bench.report.decision import Candidate
 from extraction_bench.report.recommendation import recommend
 from extraction_bench.scoring.tally import Ratio, pooled
@@ -131,7 +132,7 @@ def coverage_rows(name: str, trials: int) -> Iterator[list[str]]:
 
 def _priced(runs: Iterable[Series]) -> list[Candidate]:
     """The first run is the cheapest."""
-    return [Candidate(str(cost), "", [series], cost) for cost, series in enumerate(runs)]
+    return [Candidate(str(cost), [series], cost) for cost, series in enumerate(runs)]
 
 
 def false_verdict_row(name: str, runs: int, trials: int) -> list[str]:
@@ -181,9 +182,7 @@ def shortfall_row(gap: float, trials: int) -> list[str]:
 
 
 def _print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |", flush=True)
+    print(f"\n{title}\n\n{markdown.table(header, rows, left=range(len(header)))}", flush=True)
 
 
 def main() -> None:

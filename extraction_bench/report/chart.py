@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
+from extraction_bench.report.columns import words
 from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import width, words
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.stats.intervals import Interval
-from extraction_bench.text import printable
+from extraction_bench.text import printable, width
 
 OPENING = '<svg xmlns="http://www.w3.org/2000/svg" class="extraction-bench" role="img"'
 
@@ -65,7 +65,7 @@ class _Scales:
         share = (score / self.step - self.first) / (self.last - self.first)
         return self.bottom - share * (self.bottom - _TOP)
 
-    def point(self, row: RunResult) -> tuple[float, float]:
+    def point(self, row: RunSummary) -> tuple[float, float]:
         return self.x(row.operations.usd_per_1000), self.y(row.score or 0.0)
 
     def cost_ticks(self) -> Iterator[tuple[float | None, str]]:
@@ -92,8 +92,10 @@ def chart(results: Results) -> str | None:
     height = scales.bottom + _BELOW
     heading = f"{words(results.metric)} against cost"
     key = "Bars: 95% intervals for verdicts. Dashes: the frontier."
-    key += " Orange: recommended." * bool(results.advice.row)
-    key += " * Imported answers." * any(row.imported for row in spans)
+    if results.advice.row:
+        key += " Orange: recommended."
+    if any(row.imported for row in spans):
+        key += " * Imported answers."
     frontier = " ".join("{:.1f},{:.1f}".format(*scales.point(row)) for row in results.frontier)
     parts = [
         f'{OPENING} width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}">',
@@ -123,7 +125,7 @@ def _axes(scales: _Scales) -> Iterator[str]:
     yield _text((_LEFT + _RIGHT) / 2, scales.bottom + 40, caption, "soft", "middle")
 
 
-def _runs(results: Results, spans: Mapping[RunResult, Interval], scales: _Scales) -> list[str]:
+def _runs(results: Results, spans: Mapping[RunSummary, Interval], scales: _Scales) -> list[str]:
     kinds = {row: "chosen" if row is results.advice.row else "run" for row in spans}
     taken, lines, bars, points, names = [], _along(results.frontier, scales), [], [], []
     for row, span in spans.items():
@@ -147,7 +149,7 @@ def _runs(results: Results, spans: Mapping[RunResult, Interval], scales: _Scales
     return [*bars, *names, *reversed(points)]
 
 
-def _along(frontier: Sequence[RunResult], scales: _Scales) -> list[_Box]:
+def _along(frontier: Sequence[RunSummary], scales: _Scales) -> list[_Box]:
     """Small boxes that follow the frontier's line."""
     corners = list(map(scales.point, frontier))
     boxes = []
@@ -159,11 +161,13 @@ def _along(frontier: Sequence[RunResult], scales: _Scales) -> list[_Box]:
     return boxes
 
 
-def _label(row: RunResult) -> str:
+def _label(row: RunSummary) -> str:
     name = " ".join(printable(row.label).split()).replace("\ufffe", "").replace("\uffff", "")
     if len(name) > _LONGEST_LABEL:
         name = f"{name[: _LONGEST_LABEL // 2]}...{name[3 - _LONGEST_LABEL // 2 :]}"
-    return name + " (simulated)" * (row.simulated and "simulated" not in name) + "*" * row.imported
+    if row.simulated and "simulated" not in name:
+        name += " (simulated)"
+    return f"{name}*" if row.imported else name
 
 
 def _place(

@@ -1,32 +1,56 @@
-"""The columns of a report's tables, as plain text. One that applies to no run is left out."""
+"""Tables with a line for each run. A column gives plain text, and is left out if it is empty."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from extraction_bench import markdown
+from extraction_bench.markdown import escape
 from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.stats.intervals import Interval
-from extraction_bench.text import score, seconds, usd
+from extraction_bench.text import count, score, seconds, usd
 
 NONE = "-"
-Column = Callable[[RunResult], str]
+Column = Callable[[RunSummary], str]
 Columns = Mapping[str, Column]
+Rows = Sequence[RunSummary]
+Blocks = Iterator[str]  # of Markdown; an empty one is left out
+
+_MOST_COLUMNS = 9
 
 
-def filled(columns: Columns, rows: Sequence[RunResult]) -> dict[str, list[str]]:
+def filled(columns: Columns, rows: Sequence[RunSummary]) -> dict[str, list[str]]:
     cells = {heading: [column(row) for row in rows] for heading, column in columns.items()}
     return {heading: found for heading, found in cells.items() if set(found) - {NONE}}
 
 
-def title(row: RunResult, *without: str) -> str:
+def title(row: RunSummary, *without: str) -> str:
     marks = [mark for mark in row.marks if mark not in (*without, row.label.partition("-")[0])]
     return f"{row.label} ({', '.join(marks)})" if marks else row.label
 
 
-def width(text: str) -> int:
-    """At least as many columns as the text takes: no character before U+1100 is wide."""
-    return len(text) + sum(character >= "\u1100" for character in text)
+def short_title(row: RunSummary) -> str:
+    """Where answers came from says nothing of the figures, so only the first table gives it."""
+    return title(row, "imported")
+
+
+def markdown_table(
+    rows: Rows, wanted: Columns, turn: bool = False, name: Column = short_title
+) -> str:
+    """A line for each run. With `turn`, a wide table is transposed if that makes it narrower."""
+    cells = filled(wanted, rows)
+    lines = [["Run", *cells], *zip(map(name, rows), *cells.values())]
+    if turn and len(cells) > max(_MOST_COLUMNS, len(rows)):
+        lines = list(zip(*lines))
+    header, *body = ([escape(cell) if cell != NONE else cell for cell in line] for line in lines)
+    return markdown.table(header, body) if cells else ""
+
+
+def explained(table: str, explanation: str) -> Blocks:
+    if table:
+        yield table
+        yield explanation
 
 
 def words(key: str) -> str:
@@ -38,11 +62,7 @@ def span(interval: Interval | None, sign: str = "") -> str:
     return NONE if interval is None else f"{interval.low:{sign}.3f} to {interval.high:{sign}.3f}"
 
 
-def count(number: int | None) -> str:
-    return NONE if number is None else f"{number:,}"
-
-
-def per_1000(row: RunResult) -> str:
+def per_1000(row: RunSummary) -> str:
     return usd(row.operations.usd_per_1000)
 
 
@@ -61,12 +81,12 @@ def corrected_column(results: Results, column: Column) -> Column:
     return lambda row: column(corrected.row_of(row.name)) if corrected else NONE
 
 
-def _if_asked(number: Callable[[RunResult], int]) -> Column:
+def _if_asked(number: Callable[[RunSummary], int]) -> Column:
     """A count that only runs which made calls have."""
     return lambda row: count(number(row) if row.operations.requests else None)
 
 
-def _if_any(number: Callable[[RunResult], int]) -> Column:
+def _if_any(number: Callable[[RunSummary], int]) -> Column:
     return lambda row: count(number(row) or None)
 
 

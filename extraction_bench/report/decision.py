@@ -18,7 +18,6 @@ class Candidate(NamedTuple):
     """A complete run, or all complete repeats of one."""
 
     name: str
-    model: str
     repeats: Sequence[Series]  # of the headline metric; one series unless the run was repeated
     usd_per_1000: float | None = None  # None is unknown, which is never the lowest
     p95_s: float | None = None
@@ -39,7 +38,7 @@ class Terms(NamedTuple):
         return None if cost is None or self.volume is None else cost * self.volume / 1000
 
 
-class Standing(NamedTuple):
+class RankedRun(NamedTuple):
     run: Candidate
     score: float
     interval: Interval
@@ -48,9 +47,9 @@ class Standing(NamedTuple):
     obstacles: tuple[Obstacle, ...]  # the terms that it misses
 
 
-class Choice(NamedTuple):
-    standing: Standing
-    best: Standing  # the highest score among runs that meet the terms
+class ChosenRun(NamedTuple):
+    standing: RankedRun
+    best: RankedRun  # the highest score among runs that meet the terms
     behind: Comparison | None  # the best minus this run; None if it is the best
     shortfall: float | None  # how much worse than any qualifying rival it could be; None if alone
     within_margin: bool | None  # True is shown, False is still open, None is not asked
@@ -66,7 +65,7 @@ class Choice(NamedTuple):
 
 class Recommendation(NamedTuple):
     outcome: Outcome
-    choice: Choice | None  # only when the outcome is "recommended"
-    standings: Sequence[Standing]  # the top run first
+    choice: ChosenRun | None  # only when the outcome is "recommended"
+    standings: Sequence[RankedRun]  # the top run first
     documents: int
     reason: str  # plain text; it holds run names as they were given

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from extraction_bench.errors import some_of
 from extraction_bench.report.decision import (
     FEWEST_DOCUMENTS,
-    Choice,
+    ChosenRun,
     Obstacle,
     Outcome,
-    Standing,
+    RankedRun,
     Terms,
 )
 from extraction_bench.stats.intervals import ROUNDING
+from extraction_bench.text import usd
 
 # By obstacle: what the runs that meet it have in common, and the figure to give for each.
 _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
@@ -28,8 +29,8 @@ _RUNS_NAMED = 3
 
 def explain(
     outcome: Outcome,
-    choice: Choice | None,
-    standings: Sequence[Standing],
+    choice: ChosenRun | None,
+    standings: Sequence[RankedRun],
     documents: int,
     terms: Terms,
 ) -> str:
@@ -52,7 +53,7 @@ def explain(
 
 def on_discounts(full_costs: Mapping[str, float], chosen: str, at_full_price: str | None) -> str:
     """`full_costs` holds dollars per 1,000 documents for the runs that paid less."""
-    costs = listed([f"{_dollars(cost)} for {name}" for name, cost in full_costs.items()])
+    costs = listed([f"{usd(cost)} for {name}" for name, cost in full_costs.items()])
     if at_full_price == chosen:
         outcome = "and the choice is the same"
     else:
@@ -67,7 +68,7 @@ def listed(names: Sequence[str]) -> str:
     return some_of(names, _RUNS_NAMED)
 
 
-def _too_few(choice: Choice | None, top: Standing, documents: int) -> Iterator[str]:
+def _too_few(choice: ChosenRun | None, top: RankedRun, documents: int) -> Iterator[str]:
     yield f"Too few documents to tell: on {documents:,}, no run is recommended."
     if choice is None or choice.behind is None or choice.shortfall is None:
         yield f"A recommendation needs at least {FEWEST_DOCUMENTS}, and close runs need many more."
@@ -81,7 +82,7 @@ def _too_few(choice: Choice | None, top: Standing, documents: int) -> Iterator[s
     yield from _settling(choice)
 
 
-def _none_qualifies(standings: Sequence[Standing], terms: Terms) -> Iterator[str]:
+def _none_qualifies(standings: Sequence[RankedRun], terms: Terms) -> Iterator[str]:
     if not standings:
         yield "None qualifies: there is no complete run, controls aside. Finish a run first."
         return
@@ -102,7 +103,7 @@ def _none_qualifies(standings: Sequence[Standing], terms: Terms) -> Iterator[str
             return
 
 
-def _lead(choice: Choice, terms: Terms) -> str:
+def _lead(choice: ChosenRun, terms: Terms) -> str:
     """Many read no further, so a term that is not shown to hold is named here."""
     unshown = []
     if choice.within_margin is False:
@@ -115,7 +116,7 @@ def _lead(choice: Choice, terms: Terms) -> str:
     return f"The provisional choice is {run}: it is not shown {' or '.join(unshown)}."
 
 
-def _case(choice: Choice, standings: Sequence[Standing], documents: int) -> Iterator[str]:
+def _case(choice: ChosenRun, standings: Sequence[RankedRun], documents: int) -> Iterator[str]:
     own, best = choice.standing, choice.best
     among = " that meets your terms" if any(standing.obstacles for standing in standings) else ""
     score = f"{own.score:.3f} on {documents:,} documents"
@@ -137,12 +138,12 @@ def _case(choice: Choice, standings: Sequence[Standing], documents: int) -> Iter
         )
 
 
-def _level_with(own: Standing, standings: Sequence[Standing]) -> list[str]:
+def _level_with(own: RankedRun, standings: Sequence[RankedRun]) -> list[str]:
     rivals = (other for other in standings if other is not own and not other.obstacles)
     return [other.run.name for other in rivals if own.score - other.score <= ROUNDING]
 
 
-def _doubt(choice: Choice, standings: Sequence[Standing]) -> Iterator[str]:
+def _doubt(choice: ChosenRun, standings: Sequence[RankedRun]) -> Iterator[str]:
     if choice.shortfall is None:
         return
     worse = f"it could be up to about {_rough(choice.shortfall)} worse"
@@ -160,7 +161,7 @@ def _doubt(choice: Choice, standings: Sequence[Standing]) -> Iterator[str]:
         yield f"The gap is more than chance explains, and {worse}."
 
 
-def _settling(choice: Choice) -> Iterator[str]:
+def _settling(choice: ChosenRun) -> Iterator[str]:
     if choice.behind is not None and choice.behind.documents_to_settle is not None:
         yield (
             f"About {_round_count(choice.behind.documents_to_settle)} documents would probably"
@@ -168,7 +169,7 @@ def _settling(choice: Choice) -> Iterator[str]:
         )
 
 
-def _terms(choice: Choice, terms: Terms) -> Iterator[str]:
+def _terms(choice: ChosenRun, terms: Terms) -> Iterator[str]:
     if choice.within_margin:
         yield f"It is shown to be within your margin of {terms.margin:g}."
     elif choice.within_margin is not None:
@@ -185,7 +186,7 @@ def _terms(choice: Choice, terms: Terms) -> Iterator[str]:
         yield f"Its true score could be as low as {choice.standing.interval.low:.3f}."
 
 
-def _operation(choice: Choice, terms: Terms) -> Iterator[str]:
+def _operation(choice: ChosenRun, terms: Terms) -> Iterator[str]:
     run, repeats, best = choice.standing.run, choice.standing.repeats, choice.best.run
     latency = "unknown" if run.p95_s is None else f"{run.p95_s:.2f} s"
     failures = f"{100 * run.failure_rate:.3g}%"
@@ -200,12 +201,12 @@ def _operation(choice: Choice, terms: Terms) -> Iterator[str]:
         )
     if choice.monthly_usd is not None:
         dearer = None if best is run else terms.monthly_usd(best)
-        beside = "" if dearer is None else f", against {_dollars(dearer)} with {best.name}"
-        monthly = _dollars(choice.monthly_usd)
+        beside = "" if dearer is None else f", against {usd(dearer)} with {best.name}"
+        monthly = usd(choice.monthly_usd)
         yield f"{terms.volume:,.0f} documents a month would cost {monthly}{beside}."
 
 
-def _left_out(choice: Choice, standings: Sequence[Standing], terms: Terms) -> Iterator[str]:
+def _left_out(choice: ChosenRun, standings: Sequence[RankedRun], terms: Terms) -> Iterator[str]:
     if standings[0].obstacles:
         yield f"The highest score, {standings[0].score:.3f}, misses your terms."
     yield from _misses(standings, terms)
@@ -214,25 +215,20 @@ def _left_out(choice: Choice, standings: Sequence[Standing], terms: Terms) -> It
         yield f"The cost of {listed(unpriced)} is unknown, which is never taken to be the lowest."
 
 
-def _misses(standings: Sequence[Standing], terms: Terms) -> Iterator[str]:
+def _misses(standings: Sequence[RankedRun], terms: Terms) -> Iterator[str]:
     for obstacle, (term, figure) in _OBSTACLES.items():
         if runs := [s.run.name + figure.format(s) for s in standings if obstacle in s.obstacles]:
             yield f"{term.format(terms)}: {listed(runs)}."
 
 
-def _is_cheaper(first: Standing, second: Standing) -> bool:
+def _is_cheaper(first: RankedRun, second: RankedRun) -> bool:
     own, other = first.run.usd_per_1000, second.run.usd_per_1000
     return own is not None and (other is None or own < other)
 
 
-def _cost(standing: Standing) -> str:
+def _cost(standing: RankedRun) -> str:
     cost = standing.run.usd_per_1000
-    return "an unknown cost" if cost is None else f"{_dollars(cost)} per 1,000 documents"
-
-
-def _dollars(amount: float) -> str:
-    """Two significant digits at least, as in the tables."""
-    return f"${amount:,.{_decimals(amount / 10, 2)}f}"
+    return "an unknown cost" if cost is None else f"{usd(cost)} per 1,000 documents"
 
 
 def _rough(gap: float) -> str:

@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from extraction_bench.report.decision import (
     FEWEST_DOCUMENTS,
     Candidate,
-    Choice,
+    ChosenRun,
     Obstacle,
     Outcome,
+    RankedRun,
     Recommendation,
-    Standing,
     Terms,
 )
 from extraction_bench.report.reasons import explain
@@ -59,12 +59,12 @@ def recommend(candidates: Sequence[Candidate], terms: Terms = _NO_TERMS) -> Reco
 
 def _standings(
     ranked: Sequence[Candidate], scores: Mapping[str, Estimate], terms: Terms
-) -> list[Standing]:
+) -> list[RankedRun]:
     standings = []
     for run in ranked:
         score, top = scores[run.name], scores[ranked[0].name]
         standings.append(
-            Standing(
+            RankedRun(
                 run,
                 score.value,
                 interval(score),
@@ -91,8 +91,8 @@ def _obstacles(run: Candidate, score: float, terms: Terms) -> tuple[Obstacle, ..
 
 
 def _choose(
-    qualified: Sequence[Standing], scores: Mapping[str, Estimate], terms: Terms, pairs: int
-) -> Choice:
+    qualified: Sequence[RankedRun], scores: Mapping[str, Estimate], terms: Terms, pairs: int
+) -> ChosenRun:
     best = qualified[0]
     # The sort is stable, so among equal or unknown costs the higher score comes first.
     by_cost = sorted(qualified, key=lambda standing: _cost(standing.run))
@@ -114,7 +114,7 @@ def _choose(
         within_margin = shortfall <= terms.margin
         undecided = [gap for gap, limit in zip(gaps, limits) if limit > terms.margin]
         needed = _documents_for_margin(undecided, terms.margin)
-    return Choice(
+    return ChosenRun(
         standing,
         best,
         behind,
@@ -136,7 +136,7 @@ def _documents_for_margin(gaps: Sequence[Estimate], margin: float) -> int | None
     return max(known, default=None) if len(known) == len(needs) else None
 
 
-def _is_informed(choice: Choice, terms: Terms) -> bool:
+def _is_informed(choice: ChosenRun, terms: Terms) -> bool:
     """A run that is both best and cheapest needs no tie to justify it."""
     if choice.behind is None or choice.shortfall is None:
         return True

@@ -151,7 +151,7 @@ def _texts(found: Results) -> dict[str, str]:
     picture = chart.chart(found)
     texts = {
         "results.md": results_markdown(found, picture and _CHART),
-        "results.html": render_page(found),
+        "results.html": render_page(found, picture),
         "results.json": json.dumps(results_json(found), indent=2, ensure_ascii=False) + "\n",
         **({_CHART: picture} if picture else {}),
         **review_files(found.board, found.review),
@@ -167,7 +167,7 @@ def _holds_published_report(folder: Path) -> bool:
 
 
 def _signature(run_name: str) -> str:
-    """The last line of a run's errors file. It names the run, so a renamed copy is not ours."""
+    """The last line of a run's errors file. It names the run, so a renamed copy is kept."""
     return f"\n`report` writes this file, and removes it once {markdown.code(run_name)} is gone.\n"
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from extraction_bench.report.decision import Recommendation, Terms
 from extraction_bench.report.reasons import listed, on_discounts
 from extraction_bench.report.recommendation import recommend
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
 from extraction_bench.review.shared_errors import Review, review
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
@@ -39,8 +39,8 @@ _NO_LABELS = (
 class Difference(NamedTuple):
     """The top run minus another, on the same documents."""
 
-    top: RunResult
-    other: RunResult
+    top: RunSummary
+    other: RunSummary
     ci: Interval  # the bootstrap's
     comparison: Comparison  # the gap, the interval that verdicts use, and the verdict
     documents_for_small_gap: int | None  # that would detect a true gap of SMALL_GAP
@@ -48,7 +48,7 @@ class Difference(NamedTuple):
 
 class Advice(NamedTuple):
     outcome: str  # a Recommendation's, or "no_runs" or "no_labels"
-    row: RunResult | None  # the recommended one
+    row: RunSummary | None  # the recommended one
     reason: str  # plain text
 
 
@@ -72,47 +72,49 @@ class Results:
         return bool(self.task.labels or self.task.references)
 
     @cached_property
-    def rows(self) -> Sequence[RunResult]:
+    def rows(self) -> Sequence[RunSummary]:
         """One for each configuration, its complete repeats pooled. Ranked ones first, by score."""
         groups: dict[object, list[ScoredRun]] = defaultdict(list)
         for run in sorted(self.board.runs, key=lambda run: run.identity.repeat):
             alike = replace(run.identity, repeat=1), run.earlier
             groups[alike if run.complete else run.name].append(run)
         labels = _labels([repeats[0] for repeats in groups.values()])
-        rows = [RunResult(self.board, runs, labels[runs[0].name]) for runs in groups.values()]
-        return sorted(rows, key=_place)
+        rows = [RunSummary(self.board, runs, labels[runs[0].name]) for runs in groups.values()]
+        return sorted(rows, key=_sort_key)
 
     @cached_property
-    def runs(self) -> Sequence[RunResult]:
+    def runs(self) -> Sequence[RunSummary]:
         """One for each run on disk, each repeat apart, in the same kind of order."""
         alone = [
-            row if len(row.repeats) == 1 else RunResult(self.board, [run], run.name)
+            row if len(row.repeats) == 1 else RunSummary(self.board, [run], run.name)
             for row in self.rows
             for run in row.repeats
         ]
-        return sorted(alone, key=_place)
+        return sorted(alone, key=_sort_key)
 
     @property
-    def current(self) -> Sequence[RunResult]:
+    def current(self) -> Sequence[RunSummary]:
         return [row for row in self.rows if not row.run.earlier]
 
     @property
-    def ranked(self) -> Sequence[RunResult]:
+    def ranked(self) -> Sequence[RunSummary]:
         return [row for row in self.rows if row.ranked and self.labelled]
 
-    def row_of(self, run_name: str) -> RunResult:
+    def row_of(self, run_name: str) -> RunSummary:
         return self._rows_by_run[run_name]
 
-    def run_named(self, name: str) -> RunResult:
+    def run_named(self, name: str) -> RunSummary:
         return next(run for run in self.runs if run.name == name)
 
-    def successor(self, earlier: RunResult) -> RunResult | None:
+    def successor(self, earlier: RunSummary) -> RunSummary | None:
         """The current run of the same model that differs least from an earlier one."""
         identity = earlier.run.identity
-        heirs = [row for row in self.current if row.run.model == identity.model]
-        return min(heirs, key=lambda r: len(r.run.identity.changes_from(identity)), default=None)
+        same_model = [row for row in self.current if row.run.model == identity.model]
+        return min(
+            same_model, key=lambda r: len(r.run.identity.changes_from(identity)), default=None
+        )
 
-    def ci(self, result: RunResult) -> Interval | None:
+    def ci(self, result: RunSummary) -> Interval | None:
         """The percentile bootstrap's interval, for one of `rows` or `runs`."""
         return self.bootstrap.scores.get(_key(result))
 
@@ -128,8 +130,8 @@ class Results:
         return recommend([row.candidate for row in self._contenders], self.terms)
 
     @property
-    def _contenders(self) -> Sequence[RunResult]:
-        """A baseline is free, so it would win every comparison that is merely still open."""
+    def _contenders(self) -> Sequence[RunSummary]:
+        """Baselines compete only if one scores highest: being free, they would win every tie."""
         ranked = self.ranked
         return [row for row in ranked if not row.run.baseline or ranked[0].run.baseline]
 
@@ -148,8 +150,8 @@ class Results:
             asides = [*self._on_discounts(chosen), *self._on_baselines(), *self._on_incomplete()]
         return Advice(found.outcome, chosen, " ".join([found.reason, *asides]))
 
-    def _on_discounts(self, chosen: RunResult) -> Iterator[str]:
-        """The hour or the manner of a test run should not decide the matter unseen."""
+    def _on_discounts(self, chosen: RunSummary) -> Iterator[str]:
+        """A sentence on batch and off-peak discounts, since they can change the choice."""
         rows = self._contenders
         full_costs = {
             row.label: row.operations.full_usd_per_1000 or 0.0
@@ -172,9 +174,10 @@ class Results:
         gap = next((gap for gap in self.differences if gap.other not in contenders), None)
         close = gap is not None and gap.comparison.verdict == "open"
         if gap and (close or len(contenders) == 1):
+            tie = ", which the data cannot separate from the best" if close else ""
             yield (
                 f"A baseline competes only when it scores highest: {gap.other.label} scores "
-                f"{gap.other.score:.3f}{', which the data cannot separate from the best' * close}."
+                f"{gap.other.score:.3f}{tie}."
             )
 
     def _on_incomplete(self) -> Iterator[str]:
@@ -200,9 +203,9 @@ class Results:
         ]
 
     @cached_property
-    def frontier(self) -> Sequence[RunResult]:
+    def frontier(self) -> Sequence[RunSummary]:
         """Ranked runs of known cost that nothing as cheap outscores, the cheapest first."""
-        found: list[RunResult] = []
+        found: list[RunSummary] = []
         for row in self.ranked:
             if _cost(row) < (_cost(found[-1]) if found else inf):
                 found.append(row)
@@ -238,7 +241,7 @@ class Results:
         return notes
 
     @cached_property
-    def _rows_by_run(self) -> Mapping[str, RunResult]:
+    def _rows_by_run(self) -> Mapping[str, RunSummary]:
         return {run.name: row for row in self.rows for run in row.repeats}
 
 
@@ -247,16 +250,16 @@ def _labels(runs: Sequence[ScoredRun]) -> dict[str, str]:
     return {r.name: r.name if r.earlier or uses[r.model] > 1 else r.model for r in runs}
 
 
-def _place(result: RunResult) -> tuple[object, ...]:
+def _sort_key(result: RunSummary) -> tuple[object, ...]:
     """Among ranked runs, this is the order of a recommendation's standings."""
     score = round(result.score or 0.0, 12)
     return not result.ranked, result.run.earlier, -score, _cost(result), result.label
 
 
-def _cost(result: RunResult) -> float:
+def _cost(result: RunSummary) -> float:
     cost = result.operations.usd_per_1000
     return inf if cost is None else cost
 
 
-def _key(result: RunResult) -> str:
+def _key(result: RunSummary) -> str:
     return f"{result.name}/{len(result.repeats)}"

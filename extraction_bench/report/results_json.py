@@ -8,7 +8,7 @@ from typing import Any
 from extraction_bench.files import FORMAT
 from extraction_bench.report.breakdowns import FieldResult
 from extraction_bench.report.results import SMALL_GAP, Difference, Results
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.stats import intervals
 
@@ -85,7 +85,7 @@ def _recommendation(results: Results) -> Json:
     }
 
 
-def _run(results: Results, result: RunResult) -> Json:
+def _run(results: Results, result: RunSummary) -> Json:
     run, corrected = result.run, results.corrected
     successor = results.successor(result) if run.earlier else None
     return {
@@ -110,7 +110,7 @@ def _run(results: Results, result: RunResult) -> Json:
     }
 
 
-def _scores(results: Results, result: RunResult) -> Json:
+def _scores(results: Results, result: RunSummary) -> Json:
     of_fields = isinstance(results.board.scorer, FieldScorer)
     always = (*_FIELD_METRICS, "grounded_recall") if of_fields else ()
     evidence = results.task.evidence
@@ -148,7 +148,7 @@ def _values(field: FieldResult) -> Json:
     }
 
 
-def _operations(result: RunResult) -> Json:
+def _operations(result: RunSummary) -> Json:
     operations, statuses = result.operations, result.run.statuses
     return {
         "cost_usd": operations.cost_usd,
@@ -173,7 +173,7 @@ def _operations(result: RunResult) -> Json:
     }
 
 
-def _repeats(results: Results, row: RunResult) -> Json:
+def _repeats(results: Results, row: RunSummary) -> Json:
     return {
         "name": row.name,
         "model": row.run.model,

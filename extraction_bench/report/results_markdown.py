@@ -2,27 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from extraction_bench import markdown
-from extraction_bench.markdown import escape
-from extraction_bench.report import results_columns as columns
+from extraction_bench.extractors.model.replies import CLASSES
+from extraction_bench.markdown import bullets, code, escape
+from extraction_bench.report import columns
 from extraction_bench.report.breakdowns import FieldResult
+from extraction_bench.report.columns import (
+    NONE,
+    Blocks,
+    Column,
+    Columns,
+    Rows,
+    explained,
+    markdown_table,
+    short_title,
+    span,
+    words,
+)
 from extraction_bench.report.results import SMALL_GAP, Results
-from extraction_bench.report.results_columns import NONE, Column, Columns, count, span, words
-from extraction_bench.report.results_operations import cost, failures, provenance
-from extraction_bench.report.results_tables import Blocks, Rows, explained, run_table
-from extraction_bench.report.run_summary import RunResult
-from extraction_bench.text import score
+from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.stats import intervals
+from extraction_bench.text import count, score
 
 _VERDICTS = {"better": "the top run is better", "open": "open", "worse": "open"}
+_IDS_SHOWN = 20
 
 
 def results_markdown(results: Results, chart_file: str | None) -> str:
     task = results.task
     blocks = [
         f"# Results: {escape(task.name)} ({escape(task.split)})",
-        _led(results.advice.reason),
+        _bold_lead(results.advice.reason),
         *(f"> {escape(note)}" for note in results.notes),
         f"![{words(results.metric)} against cost]({chart_file})" if chart_file else "",
     ]
@@ -32,7 +44,7 @@ def results_markdown(results: Results, chart_file: str | None) -> str:
     return markdown.document(blocks)
 
 
-def _led(text: str) -> str:
+def _bold_lead(text: str) -> str:
     first, stop, rest = text.partition(". ")
     return f"**{escape(first + stop)}** {escape(rest)}".rstrip()
 
@@ -48,7 +60,7 @@ def _scores(results: Results, rows: Rows) -> Blocks:
         "Repeated quotes": lambda row: count(row.repeated_quotes),
     }
     if not results.labelled:
-        yield run_table(rows, wanted, title=columns.title)
+        yield markdown_table(rows, wanted, name=columns.title)
         return
     notes = [
         f"Documents: {len(results.task.documents):,}. One without a usable answer scores as empty.",
@@ -59,7 +71,7 @@ def _scores(results: Results, rows: Rows) -> Blocks:
     if not all(row.ranked for row in rows):
         notes.append("Controls and incomplete runs come last, and are never recommended.")
     yield from explained(
-        run_table(rows, {**wanted, "Per 1,000": columns.per_1000}, title=columns.title),
+        markdown_table(rows, {**wanted, "Per 1,000": columns.per_1000}, name=columns.title),
         " ".join(notes),
     )
 
@@ -68,7 +80,7 @@ def _corrections(results: Results, rows: Rows) -> Blocks:
     corrected = results.corrected
     if corrected is None or not rows:
         return
-    yield _led(corrected.advice.reason)
+    yield _bold_lead(corrected.advice.reason)
     wanted = {}
     for metric in dict.fromkeys([results.metric, *results.board.scorer.metrics[:4]]):
         wanted[words(metric)] = original = columns.metric_column(metric)
@@ -77,7 +89,7 @@ def _corrections(results: Results, rows: Rows) -> Blocks:
         results, lambda row: span(corrected.ci(row))
     )
     note = f"{columns.corrections_heading(results)}. All other sections use the original labels."
-    yield from explained(run_table(rows, wanted), note)
+    yield from explained(markdown_table(rows, wanted), note)
 
 
 def _differences(results: Results, rows: Rows) -> Blocks:
@@ -93,7 +105,7 @@ def _differences(results: Results, rows: Rows) -> Blocks:
         f"To detect {SMALL_GAP}": lambda row: count(of[row].documents_for_small_gap),
     }
     yield f"Each run against {escape(results.ranked[0].label)}, on the same documents."
-    yield run_table(list(of), wanted)
+    yield markdown_table(list(of), wanted)
     if any(found.comparison.verdict == "open" for found in of.values()):
         yield (
             "Open means that the data cannot separate the two, and does not prove them equal. "
@@ -108,7 +120,7 @@ def _repeats(results: Results, rows: Rows) -> Blocks:
         "Standard deviation": lambda row: score(row.estimate.repeats[0].deviation),
     }
     yield from explained(
-        run_table(repeated, wanted),
+        markdown_table(repeated, wanted),
         "Elsewhere repeats are pooled: counts and costs add up, and verdicts allow for the spread.",
     )
 
@@ -121,7 +133,7 @@ def _fields(results: Results, rows: Rows) -> Blocks:
 
     for caption, cell in _FIELD_TABLES.items():
         wanted = {path: column(path, cell) for row in rows[:1] for path in row.paths}
-        if table := run_table(rows, wanted, turn=True):
+        if table := markdown_table(rows, wanted, turn=True):
             yield f"{caption}:"
             yield table
 
@@ -153,7 +165,7 @@ def _slices(results: Results, rows: Rows) -> Blocks:
         groups.setdefault(part.group, {})[f"{part.value} ({part.documents:,})"] = column(place)
     for group, wanted in groups.items():
         yield f"{words(results.metric)} by {escape(words(group).lower())} (documents in brackets):"
-        yield run_table(rows, wanted, turn=True)
+        yield markdown_table(rows, wanted, turn=True)
 
 
 def _checks(results: Results, rows: Rows) -> Blocks:
@@ -162,7 +174,7 @@ def _checks(results: Results, rows: Rows) -> Blocks:
 
     if wanted := {text: column(text) for row in rows[:1] for text in row.checks}:
         yield "Documents on which each check held / failed / was not checked:"
-        yield run_table(rows, wanted, turn=True)
+        yield markdown_table(rows, wanted, turn=True)
 
 
 def _shared_errors(results: Results, rows: Rows) -> Blocks:
@@ -193,27 +205,104 @@ def _agreement(results: Results, rows: Rows) -> Blocks:
 
 
 def _earlier(results: Results, rows: Rows) -> Blocks:
-    heirs = {row: results.successor(row) for row in results.rows if row.run.earlier}
+    successors = {row: results.successor(row) for row in results.rows if row.run.earlier}
 
-    def of_heir(cell: Callable[[RunResult, RunResult], str]) -> Column:
-        return lambda row: cell(row, heir) if (heir := heirs[row]) else NONE
+    def of_successor(cell: Callable[[RunSummary, RunSummary], str]) -> Column:
+        return lambda row: cell(row, successor) if (successor := successors[row]) else NONE
 
     wanted: Columns = {
         words(results.metric): lambda row: score(row.score),
         "Per 1,000": columns.per_1000,
-        "Successor": of_heir(lambda _, heir: columns.title(heir)),
-        f"{words(results.metric)} now": of_heir(lambda _, heir: score(heir.score)),
-        "What changed": of_heir(
-            lambda row, heir: ", ".join(heir.run.identity.changes_from(row.run.identity))
+        "Successor": of_successor(lambda _, successor: columns.title(successor)),
+        f"{words(results.metric)} now": of_successor(lambda _, successor: score(successor.score)),
+        "What changed": of_successor(
+            lambda row, successor: ", ".join(successor.run.identity.changes_from(row.run.identity))
         ),
     }
     yield from explained(
-        run_table(list(heirs), wanted),
+        markdown_table(list(successors), wanted),
         "These used an earlier prompt, field list or program. They are scored against today's "
         "labels, and never recommended.",
     )
 
 
+def _cost(results: Results, rows: Rows) -> Blocks:
+    # Without calls, the price beside each score is all that there is to say.
+    if results.labelled and not any(row.operations.requests for row in rows):
+        return
+    yield markdown_table(
+        rows, columns.COST, name=short_title if results.labelled else columns.title
+    )
+    if any(row.operations.unconfirmed_usd for row in rows):
+        yield "Unconfirmed is the most that calls with an unknown outcome may have added."
+
+
+def _failures(results: Results, rows: Rows) -> Blocks:
+    def column(kind: str) -> Column:
+        return lambda row: count(row.operations.first_answers[kind] or None)
+
+    if not any(row.operations.requests or set(row.run.statuses) - {"ok"} for row in rows):
+        return
+    yield markdown_table(rows, columns.FAILURES)
+    yield (
+        "An unusable answer lost every field and a partial one some. A failed document has no "
+        "answer yet: running again tries it."
+    )
+    asked = [row for row in rows if row.operations.first_answers]
+    if any(set(row.operations.first_answers) - {"ok"} for row in asked):
+        yield "First answers, by class:"
+        yield markdown_table(asked, {kind: column(kind) for kind in CLASSES})
+    yield bullets(
+        f"{escape(columns.title(row))}, {state}: {_ids(ids)}"
+        for row in rows
+        for state, ids in (("no usable answer", row.unanswered), ("unfinished", row.unfinished))
+        if ids
+    )
+
+
+def _ids(ids: Sequence[str]) -> str:
+    rest = len(ids) - _IDS_SHOWN
+    more = f" and {rest:,} more, all in results.json" if rest > 0 else ""
+    return ", ".join(map(code, ids[:_IDS_SHOWN])) + more
+
+
+def _provenance(results: Results, rows: Rows) -> Blocks:
+    task = results.task
+    facts = {
+        "Scorer": results.board.scorer.name,
+        "Prompt": task.prompt,
+        "Text": task.variant,
+        "Data": task.pins,
+        "Dataset": task.credit,
+    }
+    if any(row.score is not None for row in rows):
+        facts["Intervals"] = f"{results.bootstrap.method}; for verdicts, {intervals.METHOD}"
+    credits: dict[str, list[str]] = {}
+    for row in results.rows:
+        if credit := row.run.details.get("credit"):
+            credits.setdefault(credit, []).append(escape(row.label))
+    yield bullets(
+        [
+            *(f"{name}: {_verbatim(fact)}" for name, fact in facts.items() if fact),
+            *(f"Answers of {', '.join(who)}: {_verbatim(by)}" for by, who in credits.items()),
+            *filter(None, map(_program, results.rows)),
+        ]
+    )
+
+
+def _verbatim(text: str) -> str:
+    """Without backslashes, so that an address can be copied from the source too."""
+    return text if escape(text) == text else code(text)
+
+
+def _program(row: RunSummary) -> str:
+    names = {"command": "command", "executable_sha256": "its SHA-256", "platform": "platform"}
+    details = row.run.details
+    facts = [f"{name} {code(details[key])}" for key, name in names.items() if details.get(key)]
+    return f"{escape(row.label)}: {', '.join(facts)}" if facts else ""
+
+
+# By heading, in order. A section that yields nothing is left out.
 _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
     "Scores": _scores,
     "With your corrections": _corrections,
@@ -224,8 +313,8 @@ _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
     "Checks": _checks,
     "Shared errors": _shared_errors,
     "Agreement": _agreement,
-    "Cost and speed": cost,
-    "Failures": failures,
+    "Cost and speed": _cost,
+    "Failures": _failures,
     "Earlier runs": _earlier,
-    "Provenance": provenance,
+    "Provenance": _provenance,
 }

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from extraction_bench.report import results_columns as columns
+from extraction_bench.report import columns
+from extraction_bench.report.columns import NONE, Columns, span, words
 from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import NONE, Columns, span, width, words
-from extraction_bench.report.run_summary import RunResult
-from extraction_bench.text import printable, seconds, table, usd
+from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.text import percent, printable, seconds, table, usd, width
 
 _WIDTH = 100
 
@@ -28,7 +28,7 @@ def summary(results: Results, files: Sequence[str]) -> str:
     written = [" ".join(printable(file).splitlines()) for file in files]
     blocks = [
         *map(_wrapped, paragraphs),
-        _table(results, current),
+        *(section(results) for section in _SECTIONS),
         "\n".join(map(_wrapped, notes)),
         "\n  ".join(["Written:", *written]) if written else "",
     ]
@@ -39,7 +39,8 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(printable(text), _WIDTH, break_on_hyphens=False)
 
 
-def _table(results: Results, rows: Sequence[RunResult]) -> str:
+def _runs(results: Results) -> str:
+    rows = results.current
     if not rows:
         return ""
     cells = columns.filled(_columns(results), rows)
@@ -57,11 +58,11 @@ def _columns(results: Results) -> Columns:
         "Per 1,000": columns.per_1000,
         "Cost": lambda row: NONE if results.labelled else usd(row.operations.cost_usd),
         "p95": lambda row: seconds(row.p95_s),
-        "Failures": lambda row: f"{row.failure_rate:.1%}" if row.failure_rate else NONE,
+        "Failures": lambda row: percent(row.failure_rate or None),
     }
 
 
-def _fitted(row: RunResult, room: int) -> str:
+def _fitted(row: RunSummary, room: int) -> str:
     """The run's title. A long name loses its middle, since runs of one model differ at the end."""
     whole = " ".join(printable(columns.title(row)).split())
     marks = whole[len(" ".join(printable(row.label).split())) :]
@@ -73,3 +74,7 @@ def _fitted(row: RunResult, room: int) -> str:
         kept -= 1
         whole = f"{name[:kept]}...{name[-kept:]}{marks}"
     return whole
+
+
+# Between the recommendation and the notes, in order. An empty section is left out.
+_SECTIONS: Sequence[Callable[[Results], str]] = (_runs,)

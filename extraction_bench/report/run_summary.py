@@ -21,7 +21,7 @@ from extraction_bench.stats.intervals import Estimate, Interval, Series, estimat
 
 
 @dataclass(frozen=True, eq=False)
-class RunResult:
+class RunSummary:
     """Scores are None, and breakdowns empty, where they do not apply. Counts add over repeats."""
 
     board: Scoreboard = dataclasses.field(repr=False)
@@ -116,9 +116,7 @@ class RunResult:
     @property
     def candidate(self) -> Candidate:
         cost, batched = self.operations.usd_per_1000, self.operations.mostly_batched
-        return Candidate(
-            self.label, self.run.model, self.series, cost, self.p95_s, self.failure_rate, batched
-        )
+        return Candidate(self.label, self.series, cost, self.p95_s, self.failure_rate, batched)
 
     @cached_property
     def fields(self) -> Mapping[str, FieldResult]:

@@ -11,7 +11,7 @@ from unittest import mock
 from support import FolderTest
 from support.browser import results_of
 
-from extraction_bench.report.page import cases, paper, search, signoff, texts
+from extraction_bench.report.page import browser, paper, search, signoff, texts
 from extraction_bench.report.page.render import render_page
 from extraction_bench.scoring.tally import Tally
 
@@ -103,7 +103,7 @@ class BudgetTest(unittest.TestCase):
     def test_text_gives_way_to_excerpts_and_then_to_nothing(self):
         filler = "Nothing to see.\n" * 100
         budgets = {"WHOLE_CHARACTERS": 4000, "EXCERPT_CHARACTERS": 500}
-        with mock.patch.multiple(texts, **budgets), mock.patch.object(cases, "MOST_CASES", 3):
+        with mock.patch.multiple(texts, **budgets), mock.patch.object(browser, "MOST_CASES", 3):
             page = render_page(wrong_totals(5, filler))
         whole, cut, absent = embedded(page, "documents")
         self.assertEqual([whole["extent"], cut["extent"]], ["whole", "excerpts"])
@@ -114,7 +114,7 @@ class BudgetTest(unittest.TestCase):
         self.assertIn("first 3 of 5 cells", words(page, "errors"))
 
     def test_long_values_shorten_the_list_of_cases(self):
-        with mock.patch.object(cases, "VALUE_CHARACTERS", len("1234.50" + "9.00") + 1):
+        with mock.patch.object(browser, "VALUE_CHARACTERS", len("1234.50" + "9.00") + 1):
             self.assertIn("first 2 of 5 cells", words(render_page(wrong_totals(5)), "errors"))
 
     def test_the_quick_search_finds_a_respelt_value_but_not_the_tail_of_another(self):

@@ -183,10 +183,10 @@ class PageTest(BrowserTest):
         page.keyboard.press("End")
         self.assertEqual(lines(".tracing mark"), [])
 
-        self.assertEqual(lines(".casting tr")[-1], "Difference, over (300.00)")
+        self.assertEqual(lines(".addition tr")[-1], "Difference, over (300.00)")
         rules = "(cell) => ['Top', 'Bottom'].map((s) => getComputedStyle(cell)[`border${s}Style`])"
-        self.assertEqual(page.locator(".casting td").last.evaluate(rules), ["solid", "double"])
-        self.assertEqual(lines(".castings li")[1], "– Not checked cash >= debt Needs: Debt.")
+        self.assertEqual(page.locator(".addition td").last.evaluate(rules), ["solid", "double"])
+        self.assertEqual(lines(".totals li")[1], "– Not checked cash >= debt Needs: Debt.")
 
         self.assertRegex(lines(".sign-off:visible")[0], "^APPROVED careful may replace hasty")
         self.choose(page, In_use="careful (imported)", Proposed="hasty (imported)")

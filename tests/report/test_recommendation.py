@@ -10,7 +10,7 @@ from extraction_bench.report.recommendation import recommend
 
 def run(name, wrong, cost, documents=200, **facts):
     """A run with ten items a document, of which it always gets `wrong` wrong."""
-    return Candidate(name, name, [[(10 - wrong, 10)] * documents], cost, **facts)
+    return Candidate(name, [[(10 - wrong, 10)] * documents], cost, **facts)
 
 
 def chosen(candidates, **terms):
@@ -50,8 +50,8 @@ class ChoiceTest(unittest.TestCase):
             self.assertIn("Too few documents to tell", found.reason)
 
     def test_a_wide_interval_is_no_tie(self):
-        model = Candidate("model", "model", [[(1, 1)] * 21 + [(0, 1)] * 3], 5)
-        free = Candidate("free", "free", [[(0, 1)] * 8 + [(1, 1)] * 16], 0)
+        model = Candidate("model", [[(1, 1)] * 21 + [(0, 1)] * 3], 5)
+        free = Candidate("free", [[(0, 1)] * 8 + [(1, 1)] * 16], 0)
         found = recommend([model, free])
         self.assertEqual((found.outcome, found.choice), ("too_few_documents", None))
         self.assertRegex(found.reason, r"too wide to call a tie\. About \d+ documents")
@@ -61,7 +61,7 @@ class ChoiceTest(unittest.TestCase):
         self.assertEqual(chosen(runs), "cheap")
 
     def test_the_shortfall_counts_a_rival_that_is_not_top(self):
-        erratic = Candidate("erratic", "erratic", [[(10, 10), (3.8, 10)] * 20], 9)
+        erratic = Candidate("erratic", [[(10, 10), (3.8, 10)] * 20], 9)
         found = recommend([run("top", 3, 10, 40), erratic, run("cheap", 3.05, 1, 40)])
         self.assertGreater(found.choice.shortfall, found.choice.behind.interval.high + 0.01)
 
@@ -74,7 +74,6 @@ class ChoiceTest(unittest.TestCase):
             candidates = [
                 Candidate(
                     f"run{index}",
-                    "model",
                     [generator.choices(ratios, k=size) for _ in range(pick((1, 1, 3)))],
                     pick((None, 0, 0.0004, 3)),
                     pick((None, 1, 8)),
@@ -137,14 +136,14 @@ class ReasonTest(unittest.TestCase):
         self.assertIn("would cost $6.00, against $30.00 with dear.", reason)
 
     def test_repeats_are_reported(self):
-        repeated = Candidate("a", "a", [[(right, 10)] * 30 for right in (7, 8, 9)])
+        repeated = Candidate("a", [[(right, 10)] * 30 for right in (7, 8, 9)])
         self.assertIn("0.700 to 0.900 (standard deviation 0.100)", recommend([repeated]).reason)
 
     @needs_data
     def test_the_published_runs(self):
         figures = published()["runs"]
         runs = [
-            Candidate(name, name, [series], figures[name]["usd_per_1000_docs"])
+            Candidate(name, [series], figures[name]["usd_per_1000_docs"])
             for name, series in published_series().items()
         ]
         for candidates in (runs, [each for each in runs if each.name != "rules"]):

@@ -1,17 +1,34 @@
-"""The error browser's section. The script draws it from the data that this embeds."""
+"""The error browser's section, and the data from which its script draws it.
+
+A case is a cell that some run got wrong, with each wrong answer.
+"""
 
 from __future__ import annotations
 
-from extraction_bench.report.page.cases import Cases
-from extraction_bench.report.page.markup import data_block, note
-from extraction_bench.report.page.parts import Section, needs_script
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from heapq import nsmallest
+from typing import Any
+
+from extraction_bench.fields.field import Claims
+from extraction_bench.report.columns import title
+from extraction_bench.report.page.markup import Section, data_block, needs_script, note
+from extraction_bench.report.page.search import Search
 from extraction_bench.report.page.texts import Texts
 from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import title
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.review import corrections
 from extraction_bench.review.categories import CATEGORIES
-from extraction_bench.review.mismatches import KINDS
+from extraction_bench.review.mismatches import KINDS, Mismatch, mismatches, text_of
+from extraction_bench.review.shared_errors import SharedError
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.text import score
+
+MOST_CASES = 10_000
+VALUE_CHARACTERS = 6_000_000  # of labels and answers, which may each be a whole article
+MOST_LEAVES = 30  # listed for one answer
+_Place = tuple[int, str]  # a document's position and a field's name
 
 
 def error_browser(results: Results, texts: Texts) -> Section:
@@ -58,3 +75,115 @@ def _about(results: Results) -> str:
     if review.ceiling is not None:
         about += f" If all are, the labels cap any score at {score(review.ceiling)}."
     return about
+
+
+class Cases:
+    """Shared errors come first, then the models' own, then those that only a baseline made."""
+
+    def __init__(self, results: Results) -> None:
+        self._board, self._task = results.board, results.task
+        self._search = Search()
+        self.rows = [row for row in results.rows if not (row.run.control or row.run.earlier)]
+        positions = {document.id: at for at, document in enumerate(self._task.documents)}
+        self._shared = {(positions[e.doc_id], e.field): e for e in results.review.shared_errors}
+        ranks = _wrong_cells(self.rows)
+        ranks.update(dict.fromkeys(self._shared, 0))
+        self.total = len(ranks)
+        order = {name: number for number, name in enumerate(self._task.fields)}
+        self._places = nsmallest(MOST_CASES, ranks, key=lambda p: (ranks[p], p[0], order[p[1]]))
+
+    def data(self, texts: Texts) -> Iterator[dict[str, Any]]:
+        found = self._mismatches()
+        read, left = (-1, ""), VALUE_CHARACTERS
+        for place in self._places:
+            document = self._task.documents[place[0]]
+            if read[0] != place[0]:
+                read = place[0], text_of(document)
+            case = self._case(place, found[place], read[1])
+            spans = [(start, end) for a in case["answers"] for _, start, end in a["passages"]]
+            yield {"document": texts.add(document, spans), **case}
+            left -= len(case["label"]) + sum(len(answer["value"]) for answer in case["answers"])
+            if left <= 0:
+                return
+
+    def _mismatches(self) -> Mapping[_Place, Mapping[tuple[int, int], list[Mismatch]]]:
+        """Of the listed documents only, by the number of the row and of its repeat."""
+        kept = sorted({position for position, _ in self._places})
+        task = replace(self._task, documents=[self._task.documents[at] for at in kept])
+        board = Scoreboard(task, self._board.scorer, ())
+        found: dict[_Place, dict[tuple[int, int], list[Mismatch]]] = defaultdict(dict)
+        for number, row in enumerate(self.rows):
+            for repeat, run in enumerate(row.repeats):
+                for one in mismatches(board, _only(run, kept)):
+                    leaves = found[kept[one.position], one.field].setdefault((number, repeat), [])
+                    leaves.append(one)
+        return found
+
+    def _case(
+        self, place: _Place, found: Mapping[tuple[int, int], list[Mismatch]], text: str
+    ) -> dict[str, Any]:
+        position, name = place
+        field, shared = self._task.fields[name], self._shared.get(place)
+        label = self._task.labels[self._task.documents[position].id].get(name, ())
+        answers: dict[tuple[str, str], dict[str, Any]] = {}
+        for (number, repeat), leaves in found.items():
+            claims = self.rows[number].repeats[repeat].tallies[position].cells[name].answer
+            key = repr(field.key(claims)), leaves[0].reason
+            if key not in answers:
+                answers[key] = self._answer(name, label, claims, leaves, text)
+            if number not in answers[key]["runs"]:
+                answers[key]["runs"].append(number)
+        return {
+            "field": name,
+            "label": field.show(label),
+            "answers": sorted(answers.values(), key=lambda answer: -len(answer["runs"])),
+            **({"shared": _shared_part(shared)} if shared else {}),
+        }
+
+    def _answer(
+        self, name: str, label: Claims, claims: Claims, leaves: Sequence[Mismatch], text: str
+    ) -> dict[str, Any]:
+        field = self._task.fields[name]
+        marks, thorough = self._search.marks(field, label, claims, text)
+        answer: dict[str, Any] = {
+            "value": field.show(claims),
+            "runs": [],
+            "kinds": sorted({leaf.kind for leaf in leaves}),
+            "passages": marks,
+            "thorough": thorough,
+        }
+        if leaves[0].reason:
+            answer["reason"] = leaves[0].reason
+        elif field.fields:
+            answer["leaves"] = [(it.path, it.label, it.answer) for it in leaves[:MOST_LEAVES]]
+        return answer
+
+
+def _wrong_cells(rows: Sequence[RunSummary]) -> dict[_Place, int]:
+    """Each with its rank: 1 if a model got it wrong, 2 if only baselines did."""
+    ranks: dict[_Place, int] = {}
+    for row in sorted(rows, key=lambda row: not row.run.baseline):
+        rank = 1 + row.run.baseline
+        for run in row.repeats:
+            ranks.update(
+                ((position, name), rank)
+                for position, (tally, state) in enumerate(zip(run.tallies, run.states))
+                if state.finished
+                for name, cell in tally.cells.items()
+                if not cell.counts.exact
+            )
+    return ranks
+
+
+def _only(run: ScoredRun, positions: Sequence[int]) -> ScoredRun:
+    tallies, states = [run.tallies[at] for at in positions], [run.states[at] for at in positions]
+    return replace(run, tallies=tallies, states=states)
+
+
+def _shared_part(error: SharedError) -> dict[str, Any]:
+    return {
+        "category": error.category,
+        "answer": error.answer,
+        "votes": f"{error.votes} of {error.voters}",
+        "offer": corrections.offer(error.votes, error.voters, error.answer),
+    }

@@ -13,7 +13,7 @@ from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
 
 
-class Outcome(NamedTuple):
+class TickMark(NamedTuple):
     tick: str
     words: str
     meaning: str
@@ -21,10 +21,10 @@ class Outcome(NamedTuple):
 
 AGREED, UNSOURCED, EXCEPTION, UNREPORTED = range(4)
 OUTCOMES = (
-    Outcome("✓", "Agreed to source", "The cited line states it, and nothing contradicts it."),
-    Outcome("?", "No source given", "It may be right, but there is no line to check."),
-    Outcome("✗", "Exception", "The figure is wrong, or its source does not support it."),
-    Outcome("–", "Not reported", "The preparer left it out."),
+    TickMark("✓", "Agreed to source", "The cited line states it, and nothing contradicts it."),
+    TickMark("?", "No source given", "It may be right, but there is no line to check."),
+    TickMark("✗", "Exception", "The figure is wrong, or its source does not support it."),
+    TickMark("–", "Not reported", "The preparer left it out."),
 )
 _BAD_SOURCES = {
     Grounding.NOT_IN_DOCUMENT: "The quoted words are not in the document.",
@@ -33,7 +33,7 @@ _BAD_SOURCES = {
 }
 
 
-class Figure(NamedTuple):
+class ReviewedFigure(NamedTuple):
     pair: Pair
     outcome: int
     citation: Citation | None
@@ -51,12 +51,12 @@ class Figure(NamedTuple):
         return " ".join(filter(None, remarks))
 
 
-def figures(task: Task, document_id: str, tally: Tally) -> Iterator[Figure]:
+def figures(task: Task, document_id: str, tally: Tally) -> Iterator[ReviewedFigure]:
     for name, field in task.fields.items():
         answer, citations = _as_scored(field, tally.cells[name])
         for pair in _pairs(task, document_id, field, answer):
             citation = citations.get(id(pair.answered))
-            yield Figure(pair, _outcome(pair, citation), citation)
+            yield ReviewedFigure(pair, _outcome(pair, citation), citation)
 
 
 def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, Citation]]:

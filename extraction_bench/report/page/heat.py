@@ -6,10 +6,18 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from extraction_bench.report.breakdowns import FieldResult
-from extraction_bench.report.page.markup import Content, Html, note, table, tag
-from extraction_bench.report.page.parts import Section, caption, run_name
+from extraction_bench.report.columns import words
+from extraction_bench.report.page.markup import (
+    Content,
+    Html,
+    Section,
+    caption,
+    note,
+    run_name,
+    table,
+    tag,
+)
 from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import words
 from extraction_bench.text import score
 
 MOST_SLICES = 60

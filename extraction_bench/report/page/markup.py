@@ -1,4 +1,4 @@
-"""HTML built so that text stays text: a plain `str` is always escaped, and only `Html` is not."""
+"""The parts that sections are built from. A plain `str` is always escaped; only `Html` is not."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import html
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Union
+from typing import NamedTuple, Union
 
+from extraction_bench.report.columns import Columns, filled
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.text import printable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -62,3 +64,42 @@ def data_block(name: str, data: object) -> Html:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     # One character for one, so that offsets into a document still hold.
     return tag("script", Html(_SURROGATE.sub("\ufffd", text)), type="application/json", id=name)
+
+
+class Section(NamedTuple):
+    id: str
+    title: str
+    about: str
+    body: Content
+
+    def html(self, heading: str = "h2") -> Html:
+        top = tag(heading, self.title), note(self.about) if self.about else None
+        return tag("section", top, self.body, id=self.id)
+
+
+def badge(text: str) -> Html:
+    return tag("span", text, class_="badge", data_mark=text.partition(":")[0])
+
+
+def run_name(row: RunSummary, *more_marks: str) -> Html:
+    return join([row.label, ((" ", badge(mark)) for mark in (*more_marks, *row.marks))])
+
+
+def run_table(
+    name: str, rows: Sequence[RunSummary], columns: Columns, chosen: RunSummary | None = None
+) -> Html:
+    """A row for each run, without the columns that apply to none."""
+    cells = filled(columns, rows)
+    names = [run_name(row, "recommended") if row is chosen else run_name(row) for row in rows]
+    return table(name, ["Run", *cells], zip(names, *cells.values()))
+
+
+def caption(name: str) -> str:
+    """A name as a heading: cost_of_sales is "Cost of sales"."""
+    words = name.replace("_", " ").strip() or name
+    return words[:1].upper() + words[1:]
+
+
+def needs_script(id: str, *content: Content) -> Html:
+    fallback = tag("noscript", note("This part needs JavaScript."))
+    return tag("div", fallback, content, id=id, class_="stack")

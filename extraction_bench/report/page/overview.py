@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from extraction_bench.report.page.markup import Content, Html, tag
-from extraction_bench.report.page.parts import Section, percent, run_name, run_table
-from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import (
+from extraction_bench.report.columns import (
     corrected_column,
     corrections_heading,
     metric_column,
@@ -15,8 +12,10 @@ from extraction_bench.report.results_columns import (
     span,
     words,
 )
-from extraction_bench.report.run_summary import RunResult
-from extraction_bench.text import score, seconds, usd
+from extraction_bench.report.page.markup import Content, Html, Section, run_name, run_table, tag
+from extraction_bench.report.results import Results
+from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.text import percent, score, seconds, usd
 
 _HEADLINES = {
     "none_qualifies": "No run qualifies",
@@ -48,7 +47,7 @@ def recommendation(results: Results) -> Html:
 
 
 def with_code(text: str) -> Content:
-    """A sentence of ours, whose commands stand between backticks."""
+    """Shows the commands between backticks as code."""
     return [tag("code", part) if n % 2 else part for n, part in enumerate(text.split("`"))]
 
 
@@ -59,7 +58,7 @@ def _under_corrections(results: Results) -> Content:
     return tag("p", tag("b", heading), with_code(reason), class_="caveat")
 
 
-def _facts(results: Results, row: RunResult) -> Iterator[tuple[str, str]]:
+def _facts(results: Results, row: RunSummary) -> Iterator[tuple[str, str]]:
     choice = results.recommendation.choice
     yield words(results.metric), score(row.score)
     yield "Per 1,000 documents", per_1000(row)

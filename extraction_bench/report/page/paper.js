@@ -3,7 +3,7 @@
 /** An amount whose closing bracket hangs in the margin, so that digits line up. */
 const amount = (text) => el("span", { class: text.endsWith(")") ? "amount bracketed" : "amount" }, text);
 
-function casting({ rule, holds, missing, rows }) {
+function totalItem({ rule, holds, missing, rows }) {
   const [tick, kind, words] = holds ? ["✓", 0, "Adds up"]
     : holds === false ? ["✗", 2, "Does not add up"] : ["–", 3, "Not checked"];
   const why = holds === null && (missing.length ? `Needs: ${missing.join(", ")}.` : "It divides by zero.");
@@ -14,7 +14,7 @@ function casting({ rule, holds, missing, rows }) {
     el("div", {},
       el("b", {}, words), " ", el("span", { class: "rule" }, rule.replaceAll("_", " ")),
       why && note(why),
-      lines && el("table", { class: "casting", "aria-label": rule }, el("tbody", {}, lines))));
+      lines && el("table", { class: "addition", "aria-label": rule }, el("tbody", {}, lines))));
 }
 
 function workingPaper(root) {
@@ -22,7 +22,7 @@ function workingPaper(root) {
   const viewer = documentViewer();
   const schedule = walkWithArrows(el("div", { class: "rows schedule", role: "group", "aria-label": "Figures" }));
   const summary = el("p", { class: "usable", role: "status" });
-  const castings = el("div", { class: "castings" });
+  const totals = el("div", { class: "totals" });
   const preparer = menu(preparers, draw);
   const source = menu(sheets.map((sheet) => documents()[sheet.document].id), draw);
 
@@ -49,14 +49,14 @@ function workingPaper(root) {
     fill(summary, el("b", {}, `${agreed} of ${plural(figures.length, "figure")} usable`), " in this document",
       problem && el("small", {}, ` (no answer: ${problem})`));
     fill(schedule, figures.map((figure) => figureRow(sheet, figure)));
-    fill(castings, checks.length > 0 && [el("h4", {}, "Totals"), el("ul", {}, checks.map(casting))]);
+    fill(totals, checks.length > 0 && [el("h4", {}, "Totals"), el("ul", {}, checks.map(totalItem))]);
     if (figures.length) schedule.firstChild.click();
     else viewer.show(sheet.document);
   }
 
   fill(root,
     el("div", { class: "controls" }, labelled("Preparer", preparer), labelled("Document", source)),
-    el("div", { class: "tracing" }, el("div", { class: "figures" }, summary, schedule), viewer.element, castings));
+    el("div", { class: "tracing" }, el("div", { class: "figures" }, summary, schedule), viewer.element, totals));
   preparer.value = start;
   draw();
 }

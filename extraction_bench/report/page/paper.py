@@ -6,15 +6,26 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from extraction_bench.report.page.castings import castings
-from extraction_bench.report.page.figures import AGREED, OUTCOMES, Figure, figures, written
-from extraction_bench.report.page.markup import Content, Html, data_block, note, table, tag
-from extraction_bench.report.page.parts import Section, caption, needs_script, percent, run_name
+from extraction_bench.report.columns import title
+from extraction_bench.report.page.figures import AGREED, OUTCOMES, ReviewedFigure, figures, written
+from extraction_bench.report.page.markup import (
+    Content,
+    Html,
+    Section,
+    caption,
+    data_block,
+    needs_script,
+    note,
+    run_name,
+    table,
+    tag,
+)
 from extraction_bench.report.page.texts import Texts
+from extraction_bench.report.page.totals import totals
 from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import title
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.tasks.task import Task
+from extraction_bench.text import percent
 
 MOST_FIGURES = 40_000  # in the sheets; the summary counts every one
 
@@ -62,7 +73,7 @@ def _key(outcome: int) -> Html:
     return tag("div", tag("dt", _tick(outcome)), tag("dd", OUTCOMES[outcome].meaning))
 
 
-def _summary(task: Task, preparers: Sequence[RunResult]) -> Html:
+def _summary(task: Task, preparers: Sequence[RunSummary]) -> Html:
     outcomes = range(len(OUTCOMES))
     header = ["Preparer", "Usable", *map(_tick, outcomes)]
     rows = []
@@ -78,7 +89,7 @@ def _summary(task: Task, preparers: Sequence[RunResult]) -> Html:
     return table("Summary of the working paper", header, rows)
 
 
-def _outcomes(task: Task, preparer: RunResult) -> Counter[int]:
+def _outcomes(task: Task, preparer: RunSummary) -> Counter[int]:
     counts: Counter[int] = Counter()
     for document, tally in zip(task.documents, preparer.run.tallies):
         cells = [cell.counts for cell in tally.cells.values()]
@@ -90,7 +101,7 @@ def _outcomes(task: Task, preparer: RunResult) -> Counter[int]:
     return counts
 
 
-def _sheets(task: Task, preparers: Sequence[RunResult], texts: Texts) -> Iterator[dict[str, Any]]:
+def _sheets(task: Task, preparers: Sequence[RunSummary], texts: Texts) -> Iterator[dict[str, Any]]:
     left = MOST_FIGURES
     for position, document in enumerate(task.documents):
         tallies = [preparer.run.tallies[position] for preparer in preparers]
@@ -100,7 +111,7 @@ def _sheets(task: Task, preparers: Sequence[RunResult], texts: Texts) -> Iterato
         answers = [
             {
                 "figures": [_line(figure) for figure in own],
-                "checks": castings(task, tally),
+                "checks": totals(task, tally),
                 "problem": preparer.run.states[position].error,
             }
             for preparer, tally, own in zip(preparers, tallies, found)
@@ -111,7 +122,7 @@ def _sheets(task: Task, preparers: Sequence[RunResult], texts: Texts) -> Iterato
             return
 
 
-def _line(figure: Figure) -> list[object]:
+def _line(figure: ReviewedFigure) -> list[object]:
     pair, outcome, cited = figure
     place = [cited.line, cited.page, cited.start, cited.end] if cited and cited.line else []
     return [caption(pair.path), written(pair.field, pair.answered), outcome, figure.remark, *place]

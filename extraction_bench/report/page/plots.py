@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extraction_bench.report.chart import chart
-from extraction_bench.report.page.markup import Content, Html, tag
-from extraction_bench.report.page.parts import Section, run_name
+from extraction_bench.report.columns import span, words
+from extraction_bench.report.page.markup import Content, Html, Section, run_name, tag
 from extraction_bench.report.results import Difference, Results
-from extraction_bench.report.results_columns import span, words
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.text import score, seconds
 
 
@@ -25,11 +23,10 @@ class _Range(NamedTuple):
     solid: bool = True
 
 
-def accuracy_and_cost(results: Results) -> Section | None:
-    picture = chart(results)
+def accuracy_and_cost(picture: str | None) -> Section | None:
     if picture is None:
         return None
-    # The page's own sheet styles it, and its policy would refuse a second one.
+    # The page's stylesheet covers it, and the content security policy blocks a second one.
     drawing = Html(re.sub("<style>.*?</style>", "", picture, count=1, flags=re.DOTALL))
     name = "Chart; the table of runs has its figures"
     body = tag("div", drawing, class_="chart", role="region", aria_label=name, tabindex=0)
@@ -42,7 +39,7 @@ def differences(results: Results) -> Section | None:
     top = results.differences[0].top
     about = (
         f"{words(results.metric)} less that of {top.label}, with the 95% interval. "
-        "One that reaches the dashed zero is no proof of a tie."
+        "A bar that crosses zero means that these documents cannot tell the two apart."
     )
     body = _plot([_difference(found) for found in results.differences], zero=True)
     return Section("differences", "Paired differences", about, body)
@@ -90,7 +87,7 @@ def versions(results: Results) -> Section | None:
     return Section("versions", "Prompt versions", about, body) if body else None
 
 
-def _version(row: RunResult) -> _Range | None:
+def _version(row: RunSummary) -> _Range | None:
     if row.score is None or row.interval is None:
         return None
     name = [tag("b", row.run.identity.prompt), " ", run_name(row)]

@@ -8,22 +8,24 @@ from collections.abc import Iterable
 
 from extraction_bench import __version__
 from extraction_bench.files import bundled
+from extraction_bench.report.chart import chart
 from extraction_bench.report.page import heat, overview, plots, tables
 from extraction_bench.report.page.browser import error_browser
-from extraction_bench.report.page.markup import Html, data_block, note, tag
+from extraction_bench.report.page.markup import Html, Section, data_block, note, tag
 from extraction_bench.report.page.paper import working_paper
-from extraction_bench.report.page.parts import Section
 from extraction_bench.report.page.signoff import sign_off
 from extraction_bench.report.page.texts import Texts
 from extraction_bench.report.results import Results
+from extraction_bench.text import plural
 
 _STYLES = ("base", "summary", "viewer", "browser", "paper", "print")
 _SCRIPTS = ("dom", "viewer", "corrections", "browser", "paper", "main")
 
 
-def render_page(results: Results) -> str:
+def render_page(results: Results, picture: str | None = None) -> str:
+    """`picture` is the chart, if the caller has drawn it already."""
     task, texts = results.task, Texts()
-    shown, folded = _sections(results, texts)
+    shown, folded = _sections(results, texts, picture or chart(results))
     links = [(section.id, section.title) for section in shown]
     details = None
     if folded:
@@ -34,7 +36,7 @@ def render_page(results: Results) -> str:
             "section",
             tag("details", summary, tag("div", contents, class_="sections"), id="details"),
         )
-    size = f"{len(task.documents):,} document{'s' * (len(task.documents) != 1)}"
+    size = plural(len(task.documents), "document")
     style, script = _asset(_STYLES, "css"), Html(f'"use strict";\n{_asset(_SCRIPTS, "js")}')
     head = [
         tag("meta", charset="utf-8"),
@@ -65,12 +67,14 @@ def render_page(results: Results) -> str:
     return f"<!doctype html>\n{tag('html', tag('head', head), tag('body', body), lang='en')}\n"
 
 
-def _sections(results: Results, texts: Texts) -> tuple[list[Section], list[Section]]:
-    """Those in view, and those folded away at the end."""
+def _sections(
+    results: Results, texts: Texts, picture: str | None
+) -> tuple[list[Section], list[Section]]:
+    """The open sections, and the collapsed ones at the end. One that is None is left out."""
     if not results.rows:
         return [], []
     comparisons = [
-        plots.accuracy_and_cost(results),
+        plots.accuracy_and_cost(picture),
         plots.differences(results),
         overview.standings(results),
         plots.latency(results),

@@ -11,14 +11,24 @@ from extraction_bench.fields.field import field_paths
 from extraction_bench.gates.comparison import compare_runs
 from extraction_bench.gates.scopes import bare
 from extraction_bench.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
-from extraction_bench.report.page.castings import standing
+from extraction_bench.report.columns import title
 from extraction_bench.report.page.figures import AGREED, EXCEPTION, accounting
-from extraction_bench.report.page.markup import Content, Html, data_block, note, table, tag
-from extraction_bench.report.page.parts import Section, caption, needs_script, percent
+from extraction_bench.report.page.markup import (
+    Content,
+    Html,
+    Section,
+    caption,
+    data_block,
+    needs_script,
+    note,
+    table,
+    tag,
+)
+from extraction_bench.report.page.totals import check_status
 from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import title
-from extraction_bench.report.run_summary import RunResult
+from extraction_bench.report.run_summary import RunSummary
 from extraction_bench.tasks.task import Task
+from extraction_bench.text import percent, plural
 
 MOST_PAIRS = 42
 MOST_CELLS = 500_000  # compared, over all pairs
@@ -67,7 +77,7 @@ def sign_off(results: Results) -> Section | None:
     return Section("sign-off", "Sign-off", about, body)
 
 
-def _sheet(results: Results, old: RunResult, new: RunResult) -> Content:
+def _sheet(results: Results, old: RunSummary, new: RunSummary) -> Content:
     try:
         verdict = compare_runs(results.board, old.run, new.run)
     except NoVerdictError as error:
@@ -86,7 +96,7 @@ def _sheet(results: Results, old: RunResult, new: RunResult) -> Content:
 def _reasons(verdict: Verdict) -> list[str]:
     refusals = [_reason(verdict, ruling) for ruling in verdict.refusals]
     gains = [
-        f"{count:,} {noun}{'s' * (count != 1)}"
+        plural(count, noun)
         for aspect, noun in _GAINS.items()
         if (count := sum(spot.aspect == aspect for spot in verdict.fixed))
     ]
@@ -106,12 +116,12 @@ def _reason(verdict: Verdict, ruling: Ruling) -> str:
     return ruling.reason
 
 
-def _figures(task: Task, preparers: Sequence[RunResult], spot: Spot) -> list[str]:
+def _figures(task: Task, preparers: Sequence[RunSummary], spot: Spot) -> list[str]:
     """What was expected, and what each preparer has, as the working paper writes them."""
     if spot.aspect == "check":
         at = next(n for n, document in enumerate(task.documents) if document.id == spot.document)
         number = [check.text for check in task.checks].index(spot.path)
-        return ["–", *(standing(one.run.tallies[at].checks[number]) for one in preparers)]
+        return ["–", *(check_status(one.run.tallies[at].checks[number]) for one in preparers)]
     texts = [text or "–" for text in (spot.expected, spot.baseline, spot.candidate)]
     monies = {bare(path) for path, field in field_paths(task.fields) if field.is_money}
     if bare(spot.path) not in monies:
@@ -120,7 +130,7 @@ def _figures(task: Task, preparers: Sequence[RunResult], spot: Spot) -> list[str
 
 
 def _spots(
-    task: Task, preparers: Sequence[RunResult], heading: str, spots: Sequence[Spot]
+    task: Task, preparers: Sequence[RunSummary], heading: str, spots: Sequence[Spot]
 ) -> list[Html]:
     rows: list[list[Content]] = [
         [[caption(spot.path), " ", tag("small", spot.document)], *_figures(task, preparers, spot)]

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from heapq import nsmallest
 
-from extraction_bench.report.page.markup import Content, table, tag
-from extraction_bench.report.page.parts import Section, run_name, run_table
-from extraction_bench.report.results import Results
-from extraction_bench.report.results_columns import (
+from extraction_bench.report.columns import (
     COST,
     FAILURES,
     Columns,
-    count,
     filled,
     metric_column,
     span,
     words,
 )
+from extraction_bench.report.page.markup import Content, Section, run_name, run_table, table, tag
+from extraction_bench.report.results import Results
 from extraction_bench.scoring.tally import pooled
-from extraction_bench.text import score
+from extraction_bench.text import count, score
 
 WEAKEST_SHOWN = 15
 

@@ -1,4 +1,4 @@
-"""A task's arithmetic checks, set out as an accountant casts a column."""
+"""A task's arithmetic checks, each set out as a column of figures with its total."""
 
 from __future__ import annotations
 
@@ -11,16 +11,16 @@ from extraction_bench.fields.checks import Check, CheckResult
 from extraction_bench.fields.exact import EXACT
 from extraction_bench.fields.formulas import Chain, Formula, Path
 from extraction_bench.report.page.figures import accounting
-from extraction_bench.report.page.parts import caption
+from extraction_bench.report.page.markup import caption
 from extraction_bench.scoring.tally import Tally
 from extraction_bench.tasks.task import Task
 
 
-def castings(task: Task, tally: Tally) -> list[dict[str, Any]]:
-    return [_casting(task, tally, *pair) for pair in zip(task.checks, tally.checks)]
+def totals(task: Task, tally: Tally) -> list[dict[str, Any]]:
+    return [_total(task, tally, *pair) for pair in zip(task.checks, tally.checks)]
 
 
-def standing(result: CheckResult) -> str:
+def check_status(result: CheckResult) -> str:
     if result.holds is None or result.difference is None:
         return "Not checked"
     return (
@@ -32,7 +32,7 @@ def _bracketed(difference: Decimal) -> Decimal:
     return difference.copy_abs().copy_negate()
 
 
-def _casting(task: Task, tally: Tally, check: Check, result: CheckResult) -> dict[str, Any]:
+def _total(task: Task, tally: Tally, check: Check, result: CheckResult) -> dict[str, Any]:
     """One that fails has `rows`: its parts, their total, the reported figure, the difference."""
     entry = {"rule": check.text, "holds": result.holds, "missing": [*map(caption, result.missing)]}
     if result.holds or result.left is None or result.right is None:
