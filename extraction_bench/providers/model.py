@@ -27,7 +27,7 @@ from extraction_bench.providers.prices import PriceList
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.wire.base import Wire
 from extraction_bench.providers.wire.chat import Chat
-from extraction_bench.providers.wire.gemini import Gemini
+from extraction_bench.providers.wire.generate_content import Gemini
 from extraction_bench.providers.wire.messages import Messages
 from extraction_bench.providers.wire.responses import Responses, check_output_limit
 
