@@ -1,1 +1,1 @@
-"""Wire formats as pure functions, prices and keys."""
+"""Models, their prices and keys, and their requests and replies. Nothing here opens a socket."""

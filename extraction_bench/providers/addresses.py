@@ -4,24 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from extraction_bench.errors import InputError
-from extraction_bench.providers.catalog import Provider
-
-# People paste whole endpoints, and /v1 where a maker's SDK wants none. We add these back.
-_OUR_PART = {
-    "chat": r"(/chat/completions|/responses)$",
-    "messages": r"/v1(/messages)?$",
-    "gemini": r"/v1(beta)?(/models)?$",
-}
-
-
-class Address(NamedTuple):
-    base_url: str
-    host: str
-    api_version: str | None = None  # only for Azure's dated API
+from extraction_bench.providers.provider import Address, Provider
+from extraction_bench.providers.vendors import PROVIDERS
 
 
 def find_address(provider: Provider, base_url: str | None, environ: Mapping[str, str]) -> Address:
@@ -38,23 +25,11 @@ def find_address(provider: Provider, base_url: str | None, environ: Mapping[str,
         raise InputError(
             f"The address of {provider.title} is needed: give --base-url{alternative}."
         )
-    url = re.sub(_OUR_PART[provider.protocol], "", url)
-    parts = urlsplit(url)
-    host = parts.hostname or ""
-    if provider.name == "azure":
-        return _azure(url, host, environ.get("OPENAI_API_VERSION", "").strip())
-    if host == "api.deepseek.com":  # its /v1 is only an alias, and the beta path is not under it
-        url = url.removesuffix("/v1")
-    if not parts.path and provider.free:
-        url += "/v1"
-    return Address(url, host)
-
-
-def _azure(url: str, host: str, api_version: str) -> Address:
-    resource = re.sub(r"/openai(/v1)?$", "", url)
-    if api_version in ("", "v1") or url.endswith("/openai/v1"):
-        return Address(f"{resource}/openai/v1", host)
-    return Address(f"{resource}/openai", host, api_version)
+    url = re.sub(provider.wire.own_path, "", url)
+    host = urlsplit(url).hostname or ""
+    for each in PROVIDERS.values():
+        url = each.canonical_url(url, host)
+    return provider.address(url, host, environ)
 
 
 def _checked(url: str, where: str) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from extraction_bench.errors import InputError
 from extraction_bench.formats.decoding import open_text
-from extraction_bench.providers.catalog import Provider
+from extraction_bench.providers.provider import Provider
 
 REDACTED = "[redacted]"
 

@@ -7,18 +7,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote
 
-from extraction_bench.providers.addresses import Address
-from extraction_bench.providers.catalog import Provider
 from extraction_bench.providers.exchange import ApiCall, Fault
 from extraction_bench.providers.faults import http_fault, unreadable
-from extraction_bench.providers.reading import at, objects_at, parse_object, text_at
-
-# The first page's path, and the parameter that asks for a later page.
-_PATHS = {
-    "chat": ("/models", ""),
-    "messages": ("/v1/models?limit=1000", "after_id"),
-    "gemini": ("/v1beta/models?pageSize=1000", "pageToken"),
-}
+from extraction_bench.providers.provider import Address, Provider
+from extraction_bench.providers.reading import parse_object
 
 
 class ModelPage(NamedTuple):
@@ -27,11 +19,9 @@ class ModelPage(NamedTuple):
 
 
 def list_request(provider: Provider, address: Address, after: str | None = None) -> ApiCall:
-    path, cursor = _PATHS[provider.protocol]
-    if address.api_version:
-        path += f"?api-version={quote(address.api_version)}"
+    path = provider.wire.models_path + address.query
     if after:
-        path += f"&{cursor}={quote(after, safe='')}"
+        path += f"&{provider.wire.models_cursor}={quote(after, safe='')}"
     return ApiCall("GET", address.base_url + path)
 
 
@@ -41,13 +31,7 @@ def read_page(provider: Provider, status: int, body: str) -> ModelPage | Fault:
     document = parse_object(body)
     if document is None:
         return unreadable(body)
-    if provider.protocol == "gemini":
-        names = [text_at(m, "name").removeprefix("models/") for m in objects_at(document, "models")]
-        after = text_at(document, "nextPageToken")
-    else:
-        names = [text_at(model, "id") for model in objects_at(document, "data")]
-        more = provider.protocol == "messages" and at(document, "has_more")
-        after = text_at(document, "last_id") if more else ""
+    names, after = provider.wire.listed_models(document)
     return ModelPage(list(filter(None, names)), after or None)
 
 

@@ -1,42 +1,40 @@
-"""From the name that a user types to a provider and an entry of the price list."""
+"""From the name that a user types to a provider, an address and an entry of the price list."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from extraction_bench.errors import InputError, did_you_mean
-from extraction_bench.providers.catalog import PROVIDERS, Provider
+from extraction_bench.providers.addresses import find_address
 from extraction_bench.providers.price_checks import PRICE
-from extraction_bench.providers.prices import Entry, PriceList, rates_from, unlisted_entry
+from extraction_bench.providers.prices import PriceList, rates_from
+from extraction_bench.providers.provider import Entry, Target
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.tariff import Tariff
+from extraction_bench.providers.vendors import ANY_SERVER, PROVIDERS
 
 SIMULATED_PREFIX = "simulated-"
 
-_FAMILIES = {"gpt": "openai", "claude": "anthropic", "deepseek": "deepseek", "gemini": "gemini"}
+_FAMILIES = {provider.family: name for name, provider in PROVIDERS.items() if provider.family}
 
 
-class Identity(NamedTuple):
-    api_name: str  # what the provider calls the model
-    provider: Provider
-    entry: Entry
-    # An unlisted model behind --base-url: the server may only imitate the provider.
-    imitated: bool
-
-
-def identify(name: str, settings: Settings, prices: PriceList) -> Identity:
+def find_target(
+    name: str, settings: Settings, prices: PriceList, environ: Mapping[str, str]
+) -> Target:
     if not name.strip() or not name.isprintable():
         raise InputError(f"--model: {name!r} is not a model's name. `models` lists the known ones.")
     entry = _listed(name, prices)
     imitated = entry is None and settings.base_url is not None
-    entry = entry or unlisted_entry(_provider_of_unlisted(name, settings, prices))
+    entry = entry or PROVIDERS[_provider_of_unlisted(name, settings, prices)].unlisted_entry()
     provider = PROVIDERS[entry.provider]
     api_name = name.removeprefix(f"{provider.name}/")
     if not api_name.strip():
         raise InputError(f"--model: {name!r} names only a provider. Write {name}NAME.")
-    if (imitated and provider.name != "azure") or name.startswith(SIMULATED_PREFIX):
-        provider = provider._replace(needs_key=False)
-    return Identity(api_name, provider, _priced(entry, settings.price), imitated)
+    if (imitated and provider.has_imitators) or name.startswith(SIMULATED_PREFIX):
+        provider = provider.with_optional_key()
+    entry = _priced(entry, settings.price)
+    address = find_address(provider, settings.base_url, environ)
+    return Target(name, api_name, provider, entry, address, imitated)
 
 
 def _listed(name: str, prices: PriceList) -> Entry | None:
@@ -52,7 +50,7 @@ def _provider_of_unlisted(name: str, settings: Settings, prices: PriceList) -> s
     if slash and prefix in PROVIDERS:
         return prefix
     if settings.base_url is not None:
-        return "compatible"
+        return ANY_SERVER.name
     family, dash, _ = name.partition("-")
     if settings.price is not None and dash and family in _FAMILIES:
         return _FAMILIES[family]

@@ -13,51 +13,17 @@ from extraction_bench import exact_json
 from extraction_bench.errors import did_you_mean, raise_problems
 from extraction_bench.files import bundled, require_known_format
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.providers.catalog import PROVIDERS
-from extraction_bench.providers.exchange import REASONING_LEVELS
 from extraction_bench.providers.price_checks import (
     MODEL_LISTS,
     RATE_KEYS,
     entry_problems,
     file_problems,
 )
+from extraction_bench.providers.provider import Entry
 from extraction_bench.providers.tariff import OffPeak, Rates, Tariff, Tier
+from extraction_bench.providers.vendors import PROVIDERS
 
 _MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "date", "source"}
-
-
-class Entry(NamedTuple):
-    """One model. The defaults describe a model that we know nothing about."""
-
-    provider: str
-    tariff: Tariff | None = None
-    batch_factor: float = 0.5
-    context: int | None = None
-    max_output: int | None = None
-    attachments: tuple[str, ...] = ("pdf", "image")
-    reasoning: tuple[str, ...] = REASONING_LEVELS
-    default_reasoning: str | None = None  # None sends no switch
-    thinking: str = "adaptive"
-    forced_tool: str = "always"
-    cache_switch: bool = False
-    characters_per_token: float = 4.0
-    reasoning_tokens: int | None = None  # per answer, at the default reasoning
-    date: str | None = None
-    source: str | None = None
-
-
-# What holds for all of a provider's models, unless an entry says otherwise.
-_PROVIDER_TRAITS: Mapping[str, Mapping[str, Any]] = {
-    "anthropic": {
-        "reasoning": ("off", "low", "medium", "high", "xhigh", "max"),
-        "characters_per_token": 3.0,
-    },
-    "deepseek": {"forced_tool": "without_reasoning", "attachments": ("image",)},
-    "gemini": {"reasoning": ("minimal", "low", "medium", "high", "xhigh")},
-    "ollama": {"forced_tool": "never", "attachments": ("image",)},
-    "vllm": {"attachments": ("image",)},
-    "llamacpp": {"attachments": ("image",)},
-}
 
 
 class PriceList(NamedTuple):
@@ -66,10 +32,6 @@ class PriceList(NamedTuple):
     defaults: tuple[str, ...]
     study: tuple[str, ...]
     study_extended: tuple[str, ...]
-
-
-def unlisted_entry(provider: str) -> Entry:
-    return Entry(provider, **_PROVIDER_TRAITS.get(provider, {}))
 
 
 def rates_from(given: Mapping[str, float], provider: str) -> Rates:
@@ -150,7 +112,7 @@ def _entry(given: Mapping[str, Any]) -> Entry:
         OffPeak(**_frozen(given["off_peak"])) if "off_peak" in given else None,
     )
     traits = {key: value for key, value in _frozen(given).items() if key in Entry._fields}
-    return unlisted_entry(provider)._replace(tariff=tariff, **traits)
+    return PROVIDERS[provider].unlisted_entry()._replace(tariff=tariff, **traits)
 
 
 def _frozen(given: Mapping[str, Any]) -> dict[str, Any]:

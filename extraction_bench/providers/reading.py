@@ -56,7 +56,7 @@ def token_counts(required: tuple[Any, ...], details: tuple[Any, ...]) -> list[in
 def nested_usage(
     sent: Any, produced: Any, *, read: Any, written: Any, reasoning: Any, total: Any
 ) -> Usage | None:
-    """Usage in OpenAI's manner: the cache is inside input, and reasoning is inside output."""
+    """Usage from nested counts: the cache is inside input, and reasoning is inside output."""
     counts = token_counts((sent, produced), (read, written, reasoning, total))
     if counts is None:
         return None

@@ -17,51 +17,37 @@ _STRUCTURE = frozenset(
     {"type", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
     | {"description", "title"}
 )
-_FORMATS = frozenset({"email", "hostname", "ipv4", "ipv6", "uuid"})
-_WITH_DATES = _FORMATS | {"date", "time", "date-time", "duration"}
-_BOUNDS = frozenset({"minimum", "maximum"})
-_SIZES = frozenset({"minItems", "maxItems"})
+PLAIN_FORMATS = frozenset({"email", "hostname", "ipv4", "ipv6", "uuid"})
+BOUNDS = frozenset({"minimum", "maximum"})
+SIZES = frozenset({"minItems", "maxItems"})
+
+# What a provider may limit, in the words of the error message.
+UNIONS = "values that may be null"
+PROPERTIES = "properties"
+LEVELS = "levels of nesting"
+ENUM_VALUES = "enum values"
+CHARACTERS = "characters of names and enum values"
+LONG_ENUM = "characters in an enum of over 250 values"
 
 
-class _Subset(NamedTuple):
-    constraints: frozenset[str]
-    formats: frozenset[str]
+class StrictSubset(NamedTuple):
+    """The part of JSON Schema that a provider's strict mode takes, besides the structure."""
+
+    constraints: frozenset[str] = frozenset()
+    formats: frozenset[str] = PLAIN_FORMATS | {"date", "time", "date-time", "duration"}
     limits: Mapping[str, int] = {}
 
 
-_UNIONS = "values that may be null"
-_PROPERTIES = "properties"
-_LEVELS = "levels of nesting"
-_ENUM_VALUES = "enum values"
-_CHARACTERS = "characters of names and enum values"
-_LONG_ENUM = "characters in an enum of over 250 values"
-
-_OPENAI = _Subset(
-    _BOUNDS | _SIZES | {"pattern"},
-    _WITH_DATES,
-    {_PROPERTIES: 5000, _LEVELS: 10, _ENUM_VALUES: 1000, _CHARACTERS: 120_000, _LONG_ENUM: 15_000},
-)
-_SUBSETS = {
-    "openai": _OPENAI,
-    "azure": _OPENAI._replace(constraints=frozenset(), formats=frozenset()),
-    "anthropic": _Subset(frozenset(), _WITH_DATES, {_UNIONS: 16}),
-    "deepseek": _Subset(_BOUNDS | {"pattern"}, _FORMATS),
-    "gemini": _Subset(_BOUNDS | _SIZES, _WITH_DATES),
-}
-_ANY_OTHER = _Subset(frozenset(), _WITH_DATES)
-
-
-def fit(schema: Schema, provider: str) -> dict[str, Any]:
-    subset = _SUBSETS.get(provider, _ANY_OTHER)
+def fit(schema: Schema, subset: StrictSubset) -> dict[str, Any]:
     fitted: dict[str, Any] = {}
     notes = []
     for keyword, value in schema.items():
         if keyword == "properties":
-            fitted[keyword] = {name: fit(member, provider) for name, member in value.items()}
+            fitted[keyword] = {name: fit(member, subset) for name, member in value.items()}
         elif keyword == "items":
-            fitted[keyword] = fit(value, provider)
+            fitted[keyword] = fit(value, subset)
         elif keyword == "anyOf":
-            fitted[keyword] = [fit(branch, provider) for branch in value]
+            fitted[keyword] = [fit(branch, subset) for branch in value]
         elif _is_accepted(keyword, value, subset):
             fitted[keyword] = value
         else:
@@ -71,26 +57,26 @@ def fit(schema: Schema, provider: str) -> dict[str, Any]:
     return fitted
 
 
-def _is_accepted(keyword: str, value: Any, subset: _Subset) -> bool:
+def _is_accepted(keyword: str, value: Any, subset: StrictSubset) -> bool:
     if keyword == "format":
         return value in subset.formats
     return keyword in _STRUCTURE or keyword in subset.constraints
 
 
-def size_problem(schema: Schema, provider: str) -> str | None:
+def size_problem(schema: Schema, subset: StrictSubset) -> str | None:
     """Why the schema is too large for the provider's strict mode, if it is."""
     nodes = list(_walk(schema, 0))
     names = [name for node, _ in nodes for name in node.get("properties", ())]
     enums = [[str(value) for value in node["enum"]] for node, _ in nodes if "enum" in node]
     sizes = {
-        _UNIONS: sum("anyOf" in node or isinstance(node.get("type"), list) for node, _ in nodes),
-        _PROPERTIES: len(names),
-        _LEVELS: max(level for _, level in nodes),
-        _ENUM_VALUES: sum(map(len, enums)),
-        _CHARACTERS: sum(len("".join(words)) for words in (names, *enums)),
-        _LONG_ENUM: max((len("".join(words)) for words in enums if len(words) > 250), default=0),
+        UNIONS: sum("anyOf" in node or isinstance(node.get("type"), list) for node, _ in nodes),
+        PROPERTIES: len(names),
+        LEVELS: max(level for _, level in nodes),
+        ENUM_VALUES: sum(map(len, enums)),
+        CHARACTERS: sum(len("".join(words)) for words in (names, *enums)),
+        LONG_ENUM: max((len("".join(words)) for words in enums if len(words) > 250), default=0),
     }
-    for what, most in _SUBSETS.get(provider, _ANY_OTHER).limits.items():
+    for what, most in subset.limits.items():
         if sizes[what] > most:
             return f"takes at most {most:,} {what}, and this task has {sizes[what]:,}"
     return None

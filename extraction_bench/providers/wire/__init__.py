@@ -1,1 +1,1 @@
-"""The four wire formats, as pure functions."""
+"""The four wire formats. What only one provider needs is a subclass in `vendors/`."""

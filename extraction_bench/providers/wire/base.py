@@ -13,8 +13,6 @@ from typing import Any
 
 from extraction_bench import exact_json
 from extraction_bench.providers import faults, schemas
-from extraction_bench.providers.addresses import Address
-from extraction_bench.providers.choices import Choices
 from extraction_bench.providers.exchange import (
     Attachment,
     Fault,
@@ -25,8 +23,9 @@ from extraction_bench.providers.exchange import (
     Request,
     Usage,
 )
-from extraction_bench.providers.names import Identity
-from extraction_bench.providers.reading import parse_object
+from extraction_bench.providers.provider import Target
+from extraction_bench.providers.reading import objects_at, parse_object, text_at
+from extraction_bench.providers.settings import Settings
 
 Json = dict[str, Any]
 
@@ -35,21 +34,26 @@ TOOL_DESCRIPTION = "Record the values found in the document."
 
 _ASK_FOR_JSON = "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
 _ASK_FOR_CALL = f"Call the {TOOL} function."
-# llama.cpp lets a small model write prose until the limit, even when the tool is forced.
-# Wordings that suit every chat template did little: see docs/local-models.md.
-_ASK_FOR_TAG = " Start your reply with <tool_call>"
 _HEADS_KEPT = 64
 _TEXT = "<text>"  # holds a document's place: the JSON encoder is slow on long strings
 
 
 class Wire(ABC):
-    turns_key = "messages"
+    """Encodes one model's requests and decodes its replies. Vendors subclass it for quirks."""
 
-    def __init__(self, identity: Identity, address: Address, choices: Choices) -> None:
-        self.api_name, self.provider, self.entry, self.imitated = identity
-        self.address = address
-        self.mechanism, self.reasoning, self.can_force_tool = choices
-        self.url = address.base_url + self.path()
+    turns_key = "messages"
+    # People paste whole endpoints as base URLs. This matches the end that `path` adds back.
+    own_path = r"(/chat/completions|/responses)$"
+    models_path = "/models"  # of the first page of the list of models
+    models_cursor = ""  # the parameter that asks for a later page
+
+    def __init__(self, target: Target, settings: Settings) -> None:
+        """The settings have their defaults filled in."""
+        assert settings.mechanism is not None
+        _, self.api_name, self.provider, self.entry, self.address, self.imitated = target
+        self.mechanism, self.reasoning = settings.mechanism, settings.reasoning
+        self.can_force_tool = self.entry.can_force_tool(self.reasoning)
+        self.url = self.address.base_url + self.path() + self.address.query
         self.unread_bytes = 0  # of a request: the most that its head holds beside the prompt
         self._heads: dict[tuple[str, int], tuple[Mapping[str, Any], bytes]] = {}
 
@@ -79,6 +83,19 @@ class Wire(ABC):
     def uses_tool(self) -> bool:
         return self.mechanism == "tool"
 
+    def hides_strict_schema(self) -> bool:
+        """A local server makes a grammar of it, so the model never reads its enums and formats."""
+        return self.provider.self_hosted
+
+    def forced_call_hint(self) -> str:
+        """Words for the prompt, where forcing the tool is not enough."""
+        return ""
+
+    @staticmethod
+    def listed_models(document: Json) -> tuple[list[str], str]:
+        """The names on a page of the list of models, and the cursor of the next page, if any."""
+        return [text_at(model, "id") for model in objects_at(document, "data")], ""
+
     def encode(self, prompt: Prompt) -> Request:
         head, later = self._head(prompt), self._later_turns(prompt)
         if prompt.attachment is None:
@@ -101,7 +118,8 @@ class Wire(ABC):
             return faults.unreadable("the answer is nested too deeply", usage)
 
     def schema_refusal(self, schema: Mapping[str, Any]) -> RefusedCombinationError | None:
-        problem = self.mechanism == "strict" and schemas.size_problem(schema, self.provider.name)
+        subset = self.provider.strict_subset
+        problem = self.mechanism == "strict" and schemas.size_problem(schema, subset)
         if not problem:
             return None
         return RefusedCombinationError(
@@ -131,7 +149,7 @@ class Wire(ABC):
         if refusal := self.schema_refusal(schema):
             raise refusal
         if self.mechanism == "strict":
-            schema = schemas.fit(schema, self.provider.name)
+            schema = schemas.fit(schema, self.provider.strict_subset)
         system = "\n\n".join(filter(None, (prompt.system, self._request_in_words(schema))))
         parameters = self.parameters(system, schema, prompt.max_output_tokens)
         opening = parameters.pop(self.turns_key, [])
@@ -142,20 +160,14 @@ class Wire(ABC):
 
     def _request_in_words(self, schema: Mapping[str, Any]) -> str:
         """What the prompt must ask for, because the mechanism does not."""
-        name = self.provider.name
-        imitates_messages = name == "anthropic" and self.imitated
-        # A local server turns a strict schema into a grammar, so the model never reads its enums
-        # and date formats. On the Messages protocol llama.cpp ignores the schema altogether.
-        schema_unseen = self.mechanism == "strict" and (
-            self.provider.self_hosted or imitates_messages
-        )
+        schema_unseen = self.mechanism == "strict" and self.hides_strict_schema()
         if self.mechanism in ("prompt", "json") or schema_unseen:
             compact = json.dumps(schema, separators=(",", ":"), ensure_ascii=False, default=float)
             return _ASK_FOR_JSON + compact
         if not self.uses_tool:
             return ""
-        if self.can_force_tool and (name == "llamacpp" or imitates_messages):
-            return _ASK_FOR_CALL + _ASK_FOR_TAG
+        if self.can_force_tool and (hint := self.forced_call_hint()):
+            return f"{_ASK_FOR_CALL} {hint}"
         return _ASK_FOR_CALL if self.provider.self_hosted or not self.can_force_tool else ""
 
 

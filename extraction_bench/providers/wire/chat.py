@@ -1,15 +1,12 @@
-"""The Chat Completions format: OpenAI, DeepSeek, Azure, OpenRouter and compatible servers."""
+"""The Chat Completions format, which most providers and local servers speak."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
-from urllib.parse import quote
 
 from extraction_bench.providers import faults
 from extraction_bench.providers.exchange import Attachment, Fault, Finish, Reply, Usage
-from extraction_bench.providers.prices import Entry
 from extraction_bench.providers.reading import (
     arguments_text,
     at,
@@ -35,13 +32,6 @@ _FINISHES = {
     "content_filter": Finish.REFUSED,
 }
 _GAVE_UP = ("insufficient_system_resource", "aborted", "abort", "error")
-_MOST_USD_PER_CALL = 10_000
-
-
-def openai_billing(entry: Entry) -> Json:
-    """Keep to list price: a project's own tier may cost double, and OpenAI caches unasked."""
-    caching = {"prompt_cache_options": {"mode": "explicit"}} if entry.cache_switch else {}
-    return {"service_tier": "default", **caching}
 
 
 def effort(reasoning: str) -> str:
@@ -49,78 +39,50 @@ def effort(reasoning: str) -> str:
 
 
 class Chat(Wire):
-    @property
-    def _is_strict_tool(self) -> bool:
-        return self.provider.name == "deepseek" and self.mechanism == "strict"
-
-    @property
-    def uses_tool(self) -> bool:
-        return self.mechanism == "tool" or self._is_strict_tool
+    limit_parameter = "max_tokens"
 
     def path(self) -> str:
-        if self.address.api_version:
-            deployment, version = quote(self.api_name, safe=""), quote(self.address.api_version)
-            return f"/deployments/{deployment}/chat/completions?api-version={version}"
-        if self._is_strict_tool and not self.address.base_url.endswith("/beta"):
-            return "/beta/chat/completions"
         return "/chat/completions"
 
     def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:
-        parameters = {
+        return {
             "model": self.api_name,
-            **(openai_billing(self.entry) if self.provider.name == "openai" else {}),
-            self.provider.limit_parameter: limit,
-            **self._reasoning_switch(),
+            **self.billing_options(),
+            self.limit_parameter: limit,
+            **(self.reasoning_switch(self.reasoning) if self.reasoning else {}),
             **self._output_format(schema),
             "messages": [{"role": "system", "content": system}] if system else [],
         }
-        if self.provider.name == "openrouter":
-            # Otherwise the call may reach a host that ignores the schema.
-            parameters["provider"] = {"require_parameters": True}
-        return parameters
 
-    def _reasoning_switch(self) -> Json:
-        level, provider = self.reasoning, self.provider.name
-        if level is None:
-            return {}
-        if provider == "deepseek":
-            if level == "off":
-                return {"thinking": {"type": "disabled"}}
-            return {"thinking": {"type": "enabled"}, "reasoning_effort": level}
-        if provider == "openrouter":
-            return {"reasoning": {"effort": effort(level)}}
-        if provider == "llamacpp":
-            # It ignores `reasoning_effort`. Each chat template reads one of these, or neither.
-            thinks = level != "off"
-            depth = {"reasoning_effort": level} if thinks else {}
-            return {"chat_template_kwargs": {"enable_thinking": thinks, **depth}}
+    def billing_options(self) -> Json:
+        return {}
+
+    def reasoning_switch(self, level: str) -> Json:
         return {"reasoning_effort": effort(level)}
+
+    def json_format(self) -> Json:
+        return {"type": "json_object"}
+
+    def tool_choice(self) -> Json:
+        return self.forced_tool() if self.can_force_tool else {"tool_choice": "auto"}
+
+    def forced_tool(self) -> Json:
+        return {"tool_choice": {"type": "function", "function": {"name": TOOL}}}
+
+    def stated_cost(self, document: Json) -> float | None:
+        """In dollars, where a reply says what it cost."""
+        return None
 
     def _output_format(self, schema: Mapping[str, Any]) -> Json:
         if self.uses_tool:
             function: Json = {"name": TOOL, "description": TOOL_DESCRIPTION, "parameters": schema}
-            if self._is_strict_tool:
+            if self.mechanism == "strict":
                 function["strict"] = True
-            return {"tools": [{"type": "function", "function": function}], **self._tool_choice()}
+            return {"tools": [{"type": "function", "function": function}], **self.tool_choice()}
         if self.mechanism == "strict":
             named = {"name": TOOL, "strict": True, "schema": schema}
             return {"response_format": {"type": "json_schema", "json_schema": named}}
-        if self.mechanism != "json":
-            return {}
-        # llama.cpp enforces nothing unless it has a schema.
-        any_object = {"schema": {"type": "object"}} if self.provider.name == "llamacpp" else {}
-        return {"response_format": {"type": "json_object", **any_object}}
-
-    def _tool_choice(self) -> Json:
-        if self.provider.tool_choice is None:
-            return {}
-        if not self.can_force_tool:
-            return {"tool_choice": "auto"}
-        if self.provider.name == "llamacpp":  # or the model may repeat its call until the limit
-            return {"tool_choice": "required", "parallel_tool_calls": False}
-        if self.provider.tool_choice == "required":
-            return {"tool_choice": "required"}
-        return {"tool_choice": {"type": "function", "function": {"name": TOOL}}}
+        return {"response_format": self.json_format()} if self.mechanism == "json" else {}
 
     def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
         if attachment is None:
@@ -182,7 +144,7 @@ class Chat(Wire):
             usage,
             text_at(document, "model") or None,
             text_at(document, "service_tier") or None,
-            _stated_cost(document) if self.provider.name == "openrouter" else None,
+            self.stated_cost(document),
         )
 
 
@@ -192,12 +154,3 @@ def _answer(message: Json) -> str:
         return arguments_text(at(calls[0], "function", "arguments"))
     parts = (text_at(p, "text") for p in objects_at(message, "content") if p.get("type") == "text")
     return text_at(message, "content") or "".join(parts) or text_at(message, "refusal")
-
-
-def _stated_cost(document: Json) -> float | None:
-    costs = [at(document, "usage", "cost")]
-    if at(document, "usage", "is_byok") is True:  # the upstream provider bills the user directly
-        costs.append(at(document, "usage", "cost_details", "upstream_inference_cost"))
-    amounts = [float(Decimal(cost)) for cost in costs if type(cost) in (int, Decimal)]
-    believable = len(amounts) == len(costs) and all(0 <= a <= _MOST_USD_PER_CALL for a in amounts)
-    return sum(amounts) if believable else None

@@ -1,4 +1,4 @@
-"""Gemini's generateContent format."""
+"""The generateContent format."""
 
 from __future__ import annotations
 
@@ -30,8 +30,16 @@ _FAULTS = {
 }
 
 
-class Gemini(Wire):
+class GenerateContent(Wire):
     turns_key = "contents"
+    own_path = r"/v1(beta)?(/models)?$"
+    models_path = "/v1beta/models?pageSize=1000"
+    models_cursor = "pageToken"
+
+    @staticmethod
+    def listed_models(document: Json) -> tuple[list[str], str]:
+        names = [text_at(m, "name").removeprefix("models/") for m in objects_at(document, "models")]
+        return names, text_at(document, "nextPageToken")
 
     def path(self) -> str:
         model = quote(self.api_name.removeprefix("models/"), safe="")

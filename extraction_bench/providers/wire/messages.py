@@ -1,13 +1,13 @@
-"""Anthropic's Messages format."""
+"""The Messages format."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from extraction_bench.providers.choices import LEAST_THINKING_BUDGET
 from extraction_bench.providers.exchange import Attachment, Finish, Reply, Usage
 from extraction_bench.providers.reading import arguments_text, at, objects_at, text_at, token_counts
+from extraction_bench.providers.settings import LEAST_THINKING_BUDGET
 from extraction_bench.providers.wire.base import (
     TOOL,
     TOOL_DESCRIPTION,
@@ -34,6 +34,15 @@ _THINKING_OFF = {"adaptive": "disabled", "between_tools": "between_tools"}
 
 
 class Messages(Wire):
+    own_path = r"/v1(/messages)?$"
+    models_path = "/v1/models?limit=1000"
+    models_cursor = "after_id"
+
+    @staticmethod
+    def listed_models(document: Json) -> tuple[list[str], str]:
+        names, _ = Wire.listed_models(document)
+        return names, text_at(document, "last_id") if document.get("has_more") else ""
+
     def path(self) -> str:
         return "/v1/messages"
 

@@ -1,4 +1,4 @@
-"""OpenAI's Responses format, used for what Chat refuses: a tool together with reasoning."""
+"""The Responses format, used for what Chat refuses: a tool together with reasoning."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ from extraction_bench.providers.exchange import (
     Reply,
     Usage,
 )
+from extraction_bench.providers.provider import Target
 from extraction_bench.providers.reading import arguments_text, at, nested_usage, objects_at, text_at
+from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.wire.base import (
     TOOL,
     TOOL_DESCRIPTION,
@@ -23,7 +25,7 @@ from extraction_bench.providers.wire.base import (
     data_uri,
     is_image,
 )
-from extraction_bench.providers.wire.chat import effort, openai_billing
+from extraction_bench.providers.wire.chat import effort
 
 _FINISHES = {
     "completed": Finish.FINISHED,
@@ -36,15 +38,19 @@ _FINISHES = {
 _LEAST_OUTPUT = 16
 
 
-def check_output_limit(name: str, limit: int) -> None:
-    if limit < _LEAST_OUTPUT:
-        raise RefusedCombinationError(
-            f"{name}: a tool with reasoning needs --max-output-tokens of {_LEAST_OUTPUT} or more."
-        )
-
-
 class Responses(Wire):
     turns_key = "input"
+
+    def __init__(self, target: Target, settings: Settings) -> None:
+        if settings.max_output_tokens < _LEAST_OUTPUT:
+            raise RefusedCombinationError(
+                f"{target.name}: a tool with reasoning needs --max-output-tokens of "
+                f"{_LEAST_OUTPUT} or more."
+            )
+        super().__init__(target, settings)
+
+    def billing_options(self) -> Json:
+        return {}
 
     def path(self) -> str:
         return "/responses"
@@ -53,7 +59,7 @@ class Responses(Wire):
         tool = {"type": "function", "name": TOOL}
         return {
             "model": self.api_name,
-            **openai_billing(self.entry),
+            **self.billing_options(),
             "instructions": system,
             "max_output_tokens": limit,
             "store": False,

@@ -1,0 +1,53 @@
+"""Azure OpenAI: the v1 API, or the dated one if OPENAI_API_VERSION names it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from extraction_bench.providers import schemas
+from extraction_bench.providers.provider import Address, Provider, Target
+from extraction_bench.providers.settings import Settings
+from extraction_bench.providers.vendors.openai import OpenAI, OpenAIResponses
+from extraction_bench.providers.wire.base import Wire
+from extraction_bench.providers.wire.chat import Chat
+
+
+class AzureChat(Chat):
+    limit_parameter = "max_completion_tokens"
+
+    def path(self) -> str:
+        if self.address.query:  # the dated API
+            return f"/deployments/{quote(self.api_name, safe='')}{super().path()}"
+        return super().path()
+
+
+class Azure(Provider):
+    name = "azure"
+    title = "Azure OpenAI"
+    base_variable = "AZURE_OPENAI_ENDPOINT"
+    key_variables = ("AZURE_OPENAI_API_KEY",)
+    key_header = "api-key"
+    has_imitators = False  # every deployment has a name and an address of its own
+    wire = AzureChat
+    strict_subset = schemas.StrictSubset(formats=frozenset(), limits=OpenAI.strict_subset.limits)
+    cache_write_factor = OpenAI.cache_write_factor
+    tier_factors = OpenAI.tier_factors
+
+    def address(self, url: str, host: str, environ: Mapping[str, str]) -> Address:
+        resource = re.sub(r"/openai(/v1)?$", "", url)
+        version = environ.get("OPENAI_API_VERSION", "").strip()
+        if version in ("", "v1") or url.endswith("/openai/v1"):
+            return Address(f"{resource}/openai/v1", host)
+        return Address(f"{resource}/openai", host, f"?api-version={quote(version)}")
+
+    def wire_for(self, target: Target, settings: Settings) -> Wire:
+        # A deployment's name does not show whether its model reasons by default.
+        reasons = settings.reasoning not in (None, "off")
+        if settings.mechanism == "tool" and reasons and not target.address.query:
+            return OpenAIResponses(target, settings)
+        return super().wire_for(target, settings)
+
+    def limit_tokens(self, kind: str, sent: float, output_limit: int, usual_output: int) -> float:
+        return sent + output_limit
