@@ -1,4 +1,4 @@
-"""Who may ask. A web page must not reach the server through its visitor's browser."""
+"""Checks a request's token, Host and Origin, so that no web page can use a visitor's browser."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from extraction_bench.errors import InputError
-from extraction_bench.server.messages import HttpError, Request
+from extraction_bench.net.server import HttpError, ServerRequest
 
 TOKEN_VARIABLE = "EXTRACTION_BENCH_TOKEN"
 
@@ -36,7 +36,7 @@ class Access:
                 "long random text, or give --token."
             )
 
-    def admit(self, request: Request) -> None:
+    def admit(self, request: ServerRequest) -> None:
         host = request.headers.get("host", "").lower()
         match = _HOST.fullmatch(host)
         if not match:
@@ -52,7 +52,7 @@ class Access:
     def _is_ours(self, name: str) -> bool:
         if _is_loopback(name) or name in map(str.lower, (self.bind, *self.host_names)):
             return True
-        # Another site can point its name at us, but cannot come under a bare address.
+        # DNS rebinding needs a host name, so a bare IP address is safe.
         return not _is_loopback(self.bind) and _address(name) is not None
 
 
@@ -68,7 +68,7 @@ def _is_loopback(name: str) -> bool:
     return name.lower() == "localhost" if address is None else address.is_loopback
 
 
-def _presented(request: Request) -> bytes:
+def _presented(request: ServerRequest) -> bytes:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":
         try:

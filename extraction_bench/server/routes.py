@@ -12,8 +12,9 @@ from extraction_bench import __version__
 from extraction_bench.errors import BenchError, InputError, OverBudgetError
 from extraction_bench.files import bundled
 from extraction_bench.gates.verdict import NoVerdictError
+from extraction_bench.net.server import HttpError, ServerRequest
 from extraction_bench.server.access import Access
-from extraction_bench.server.messages import JSON, HttpError, Reply, Request, json_reply
+from extraction_bench.server.replies import JSON, ServerReply, json_reply
 from extraction_bench.server.served_models import BusyError, NoAnswerError
 from extraction_bench.server.serving import NotOfferedError, Service
 from extraction_bench.validation import (
@@ -38,28 +39,28 @@ _STATUSES = (
 
 class _Route(NamedTuple):
     methods: Sequence[str]
-    answer: Callable[[Service, _Body], Reply]
+    answer: Callable[[Service, _Body], ServerReply]
     required: Sequence[str] = ()  # keys of the body
     optional: Sequence[str] = ()
 
 
-def _page(service: Service, body: _Body) -> Reply:
-    return Reply(200, service.page().encode("utf-8", "replace"), "text/html; charset=utf-8")
+def _page(service: Service, body: _Body) -> ServerReply:
+    return ServerReply(200, service.page().encode("utf-8", "replace"), "text/html; charset=utf-8")
 
 
-def _health(service: Service, body: _Body) -> Reply:
+def _health(service: Service, body: _Body) -> ServerReply:
     return json_reply(200, {"status": "ok", "version": __version__})
 
 
-def _fields(service: Service, body: _Body) -> Reply:
+def _fields(service: Service, body: _Body) -> ServerReply:
     return json_reply(200, service.describe())
 
 
-def _openapi(service: Service, body: _Body) -> Reply:
-    return Reply(200, bundled("extraction_bench.server", "openapi.json"))
+def _openapi(service: Service, body: _Body) -> ServerReply:
+    return ServerReply(200, bundled("extraction_bench.server", "openapi.json"))
 
 
-def _extract(service: Service, body: _Body) -> Reply:
+def _extract(service: Service, body: _Body) -> ServerReply:
     if ("text" in body) == ("document_id" in body):
         raise HttpError(400, "Give either 'text' or 'document_id'.")
     if "text" in body:
@@ -67,11 +68,11 @@ def _extract(service: Service, body: _Body) -> Reply:
     return json_reply(200, service.extract_document(body["extractor"], body["document_id"]))
 
 
-def _run(service: Service, body: _Body) -> Reply:
+def _run(service: Service, body: _Body) -> ServerReply:
     return json_reply(200, service.score(body["extractor"]))
 
 
-def _compare(service: Service, body: _Body) -> Reply:
+def _compare(service: Service, body: _Body) -> ServerReply:
     verdict = service.compare(body["baseline"], body["candidate"])
     return json_reply(200 if verdict.accepted else 409, verdict.to_json())
 
@@ -94,7 +95,7 @@ class Router:
     access: Access
     notify: Callable[[str], None]
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: ServerRequest) -> ServerReply:
         self.access.admit(request)
         route = ROUTES.get(request.path)
         if route is None:
@@ -110,7 +111,7 @@ class Router:
         except Exception as error:
             raise self._failure(request, error) from error
 
-    def _failure(self, request: Request, error: Exception) -> HttpError:
+    def _failure(self, request: ServerRequest, error: Exception) -> HttpError:
         for kind, status in _STATUSES:
             # A GET has no input, so what is wrong there is in the workspace.
             if isinstance(error, kind) and request.method in _POST:
@@ -120,7 +121,7 @@ class Router:
         return HttpError(500, "The server failed. Its terminal shows the cause.")
 
 
-def _body(request: Request, route: _Route) -> _Body:
+def _body(request: ServerRequest, route: _Route) -> _Body:
     # A browser sends this type to another origin only after a preflight, which we never allow.
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
         raise HttpError(415, f"Send the body with 'Content-Type: {JSON}'.")

@@ -5,15 +5,15 @@ import contextlib
 import select
 import threading
 import unittest
+from functools import partial
 
 from support import FolderTest
 from support.servers import Client, response_on
 
 from extraction_bench.errors import InputError
+from extraction_bench.net.server import HttpError, Listener, ServerLimits, ServerRequest
 from extraction_bench.server.access import Access
-from extraction_bench.server.connection import Limits
-from extraction_bench.server.listener import Listener
-from extraction_bench.server.messages import HttpError, Reply, Request
+from extraction_bench.server.replies import ServerReply, reply_once
 
 POST = b"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 
@@ -85,7 +85,7 @@ class CommandTest(FolderTest):
         self.assertIn("needs a token", refused.stderr)
 
     def test_a_port_in_use_is_explained(self):
-        with contextlib.closing(Listener("localhost", 0, Limits())) as taken:
+        with contextlib.closing(Listener("localhost", 0, ServerLimits())) as taken:
             refused = self.bench("serve", "--port", Client(taken.url).address[1], status=2)
         self.assertIn("--port 0", refused.stderr)
 
@@ -98,9 +98,9 @@ class AccessTest(unittest.TestCase):
             with self.subTest(arguments), self.assertRaisesRegex(InputError, "token"):
                 Access(*arguments)
 
-    def test_a_bare_address_is_a_host_only_beyond_loopback(self):
+    def test_an_ip_address_as_host_is_refused_on_a_loopback_server(self):
         headers = {"host": "192.0.2.7:8765", "authorization": "Bearer t"}
-        request = Request("GET", "/", headers, bytes)
+        request = ServerRequest("GET", "/", headers, bytes)
         Access("0.0.0.0", "t").admit(request)
         with self.assertRaisesRegex(HttpError, "Host"):
             Access("127.0.0.1", "t").admit(request)
@@ -108,14 +108,15 @@ class AccessTest(unittest.TestCase):
 
 class SlowClientTest(unittest.TestCase):
     def echo(self, **limits):
-        listener = Listener("127.0.0.1", 0, Limits(**limits))
-        thread = threading.Thread(target=listener.serve, args=[lambda r: Reply(200, r.read_body())])
+        listener = Listener("127.0.0.1", 0, ServerLimits(**limits))
+        echo = partial(reply_once, lambda request: ServerReply(200, request.read_body()))
+        thread = threading.Thread(target=listener.serve, args=[echo])
         thread.start()
         self.addCleanup(thread.join)
         self.addCleanup(listener.close)
         return Client(listener.url)
 
-    def test_dripping_does_not_put_the_deadline_off(self):
+    def test_a_slowly_sent_request_still_times_out(self):
         for start, limits in (
             (POST + b"A: ", {"head_s": 0.2}),
             (POST + b"Content-Length: 9999\r\n\r\n", {"request_s": 0.2}),
@@ -134,7 +135,7 @@ class SlowClientTest(unittest.TestCase):
             idle.close()
             self.assertEqual(response_on(waiting).json, 7)
 
-    def test_a_client_that_asks_first_is_told_to_go_on(self):
+    def test_expect_100_continue_is_answered(self):
         with self.echo().connect() as connection:
             connection.sendall(POST + b"Expect: 100-continue\r\nContent-Length: 1\r\n\r\n")
             self.assertEqual(connection.recv(100), b"HTTP/1.1 100 Continue\r\n\r\n")

@@ -16,15 +16,16 @@ import contextlib
 import json
 import os
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT
+from extraction_bench.net.server import Listener, ServerLimits
 from extraction_bench.server.access import TOKEN_VARIABLE, Access
-from extraction_bench.server.connection import Limits
-from extraction_bench.server.listener import Listener
+from extraction_bench.server.replies import reply_once
 
 if TYPE_CHECKING:
     from extraction_bench.server.serving import Service
@@ -51,13 +52,13 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     token = (os.environ.get(TOKEN_VARIABLE) or None) if args.token is None else args.token
     access = Access(args.host, token, args.allow_host)
     service = _service(args, console)
-    listener = Listener(args.host, args.port, Limits())
+    listener = Listener(args.host, args.port, ServerLimits())
     with contextlib.closing(listener), contextlib.closing(service):
         # On one line, so that a program can read it without waiting for the end.
         line = json.dumps({"format": FORMAT, "url": listener.url})
         print(line if console.as_json else listener.url, flush=True)
         console.notice(f"Extractors: {', '.join(service.extractors) or 'none'}. Ctrl-C stops.")
-        listener.serve(Router(service, access, console.notice))
+        listener.serve(partial(reply_once, Router(service, access, console.notice)))
     return status.DONE
 
 

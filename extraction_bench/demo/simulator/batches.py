@@ -18,7 +18,7 @@ from extraction_bench.demo.simulator.failures import describe
 from extraction_bench.demo.simulator.limits import rfc3339
 from extraction_bench.demo.simulator.listing import page
 from extraction_bench.demo.simulator.rules import RejectedError, require
-from extraction_bench.demo.simulator.wire import Request
+from extraction_bench.net.server import ServerRequest
 
 _ENDPOINTS = {"/v1/chat/completions": "chat", "/v1/responses": "responses"}
 _MAX_REQUESTS = {"openai": 50_000, "anthropic": 100_000}
@@ -70,7 +70,9 @@ class Batches:
             for batch in self.created:
                 self._end(batch)
 
-    def serve(self, provider: str, request: Request) -> tuple[Json | bytes, Drop | Hang | None]:
+    def serve(
+        self, provider: str, request: ServerRequest
+    ) -> tuple[Json | bytes, Drop | Hang | None]:
         """The body of the reply, and the fault that keeps it from the client."""
         route = _ROUTE.fullmatch(request.path)
         if not route:
@@ -89,7 +91,7 @@ class Batches:
                 raise RejectedError(fault.message, fault.kind)
             return self._view(self._create(provider, request)), fault
 
-    def _file(self, request: Request, name: str | None, verb: str | None) -> Json | bytes:
+    def _file(self, request: ServerRequest, name: str | None, verb: str | None) -> Json | bytes:
         if (request.method, name) == ("POST", None):
             form = _form(request)
             require(form["purpose"] == b"batch", "'purpose' must be 'batch'.")
@@ -101,8 +103,8 @@ class Batches:
             raise RejectedError(f"No such file: {name}.", "not_found")
         return self._files[name]
 
-    def _create(self, provider: str, request: Request) -> Batch:
-        body = exact_json.loads(request.body.decode())
+    def _create(self, provider: str, request: ServerRequest) -> Batch:
+        body = exact_json.loads(request.read_body().decode())
         name = f"{'msg' * (provider == 'anthropic')}batch_{len(self.created) + 1}"
         if provider == "anthropic":
             path, protocol, created = "/v1/messages", "messages", {}
@@ -187,9 +189,9 @@ def _problem(provider: str, requests: list[tuple[str, Json]]) -> str | None:
     return None
 
 
-def _form(request: Request) -> dict[str, bytes]:
+def _form(request: ServerRequest) -> dict[str, bytes]:
     boundary = request.headers["content-type"].split("boundary=")[1].strip('"')
-    *parts, end = (b"\r\n" + request.body).split(b"\r\n--" + boundary.encode())
+    *parts, end = (b"\r\n" + request.read_body()).split(b"\r\n--" + boundary.encode())
     require(end.startswith(b"--"), "The multipart body has no closing boundary.")
     form = {}
     for part in parts[1:]:

@@ -7,15 +7,15 @@ cannot share their misreadings.
 from __future__ import annotations
 
 import re
-import socket
 import ssl
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from urllib.parse import unquote
 
 from extraction_bench import exact_json
-from extraction_bench.demo.simulator import wire
 from extraction_bench.demo.simulator.actions import Action, Answer, Drip, Drop, Failure, Hang, Raw
 from extraction_bench.demo.simulator.batches import Batches
 from extraction_bench.demo.simulator.call import Call, Envelope, Json, Tokens
@@ -24,6 +24,13 @@ from extraction_bench.demo.simulator.failures import describe, sent_key
 from extraction_bench.demo.simulator.limits import Limits
 from extraction_bench.demo.simulator.listing import MODELS, model_list
 from extraction_bench.demo.simulator.rules import RejectedError, require
+from extraction_bench.net.server import (
+    ClientConnection,
+    HttpError,
+    Listener,
+    ServerLimits,
+    ServerRequest,
+)
 
 # Provider: the variable for its base, the base's path, and the variable for its key.
 _VARIABLES = {
@@ -53,6 +60,18 @@ _ROUTES = {
     r"\w+ /v1/messages/batches.*": ("anthropic", "batches"),
     r"\w+ /v1/(?:files|batches).*": ("openai", "batches"),
 }
+# Wide enough that only the script and `Limits` ever refuse a call.
+_DAY_S = 86400.0
+_SERVER_LIMITS = ServerLimits(
+    head_bytes=2**20,
+    body_bytes=2**32,
+    head_s=_DAY_S,
+    request_s=_DAY_S,
+    reply_s=_DAY_S,
+    connections=4096,
+    backlog=4096,
+    chunked=True,
+)
 
 
 class Simulator:
@@ -84,10 +103,11 @@ class Simulator:
         self.calls = self._engine.calls
         self.statuses: Counter[int] = Counter()  # 0 counts the calls that got no reply
         self.rejections: Counter[str] = Counter()  # why requests were found invalid
-        self._listener = wire.Listener(self._handle, ssl_context)
+        self._listener = Listener("127.0.0.1", 0, _SERVER_LIMITS, ssl_context)
         self.url = self._listener.url
         self.compatible_url = f"{self.url}/compatible/v1"  # Chat, with no key and few rules
         self.batches = Batches(self._engine, self.url, batch_polls)
+        threading.Thread(target=self._listener.serve, args=[self._serve], daemon=True).start()
 
     def __enter__(self) -> Simulator:
         return self
@@ -96,13 +116,13 @@ class Simulator:
         self.close()
 
     def close(self) -> None:
-        self._listener.stop()
+        self._listener.close(disconnect=True)
         if self._engine.script_errors:
             raise self._engine.script_errors[0]
 
     @property
     def connections(self) -> int:
-        return self._listener.connections
+        return self._listener.accepted
 
     @property
     def peak_concurrency(self) -> int:
@@ -128,7 +148,17 @@ class Simulator:
         """
         return self._engine.bill_usd(prices)
 
-    def _handle(self, request: wire.Request, connection: socket.socket) -> bool:
+    def _serve(self, connection: ClientConnection) -> None:
+        with suppress(HttpError):  # the client has left, or does not speak HTTP
+            while True:
+                request = connection.read_request()
+                request.read_body()  # even if it is refused, since the next request follows it
+                keep = self._handle(request._replace(path=unquote(request.path)), connection)
+                if not keep or request.headers.get("connection", "").lower() == "close":
+                    return
+
+    def _handle(self, request: ServerRequest, connection: ClientConnection) -> bool:
+        """Send the reply, and say whether to stay connected."""
         envelope = _route(request)
         try:
             self._authorise(envelope, request)
@@ -139,8 +169,8 @@ class Simulator:
             if envelope.protocol == "batches":
                 body, fault = self.batches.serve(envelope.provider, request)
                 return self._send(connection, Raw(200, _encoded(body)), fault)
-            sent = exact_json.loads(request.body.decode())
-            call = self._engine.read(envelope, sent, len(request.body))
+            sent = exact_json.loads(request.read_body().decode())
+            call = self._engine.read(envelope, sent, len(request.read_body()))
         except RejectedError as error:
             failure = error.failure
         except MALFORMED as error:
@@ -151,7 +181,7 @@ class Simulator:
             self.rejections[failure.message or failure.kind] += 1
         return self._send(connection, _failed(failure, envelope, {}))
 
-    def _authorise(self, envelope: Envelope, request: wire.Request) -> None:
+    def _authorise(self, envelope: Envelope, request: ServerRequest) -> None:
         provider, headers = envelope.provider, request.headers
         if not envelope.protocol:
             raise RejectedError(f"Unknown path: {request.method} {request.path}.", "not_found")
@@ -162,7 +192,7 @@ class Simulator:
         if provider == "azure" and envelope.model and "api-version" not in request.query:
             raise RejectedError("A deployment's path needs an api-version.", "not_found")
 
-    def _generate(self, envelope: Envelope, call: Call, connection: socket.socket) -> bool:
+    def _generate(self, envelope: Envelope, call: Call, connection: ClientConnection) -> bool:
         refusal, headers = self._limits.enter(call)
         if refusal:
             return self._send(connection, _failed(refusal, envelope, headers))
@@ -192,11 +222,11 @@ class Simulator:
             self._engine.script_errors.append(TypeError(f"{action!r} cannot answer a direct call"))
             return Raw(500)
         if action.delay_s:
-            self._listener.stopping.wait(action.delay_s)
+            self._listener.closed.wait(action.delay_s)
         return reply
 
     def _send(
-        self, connection: socket.socket, reply: Raw, fault: Drop | Hang | Drip | None = None
+        self, connection: ClientConnection, reply: Raw, fault: Drop | Hang | Drip | None = None
     ) -> bool:
         silent = isinstance(fault, Hang) or (isinstance(fault, Drop) and not fault.halfway)
         with self._lock:
@@ -205,23 +235,25 @@ class Simulator:
         if isinstance(fault, Drip):
             return self._drip(connection, body, fault)
         if isinstance(fault, Hang):
-            connection.recv(1)  # returns when the client leaves or the simulator stops
+            connection.socket.recv(1)  # returns when the client leaves or the simulator stops
         elif not silent:
-            whole = wire.message(reply.status, body, reply.headers)
-            connection.sendall(whole[: len(whole) - len(body) // 2] if fault else whole)
+            headers = {"content-type": "application/json", "content-length": str(len(body))}
+            headers.update((name.lower(), value) for name, value in reply.headers.items())
+            sent = body[: len(body) - len(body) // 2] if fault else body
+            connection.send(f"{reply.status} Simulated", headers, sent)
         return fault is None
 
-    def _drip(self, connection: socket.socket, body: bytes, drip: Drip) -> bool:
+    def _drip(self, connection: ClientConnection, body: bytes, drip: Drip) -> bool:
         chunked = {"content-type": "application/json", "transfer-encoding": "chunked"}
-        connection.sendall(wire.head(200, chunked))
+        connection.send("200 Simulated", chunked)
         until = time.monotonic() + drip.for_s
-        while time.monotonic() < until and not self._listener.stopping.wait(drip.every_s):
-            connection.sendall(wire.chunk(b"\n"))
-        connection.sendall(wire.chunk(body) + wire.chunk(b""))
+        while time.monotonic() < until and not self._listener.closed.wait(drip.every_s):
+            connection.socket.sendall(_chunk(b"\n"))
+        connection.socket.sendall(_chunk(body) + _chunk(b""))
         return True
 
 
-def _route(request: wire.Request) -> Envelope:
+def _route(request: ServerRequest) -> Envelope:
     line, headers = f"{request.method} {request.path}", request.headers
     if line == "GET /v1/models" and headers.keys() & {"anthropic-version", "x-api-key"}:
         return Envelope("anthropic", "models", request.path, headers)
@@ -232,6 +264,10 @@ def _route(request: wire.Request) -> Envelope:
             model = match[1] if match.lastindex else None
             return Envelope(provider, protocol, request.path, headers, model)
     return Envelope("openai", "", request.path, headers)
+
+
+def _chunk(data: bytes) -> bytes:
+    return b"%x\r\n%s\r\n" % (len(data), data)
 
 
 def _encoded(body: Json | bytes) -> bytes:
