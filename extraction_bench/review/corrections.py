@@ -88,7 +88,7 @@ def read_corrections(path: Path, task: Task) -> Corrections:
             "Leave the flag out; `bench.py label` drafts labels for a task that has none."
         )
     rows = read_sheet(path, COLUMNS, REQUIRED)
-    reader = _Reader(task, rows)
+    reader = _CorrectionReader(task, rows)
     for row in rows:
         try:
             reader.read(row)
@@ -117,7 +117,7 @@ class _Decision(NamedTuple):
     row: SheetRow
 
 
-class _Reader:
+class _CorrectionReader:
     def __init__(self, task: Task, rows: Sequence[SheetRow]) -> None:
         self._task = task
         self._ids = IdReader([*task.labels, *task.left_out], [row.text("id") for row in rows])

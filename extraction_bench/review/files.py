@@ -2,38 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import heapq
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from extraction_bench import markdown
+from extraction_bench.fields.evidence import Grounding
 from extraction_bench.markdown import code, escape
 from extraction_bench.review.categories import CATEGORIES
 from extraction_bench.review.corrections import COLUMNS, NO_LABEL, offer
-from extraction_bench.review.mismatches import ANSWER, LABEL, PASSAGES_PER_VALUE, Passage
-from extraction_bench.review.run_errors import run_errors
+from extraction_bench.review.mismatches import (
+    ANSWER,
+    LABEL,
+    PASSAGES_PER_VALUE,
+    Passage,
+    mismatches,
+)
 from extraction_bench.review.shared_errors import WITH_PASSAGES, ModelErrors, Review, SharedError
-from extraction_bench.review.sheets import Written, sheet_name, split_name, write_sheet
-from extraction_bench.review.wording import passage_cell, scope, shown
-from extraction_bench.scoring.scoreboard import Scoreboard
+from extraction_bench.review.sheets import (
+    WrittenSheet,
+    clipped,
+    passage_cell,
+    sheet_name,
+    split_name,
+    write_sheet,
+)
+from extraction_bench.scoring.scoreboard import MISSING, Scoreboard, ScoredRun
+from extraction_bench.scoring.tally import pooled
 from extraction_bench.tasks.task import Task
-from extraction_bench.text import score
+from extraction_bench.text import percent, plural, score
 
 _DEFINITION = (
     "A shared error is a cell where more than half of the models agree with each other and not "
     "with the label. Either side may be right."
 )
 _SIDES = {LABEL: "the label", ANSWER: "the answer"}
+_WORST_SHOWN = 200
+_UNASKED_SHOWN = 200
+
+_Rows = Iterator[Sequence[str]]
 
 
 def review_files(board: Scoreboard, review: Review) -> dict[str, str]:
     """The text of each file, by its path inside the workspace."""
-    files = {f"errors/{run.name}.md": run_errors(board, run) for run in board.runs}
+    files = {f"errors/{run.name}.md": _run_errors(board, run) for run in board.runs}
     files[_shared_path(board.task)] = _shared_list(board.task, review)
     files["error-review.md"] = markdown.document(_review(board, review))
     return files
 
 
-def write_corrections_sheet(folder: Path, board: Scoreboard, review: Review) -> Written | None:
+def write_corrections_sheet(folder: Path, board: Scoreboard, review: Review) -> WrittenSheet | None:
     """Write or extend the sheet. None if the task has no labels that one could correct."""
     task = board.task
     if not _correctable(task):
@@ -83,8 +101,8 @@ def _shared_list(task: Task, review: Review) -> str:
         [
             escape(error.doc_id),
             escape(error.field),
-            shown(error.label),
-            shown(error.answer),
+            _value(error.label),
+            _value(error.answer),
             f"{error.votes} of {error.voters}",
             error.category,
         ]
@@ -93,12 +111,12 @@ def _shared_list(task: Task, review: Review) -> str:
     header = ["document", "field", "label", "models' answer", "votes", "category"]
     listed = markdown.table(header, rows, left=(0, 1, 2, 3, 5)) if rows else ""
     summary = review.obstacle or f"{_DEFINITION} Found: {len(rows):,}."
-    return markdown.document(["# Shared errors", scope(task), summary, _voters(review), listed])
+    return markdown.document(["# Shared errors", _scope(task), summary, _voters(review), listed])
 
 
 def _review(board: Scoreboard, review: Review) -> Iterator[str]:
     task, errors = board.task, review.shared_errors
-    yield from ("# Error review", scope(task))
+    yield from ("# Error review", _scope(task))
     if review.obstacle:
         yield review.obstacle
         yield _voters(review)
@@ -139,7 +157,7 @@ def _shares(review: Review) -> Iterator[str]:
             _model_name(model),
             f"{model.errors:,}",
             f"{model.shared:,}",
-            "-" if model.share is None else f"{model.share:.0%}",
+            percent(model.share, 0),
             f"{model.own:,}",
         ]
         for model in review.models
@@ -164,8 +182,8 @@ def _cases(task: Task, review: Review) -> Iterator[str]:
 
 
 def _case(error: SharedError) -> Iterator[str]:
-    yield f"Label: {shown(error.label)}"
-    yield f"Models' answer: {shown(error.answer)}"
+    yield f"Label: {_value(error.label)}"
+    yield f"Models' answer: {_value(error.answer)}"
     yield f"Votes: {error.votes} of {error.voters} ({escape(', '.join(error.models))})"
     for passage in error.passages:
         yield f"Passage for {_SIDES[passage.side]}: {_marked(passage)}"
@@ -176,3 +194,133 @@ def _case(error: SharedError) -> Iterator[str]:
 def _marked(passage: Passage) -> str:
     before, text, after = (" ".join(part.split()) for part in passage[-3:])
     return f"... {escape(before)} **{escape(text)}** {escape(after)} ..."
+
+
+def _run_errors(board: Scoreboard, run: ScoredRun) -> str:
+    """errors/<run>.md: everything that went wrong in one run."""
+    task = board.task
+    by_cell = not task.references and any(tally.cells for tally in run.tallies)
+    sections = [
+        *(_mismatches(board, run) if by_cell else _worst_documents(board, run)),
+        *_section("Dropped fields", ["document", "field", "reason"], _dropped(board, run)),
+        *_section(
+            "Unusable documents", ["document", "reason"], _with_status(board, run, "unusable")
+        ),
+        *_unfinished(board, run),
+        *_section(
+            "Ungrounded values",
+            ["document", "field", "value", "status", "quote"],
+            _ungrounded(board, run),
+        ),
+        *_section(
+            "Failed checks",
+            ["document", "check", "left", "right", "difference"],
+            _failed_checks(board, run),
+        ),
+    ]
+    marks = {
+        "This model is simulated: its answers say nothing about a real one.": run.simulated,
+        "This run is a control, which is given the labels.": run.control,
+        "This run is of an earlier prompt, field list or program.": run.earlier,
+        "The task has no labels, so no answer is right or wrong.": not task.labels,
+    }
+    opening = " ".join([_scope(task), *(text for text, applies in marks.items() if applies)])
+    title = f"# Errors of {escape(run.name)}"
+    return markdown.document([title, opening, *(sections or ["There is nothing to list."])])
+
+
+def _section(title: str, header: Sequence[str], rows: _Rows, words: str = "") -> list[str]:
+    listed = list(rows)
+    if not listed:
+        return []
+    table = markdown.table(header, listed, left=range(len(header)))
+    return [f"## {title} ({len(listed):,})", words, table]
+
+
+def _mismatches(board: Scoreboard, run: ScoredRun) -> list[str]:
+    rows = (
+        (escape(found.doc_id), escape(found.path), found.kind, *map(_value, found[5:7]))
+        for found in mismatches(board, run)
+    )
+    return _section("Mismatches", ["document", "field", "kind", "label", "answer"], rows)
+
+
+def _worst_documents(board: Scoreboard, run: ScoredRun) -> list[str]:
+    metric = board.scorer.headline
+    scores = [
+        (value, position)
+        for position, tally in enumerate(run.tallies)
+        if metric in tally.ratios and run.states[position].finished
+        if (value := pooled([tally.ratios[metric]])) < 1
+    ]
+    rows = (
+        (escape(board.task.documents[at].id), score(value), escape(clipped(run.tallies[at].note)))
+        for value, at in heapq.nsmallest(_WORST_SHOWN, scores)
+    )
+    words = f"Documents that score below 1: {len(scores):,}. The worst come first."
+    return _section("Worst documents", ["document", escape(metric), "why"], rows, words)
+
+
+def _dropped(board: Scoreboard, run: ScoredRun) -> _Rows:
+    for document, state in zip(board.task.documents, run.states):
+        if state.finished and state.status != "unusable":
+            for name, reason in state.dropped.items():
+                yield escape(document.id), escape(name), _value(reason)
+
+
+def _with_status(board: Scoreboard, run: ScoredRun, status: str) -> _Rows:
+    for document, state in zip(board.task.documents, run.states):
+        if state.status == status:
+            reasons = dict.fromkeys(filter(None, [state.error, *state.dropped.values()]))
+            yield escape(document.id), _value("; ".join(reasons))
+
+
+def _unfinished(board: Scoreboard, run: ScoredRun) -> list[str]:
+    if run.complete:
+        return []
+    unasked = run.statuses[MISSING]
+    rows = [*_with_status(board, run, "failed")]
+    rows += [row for row, _ in zip(_with_status(board, run, MISSING), range(_UNASKED_SHOWN))]
+    words = "They score as empty until the run is finished: run the same command again."
+    if unasked > _UNASKED_SHOWN:
+        words += f" Of the {unasked:,} not asked yet, the first {_UNASKED_SHOWN} are listed."
+    return [
+        f"## Unfinished documents ({len(run.states) - run.done:,})",
+        words,
+        markdown.table(["document", "reason"], rows, left=(0, 1)),
+    ]
+
+
+def _ungrounded(board: Scoreboard, run: ScoredRun) -> _Rows:
+    for document, tally in zip(board.task.documents, run.tallies):
+        for name, cell in tally.cells.items():
+            leaves = board.task.fields[name].leaves(cell.answer)
+            for citation, (path, leaf, claim) in zip(cell.citations, leaves):
+                if citation.status is not Grounding.GROUNDED:
+                    value, quote = leaf.show_value(claim.value), claim.quote or citation.text or ""
+                    status = citation.status.value
+                    yield escape(document.id), escape(path), _value(value), status, _value(quote)
+
+
+def _failed_checks(board: Scoreboard, run: ScoredRun) -> _Rows:
+    for document, tally in zip(board.task.documents, run.tallies):
+        for check in tally.checks:
+            if check.holds is False:
+                figures = (f"{part:f}" for part in (check.left, check.right, check.difference))
+                yield escape(document.id), escape(check.check), *map(_value, figures)
+
+
+def _value(value: str) -> str:
+    """A value in Markdown."""
+    return escape(clipped(value)) or "*(empty)*"
+
+
+def _scope(task: Task) -> str:
+    """A Markdown paragraph that says which documents and labels a file is about."""
+    size = plural(len(task.documents), "document")
+    if not task.whole:
+        size += f" of {task.split_size:,} ({task.selection})"
+    text = f"{task.name}, {task.split}: {size}."
+    if task.drafted_by:
+        text += f" The labels began as the answers of {', '.join(task.drafted_by)}."
+    return escape(text)

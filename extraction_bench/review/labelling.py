@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from extraction_bench.errors import InputError
 from extraction_bench.formats import limits
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.review.label_sheet import WITH_PASSAGES, draft_rows
-from extraction_bench.review.sheets import sheet_name, write_sheet
-from extraction_bench.review.votes import voters
-from extraction_bench.scoring.scoreboard import score_workspace
-from extraction_bench.tasks.labels.label_sheet import SHEET_COLUMNS
+from extraction_bench.review.mismatches import passages, text_of
+from extraction_bench.review.sheets import clipped, passage_cell, sheet_name, write_sheet
+from extraction_bench.review.votes import CellVotes, cell_votes, voters
+from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace
+from extraction_bench.tasks.labels.label_sheet import NAME_SEPARATOR, SHEET_COLUMNS
 from extraction_bench.tasks.labels.resaved import at_risk
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
@@ -25,6 +25,9 @@ _TO_ASK_ABOUT_ALL = (
     " While the sheet is the task's labels, models are asked about checked documents only. Take "
     'the "labels" line out of the task file, run `all` and `label`, and put it back.'
 )
+DISPUTED, ONE_MODEL, AGREED = STATUSES = ("disputed", "one model", "agreed")
+WITH_PASSAGES = 5000  # the sheet's first rows
+_LONGEST_ANSWER = 3000  # a spreadsheet's cell holds about ten of these
 
 
 class LabelDraft(NamedTuple):
@@ -42,6 +45,23 @@ class LabelDraft(NamedTuple):
             "cells": {status.replace(" ", "_"): count for status, count in self.cells.items()},
             "task_line": self.line,
         }
+
+    def to_text(self, report_command: str) -> str:
+        counts = ", ".join(f"{count:,} {name}" for name, count in self.cells.items() if count)
+        summary = f"{self.path} is model-labelled by {', '.join(self.models)}. Cells: {counts}."
+        if self.task_file is None:
+            return summary
+        steps = [
+            "Fill in or correct each `value`, and write yes under `checked`. "
+            "Only checked rows count."
+        ]
+        if self.line:
+            steps.append(
+                f"Put this line first in {self.task_file}, and delete any other `labels` entry:\n"
+                f"     {self.line}"
+            )
+        steps.append(f"Score the recorded answers, at no cost:\n     {report_command}")
+        return "\n".join([summary, "", *(f"{n}. {step}" for n, step in enumerate(steps, 1))])
 
 
 def draft_labels(opened: OpenTask) -> LabelDraft:
@@ -61,7 +81,7 @@ def draft_labels(opened: OpenTask) -> LabelDraft:
         elif task.labels and line:
             notices.append(f"{task.name} has labels already. The sheet would take their place.")
     board = score_workspace(task, opened.suite.scorer, opened.workspace)
-    rows, cells = draft_rows(board)
+    rows, cells = _rows(board)
     if not rows:
         raise InputError(
             f"No model has answered {task.name}'s documents in {opened.workspace.folder} yet, and "
@@ -105,3 +125,51 @@ def _line(spec: Mapping[str, Any], task_file: Path, sheet: Path, task: Task) -> 
         entries["documents"] = current  # they are inside the present labels file
     entries["labels"] = {**labels, task.split: name} if isinstance(labels, dict) else name
     return json.dumps(entries, ensure_ascii=False)[1:-1] + ","
+
+
+def _rows(board: Scoreboard) -> tuple[list[dict[str, str]], dict[str, int]]:
+    """The sheet's rows, disputed cells first, and their number by status."""
+    groups: dict[str, list[dict[str, str]]] = {status: [] for status in STATUSES}
+    first: dict[str, list[tuple[dict[str, str], CellVotes]]] = {status: [] for status in STATUSES}
+    for cell in cell_votes(board):
+        if cell.requested:
+            status = _status(cell)
+            groups[status].append(row := _row(cell, status))
+            if len(first[status]) < WITH_PASSAGES:
+                first[status].append((row, cell))
+    leading = [entry for status in STATUSES for entry in first[status]][:WITH_PASSAGES]
+    document_id, text = None, ""
+    for row, cell in sorted(leading, key=lambda entry: entry[1].document.id):
+        if cell.document.id != document_id:
+            document_id, text = cell.document.id, text_of(cell.document)
+        answers = [cell.answer_of(group) for group in cell.groups]
+        row["passage"] = passage_cell(
+            found for answer in answers for found in passages(cell.field, (), answer, text)
+        )
+    rows = [row for status in STATUSES for row in groups[status]]
+    return rows, {status: len(groups[status]) for status in STATUSES}
+
+
+def _status(cell: CellVotes) -> str:
+    if not cell.unanimous:
+        return DISPUTED
+    return AGREED if len(cell.votes) > 1 else ONE_MODEL
+
+
+def _row(cell: CellVotes, status: str) -> dict[str, str]:
+    values = [cell.field.show(cell.answer_of(group)) for group in cell.groups]
+    answers = [
+        f"{', '.join(group)}: {clipped(value, _LONGEST_ANSWER) or '(empty)'}"
+        for group, value in zip(cell.groups, values)
+    ]
+    if silent := [m for m in cell.votes if not any(m in group for group in cell.groups)]:
+        answers.append(f"{', '.join(silent)}: (no usable answer)")
+    return {
+        "id": cell.document.id,
+        "field": cell.field.name,
+        # Left empty, or people would accept the majority's answer without checking it.
+        "value": "" if status == DISPUTED else values[0],
+        "status": f"model-labelled, {status}",
+        "answers": "\n".join(answers),
+        "drafted_by": NAME_SEPARATOR.join(cell.votes),
+    }

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from extraction_bench.fields.field import Claims
-from extraction_bench.review.agreement import Agreement, AgreementCounter
 from extraction_bench.review.categories import CATEGORIES, category
 from extraction_bench.review.mismatches import Passage, passages, text_of
-from extraction_bench.review.votes import Ballot, ballots, voters
+from extraction_bench.review.votes import Agreement, AgreementCounter, CellVotes, cell_votes, voters
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard
 from extraction_bench.scoring.tally import Counts, pooled
@@ -94,26 +93,24 @@ def review(board: Scoreboard) -> Review:
     shared: Counter[str] = Counter()
     most_votes = 0
     read = ("", "")  # the last document that was read, and its text
-    for ballot in ballots(board):
-        agreement.add(ballot)
-        most_votes = max(most_votes, len(ballot.votes))
+    for cell in cell_votes(board):
+        agreement.add(cell)
+        most_votes = max(most_votes, len(cell.votes))
         if not task.labels:
             continue
         erring = {
-            model: counts.errors
-            for model, (_, counts, _) in ballot.votes.items()
-            if not counts.exact
+            model: counts.errors for model, (_, counts, _) in cell.votes.items() if not counts.exact
         }
         if not erring:
             continue
         wrong.update(erring)
-        majority = [model for camp in ballot.camps[:1] for model in camp if model in erring]
-        if FEWEST_MODELS <= len(ballot.votes) < 2 * len(majority):
+        majority = [model for group in cell.groups[:1] for model in group if model in erring]
+        if FEWEST_MODELS <= len(cell.votes) < 2 * len(majority):
             shared.update(erring)
             # A label that a suite's own scorer judges, such as a program, is no value to look for.
-            if read[0] != ballot.document.id and not task.references:
-                read = ballot.document.id, text_of(ballot.document)
-            found.append(_shared(task, ballot, majority, read[1], len(found) < WITH_PASSAGES))
+            if read[0] != cell.document.id and not task.references:
+                read = cell.document.id, text_of(cell.document)
+            found.append(_shared(task, cell, majority, read[1], len(found) < WITH_PASSAGES))
     models = [
         ModelErrors(name, any(run.simulated for run in runs), wrong[name], shared[name])
         for name, runs in voters(board).items()
@@ -124,21 +121,21 @@ def review(board: Scoreboard) -> Review:
 
 
 def _shared(
-    task: Task, ballot: Ballot, models: Sequence[str], text: str, with_passages: bool
+    task: Task, cell: CellVotes, models: Sequence[str], text: str, with_passages: bool
 ) -> SharedError:
-    field, answer = ballot.field, ballot.answer_of(models)
-    label = task.labels[ballot.document.id].get(field.name, ())
+    field, answer = cell.field, cell.answer_of(models)
+    label = task.labels[cell.document.id].get(field.name, ())
     return SharedError(
-        ballot.document.id,
+        cell.document.id,
         field.name,
-        category(field, label, answer, ballot.requested, text),
+        category(field, label, answer, cell.requested, text),
         field.show(label),
         field.show(answer),
         models,
-        len(ballot.votes),
+        len(cell.votes),
         passages(field, label, answer, text) if with_passages else (),
         answer,
-        ballot.votes[models[0]].counts,
+        cell.votes[models[0]].counts,
     )
 
 

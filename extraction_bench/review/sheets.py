@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import hashlib
 import io
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -15,13 +15,17 @@ from extraction_bench.files import safe_name, write_file
 from extraction_bench.formats.spreadsheet import csv_text, escape_cell
 from extraction_bench.formats.tables import folded
 from extraction_bench.review.corrections import read_sheet
+from extraction_bench.review.mismatches import Passage
 from extraction_bench.tasks.labels.resaved import IdReader
 from extraction_bench.tasks.task import Task
 
 Row = Mapping[str, str]  # by column; a row is known by its `id` and `field`
 
+_LONGEST_VALUE = 400
+_LONGEST_PASSAGE_CELL = 2000
 
-class Written(NamedTuple):
+
+class WrittenSheet(NamedTuple):
     path: Path
     notices: Sequence[str]
 
@@ -38,7 +42,7 @@ def sheet_name(stem: str, task: Task) -> str:
 
 def write_sheet(
     path: Path, columns: Sequence[str], rows: Sequence[Row], task: Task, replace: bool = True
-) -> Written:
+) -> WrittenSheet:
     """Replace, if allowed, a sheet that nobody has edited. Any other gains the rows that it lacks.
 
     Where rows cannot be added safely, they go to another file beside it.
@@ -61,7 +65,7 @@ def write_sheet(
             break
     if target != path and rows:
         notices.append(f"New rows are in {target}. Copy those that you want into {path.name}.")
-    return Written(path, notices)
+    return WrittenSheet(path, notices)
 
 
 def _names(path: Path) -> Iterator[Path]:
@@ -70,7 +74,7 @@ def _names(path: Path) -> Iterator[Path]:
     yield from (path.with_name(f"{path.stem}.new{number}.csv") for number in count(2))
 
 
-def _receipt(path: Path) -> Path:
+def _digest_file(path: Path) -> Path:
     """Holds the digest of the sheet as we wrote it. Without it, the sheet counts as edited."""
     return path.parent / ".locks" / f"{path.name}.sha256"
 
@@ -81,17 +85,17 @@ def _digest(data: bytes) -> bytes:
 
 def _untouched(path: Path) -> bool:
     try:
-        return _receipt(path).read_bytes() == _digest(path.read_bytes())
+        return _digest_file(path).read_bytes() == _digest(path.read_bytes())
     except OSError:
         return False
 
 
 def _replace(path: Path, columns: Sequence[str], rows: Sequence[Row]) -> None:
     data = _encoded(csv_text(columns, ([row.get(name) for name in columns] for row in rows)))
-    # On Windows a file that is open in a spreadsheet cannot be replaced, even by its like.
+    # On Windows a file that is open in a spreadsheet cannot be replaced, even by the same bytes.
     if not path.exists() or path.read_bytes() != data:
         write_file(path, data)
-        write_file(_receipt(path), _digest(data))
+        write_file(_digest_file(path), _digest(data))
 
 
 def _lacking(path: Path, columns: Collection[str], rows: Sequence[Row], task: Task) -> list[Row]:
@@ -127,3 +131,18 @@ def _append(path: Path, rows: Sequence[Row]) -> bool:
 
 def _encoded(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
+
+
+def clipped(text: str, longest: int = _LONGEST_VALUE) -> str:
+    if len(text) <= longest:
+        return text
+    return f"{text[:longest]}... ({len(text) - longest:,} more characters)"
+
+
+def passage_cell(passages: Iterable[Passage]) -> str:
+    """The first passage of each value, for a spreadsheet."""
+    first: dict[str, str] = {}
+    for passage in passages:
+        first.setdefault(passage.value, passage.excerpt)
+    cell = "\n".join(f"... {excerpt} ..." for excerpt in dict.fromkeys(first.values()))
+    return clipped(cell, _LONGEST_PASSAGE_CELL)

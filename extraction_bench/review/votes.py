@@ -1,10 +1,14 @@
-"""What the models say about each cell. A model has one vote, however many runs it has."""
+"""What the models say about each cell, and how often they agree, which needs no labels.
+
+A model has one vote, however many runs it has.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
@@ -12,19 +16,19 @@ from extraction_bench.scoring.tally import Cell
 from extraction_bench.tasks.document import Document
 
 
-class Ballot(NamedTuple):
+class CellVotes(NamedTuple):
     """One cell, and the votes of the models that have finished its document."""
 
     document: Document
     field: Field
     requested: bool
     votes: Mapping[str, Cell]  # by model
-    # Models that agree, the largest camp first. A dropped answer says nothing, so is in none.
-    camps: Sequence[Sequence[str]]
+    # Models that agree, the largest group first. A dropped answer says nothing, so is in none.
+    groups: Sequence[Sequence[str]]
 
     @property
     def unanimous(self) -> bool:
-        return bool(self.camps) and len(self.camps[0]) == len(self.votes)
+        return bool(self.groups) and len(self.groups[0]) == len(self.votes)
 
     def answer_of(self, models: Sequence[str]) -> Claims:
         """The answer of models that agree, in the spelling that most of them use."""
@@ -42,7 +46,7 @@ def voters(board: Scoreboard) -> dict[str, list[ScoredRun]]:
     return found
 
 
-def ballots(board: Scoreboard) -> Iterator[Ballot]:
+def cell_votes(board: Scoreboard) -> Iterator[CellVotes]:
     """Every cell on which a model votes, in the task's order."""
     models = voters(board)
     for position, document in enumerate(board.task.documents):
@@ -61,9 +65,9 @@ def ballots(board: Scoreboard) -> Iterator[Ballot]:
                 if given:
                     usable.append(model)
             if votes:
-                places = _camps(field, [votes[model].answer for model in usable])
-                camps = [[usable[place] for place in camp] for camp in places]
-                yield Ballot(document, field, requested, votes, camps)
+                places = _groups(field, [votes[model].answer for model in usable])
+                groups = [[usable[place] for place in group] for group in places]
+                yield CellVotes(document, field, requested, votes, groups)
 
 
 def _results(run: ScoredRun, position: int) -> tuple[Mapping[str, Cell], Mapping[str, str]]:
@@ -73,20 +77,20 @@ def _results(run: ScoredRun, position: int) -> tuple[Mapping[str, Cell], Mapping
 def _commonest(field: Field, cells: Sequence[Cell]) -> Cell:
     if len(cells) == 1:
         return cells[0]
-    return cells[_camps(field, [cell.answer for cell in cells])[0][0]]
+    return cells[_groups(field, [cell.answer for cell in cells])[0][0]]
 
 
-def _camps(field: Field, answers: Sequence[Claims]) -> list[list[int]]:
-    """The positions of answers that agree. Of two camps of one size, the earlier comes first."""
-    camps: list[list[int]] = []
+def _groups(field: Field, answers: Sequence[Claims]) -> list[list[int]]:
+    """The positions of answers that agree. Of two groups of one size, the earlier comes first."""
+    groups: list[list[int]] = []
     for place, answer in enumerate(answers):
-        for camp in camps:
-            if answer == answers[camp[0]] or _agree(field, answer, answers[camp[0]]):
-                camp.append(place)
+        for group in groups:
+            if answer == answers[group[0]] or _agree(field, answer, answers[group[0]]):
+                group.append(place)
                 break
         else:
-            camps.append([place])
-    return sorted(camps, key=len, reverse=True)
+            groups.append([place])
+    return sorted(groups, key=len, reverse=True)
 
 
 def _agree(field: Field, a: Claims, b: Claims) -> bool:
@@ -94,3 +98,62 @@ def _agree(field: Field, a: Claims, b: Claims) -> bool:
         return False
     # A key leaves out the currency.
     return field.keys_decide([*a, *b]) or all(pair.same for pair in field.pair(a, b))
+
+
+class Share(NamedTuple):
+    agreed: int
+    cells: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.agreed / self.cells if self.cells else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"agreed": self.agreed, "cells": self.cells, "rate": self.rate}
+
+
+class Agreement(NamedTuple):
+    """Over requested cells on which at least two models vote. Two empty answers agree."""
+
+    overall: Share  # cells on which all their voters agree
+    fields: Mapping[str, Share]  # the same, by field
+    pairs: Mapping[tuple[str, str], Share]  # each pair once, in name order
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.overall.to_json(),
+            "fields": {name: share.to_json() for name, share in self.fields.items()},
+            "pairs": [{"models": list(pair), **s.to_json()} for pair, s in self.pairs.items()],
+        }
+
+
+class AgreementCounter:
+    """Counts each way of splitting once, since most cells split in one of a few ways."""
+
+    def __init__(self) -> None:
+        self._splits: Counter[tuple[str, tuple[str, ...], tuple[tuple[str, ...], ...]]] = Counter()
+
+    def add(self, cell: CellVotes) -> None:
+        if cell.requested and len(cell.votes) > 1:
+            groups = tuple(map(tuple, cell.groups))
+            self._splits[cell.field.name, tuple(cell.votes), groups] += 1
+
+    def result(self) -> Agreement | None:
+        """None if no two models have finished the same document."""
+        cells: Counter[str] = Counter()
+        unanimous: Counter[str] = Counter()
+        compared: Counter[tuple[str, str]] = Counter()
+        agreed: Counter[tuple[str, str]] = Counter()
+        for (name, models, groups), count in self._splits.items():
+            cells[name] += count
+            unanimous[name] += count * (groups == (models,))
+            compared.update(dict.fromkeys(combinations(models, 2), count))
+            for group in groups:
+                agreed.update(dict.fromkeys(combinations(group, 2), count))
+        if not cells:
+            return None
+        return Agreement(
+            Share(sum(unanimous.values()), sum(cells.values())),
+            {name: Share(unanimous[name], cells[name]) for name in cells},
+            {pair: Share(agreed[pair], compared[pair]) for pair in sorted(compared)},
+        )

@@ -14,7 +14,7 @@ import subprocess
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.review.labelling import LabelDraft, draft_labels
+from extraction_bench.review.labelling import draft_labels
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -25,25 +25,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     draft = draft_labels(flags.opened_task(args, console))
     for notice in draft.notices:
         console.notice(notice)
-    console.result(_text(draft, args), draft.to_json())
+    console.result(draft.to_text(_report_command(args)), draft.to_json())
     return status.DONE
-
-
-def _text(draft: LabelDraft, args: argparse.Namespace) -> str:
-    counts = ", ".join(f"{count:,} {name}" for name, count in draft.cells.items() if count)
-    summary = f"{draft.path} is model-labelled by {', '.join(draft.models)}. Cells: {counts}."
-    if draft.task_file is None:
-        return summary
-    steps = [
-        "Fill in or correct each `value`, and write yes under `checked`. Only checked rows count."
-    ]
-    if draft.line:
-        steps.append(
-            f"Put this line first in {draft.task_file}, and delete any other `labels` entry:\n"
-            f"     {draft.line}"
-        )
-    steps.append(f"Score the recorded answers, at no cost:\n     {_report_command(args)}")
-    return "\n".join([summary, "", *(f"{n}. {step}" for n, step in enumerate(steps, 1))])
 
 
 def _report_command(args: argparse.Namespace) -> str:
