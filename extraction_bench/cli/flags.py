@@ -6,7 +6,7 @@ import argparse
 import dataclasses
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError
@@ -68,12 +68,16 @@ def add_task_flags(parser: argparse.ArgumentParser) -> None:
     add("--split", help="one of the task's splits (default: its first)")
     add("--limit", type=int, metavar="N", help="only the first N documents")
     add("--only", type=names, default=(), metavar="ID,..", help="only these documents")
-    add("--shard", type=_shard, metavar="I/N", help="only part I of N, with I from 1")
+    add("--shard", type=_shard, metavar="I/N", help="only part I of N, such as 1/4")
     add("--out", type=path, metavar="DIR", help="the workspace, where runs and reports go")
-    add("--prices", type=path, metavar="FILE", help="a price file laid over the bundled one")
-    add("--data", type=path, metavar="FILE", help="a local copy in place of the pinned file")
-    add("--text-column", metavar="NAME", help="kleister-nda: best, djvu, tesseract or textract")
-    add("--markdown", action="store_true", help="wcxb: score only the output's visible text")
+    add("--prices", type=path, metavar="FILE", help="your prices, added to the bundled ones")
+    add("--data", type=path, metavar="FILE", help="a local copy of a built-in task's data")
+    command = parser.prog.split()[-1]
+    for suite in registry.NAMES:
+        for name, declared in registry.flags_of(suite).items():
+            keywords = {**declared, "help": f"{suite}: {declared['help']}"}
+            if keywords.pop("command", command) == command:
+                add(_flag(name), **keywords)
 
 
 def add_model_flags(
@@ -86,27 +90,29 @@ def add_model_flags(
         default=max_usd,
         metavar="X",
         help="the cap on these runs' total cost, earlier attempts included; 0 spends nothing, "
-        "'none' lifts it (default: %(default)s)",
+        "'none' removes it (default: %(default)s)",
     )
     add("--partial", action="store_true", help="start even if the cap will not cover everything")
     add("--price", type=_price, metavar="IN,OUT", help="dollars per million tokens")
-    add("--ask-keys", action="store_true", help="ask for missing keys, without echo")
+    add("--ask-keys", action="store_true", help="prompt for missing API keys")
 
     add = parser.add_argument_group("what is asked (a change starts a new run)").add_argument
     add("--mechanism", metavar="|".join(MECHANISMS), help="how the answer's shape is enforced")
-    add("--recovery", metavar="|".join(POLICIES), help="after a poor answer (default: stack)")
+    add("--recovery", metavar="|".join(POLICIES), help="fixes invalid answers (default: stack)")
     add("--reasoning", metavar="LEVEL", help="off, on, or a level such as low or high")
     add("--max-output-tokens", type=int, metavar="N", help="reasoning included (default: 4000)")
-    add("--input", metavar="|".join(INPUTS), help="native sends PDFs and images themselves")
+    add("--input", metavar="|".join(INPUTS), help="native sends PDFs and images as files")
     add("--base-url", metavar="URL", help="another endpoint, or any OpenAI-compatible server")
-    add("--tag", help="a word that sets this run apart")
+    add("--tag", help="a label that makes this a separate run")
     add("--repeats", type=int, metavar="N", help="make N runs, to see how answers vary")
 
     add = parser.add_argument_group("how it is sent").add_argument
-    add("--workers", type=int, metavar="N", help="calls at once (default: 8; local presets: 2)")
-    add("--timeout", type=float, metavar="S", help="seconds for one whole call (default: 180)")
-    add("--max-attempts", type=int, metavar="N", help="tries on passing faults (default: 5)")
-    add("--max-wait", type=float, metavar="S", help="seconds of nothing but 429s (default: 90)")
+    add("--workers", type=int, metavar="N", help="parallel calls (default: 8; local presets: 2)")
+    add("--timeout", type=float, metavar="S", help="seconds allowed per request (default: 180)")
+    add(
+        "--max-attempts", type=int, metavar="N", help="attempts after transient errors (default: 5)"
+    )
+    add("--max-wait", type=float, metavar="S", help="give up after S seconds of 429s (default: 90)")
     add("--rpm", type=float, metavar="N", help="at most N requests a minute, for each model")
     add("--tpm", type=float, metavar="N", help="at most N tokens a minute, for each model")
 
@@ -139,24 +145,26 @@ def task_choice(args: argparse.Namespace) -> TaskChoice:
 
     if args.out is not None and args.out.exists() and not args.out.is_dir():
         raise InputError(f"--out {args.out}: this is a file. Name a folder.")
-    return TaskChoice(
-        args.task,
-        args.split,
-        Selection(args.only, args.limit, args.shard),
-        args.out,
-        args.text_column,
-        args.markdown,
-        getattr(args, "filing_only", False),
-        args.data,
-    )
+    selection = Selection(args.only, args.limit, args.shard)
+    return TaskChoice(args.task, args.split, selection, args.out, args.data, _suite_flags(args))
+
+
+def _suite_flags(args: argparse.Namespace) -> tuple[tuple[str, Any], ...]:
+    declared = (name for suite in registry.NAMES for name in registry.flags_of(suite))
+    return tuple((name, value) for name in declared if (value := getattr(args, name, None)))
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def task_flags(args: argparse.Namespace) -> str:
     """The flags that chose these documents and this workspace, for another command to repeat."""
-    words = ["--markdown"] * args.markdown + ["--only", ",".join(args.only)] * bool(args.only)
-    for name in ("task", "split", "limit", "out", "data", "text_column"):
-        if (value := getattr(args, name)) is not None:
-            words += [f"--{name.replace('_', '-')}", str(value)]
+    words = ["--only", ",".join(args.only)] if args.only else []
+    common = [(name, getattr(args, name)) for name in ("task", "split", "limit", "out", "data")]
+    for name, value in (*common, *_suite_flags(args)):
+        if value is not None:
+            words += [_flag(name)] if value is True else [_flag(name), str(value)]
     return shlex.join(words)
 
 

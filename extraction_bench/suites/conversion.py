@@ -1,4 +1,4 @@
-"""What the converter suites share: pinned documents, references read late, and saved outputs.
+"""What the converter suites share: pinned documents, references, saved outputs and word overlap.
 
 A task is built from its pins alone. Files are read when asked for, so an audit can work with most
 of them absent; reading one that is absent from an offline store is a SetupError.
@@ -6,7 +6,8 @@ of them absent; reading one that is absent from an offline store is a SetupError
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -141,3 +142,16 @@ def _in_json(path: Path) -> Iterator[Output]:
                 yield Output(where, row["id"], row[FIELD])
             else:
                 yield from (Output(where, id, text) for id, text in row.items())
+
+
+def f1(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+
+
+def overlap(output: Sequence[str], reference: Sequence[str]) -> tuple[float, float, float]:
+    """Precision, recall and F1 of two multisets of words. With none in common, all are 0."""
+    common = sum((Counter(output) & Counter(reference)).values())
+    if not common:
+        return 0.0, 0.0, 0.0
+    precision, recall = common / len(output), common / len(reference)
+    return precision, recall, f1(precision, recall)

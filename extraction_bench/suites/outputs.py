@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.errors import InputError, option, raise_problems
 from extraction_bench.tasks.task import Cells, Predictions, Task
 
 
@@ -40,7 +40,7 @@ def gather(
         elif id not in ids and not skippable(id):
             problems.append(
                 f"{where}: {task.name} {task.split} has no document {id!r}. Its ids look like "
-                f"{min(ids, default='')!r}; check --split."
+                f"{min(ids, default='')!r}; check {option('split')}."
             )
         else:
             first_places[id] = where
@@ -52,7 +52,7 @@ def gather(
     if not answers and (task.whole or not skipped):
         raise InputError(
             f"{path}: has no prediction for any document of {task.name} {task.split}. "
-            "Check the path and --split."
+            f"Check the path and {option('split')}."
         )
     notices = []
     if skipped and task.whole:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.extractors.offline import Rules as Rules
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.scoring.tally import Scorer
@@ -19,15 +20,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SuiteOptions:
-    """What the user asked for. A suite's OPTIONS names those after the third that it takes."""
+    """What the user asked for."""
 
     store: DataStore
     split: str | None = None
     selection: Selection = Selection()
-    text_column: str | None = None
-    markdown: bool = False
-    filing_only: bool = False
-    data: Path | None = None  # a local copy that stands in for the pinned file
+    data: Path | None = None  # a local copy to use in place of the pinned file
+    flags: Mapping[str, Any] = field(default_factory=dict)  # given values of its flags.json
 
 
 @dataclass(frozen=True)
@@ -39,3 +38,13 @@ class Suite:
     audits: Sequence[Audit] = ()  # beyond those that every task gets
     # The drop that `compare` allows with no policy, overall and in each slice. None gates cells.
     allowed_drop: float | None = None
+
+
+def chosen_split(asked: str | None, task: str, splits: Sequence[str]) -> str:
+    """The split asked for, or the task's first."""
+    if asked and asked not in splits:
+        raise InputError(
+            f"{option('split', asked)}: choose one that {task} has: {', '.join(splits)}."
+            + did_you_mean(asked, splits)
+        )
+    return asked or splits[0]

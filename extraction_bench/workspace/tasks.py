@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.fields import FieldScorer
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from extraction_bench.tasks.task import Task
 
 TASK_FILE = "task.json"
-_SUITE_OPTIONS = ("text_column", "markdown", "filing_only", "data")
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,11 @@ class TaskChoice:
     split: str | None = None
     selection: Selection = Selection()
     out: Path | None = None
-    text_column: str | None = None
-    markdown: bool = False
-    filing_only: bool = False
-    data: Path | None = None
+    data: Path | None = None  # a local copy to use in place of the pinned file
+    suite_flags: tuple[tuple[str, Any], ...] = ()  # names and values; a tuple so that it hashes
     source: str | None = None  # a folder or mirror to fetch from
     offline: bool = False
-    built_in: bool = False  # whatever the current folder holds under that name
+    built_in: bool = False  # ignore a file or folder of the same name
 
     @cached_property
     def target(self) -> str | Path:
@@ -58,7 +55,7 @@ class TaskChoice:
         if path.is_dir():
             raise InputError(f"{path} has no {TASK_FILE}. Draft one with `init {path}`.")
         raise InputError(
-            f"--task {self.task}: there is no such file, folder or built-in task."
+            f"{option('task', self.task)}: there is no such file, folder or built-in task."
             f"{did_you_mean(self.task, registry.NAMES)} Built in: {', '.join(registry.NAMES)}."
         )
 
@@ -72,14 +69,17 @@ class TaskChoice:
         return Path() if self.target == registry.DEFAULT else Path("work", self.target)
 
     def suite_options(self, context: Context) -> SuiteOptions:
-        target = self.target
-        taken = registry.built_in(target).OPTIONS if isinstance(target, str) else ()
-        for option in _SUITE_OPTIONS:
-            if getattr(self, option) and option not in taken:
-                raise InputError(f"--{option.replace('_', '-')} does not apply to {target}.")
+        target, flags = self.target, dict(self.suite_flags)
+        taken = set()
+        if isinstance(target, str):
+            taken = set(registry.flags_of(target))
+            if registry.built_in(target).READS_LOCAL_COPY:
+                taken.add("data")
+        for name, value in (*self.suite_flags, ("data", self.data)):
+            if value and name not in taken:
+                raise InputError(f"{option(name)} does not apply to {target}.")
         store = DataStore(str(target), self.source, self.offline, context.monitor.notice)
-        given = {option: getattr(self, option) for option in _SUITE_OPTIONS}
-        return SuiteOptions(store, self.split, self.selection, **given)
+        return SuiteOptions(store, self.split, self.selection, self.data, flags)
 
     def load(self, context: Context) -> Suite:
         """The suite. Its task is the whole split, unless the suite has applied the selection."""

@@ -17,7 +17,7 @@ STORE = DataStore("finqa", offline=True)
 
 
 def load(data, **options):
-    return finqa.load(SuiteOptions(STORE, data=data, **options))
+    return finqa.load(SuiteOptions(STORE, data=data, flags=options))
 
 
 def audit(suite, **splits):

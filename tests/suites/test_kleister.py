@@ -60,12 +60,12 @@ class LocalCopyTest(FolderTest):
             ("best", "MUTUAL", ""),
         ):
             with self.subTest(column):
-                task = self.load(text_column=column).task
+                task = self.load(flags={"text_column": column}).task
                 self.assertEqual((task.documents[0].text.split()[0], task.variant), (text, variant))
 
     def test_bad_files_and_options_are_explained(self):
         for message, chosen in (
-            ("choose one of text_djvu", {"text_column": "ocr"}),
+            ("choose one of text_djvu", {"flags": {"text_column": "ocr"}}),
             ("Did you mean 'dev-0'", {"split": "dev"}),
             (r"in.tsv:3: has 1 column", {"rows": ROWS + "stray\n"}),
             ("'a.pdf' is listed twice", {"rows": ROWS * 2}),

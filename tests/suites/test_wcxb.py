@@ -220,7 +220,7 @@ class OracleTest(unittest.TestCase):
             self.assertEqual(text, self.dev["pages"][document.id]["text"])
 
     def test_markdown_is_scored_by_what_shows_under_another_name(self):
-        plain, markdown = load(), load(markdown=True)
+        plain, markdown = load(), load(flags={"markdown": True})
         document = plain.task.documents[0]
         content = re.sub(r"\W", " ", plain.task.references[document.id]["main_content"])
         text = f"[{content.replace('_', '&#95;')}](https://example.com/more/words)"

@@ -25,9 +25,7 @@ _SHOWN_OF_A_KIND = 20
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--expect-clean", action="store_true", help="exit 1 if anything is found")
-    add("--filing-only", action="store_true", help="finqa: a number in the question is no source")
+    parser.add_argument("--expect-clean", action="store_true", help="exit 1 if anything is found")
     flags.add_task_flags(parser)
 
 

@@ -14,8 +14,8 @@ import argparse
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.suites.finqa.execute import evaluate_program
-from extraction_bench.suites.finqa.programs import ProgramError, show_value
+from extraction_bench.suites.finqa.programs import ProgramError, run_program, show_value
+from extraction_bench.suites.finqa.table_file import read_table_file
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +25,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
+    table = read_table_file(args.table) if args.table else ()
     try:
-        result = evaluate_program(args.program, args.table)
+        result = run_program(args.program, table)
     except ProgramError as error:
         console.notice(f"error: {error}")
         if console.as_json:

@@ -9,13 +9,12 @@ from extraction_bench.suites import conversion
 from extraction_bench.suites.agentdocbench import corpus
 from extraction_bench.suites.agentdocbench.scorer import AgentDocBenchScorer
 from extraction_bench.suites.findings import not_applicable
-from extraction_bench.suites.splits import chosen_split
-from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.suites.suite import Suite, SuiteOptions, chosen_split
 from extraction_bench.tasks.document import Document
 
 NAME = "agentdocbench"
 SPLITS = ("all",)
-OPTIONS = ()
+READS_LOCAL_COPY = False
 
 _INSTRUCTIONS = (
     "Convert this document to Markdown. Keep every word, in reading order, and write each table "

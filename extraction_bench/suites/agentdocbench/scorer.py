@@ -10,8 +10,8 @@ from typing import Any
 from extraction_bench.scoring.tally import Ratio, Tally
 from extraction_bench.suites.agentdocbench.normalise import normalise, squeezed
 from extraction_bench.suites.agentdocbench.tables import table_score
+from extraction_bench.suites.conversion import overlap
 from extraction_bench.suites.outputs import text_of
-from extraction_bench.suites.overlap import overlap
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from extraction_bench.suites.agentdocbench.normalise import squeezed
-from extraction_bench.suites.overlap import f1
+from extraction_bench.suites.conversion import f1
 
 Rows = list[list[str]]
 

@@ -12,14 +12,13 @@ from extraction_bench.suites.finqa.audit import audits
 from extraction_bench.suites.finqa.predictions import read_programs
 from extraction_bench.suites.finqa.records import read_records
 from extraction_bench.suites.finqa.scorer import FIELD, FinqaScorer
-from extraction_bench.suites.splits import chosen_split
-from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.suites.suite import Suite, SuiteOptions, chosen_split
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
 
 NAME = "finqa"
 SPLITS = ("test", "dev", "train")
-OPTIONS = ("data", "filing_only")
+READS_LOCAL_COPY = True
 
 _REPOSITORY = "czyssrs/FinQA"
 _COMMIT = "0f16e2867befa6840783e58be38c9efb9229d742"
@@ -98,4 +97,6 @@ def load(options: SuiteOptions) -> Suite:
     )
     # A local copy may hold only a part of the split that the predictions were made for.
     reader = partial(read_programs, skippable=lambda id: bool(options.data) or id in task.labels)
-    return Suite(task, FinqaScorer(), reader, audits=audits(options.filing_only))
+    return Suite(
+        task, FinqaScorer(), reader, audits=audits(options.flags.get("filing_only", False))
+    )

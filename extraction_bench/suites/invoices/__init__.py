@@ -8,12 +8,11 @@ from extraction_bench.files import bundled
 from extraction_bench.net.downloads import Pin
 from extraction_bench.suites.invoices import generator, rules
 from extraction_bench.suites.samples import lay_out, load_sample
-from extraction_bench.suites.splits import chosen_split
-from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.suites.suite import Suite, SuiteOptions, chosen_split
 
 NAME = "invoices"
 SPLITS = tuple(generator.SPLITS)
-OPTIONS: tuple[str, ...] = ()
+READS_LOCAL_COPY = False
 
 
 def pins(options: SuiteOptions) -> list[Pin]:

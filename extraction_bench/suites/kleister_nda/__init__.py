@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, option
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import bundled
 from extraction_bench.net.downloads import Pin
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.suites.kleister_nda import dataset
-from extraction_bench.suites.splits import chosen_split
-from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.suites.suite import Suite, SuiteOptions, chosen_split
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
@@ -34,7 +33,7 @@ _DEFAULT_COLUMN = "text_best"
 
 NAME = "kleister-nda"
 SPLITS = tuple(_CHECKSUMS)
-OPTIONS = ("text_column", "data")
+READS_LOCAL_COPY = True
 
 
 def pins(options: SuiteOptions) -> list[Pin]:
@@ -80,9 +79,10 @@ def _files(options: SuiteOptions) -> list[Path]:
 
 
 def _text_column(options: SuiteOptions) -> str:
-    column = "text_" + (options.text_column or _DEFAULT_COLUMN).removeprefix("text_")
+    asked = options.flags.get("text_column", _DEFAULT_COLUMN)
+    column = f"text_{asked.removeprefix('text_')}"
     if column not in dataset.TEXT_COLUMNS:
         raise InputError(
-            f"--text-column {options.text_column}: choose one of {', '.join(dataset.TEXT_COLUMNS)}."
+            f"{option('text_column', asked)}: choose one of {', '.join(dataset.TEXT_COLUMNS)}."
         )
     return column

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from extraction_bench.errors import InputError, SetupError, did_you_mean, raise_problems
+from extraction_bench.errors import InputError, SetupError, did_you_mean, option, raise_problems
 from extraction_bench.fields.field import Field, UnreadableError
 from extraction_bench.formats.decoding import cannot_read, lines_of, open_text
 from extraction_bench.tasks.document import Document, TextSpool
@@ -109,7 +109,9 @@ def read_predictions(path: Path, task: Task) -> Predictions:
     rows, documents = _read_pairs(path, task.fields), task.documents
     sizes = f"{path}: has {len(rows):,} line(s), and {task.split} has {len(documents):,} documents."
     if len(rows) > len(documents):
-        raise InputError(f"{sizes} Line n answers document n: check --split, or remove the rest.")
+        raise InputError(
+            f"{sizes} Line n answers document n: check {option('split')}, or remove the rest."
+        )
     notice = f"{sizes} The last ones have no answer; an empty line is an empty answer."
     answers = {document.id: row for document, row in zip(documents, rows)}
     return Predictions(answers, (notice,) if len(rows) < len(documents) else ())

@@ -6,8 +6,7 @@ from functools import partial
 
 from extraction_bench.net.downloads import Pin
 from extraction_bench.suites import conversion
-from extraction_bench.suites.splits import chosen_split
-from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.suites.suite import Suite, SuiteOptions, chosen_split
 from extraction_bench.suites.wcxb import pages
 from extraction_bench.suites.wcxb.audit import audits
 from extraction_bench.suites.wcxb.scorer import WcxbScorer, is_empty
@@ -15,7 +14,7 @@ from extraction_bench.tasks.document import Document
 
 NAME = "wcxb"
 SPLITS = ("pr", "dev", "test")
-OPTIONS = ("markdown",)
+READS_LOCAL_COPY = False
 
 _INSTRUCTIONS = (
     "Copy the main content of this web page word for word, as plain text. Leave out navigation, "
@@ -63,7 +62,7 @@ def load(options: SuiteOptions) -> Suite:
     known = {page.id for page in pages.upstream_pages()}
     return Suite(
         task,
-        WcxbScorer(options.markdown),
+        WcxbScorer(options.flags.get("markdown", False)),
         partial(conversion.read_outputs, known=known),
         audits=audits(store),
         allowed_drop=conversion.ALLOWED_DROP,

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from extraction_bench.scoring.tally import Tally
+from extraction_bench.suites.conversion import overlap
 from extraction_bench.suites.outputs import text_of
-from extraction_bench.suites.overlap import overlap
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 
