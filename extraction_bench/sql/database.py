@@ -10,12 +10,17 @@ import contextlib
 import sqlite3
 import time
 from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache, reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 from extraction_bench.errors import BenchError, InputError
-from extraction_bench.sql.amounts import FUNCTIONS
+from extraction_bench.fields.exact import EXACT
+from extraction_bench.fields.field import UnreadableError
+from extraction_bench.fields.numerals import plain
+from extraction_bench.fields.numeric import MoneyField
 
 _RECURSIVE = 33  # SQLITE_RECURSIVE, which not every build of Python names
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, _RECURSIVE}
@@ -33,15 +38,18 @@ _READING_PRAGMAS = {
     "table_xinfo",
 }
 _STEPS_BETWEEN_CLOCK_READINGS = 1000
+_MONEY = MoneyField("amount")
+
+SqlValue = Union[str, bytes, int, float, None]
 
 
 class QueryError(BenchError):
     """A query did not run to its end."""
 
 
-class Rows(NamedTuple):
+class QueryResult(NamedTuple):
     columns: list[str]
-    kept: list[tuple[Any, ...]]
+    first_rows: list[tuple[Any, ...]]
     total: int
 
 
@@ -50,8 +58,8 @@ class Database:
         self._connection = connection
         self._refused = False
         connection.text_factory = lambda data: data.decode("utf-8", "replace")
-        for name, (arguments, function) in FUNCTIONS.items():
-            connection.create_function(name, arguments, function)
+        connection.create_function("amount", 1, _amount)
+        connection.create_function("amount_difference", -1, _amount_difference)
         connection.execute("PRAGMA query_only = ON")
         connection.set_authorizer(self._authorize)
 
@@ -64,7 +72,7 @@ class Database:
         query = "SELECT 1 FROM sqlite_master AS t, pragma_foreign_key_list(t.name) LIMIT 1"
         return bool(self._connection.execute(query).fetchall())
 
-    def query(self, statement: str, most_rows: int, timeout_s: float) -> Rows:
+    def query(self, statement: str, max_rows: int, timeout_s: float) -> QueryResult:
         """Run one statement to its end, keeping its first rows and counting them all."""
         end = time.monotonic() + timeout_s
         self._refused = False
@@ -76,8 +84,8 @@ class Database:
                 if cursor.description is None:
                     raise QueryError("it holds no query. Write a SELECT of the offending rows.")
                 columns = [column[0] for column in cursor.description]
-                kept = list(islice(cursor, most_rows))
-                return Rows(columns, kept, len(kept) + sum(1 for _ in cursor))
+                kept = list(islice(cursor, max_rows))
+                return QueryResult(columns, kept, len(kept) + sum(1 for _ in cursor))
         # Before Python 3.11, a second statement is a Warning and a NUL a ValueError.
         except (sqlite3.Error, sqlite3.Warning, ValueError) as error:
             if time.monotonic() > end:
@@ -124,3 +132,32 @@ def database_in_memory(script: str) -> Iterator[Database]:
     with contextlib.closing(sqlite3.connect(":memory:", isolation_level=None)) as opened:
         opened.executescript(script)
         yield Database(opened)
+
+
+# SQL functions for money. SQLite's own casts round to floats, and read '1,200' as 1.
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _read_amount(value: SqlValue) -> Decimal | None:
+    if isinstance(value, bytes):
+        return None
+    try:
+        claims = _MONEY.read(value)
+    except UnreadableError:
+        return None
+    return _MONEY.amount(claims[0].value) if claims else None
+
+
+def _amount(value: SqlValue) -> str | None:
+    """The amount as text that is the same however it was written, or NULL if there is none."""
+    amount = _read_amount(value)
+    return None if amount is None else plain(amount, 2)
+
+
+def _amount_difference(*values: SqlValue) -> str | int | None:
+    """The first amount less all the others: the number 0, else text. NULL if one is unreadable."""
+    amounts = [amount for amount in map(_read_amount, values) if amount is not None]
+    if not values or len(amounts) < len(values):
+        return None
+    difference = reduce(EXACT.subtract, amounts)
+    return plain(difference, 2) if difference else 0

@@ -6,7 +6,7 @@ from support import FolderTest
 
 from extraction_bench.errors import InputError
 from extraction_bench.sql import data_room
-from extraction_bench.sql.checking import check_database
+from extraction_bench.sql.checks import check_database
 
 REPAIRS = {
     "foreign_key_violations": "UPDATE documents SET entity_id = 1 WHERE id = 7",
@@ -46,7 +46,7 @@ class BundledChecksTest(DatabaseTest):
         self.assertEqual(rows["duplicate_documents"]["same_as"], 2)
         self.assertIn("pitch_deck", self.bench("sql", "--expect-clean", status=1).stdout)
 
-    def test_each_check_goes_quiet_alone_when_its_defect_is_removed(self):
+    def test_removing_a_defect_clears_only_its_own_check(self):
         for name, repair in REPAIRS.items():
             with self.subTest(name):
                 results = self.results(self.database(data_room.script(), repair))
@@ -87,7 +87,7 @@ class BundledChecksTest(DatabaseTest):
                 found = [row["difference"] for row in result.rows]
                 self.assertEqual(found, [] if expected == balanced else [expected])
 
-    def test_checks_without_their_tables_are_not_run_and_none_at_all_is_no_pass(self):
+    def test_checks_without_their_tables_are_skipped_and_skipping_all_is_an_error(self):
         path = self.database("CREATE TABLE documents (id, title)")
         found = self.bench_json("sql", "--db", path, status=2)
         self.assertFalse(found["clean"])
@@ -125,7 +125,7 @@ class OwnChecksTest(DatabaseTest):
         self.assertEqual(path.read_bytes(), before)
         self.assertEqual({entry.name for entry in self.folder.iterdir()}, {path.name, "checks"})
 
-    def test_rows_that_a_writer_holds_in_its_log_are_seen(self):
+    def test_rows_in_the_write_ahead_log_are_checked(self):
         path = self.database("PRAGMA journal_mode = WAL", "CREATE TABLE t (a)")
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as writer:
             writer.execute("INSERT INTO t VALUES (1)")

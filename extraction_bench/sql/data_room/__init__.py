@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from extraction_bench.files import bundled
-from extraction_bench.sql.checks import SqlCheck
 from extraction_bench.sql.database import Database
 
 # The columns that each check reads, by table.
@@ -31,15 +30,11 @@ def script() -> str:
     return _text("schema.sql") + _text("rows.sql")
 
 
-def checks() -> list[SqlCheck]:
-    obstacles: dict[str, Callable[[Database], str | None]] = {
-        "foreign_key_violations": _no_foreign_key,
-        **{name: partial(_absent, reads) for name, reads in _READS.items()},
-    }
-    return [
-        SqlCheck(name, f"bundled {name}.sql", _text(f"checks/{name}.sql"), obstacle)
-        for name, obstacle in obstacles.items()
-    ]
+def checks() -> Iterator[tuple[str, str, Callable[[Database], str | None]]]:
+    """Each check's name and query, and a function that says why a database cannot run it."""
+    yield "foreign_key_violations", _text("checks/foreign_key_violations.sql"), _no_foreign_key
+    for name, reads in _READS.items():
+        yield name, _text(f"checks/{name}.sql"), partial(_absent, reads)
 
 
 def _text(name: str) -> str:
