@@ -92,19 +92,21 @@ class BatchApi:
             raise self._broken(error) from error
 
     def _with_retries(self, call: ApiCall, parse: Callable[[str], T]) -> T:
-        for failures in range(1, self._sender.patience.max_attempts):
+        for failures in range(1, self._sender.retry_limits.max_attempts):
             try:
                 return self._once(call, parse)
             except BatchError as error:
                 if error.fault.kind not in _PASSING:
                     raise
-                hint = min(error.fault.wait_s or 0.0, self._sender.patience.max_wait_s)
+                hint = min(error.fault.wait_s or 0.0, self._sender.retry_limits.max_wait_s)
                 self._sender.stops.halt.sleep(max(hint, backoff_s(failures, random.random())))
         return self._once(call, parse)
 
     def _once(self, call: ApiCall, parse: Callable[[str], T]) -> T:
         headers = {**self._sender.headers, "Content-Type": call.content_type}
-        timeout_s = self._sender.patience.timeout_s + len(call.body or b"") / _SLOWEST_BYTES_PER_S
+        timeout_s = (
+            self._sender.retry_limits.timeout_s + len(call.body or b"") / _SLOWEST_BYTES_PER_S
+        )
         try:
             reply = self._sender.client.request(
                 call.method, call.url, headers, call.body, timeout_s

@@ -15,14 +15,8 @@ from collections import Counter, defaultdict
 
 from extraction_bench.calls.attempt import Attempt, seconds_of, timestamp
 from extraction_bench.calls.batch_api import BatchApi, BatchError
-from extraction_bench.calls.caller import (
-    IN_BATCH,
-    Answer,
-    Caller,
-    CallFailedError,
-    Conversation,
-)
-from extraction_bench.calls.halt import HaltedError
+from extraction_bench.calls.caller import Answer, Caller, CallFailedError, Conversation
+from extraction_bench.calls.halt import HaltedError, InBatchError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.calls.retries import RULES
 from extraction_bench.providers.batches import Batch, BatchFormat, BatchResult
@@ -56,18 +50,23 @@ class Batches:
         self._failures: Counter[tuple[Subject, str]] = Counter()
         self.accepting = True
 
-    def ask(self, talk: Conversation, step: str, prompt: Prompt, slowness: int = 1) -> Answer:
+    def converse(self, subject: Subject) -> Conversation:
+        return self._caller.converse(subject)
+
+    def ask(
+        self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
+    ) -> Answer:
         """The answer if a batch has brought it. Otherwise the request joins the next batch."""
-        if answer := self._caller.replay(talk, step):
+        if answer := self._caller.replay(conversation, step):
             return answer
-        key = (talk.subject, step)
+        key = (conversation.subject, step)
         fault = self._faults.get(key)
         if fault and (RULES[fault.kind].tries == 1 or self._failures[key] >= _ROUNDS_PER_START):
             raise CallFailedError(fault)
         if not self.accepting or self._caller.stops.cap_reached:
             raise HaltedError(fault.message if fault else "it is not in a batch yet")
-        self._enqueue(talk.subject, step, prompt)
-        raise HaltedError(IN_BATCH)
+        self._enqueue(conversation.subject, step, prompt)
+        raise InBatchError
 
     def _enqueue(self, subject: Subject, step: str, prompt: Prompt) -> None:
         request, wire = self._caller.model.encode(prompt), self._api.wire

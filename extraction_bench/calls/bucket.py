@@ -24,7 +24,7 @@ class Draw(NamedTuple):
     taken_after: float
 
 
-class _Sighting(NamedTuple):
+class _LimitReading(NamedTuple):
     time: float
     remaining: float
     taken: float
@@ -40,7 +40,7 @@ class Bucket:
     _scale: float = 1.0  # the provider's count over ours
     _taken: float = 0.0
     _ended: float = 0.0
-    _last_full: _Sighting | None = None
+    _last_full: _LimitReading | None = None
 
     def wait_for(self, amount: float, now: float) -> float:
         self._refill(now)
@@ -73,9 +73,11 @@ class Bucket:
         lowest = remaining - overlap * self._scale
         highest = remaining + (now - draw.time) * self.per_second
         self.level = min(max(self.level, lowest), highest, limit)
-        self._learn_scale(_Sighting(draw.time, remaining, draw.taken_after), overlap + draw.amount)
+        self._learn_scale(
+            _LimitReading(draw.time, remaining, draw.taken_after), overlap + draw.amount
+        )
 
-    def _learn_scale(self, seen: _Sighting, doubt: float) -> None:
+    def _learn_scale(self, seen: _LimitReading, doubt: float) -> None:
         # A full bucket spills its refill, so only the time since it was last full tells anything.
         if self._last_full is None or seen.remaining > self.capacity * _NEARLY_FULL:
             self._last_full = seen

@@ -9,20 +9,18 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from extraction_bench.calls.attempt import FIRST, Attempt
-from extraction_bench.calls.halt import HaltedError
+from extraction_bench.calls.halt import InBatchError
 from extraction_bench.calls.ledger import Ledger, Subject
-from extraction_bench.calls.retries import RULES, Then, backoff_s, may_retry
+from extraction_bench.calls.retries import RULES, Action, backoff_s, may_retry
 from extraction_bench.calls.sender import Sender
 from extraction_bench.providers.exchange import Fault, FaultKind, Prompt, Reply, Request
-
-IN_BATCH = "it is in a batch that has not ended"
 
 
 class CallFailedError(Exception):
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault.message)
         self.kind = fault.kind
-        self.final = RULES[fault.kind].then is Then.FINISH_DOCUMENT
+        self.final = RULES[fault.kind].action is Action.FINISH_DOCUMENT
 
 
 class Answer(NamedTuple):
@@ -41,10 +39,18 @@ class Conversation(NamedTuple):
 
 
 class Asker(Protocol):
-    """Gets a step's answer, or raises CallFailedError or HaltedError."""
+    """How an extractor reaches its model: call by call (`Caller`) or in batches (`Batches`)."""
 
-    def __call__(self, talk: Conversation, step: str, prompt: Prompt, slowness: int = 1) -> Answer:
-        """`slowness` multiplies the deadline."""
+    def converse(self, subject: Subject) -> Conversation:
+        """The attempts that the ledger holds for this document."""
+
+    def ask(
+        self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
+    ) -> Answer:
+        """A step's answer. Raises CallFailedError or HaltedError.
+
+        `timeout_factor` multiplies the timeout.
+        """
 
 
 @dataclass
@@ -53,7 +59,7 @@ class Caller:
 
     sender: Sender
     notify: Callable[[str], None]
-    lenders: Sequence[Ledger] = ()  # of runs that send the same requests
+    reusable: Sequence[Ledger] = ()  # of runs that send the same requests
 
     def __post_init__(self) -> None:
         self.model, self.ledger, self.stops = (
@@ -66,65 +72,67 @@ class Caller:
     def converse(self, subject: Subject) -> Conversation:
         return Conversation(subject, self.ledger.history(subject))
 
-    def ask(self, talk: Conversation, step: str, prompt: Prompt, slowness: int = 1) -> Answer:
-        if answer := self.replay(talk, step):
+    def ask(
+        self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
+    ) -> Answer:
+        if answer := self.replay(conversation, step):
             return answer
         with self.stops.asking():
-            outcome = self._try(talk, step, self.model.encode(prompt), slowness)
+            outcome = self._try(conversation, step, self.model.encode(prompt), timeout_factor)
         if isinstance(outcome, Fault):
             self.stops.gave_up(outcome)
             raise CallFailedError(outcome)
         return outcome
 
-    def replay(self, talk: Conversation, step: str) -> Answer | None:
-        earlier = talk.answer_to(step) or self._borrow(talk, step)
+    def replay(self, conversation: Conversation, step: str) -> Answer | None:
+        earlier = conversation.answer_to(step) or self._reuse(conversation, step)
         if earlier is not None and earlier.reply is not None:
             reply = self.model.decode(200, {}, earlier.reply)
             if isinstance(reply, Reply):
                 return Answer(reply, earlier.reply)
-        if any(attempt.in_batch for attempt in talk.attempts):
-            raise HaltedError(IN_BATCH)
+        if any(attempt.in_batch for attempt in conversation.attempts):
+            raise InBatchError
         return None
 
-    def _borrow(self, talk: Conversation, step: str) -> Attempt | None:
-        ours = talk.answer_to(FIRST)
-        for lender in self.lenders:
-            theirs = Conversation(talk.subject, lender.history(talk.subject))
-            lent, their_first = theirs.answer_to(step), theirs.answer_to(FIRST)
+    def _reuse(self, conversation: Conversation, step: str) -> Attempt | None:
+        ours = conversation.answer_to(FIRST)
+        for source in self.reusable:
+            theirs = Conversation(conversation.subject, source.history(conversation.subject))
+            reused, their_first = theirs.answer_to(step), theirs.answer_to(FIRST)
             # A later step answers one particular first reply.
-            if lent and their_first and (ours is None or ours.call == their_first.call):
-                if lent.reused_from is None:
-                    lent = lent._replace(
-                        reused_from=lender.path.parent.name,
-                        reused_usd=lent.cost_usd,
+            if reused and their_first and (ours is None or ours.call == their_first.call):
+                if reused.reused_from is None:
+                    reused = reused._replace(
+                        reused_from=source.path.parent.name,
+                        reused_usd=reused.cost_usd,
                         cost_usd=0.0,
                         unconfirmed_usd=0.0,
                     )
-                self.ledger.write(talk.subject, lent)
-                talk.attempts.append(lent)
-                return lent
+                self.ledger.write(conversation.subject, reused)
+                conversation.attempts.append(reused)
+                return reused
         return None
 
     def _try(
-        self, talk: Conversation, step: str, request: Request, slowness: int
+        self, conversation: Conversation, step: str, request: Request, timeout_factor: int
     ) -> Answer | Fault:
-        sender, patience = self.sender, self.sender.patience
+        sender, retry_limits = self.sender, self.sender.retry_limits
         seen: Counter[FaultKind] = Counter()
         while True:
             attempt, outcome = sender.send(
-                talk.subject, step, request, patience.timeout_s * slowness
+                conversation.subject, step, request, retry_limits.timeout_s * timeout_factor
             )
-            talk.attempts.append(attempt)
+            conversation.attempts.append(attempt)
             if isinstance(outcome, Reply):
-                self.stops.answered()
-                self._warn_if_cut(talk.subject, request, outcome)
+                self.stops.note_answer()
+                self._warn_if_cut(conversation.subject, request, outcome)
                 return Answer(outcome, attempt.reply or "")
             kind, hint_s = outcome.kind, outcome.wait_s or 0.0
             if kind is FaultKind.RATE_LIMIT and not sender.pacer.enabled:
                 kind = FaultKind.TRANSIENT  # an unpaced client spends its attempts on 429s
             seen[kind] += 1
-            if hint_s > patience.max_wait_s or not may_retry(
-                kind, seen, patience.max_attempts, sender.reached
+            if hint_s > retry_limits.max_wait_s or not may_retry(
+                kind, seen, retry_limits.max_attempts, sender.reached
             ):
                 return outcome
             if kind is FaultKind.RATE_LIMIT:

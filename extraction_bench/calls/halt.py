@@ -12,6 +12,13 @@ class HaltedError(Exception):
     """No further request may be sent for this document now. It stays unfinished."""
 
 
+class InBatchError(HaltedError):
+    """The document's request waits in a batch. That is no failure."""
+
+    def __init__(self) -> None:
+        super().__init__("it is in a batch that has not ended")
+
+
 class Halt:
     def __init__(self, parent: Halt | None = None) -> None:
         self._parent = parent

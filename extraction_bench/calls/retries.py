@@ -9,44 +9,46 @@ from typing import NamedTuple
 from extraction_bench.providers.exchange import FaultKind
 
 
-class Then(Enum):
+class Action(Enum):
     FAIL_DOCUMENT = "fail the document, which the next start asks again"
     FINISH_DOCUMENT = "finish the document: asking again cannot help"
     STOP_RUN = "stop the run"
     STOP_PROVIDER = "stop every run on this provider"
 
 
-class Patience(NamedTuple):
+class RetryLimits(NamedTuple):
     timeout_s: float
     max_attempts: int
     max_wait_s: float  # for a rate limit that lets nothing through
 
 
-class Rule(NamedTuple):
+class RetryRule(NamedTuple):
     tries: int | None  # None: as many as --max-attempts
-    then: Then
+    action: Action
     advice: str = ""
 
 
 RULES = {
     # Waiting for a rate limit uses up no attempt. Its real bound is in seconds (--max-wait).
-    FaultKind.RATE_LIMIT: Rule(50, Then.FAIL_DOCUMENT),
-    FaultKind.TRANSIENT: Rule(None, Then.FAIL_DOCUMENT),
+    FaultKind.RATE_LIMIT: RetryRule(50, Action.FAIL_DOCUMENT),
+    FaultKind.TRANSIENT: RetryRule(None, Action.FAIL_DOCUMENT),
     # Each of these may have been billed, so one more try is all that they get.
-    FaultKind.UNKNOWN_OUTCOME: Rule(2, Then.FAIL_DOCUMENT),
-    FaultKind.UNREACHABLE: Rule(
-        None, Then.STOP_PROVIDER, "Check the address, the network and the proxy variables."
+    FaultKind.UNKNOWN_OUTCOME: RetryRule(2, Action.FAIL_DOCUMENT),
+    FaultKind.UNREACHABLE: RetryRule(
+        None, Action.STOP_PROVIDER, "Check the address, the network and the proxy variables."
     ),
-    FaultKind.BAD_REQUEST: Rule(1, Then.FAIL_DOCUMENT),
-    FaultKind.OVER_RATE_LIMIT: Rule(1, Then.FAIL_DOCUMENT),
-    FaultKind.TOO_LONG: Rule(1, Then.FINISH_DOCUMENT),
-    FaultKind.BLOCKED: Rule(1, Then.FINISH_DOCUMENT),
-    FaultKind.BAD_MODEL: Rule(
-        1, Then.STOP_RUN, "Check the model's name and address; `models` lists what a key can use."
+    FaultKind.BAD_REQUEST: RetryRule(1, Action.FAIL_DOCUMENT),
+    FaultKind.OVER_RATE_LIMIT: RetryRule(1, Action.FAIL_DOCUMENT),
+    FaultKind.TOO_LONG: RetryRule(1, Action.FINISH_DOCUMENT),
+    FaultKind.BLOCKED: RetryRule(1, Action.FINISH_DOCUMENT),
+    FaultKind.BAD_MODEL: RetryRule(
+        1, Action.STOP_RUN, "Check the model's name and address; `models` lists what a key can use."
     ),
-    FaultKind.BAD_KEY: Rule(1, Then.STOP_PROVIDER, "Check the key, then run this command again."),
-    FaultKind.NO_CREDIT: Rule(
-        1, Then.STOP_PROVIDER, "Add credit or raise the account's limit, then run this again."
+    FaultKind.BAD_KEY: RetryRule(
+        1, Action.STOP_PROVIDER, "Check the key, then run this command again."
+    ),
+    FaultKind.NO_CREDIT: RetryRule(
+        1, Action.STOP_PROVIDER, "Add credit or raise the account's limit, then run this again."
     ),
 }
 # A server that has answered may be restarting; one that never has is likely a wrong address.

@@ -12,9 +12,9 @@ from extraction_bench.calls.budget import Budget
 from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.ledger import Ledger, Subject
 from extraction_bench.calls.pacer import Pacer, Ticket
-from extraction_bench.calls.retries import Patience
+from extraction_bench.calls.retries import RetryLimits
 from extraction_bench.calls.settlement import overrun, settle
-from extraction_bench.calls.stops import Stops
+from extraction_bench.calls.stops import StopRules
 from extraction_bench.net.http import Client, NetworkError, Response
 from extraction_bench.net.proxies import RouteError
 from extraction_bench.providers.exchange import Fault, FaultKind, Reply, Request
@@ -44,8 +44,8 @@ class Sender:
     ledger: Ledger
     budget: Budget
     pacer: Pacer
-    patience: Patience
-    stops: Stops
+    retry_limits: RetryLimits
+    stops: StopRules
     reached: bool = False  # whether the server has ever replied
 
     def __post_init__(self) -> None:
@@ -66,7 +66,7 @@ class Sender:
             len(request.body), request.max_output_tokens, request.has_attachment, batch is not None
         )
         if not self.budget.hold(worst or 0.0, self.stops.halt):
-            self.stops.turn_away(self.budget.committed_usd)
+            self.stops.note_refusal_by_cap(self.budget.committed_usd)
             raise HaltedError(f"the cap of ${self.budget.cap_usd:g} has no room for its worst case")
         return Attempt(
             f"{self._chance.getrandbits(64):016x}",
@@ -139,7 +139,7 @@ class Sender:
         if reason := overrun(self.model, reserved, settled):
             self.stops.halt.stop(reason, setup=True)
         if isinstance(outcome, Fault):
-            self.stops.met(outcome)
+            self.stops.note_fault(outcome)
         self.ledger.write(subject, settled, flush)
         return settled
 
@@ -148,8 +148,8 @@ class Sender:
         limits = self.model.rate_limits(response.headers) if response else []
         if not (isinstance(outcome, Fault) and outcome.kind is FaultKind.RATE_LIMIT):
             self.pacer.release(ticket, limits, heard=response is not None)
-        elif self.pacer.refused(ticket, limits, outcome.wait_s) > self.patience.max_wait_s:
+        elif self.pacer.refused(ticket, limits, outcome.wait_s) > self.retry_limits.max_wait_s:
             self.stops.halt.stop(
-                f"its rate limit lets nothing through for over {self.patience.max_wait_s:g} s "
+                f"its rate limit lets nothing through for over {self.retry_limits.max_wait_s:g} s "
                 f"({outcome.message}). Run this again later, or raise --max-wait."
             )

@@ -7,35 +7,35 @@ import threading
 from collections.abc import Iterator
 
 from extraction_bench.calls.halt import POLL_S, Halt
-from extraction_bench.calls.retries import RULES, Then
+from extraction_bench.calls.retries import RULES, Action
 from extraction_bench.providers.exchange import Fault, FaultKind
 
 # Documents in a row, with no answer between them.
 _BAD_REQUESTS = 3
 _FAILURES_IN_TRANSIT = 20
 # A shorter document may fit the cap where a longer one did not, so a few more are tried.
-_MISFITS = 200
+_REFUSALS_BY_CAP = 200
 
 
-class Stops:
+class StopRules:
     """Safe between threads."""
 
     def __init__(self, provider_halt: Halt, answered_before: bool) -> None:
         self.provider_halt = provider_halt
         self.halt = Halt(provider_halt)
-        self.misfits = 0  # calls that the cap has turned away
-        self.turned_away_at_usd = 0.0
+        self.refused_by_cap = 0  # calls that the cap has turned away
+        self.refused_at_usd = 0.0
         self._answered = answered_before
         self._bad_requests = self._failures = self._asking = 0
         self._changed = threading.Condition()
 
     @property
     def cap_reached(self) -> bool:
-        return self.misfits >= _MISFITS
+        return self.refused_by_cap >= _REFUSALS_BY_CAP
 
-    def turn_away(self, committed_usd: float) -> None:
-        self.misfits += 1
-        self.turned_away_at_usd = committed_usd
+    def note_refusal_by_cap(self, committed_usd: float) -> None:
+        self.refused_by_cap += 1
+        self.refused_at_usd = committed_usd
 
     @contextlib.contextmanager
     def asking(self) -> Iterator[None]:
@@ -48,10 +48,10 @@ class Stops:
                 self._asking -= 1
                 self._changed.notify_all()
 
-    def answered(self) -> None:
+    def note_answer(self) -> None:
         self._answered, self._failures = True, 0
 
-    def met(self, fault: Fault) -> None:
+    def note_fault(self, fault: Fault) -> None:
         """Some faults stop the run the first time."""
         if RULES[fault.kind].tries == 1:
             self._apply_rule(fault)
@@ -72,7 +72,7 @@ class Stops:
                 )
 
     def _answer_comes(self) -> bool:
-        # A refusal is quicker than an answer, so the calls in flight have the last word.
+        # A refusal is quicker than an answer, so wait for the calls in flight.
         with self._changed:
             while self._asking and not self._answered:
                 self._changed.wait(POLL_S)
@@ -81,9 +81,9 @@ class Stops:
     def _apply_rule(self, fault: Fault) -> None:
         rule = RULES[fault.kind]
         reason = f"{fault.message.rstrip('.')}. {rule.advice}"
-        if rule.then is Then.STOP_PROVIDER:
+        if rule.action is Action.STOP_PROVIDER:
             self.provider_halt.stop(reason, setup=fault.kind is not FaultKind.UNREACHABLE)
-        elif rule.then is Then.STOP_RUN:
+        elif rule.action is Action.STOP_RUN:
             self.halt.stop(reason, setup=True)
 
 

@@ -1,11 +1,12 @@
-"""From the raw values that an extractor gave to typed cells."""
+"""What every extractor gives, and how its raw values become typed cells."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from extraction_bench.calls.attempt import Attempt
 from extraction_bench.errors import NoTextError
 from extraction_bench.fields.evidence import Citation, Source, cite
 from extraction_bench.fields.field import Field, UnreadableError
@@ -34,6 +35,20 @@ class Reading(NamedTuple):
             {**later.cells, **self.cells},
             {name: reason for name, reason in self.dropped.items() if name not in gaps},
         )
+
+
+class Extraction(NamedTuple):
+    reading: Reading
+    attempts: Sequence[Attempt] = ()
+    finished: bool = True  # False if asking again may help
+    error: str | None = None
+    first: str | None = None  # the first answer's class, one of replies.CLASSES
+    first_status: str | None = None  # its status after local repair, before asking again
+    in_batch: bool = False  # unfinished only because its request waits in a batch
+
+
+# None means that the document was not asked at all, and so gets no record.
+Extractor = Callable[[Document], "Extraction | None"]
 
 
 def read_given(

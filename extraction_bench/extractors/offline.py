@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from extraction_bench.errors import NoTextError
-from extraction_bench.extractors.answers import nothing_read, read_given
-from extraction_bench.extractors.extractor import Extraction, Extractor
+from extraction_bench.extractors.answers import Extraction, Extractor, nothing_read, read_given
 from extraction_bench.fields.field import Field
 from extraction_bench.tasks.document import Document
 

@@ -18,8 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import FIRST, Attempt, timestamp
 from extraction_bench.errors import InputError, NoTextError
-from extraction_bench.extractors.answers import Reading, nothing_read, read_given
-from extraction_bench.extractors.extractor import Extraction
+from extraction_bench.extractors.answers import Extraction, Reading, nothing_read, read_given
 from extraction_bench.extractors.model.repair import repair
 from extraction_bench.extractors.process import Output, run_process
 from extraction_bench.files import safe_name
@@ -123,7 +122,7 @@ def _temporary_file(document_id: str, suffix: str, data: bytes) -> Iterator[Path
         yield path
 
 
-class _Job(NamedTuple):
+class _WorkerInput(NamedTuple):
     """A program with its document's bytes, so that a worker needs none of our files."""
 
     program: Program
@@ -133,7 +132,7 @@ class _Job(NamedTuple):
     data: bytes
 
 
-def _work(job: _Job) -> Output:
+def _work(job: _WorkerInput) -> Output:
     with _temporary_file(job.document_id, job.suffix, job.data) as path:
         return _run(job.program, file_document(job.document_id, path), job.timing)
 
@@ -194,7 +193,9 @@ class ProgramExtractor:
     def _output(self, document: Document) -> Output:
         if self.executor is None:
             return _run(self.program, document, self.timing)
-        job = _Job(self.program, self.timing, document.id, document.suffix, document.content.data())
+        job = _WorkerInput(
+            self.program, self.timing, document.id, document.suffix, document.content.data()
+        )
         try:
             return self.executor.submit(_work, job).result()
         except NoTextError:

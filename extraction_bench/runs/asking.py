@@ -6,12 +6,11 @@ import contextlib
 from enum import Enum
 
 from extraction_bench.calls.batches import Batches
-from extraction_bench.calls.caller import Asker, Caller
+from extraction_bench.calls.caller import Caller
 from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.stops import every_request_refused
-from extraction_bench.extractors.model.extractor import ModelExtractor
+from extraction_bench.extractors.answers import Extractor
 from extraction_bench.providers.exchange import FaultKind
-from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.runner import Runner
 
@@ -30,13 +29,11 @@ class BatchMode(Enum):
     CANCEL = "cancel"
 
 
-def ask_model(runner: Runner, job: ModelJob, caller: Caller, mode: BatchMode) -> None:
-    def extractor(ask: Asker) -> ModelExtractor:
-        return ModelExtractor(job.task.fields, job.prompter, job.recovery, caller, ask)
-
-    caller.stops.misfits = 0
-    ordinary = extractor(caller.ask)
-    batches = Batches(caller, job.model.batch) if job.model.batch else None
+def ask_model(runner: Runner, caller: Caller, mode: BatchMode) -> None:
+    job = runner.plan.job
+    caller.stops.refused_by_cap = 0
+    ordinary = job.extractor(caller)
+    batches = Batches(caller, caller.model.batch) if caller.model.batch else None
     with contextlib.suppress(HaltedError):
         if batches is not None:
             # Even an ordinary start takes in what earlier batches have answered.
@@ -45,58 +42,60 @@ def ask_model(runner: Runner, job: ModelJob, caller: Caller, mode: BatchMode) ->
             batches.accepting = mode is not BatchMode.CANCEL
             if batches.accepting:
                 _prove_request(runner, caller, ordinary)
-            _batch_rounds(runner, caller, batches, extractor(batches.ask), mode)
+            _batch_rounds(runner, caller, batches, job.extractor(batches), mode)
         elif mode is not BatchMode.CANCEL:
-            tested = _smoke_test(runner, job, ordinary) if job.smoke_test else set()
+            tested = _smoke_test(runner, ordinary) if job.smoke_test else set()
             rest = [document for document in runner.unfinished() if document.id not in tested]
             runner.work(rest, ordinary, job.workers)
 
 
-def _smoke_test(runner: Runner, job: ModelJob, extractor: ModelExtractor) -> set[str]:
+def _smoke_test(runner: Runner, extractor: Extractor) -> set[str]:
     """Try a new run on two documents, and go no further if neither gives anything usable."""
-    plan = runner.plan
+    plan, job = runner.plan, runner.plan.job
     if runner.run.ledger.has_answer or len(plan.to_ask) <= _SMOKE_DOCUMENTS:
         return set()
     tried: set[str] = set()
-    telling: list[Record] = []
+    informative: list[Record] = []
     waiting = plan.to_ask[:_SMOKE_TRIES]
-    while waiting and (wanted := _SMOKE_DOCUMENTS - len(telling)):
+    while waiting and (wanted := _SMOKE_DOCUMENTS - len(informative)):
         documents, waiting = waiting[:wanted], waiting[wanted:]
         runner.work(documents, extractor, job.workers)
         for record in filter(None, map(runner.run.record, documents)):
             tried.add(record.id)
             # One that is too long or blocked says nothing about the others.
             if record.first != "http_failed" or not record.finished:
-                telling.append(record)
-    usable = any(record.first_status in _USABLE or record.status in _USABLE for record in telling)
-    if len(telling) == _SMOKE_DOCUMENTS and not usable and not runner.halt.reason:
-        why = telling[0].error or next(iter(telling[0].dropped.values()))
-        if all(a.fault == FaultKind.BAD_REQUEST.value for r in telling for a in r.attempts):
+                informative.append(record)
+    usable = any(
+        record.first_status in _USABLE or record.status in _USABLE for record in informative
+    )
+    if len(informative) == _SMOKE_DOCUMENTS and not usable and not runner.halt.reason:
+        why = informative[0].error or next(iter(informative[0].dropped.values()))
+        if all(a.fault == FaultKind.BAD_REQUEST.value for r in informative for a in r.attempts):
             runner.halt.stop(every_request_refused(why), setup=True)
         runner.halt.stop(
             f"its smoke test gave no usable answer ({why}), so the rest was not asked. See "
-            f"{runner.run.folder / 'docs'}; `run --model {job.model.name}` goes on regardless."
+            f"{runner.run.folder / 'docs'}; `run --model {job.identity.model}` goes on regardless."
         )
     return tried
 
 
-def _prove_request(runner: Runner, caller: Caller, extractor: ModelExtractor) -> None:
+def _prove_request(runner: Runner, caller: Caller, extractor: Extractor) -> None:
     """A batch reports a bad request only when it ends, so one ordinary call goes first."""
     for document in runner.plan.to_ask[:_PROOF_TRIES]:
         if not caller.ledger.has_answer:
             runner.work([document], extractor)
     if runner.plan.to_ask and not caller.ledger.has_answer:
-        if not caller.stops.misfits:
+        if not caller.stops.refused_by_cap:
             why = next(iter(runner.failures.values()), "none was answered")
             runner.halt.stop(f"no batch was made, since the ordinary call failed: {why}")
         raise HaltedError
 
 
 def _batch_rounds(
-    runner: Runner, caller: Caller, batches: Batches, extractor: ModelExtractor, mode: BatchMode
+    runner: Runner, caller: Caller, batches: Batches, extractor: Extractor, mode: BatchMode
 ) -> None:
     while True:
-        caller.stops.misfits = 0
+        caller.stops.refused_by_cap = 0
         runner.work(runner.unfinished(), extractor)
         batches.submit()
         if mode is not BatchMode.WAIT or not batches.pending():

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 
 from extraction_bench.errors import InputError, OverBudgetError
-from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan
 
 _ESTIMATE_ERROR = 1.2
@@ -26,13 +25,9 @@ def sufficient_cap(plans: Sequence[Plan], batch: bool, elsewhere_usd: float = 0.
 
 def largest_reservation(plans: Sequence[Plan], with_recovery: bool) -> float:
     """The room that the cap must still have when the longest document's turn comes."""
-    largest = 0.0
-    for plan in plans:
-        if isinstance(plan.job, ModelJob) and plan.to_ask:
-            longest = max(plan.to_ask, key=plan.job.prompter.characters)
-            policy = plan.job.recovery if with_recovery else "local"
-            largest = max(largest, plan.estimator.worst_case_usd([longest], policy) or 0.0)
-    return largest
+    recovery = None if with_recovery else "local"
+    asking = [plan for plan in plans if plan.to_ask]
+    return max((plan.estimator.largest_usd(plan.to_ask, recovery) for plan in asking), default=0.0)
 
 
 def check_cap(
@@ -42,7 +37,7 @@ def check_cap(
     if cap_usd is None:
         return
     for plan in plans:
-        if isinstance(plan.job, ModelJob) and not plan.job.model.priced and plan.needs_calls:
+        if plan.job.model and not plan.job.model.priced and plan.needs_calls:
             raise InputError(
                 f"{plan.job.model.name} has no known price, so the cap cannot hold. Give "
                 "--price IN,OUT in dollars per million tokens (0,0 if it is free), add it to "

@@ -25,7 +25,7 @@ _LABELS_SAMPLED = 200
 
 
 class Forecast(NamedTuple):
-    """How a run's real usage stands to the price file's guess."""
+    """A run's real usage so far, which corrects the guess from the price file."""
 
     input_scale: float
     output_tokens: float  # per document, over all its attempts
@@ -33,17 +33,47 @@ class Forecast(NamedTuple):
 
 
 class Estimator:
+    """What a job's documents will cost. This base is for jobs that cost nothing.
+
+    Dollars are None if the price is unknown. `recovery` replaces the job's own policy.
+    """
+
+    forecast: Forecast | None = None
+
+    def usage(self, document: Document) -> Usage:
+        return Usage(input=0, output=0)
+
+    def expected_usd(self, documents: Sequence[Document], batch: bool = False) -> float | None:
+        return 0.0
+
+    def worst_case_usd(
+        self, documents: Sequence[Document], recovery: str | None = None, batch: bool = False
+    ) -> float | None:
+        return 0.0
+
+    def largest_usd(self, documents: Sequence[Document], recovery: str | None = None) -> float:
+        """The worst case of the longest document; 0 if there is none, or no price."""
+        return 0.0
+
+    def warnings(self, documents: Sequence[Document]) -> Mapping[str, Sequence[str]]:
+        """Under a heading each, the documents that may go wrong."""
+        return {}
+
+
+class ModelEstimator(Estimator):
     def __init__(
         self,
         task: Task,
         model: Model,
         prompter: Prompter,
+        recovery: str,
         answered: Sequence[tuple[Document, Record]],
         text_bytes: dict[str, int],
     ) -> None:
         """`text_bytes` holds the sizes of texts, so that several models read each text once."""
         self._model = model
         self._prompter = prompter
+        self._recovery = recovery
         self._text_bytes = text_bytes
         self._answer_tokens = min(_answer_tokens(task), model.max_output_tokens)
         self.forecast = self._learn(answered)
@@ -77,14 +107,14 @@ class Estimator:
         return sum(self._model.list_usd(self.usage(d), batch) or 0.0 for d in documents)
 
     def worst_case_usd(
-        self, documents: Sequence[Document], policy: str, batch: bool = False
+        self, documents: Sequence[Document], recovery: str | None = None, batch: bool = False
     ) -> float | None:
         """Every request at its reservation, and every document asked a second time."""
         if not self._model.priced:
             return None
         model, total = self._model, 0.0
         for document in documents:
-            size, limit = self.request_bytes(document), model.max_output_tokens
+            size, limit = self._request_bytes(document), model.max_output_tokens
             attached = self._prompter.attaches(document)
             first, with_feedback, bigger = (
                 model.worst_case_usd(size, limit, attached, batch) or 0.0
@@ -95,10 +125,27 @@ class Estimator:
                 )
             )
             second = {"local": 0.0, "retry": first, "feedback": with_feedback, "bigger": bigger}
-            total += first + second.get(policy, max(with_feedback, bigger))
+            total += first + second.get(recovery or self._recovery, max(with_feedback, bigger))
         return total
 
-    def request_bytes(self, document: Document) -> int:
+    def largest_usd(self, documents: Sequence[Document], recovery: str | None = None) -> float:
+        if not documents:
+            return 0.0
+        return self.worst_case_usd([max(documents, key=self._prompter.characters)], recovery) or 0.0
+
+    def warnings(self, documents: Sequence[Document]) -> Mapping[str, Sequence[str]]:
+        prompter, limit = self._prompter, self._model.context_tokens
+        if not limit:
+            return {}
+        lines = [
+            f"{document.id}: about {prompter.input_tokens(document):,} tokens"
+            for document in documents
+            if prompter.characters(document) > limit
+            and prompter.input_tokens(document) > 0.9 * limit
+        ]
+        return {f"{self._model.name}: perhaps too long for its {limit:,} tokens": lines}
+
+    def _request_bytes(self, document: Document) -> int:
         if self._prompter.attaches(document):
             return len(document.data)  # no need to encode it: a file reserves the whole context
         key = document.content.digest + document.suffix  # the suffix says how bytes become text

@@ -5,26 +5,28 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from extraction_bench.calls.attempt import timestamp
 from extraction_bench.calls.budget import Budget
 from extraction_bench.calls.caller import Caller
 from extraction_bench.calls.halt import POLL_S, Halt
+from extraction_bench.calls.ledger import Ledger
 from extraction_bench.calls.pacer import Pacer
-from extraction_bench.calls.retries import Patience
+from extraction_bench.calls.retries import RetryLimits
 from extraction_bench.calls.sender import Sender
-from extraction_bench.calls.stops import Stops
+from extraction_bench.calls.settlement import price
+from extraction_bench.calls.stops import StopRules
 from extraction_bench.errors import InputError
 from extraction_bench.net.http import Client
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.asking import BatchMode, ask_model
 from extraction_bench.runs.cap import check_cap
-from extraction_bench.runs.jobs import ModelJob
-from extraction_bench.runs.opening import open_run
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.outcome import Outcome, outcome_of
-from extraction_bench.runs.plan import Job, Plan, plan_jobs
+from extraction_bench.runs.plan import Plan, plan_jobs
 from extraction_bench.runs.progress import Monitor, Progress
 from extraction_bench.runs.runner import Runner, in_threads
 from extraction_bench.runs.store import StoredRun, Workspace
@@ -37,7 +39,7 @@ class Terms:
     """What holds for every job of a command."""
 
     cap_usd: float | None
-    patience: Patience
+    retry_limits: RetryLimits
     key_for: Callable[[Model], str | None] = field(repr=False)
     environ: Mapping[str, str] = field(repr=False)
     partial: bool = False
@@ -63,12 +65,53 @@ def execute(
         in_batches = any(plan.batched for plan in plans)
         if terms.batch is BatchMode.CANCEL:
             plans = _cancellable(plans)
-        elif not in_batches:  # whose reservations, far above their bill, must not bar collecting
+        # Skip the cap check while a batch is open: its reservation would block collecting it.
+        elif not in_batches:
             batch = terms.batch is not BatchMode.OFF
             check_cap(plans, terms.cap_usd, terms.partial, batch, terms.spent_elsewhere_usd)
-        opened = [held.enter_context(open_run(workspace, plan)) for plan in plans]
+        opened = [held.enter_context(_open_run(workspace, plan)) for plan in plans]
         client = held.enter_context(contextlib.closing(Client(terms.environ)))
         return _Execution(plans, opened, terms, client, monitor).run()
+
+
+@contextlib.contextmanager
+def _open_run(workspace: Workspace, plan: Plan) -> Iterator[StoredRun]:
+    job, task = plan.job, plan.job.task
+    run = plan.run or workspace.create(job.identity, job.hints, job.details)
+    if plan.run is None and plan.predecessor is not None:
+        changes = ", ".join(job.identity.changes_from(plan.predecessor.identity))
+        run.notify(f"New run {run.name}, beside {plan.predecessor.name}. What changed: {changes}.")
+    if run.details.get("port") != job.details.get("port") and not job.details.get("simulated"):
+        run.notify(
+            f"{run.name} goes on from answers that came through another port. If this server has "
+            "another model behind the same name, give a --tag."
+        )
+    run.details.update(job.details, data=task.pins)
+    if task.selection.shard or (task.whole and "shards" in run.details):
+        shard = "{}/{}".format(*task.selection.shard or (1, 1))
+        run.details["shards"] = sorted({shard, *run.details.get("shards", ())})
+    run.used = timestamp()
+    run.save()
+    run.prove_writable()
+    with contextlib.closing(run.ledger):
+        if job.model is not None:
+            for subject, attempt in plan.missing_from_ledger:
+                run.ledger.restore(subject, [attempt])
+            plan.missing_from_ledger.clear()
+            run.ledger.acknowledge_damage()
+            _price_earlier_calls(run.ledger, job.model)
+        yield run
+
+
+def _price_earlier_calls(ledger: Ledger, model: Model) -> None:
+    """Calls made while the price was unknown count against the cap once it is known."""
+    if model.priced and ledger.spend().unpriced:
+        for subject in ledger.subjects():
+            for attempt in ledger.history(subject):
+                if attempt.cost_usd is None and attempt.usage:
+                    cost_usd, factor = price(model, attempt, attempt.usage)
+                    priced = attempt._replace(cost_usd=cost_usd, price_factor=factor)
+                    ledger.write(subject, priced, flush=False)
 
 
 def _cancellable(plans: Sequence[Plan]) -> list[Plan]:
@@ -99,18 +142,19 @@ class _Execution:
         pacers: dict[object, Pacer] = {}
         for plan, run in zip(plans, runs):
             job = plan.job
-            if not isinstance(job, ModelJob):
+            if job.model is None:
                 self._runners.append(Runner(plan, run, self._halt, None))
                 continue
             pacer = pacers.setdefault(
-                (_endpoint(job), job.model.name, job.paced), Pacer(terms.rpm, terms.tpm, job.paced)
+                (_endpoint(job.model), job.model.name, job.paced),
+                Pacer(terms.rpm, terms.tpm, job.paced),
             )
-            stops = Stops(provider_halts[_endpoint(job)], run.ledger.has_answer)
+            stops = StopRules(provider_halts[_endpoint(job.model)], run.ledger.has_answer)
             key = terms.key_for(job.model)
             sender = Sender(
-                job.model, key, client, run.ledger, self._budget, pacer, terms.patience, stops
+                job.model, key, client, run.ledger, self._budget, pacer, terms.retry_limits, stops
             )
-            caller = Caller(sender, monitor.notice, [lender.ledger for lender in plan.lenders])
+            caller = Caller(sender, monitor.notice, [source.ledger for source in plan.reusable])
             self._runners.append(Runner(plan, run, self._halt, caller))
 
     def run(self) -> list[Outcome]:
@@ -126,7 +170,7 @@ class _Execution:
                 job = runner.plan.job
                 # Batches wait for hours, so each waits in a lane of its own.
                 alone = self._terms.batch is BatchMode.WAIT
-                lane = (runner if alone else _endpoint(job)) if isinstance(job, ModelJob) else None
+                lane = (runner if alone else _endpoint(job.model)) if job.model else None
                 lanes[lane].append(runner)
             in_threads([partial(self._run_lane, lane) for lane in lanes.values()], self._halt)
             runners = [runner for runner in runners if self._has_room_again(runner)]
@@ -134,19 +178,19 @@ class _Execution:
     def _has_room_again(self, runner: Runner) -> bool:
         """Whether the cap turned a run away for reservations that batches have since given back."""
         stops = runner.caller and runner.caller.stops
-        if not stops or not stops.misfits or stops.halt.reason:
+        if not stops or not stops.refused_by_cap or stops.halt.reason:
             return False
-        return self._budget.committed_usd < stops.turned_away_at_usd - _ROUNDING_USD
+        return self._budget.committed_usd < stops.refused_at_usd - _ROUNDING_USD
 
     def _run_lane(self, runners: Sequence[Runner]) -> None:
         for runner in runners:
             job = runner.plan.job
             if runner.halt.reason:
                 continue
-            if not isinstance(job, ModelJob):
-                runner.work(runner.plan.left, job.extractor, job.workers)
-            elif runner.caller is not None:
-                ask_model(runner, job, runner.caller, self._terms.batch)
+            if runner.caller is None:
+                runner.work(runner.plan.left, job.extractor(None), job.workers)
+            else:
+                ask_model(runner, runner.caller, self._terms.batch)
 
     def _watch(self, work: Callable[[], None]) -> None:
         """Work in the background, so that this thread can show progress and hear Ctrl-C."""
@@ -193,5 +237,5 @@ class _Execution:
         )
 
 
-def _endpoint(job: ModelJob) -> tuple[str, str]:
-    return job.model.provider.name, job.model.base_url
+def _endpoint(model: Model) -> tuple[str, str]:
+    return model.provider.name, model.base_url

@@ -4,29 +4,107 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 from extraction_bench.errors import InputError
-from extraction_bench.extractors.extractor import Extractor
+from extraction_bench.extractors.answers import Extractor
 from extraction_bench.extractors.model.prompt import Prompter
 from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
 from extraction_bench.providers.model import Model
+from extraction_bench.runs.estimate import Estimator, ModelEstimator
 from extraction_bench.runs.identity import MODEL, Identity
+from extraction_bench.runs.record import Record
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
+
+if TYPE_CHECKING:
+    from extraction_bench.calls.caller import Asker
+
+Answered = Sequence[tuple[Document, Record]]
+
+
+class Job(Protocol):
+    """A kind of extractor is one class with these members.
+
+    A job that names a `model` gets the ledger, the cap, pacing, retries and batches through the
+    `Asker` that `extractor` is given.
+    """
+
+    @property
+    def task(self) -> Task: ...
+
+    @property
+    def identity(self) -> Identity: ...
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        """Facts for run.json that are no part of the identity."""
+
+    @property
+    def hints(self) -> Sequence[str]:
+        """Settings that differ from the defaults, for the run's name."""
+
+    @property
+    def resumes(self) -> bool:
+        """Whether stored records are kept. Free work is done afresh, so it cannot go stale."""
+
+    @property
+    def workers(self) -> int: ...
+
+    @property
+    def model(self) -> Model | None:
+        """Where its calls go. None if it makes none."""
+
+    @property
+    def paced(self) -> bool:
+        """Whether its calls keep to the provider's rate limits."""
+
+    @property
+    def smoke_test(self) -> bool:
+        """Whether a new run must prove itself on two documents before the rest is paid for."""
+
+    def extractor(self, asker: Asker | None) -> Extractor:
+        """`asker` is None exactly if `model` is."""
+
+    def obstacle(self, document: Document) -> str | None:
+        """Why this document cannot be sent at all."""
+
+    def estimator(self, answered: Answered, text_bytes: dict[str, int]) -> Estimator:
+        """`answered` is a sample of the run's finished documents; `text_bytes` a shared cache."""
+
+    def with_task(self, task: Task, **details: Any) -> Job:
+        """The same extractor on other documents, with more details for run.json."""
 
 
 @dataclass(frozen=True)
 class OfflineJob:
+    """Rules, a predictions file or a user's program: whatever calls no model of ours."""
+
     task: Task
     identity: Identity
-    extractor: Extractor
+    extract: Extractor
     details: Mapping[str, Any] = field(default_factory=dict)
-    resumes: bool = False  # work that costs nothing is done afresh, so it cannot go stale
+    resumes: bool = False
     workers: int = 1
     hints: Sequence[str] = ()
+
+    model = None
+    paced = smoke_test = False
+
+    def extractor(self, asker: Asker | None) -> Extractor:
+        return self.extract
+
+    def obstacle(self, document: Document) -> str | None:
+        return None
+
+    def estimator(self, answered: Answered, text_bytes: dict[str, int]) -> Estimator:
+        return Estimator()
+
+    def with_task(self, task: Task, **details: Any) -> Job:
+        return replace(self, task=task, details={**self.details, **details})
 
 
 @dataclass(frozen=True)
@@ -42,7 +120,8 @@ class ModelJob:
     smoke_test: bool = False
     # A study's runs stay out of `report`, and reuse matching replies from other runs.
     study: str | None = None
-    hints: Sequence[str] = ()  # settings that differ from the defaults, for the run's name
+    hints: Sequence[str] = ()
+    extra_details: Mapping[str, Any] = field(default_factory=dict)
 
     resumes = True
 
@@ -85,4 +164,23 @@ class ModelJob:
             "provider": model.provider.name,
             "port": urlsplit(model.base_url).port,
             "simulated": model.simulated,
+            **self.extra_details,
         }
+
+    def extractor(self, asker: Asker | None) -> Extractor:
+        # Imported here, so that `estimate` starts without the reply parsers.
+        from extraction_bench.extractors.model.extractor import ModelExtractor
+
+        assert asker is not None
+        return ModelExtractor(self.task.fields, self.model, self.prompter, self.recovery, asker)
+
+    def obstacle(self, document: Document) -> str | None:
+        return self.prompter.obstacle(document)
+
+    def estimator(self, answered: Answered, text_bytes: dict[str, int]) -> Estimator:
+        return ModelEstimator(
+            self.task, self.model, self.prompter, self.recovery, answered, text_bytes
+        )
+
+    def with_task(self, task: Task, **details: Any) -> Job:
+        return replace(self, task=task, extra_details={**self.extra_details, **details})

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from extraction_bench.errors import SetupError
 from extraction_bench.files import cannot_write
 
-_PATIENCE_S = 5.0
+_WAIT_S = 5.0
 
 
 @contextlib.contextmanager
@@ -24,7 +24,7 @@ def locked(path: Path, what: str) -> Iterator[None]:
     except OSError as error:
         raise cannot_write(path.parent.parent, error) from error
     with file:
-        deadline = time.monotonic() + _PATIENCE_S
+        deadline = time.monotonic() + _WAIT_S
         while not _try_lock(file, path):
             if time.monotonic() > deadline:
                 raise SetupError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from extraction_bench.runs.plan import Job
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.runner import Runner
 from extraction_bench.runs.store import StoredRun
 
@@ -31,7 +31,7 @@ def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
     explain = _after_cancelling if cancelling else _why_unfinished
     why = stopped or (explain(runner) if unfinished else None)
     setup = stopped is not None and runner.halt.setup
-    capped = bool(runner.caller and runner.caller.stops.misfits)
+    capped = bool(runner.caller and runner.caller.stops.refused_by_cap)
     return Outcome(
         plan.job, runner.run, len(plan.left), unfinished, why, setup, capped, _losses(runner)
     )
@@ -51,7 +51,7 @@ def _why_unfinished(runner: Runner) -> str:
             f"{pending:,} request(s) wait in a batch. The same command collects them later; "
             "--wait polls until then."
         )
-    if runner.caller and runner.caller.stops.misfits:
+    if runner.caller and runner.caller.stops.refused_by_cap:
         way_out = (
             "The rest goes once batches have ended."
             if pending

@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Union
 
 from extraction_bench.calls.attempt import FIRST, Attempt
 from extraction_bench.calls.ledger import Spend, Subject
 from extraction_bench.runs.estimate import Estimator
 from extraction_bench.runs.identity import Identity
-from extraction_bench.runs.jobs import ModelJob, OfflineJob
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.tasks.document import Document
-
-Job = Union[ModelJob, OfflineJob]
 
 _ANSWERS_SAMPLED = 500
 _NAMES_SHOWN = 20
@@ -26,29 +23,29 @@ _NAMES_SHOWN = 20
 class Plan:
     job: Job
     run: StoredRun | None
-    lenders: Sequence[StoredRun] = ()
+    reusable: Sequence[StoredRun] = ()
     predecessor: StoredRun | None = None  # the latest other run of the same model
     text_bytes: dict[str, int] = field(default_factory=dict)  # shared by one command's estimators
     left: list[Document] = field(default_factory=list)
     # Attempts that records hold and the ledger has lost.
-    unledgered: list[tuple[Subject, Attempt]] = field(default_factory=list)
+    missing_from_ledger: list[tuple[Subject, Attempt]] = field(default_factory=list)
     _answered: list[tuple[Document, Record]] = field(default_factory=list)
     _expected_usd: dict[bool, float | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for document in self.job.task.documents:
             record = self.run.record(document) if self.run and self.job.resumes else None
-            if record is not None and isinstance(self.job, ModelJob):
-                self._study(document, record)
-            # One that was never sent costs nothing to judge again, say under a larger context.
+            if record is not None and self.job.model is not None:
+                self._note_record(document, record)
+            # One that was never sent costs nothing to check again, say under a larger context.
             if record is None or not record.finished or not record.attempts:
                 self.left.append(document)
 
-    def _study(self, document: Document, record: Record) -> None:
+    def _note_record(self, document: Document, record: Record) -> None:
         assert self.run is not None
         subject = Subject(record.id, record.digest)
         lost = self.run.ledger.lacks(subject, record.attempts)
-        self.unledgered += [(subject, attempt) for attempt in lost]
+        self.missing_from_ledger += [(subject, attempt) for attempt in lost]
         if record.finished and len(self._answered) < _ANSWERS_SAMPLED:
             self._answered.append((document, record))
 
@@ -56,14 +53,12 @@ class Plan:
     def spend(self) -> Spend:
         """All that the run has cost so far, whatever the selection."""
         spend = self.run.ledger.spend() if self.run else Spend()
-        return spend.plus(attempt for _, attempt in self.unledgered)
+        return spend.plus(attempt for _, attempt in self.missing_from_ledger)
 
     @cached_property
     def obstacles(self) -> dict[str, str]:
         """By document id, why it cannot be sent."""
-        if not isinstance(self.job, ModelJob):
-            return {}
-        reasons = ((d.id, self.job.prompter.obstacle(d)) for d in self.left)
+        reasons = ((d.id, self.job.obstacle(d)) for d in self.left)
         return {name: reason for name, reason in reasons if reason}
 
     @cached_property
@@ -78,7 +73,7 @@ class Plan:
     @cached_property
     def to_ask(self) -> list[Document]:
         """The documents left that will need a first request."""
-        ledgers = [run.ledger for run in (self.run, *self.lenders) if run is not None]
+        ledgers = [run.ledger for run in (self.run, *self.reusable) if run is not None]
         return [
             document
             for document in self.left
@@ -92,12 +87,10 @@ class Plan:
 
     @cached_property
     def estimator(self) -> Estimator:
-        assert isinstance(self.job, ModelJob)
-        job = self.job
-        return Estimator(job.task, job.model, job.prompter, self._answered, self.text_bytes)
+        return self.job.estimator(self._answered, self.text_bytes)
 
     def expected_usd(self, batch: bool = False) -> float | None:
-        if not isinstance(self.job, ModelJob) or not self.to_ask:
+        if not self.to_ask:
             return 0.0
         if batch not in self._expected_usd:
             self._expected_usd[batch] = self.estimator.expected_usd(self.to_ask, batch)
@@ -105,24 +98,16 @@ class Plan:
 
     def warnings(self) -> list[str]:
         """The documents that will not be sent, or that the provider may turn away."""
-        if not isinstance(self.job, ModelJob):
-            return []
-        model, prompter = self.job.model, self.job.prompter
-        lines = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
-        warnings = _listed(f"{model.name}: not sent, and scored as empty", lines)
+        unsent = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
+        warnings = _listed(f"{self.job.identity.model}: not sent, and scored as empty", unsent)
         if self.run is None and self.predecessor and any(self.predecessor.ledger.in_batches()):
             warnings.append(
                 f"{self.predecessor.name} has a batch open. To collect or cancel it, run with the "
                 "task and settings that it had."
             )
-        if limit := model.context_tokens:
-            lines = [
-                f"{document.id}: about {prompter.input_tokens(document):,} tokens"
-                for document in self.to_ask
-                if prompter.characters(document) > limit
-                and prompter.input_tokens(document) > 0.9 * limit
-            ]
-            warnings += _listed(f"{model.name}: perhaps too long for its {limit:,} tokens", lines)
+        if self.to_ask:
+            for heading, lines in self.estimator.warnings(self.to_ask).items():
+                warnings += _listed(heading, lines)
         return warnings
 
 
@@ -133,12 +118,14 @@ def plan_jobs(workspace: Workspace, jobs: Sequence[Job]) -> list[Plan]:
     for job in jobs:
         own = next((run for run in stored if run.identity == job.identity), None)
         others = [run for run in stored if run is not own]
-        lenders = [run for run in others if _same_requests(run.identity, job.identity)]
+        reusable = [run for run in others if _same_requests(run.identity, job.identity)]
         # The study's own first answers lead, so that every policy meets the same failures.
-        lenders.sort(key=lambda run: run.identity.study != FIRST)
+        reusable.sort(key=lambda run: run.identity.study != FIRST)
         earlier = [run for run in others if _precedes(run.identity, job.identity)]
         predecessor = max(earlier, key=lambda run: run.used, default=None)
-        plans.append(Plan(job, own, lenders if job.identity.study else (), predecessor, text_bytes))
+        plans.append(
+            Plan(job, own, reusable if job.identity.study else (), predecessor, text_bytes)
+        )
     return plans
 
 

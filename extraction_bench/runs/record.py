@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
-from extraction_bench.extractors.answers import Reading, cite_cells, read_given
-from extraction_bench.extractors.extractor import Extraction
+from extraction_bench.extractors.answers import Extraction, Reading, cite_cells, read_given
 from extraction_bench.fields.field import Field
 from extraction_bench.files import FORMAT
 from extraction_bench.tasks.document import Document

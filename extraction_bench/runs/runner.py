@@ -7,9 +7,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from extraction_bench.calls.caller import IN_BATCH, Caller
+from extraction_bench.calls.caller import Caller
 from extraction_bench.calls.halt import Halt
-from extraction_bench.extractors.extractor import Extractor
+from extraction_bench.extractors.answers import Extractor
 from extraction_bench.runs.plan import Plan
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun
@@ -92,5 +92,5 @@ class Runner:
             self.failures.pop(document.id, None)
             if record.status == "unusable":
                 self.losses[record.error or next(iter(record.dropped.values()))] += 1
-        elif IN_BATCH not in (record.error or ""):
+        elif not extraction.in_batch:
             self.failures[document.id] = record.error or "failed"

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
+from extraction_bench.providers.model import Model
 from extraction_bench.runs.execution import execute
-from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.lock import locked
-from extraction_bench.runs.plan import Job
 from extraction_bench.runs.progress import Monitor, Progress
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.task import Task
@@ -32,14 +30,6 @@ class NoAnswerError(BenchError):
 
 class BusyError(BenchError):
     """Paid work cannot start now."""
-
-
-class _ServedJob(ModelJob):
-    """Marks its run, so that a later server counts it even if it offers other models."""
-
-    @property
-    def details(self) -> Mapping[str, Any]:
-        return {**super().details, _SERVED: True}
 
 
 class Watch:
@@ -67,21 +57,21 @@ class ServedModels:
         self._options = options
         self._turn = threading.Lock()
         self._closing = threading.Event()
-        self.jobs = {
-            name: self._offer(job) for name, job in offered.items() if isinstance(job, ModelJob)
-        }
+        self.paid = [n for n, job in offered.items() if job.model and not job.model.provider.free]
+        self.jobs = {name: job for name, job in offered.items() if job.model}
+        for model in filter(None, (job.model for job in offered.values())):
+            self._require_usable(model)
 
-    def _offer(self, job: ModelJob) -> ModelJob:
-        model = job.model
+    def _require_usable(self, model: Model) -> None:
         if model.provider.needs_key and not self._opened.context.key(model.provider):
             raise SetupError(f"{model.name}: {missing_key(model.provider)}")
         if not model.priced and self._options.max_usd is not None:
             raise InputError(f"{model.name} has no known price for the cap. Give --price IN,OUT.")
-        return _ServedJob(**{f.name: getattr(job, f.name) for f in dataclasses.fields(job)})
 
     def ask(self, name: str, task: Task) -> StoredRun:
         """The model's run, with every document of `task` finished. None is paid for twice."""
-        job = replace(self.jobs[name], task=task)
+        # The mark makes a later server count this run, even if it offers other models.
+        job = self.jobs[name].with_task(task, **{_SERVED: True})
         watch = Watch(self._opened.context.monitor, self._closing)
         with self._alone():
             shared = replace(
@@ -111,7 +101,7 @@ class ServedModels:
         finally:
             self._turn.release()
 
-    def _spent_beside(self, job: ModelJob) -> float:
+    def _spent_beside(self, job: Job) -> float:
         offered = {one.identity for one in self.jobs.values()}
         return sum(
             run.ledger.spend().total_usd

@@ -18,8 +18,7 @@ from extraction_bench.report.reporting import plan_report
 from extraction_bench.report.results import Results
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
-from extraction_bench.runs.jobs import OfflineJob
-from extraction_bench.runs.plan import Job
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import Scoreboard, score_run
 from extraction_bench.server.served_json import Json, answer_json, fields_json, score_json
@@ -27,7 +26,7 @@ from extraction_bench.server.served_models import ServedModels, Watch
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
-from extraction_bench.workspace.jobs import among, named_jobs, offline_names, price_list
+from extraction_bench.workspace.jobs import named_jobs, offline_names, options_for_model, price_list
 from extraction_bench.workspace.options import Options
 from extraction_bench.workspace.running import terms
 from extraction_bench.workspace.tasks import OpenTask
@@ -52,7 +51,9 @@ class Service:
         self._opened, self._options, self._task = opened, options, opened.task
         prices, offline = price_list(options), offline_names(opened)
         self.extractors: dict[str, Job] = {
-            name: named_jobs(opened, name, among(models, name, options, prices), prices)[0]
+            name: named_jobs(
+                opened, name, options_for_model(models, name, options, prices), prices
+            )[0]
             for name in (*offline, *models)
         }
         self._models = ServedModels(opened, self.extractors, options)
@@ -63,7 +64,7 @@ class Service:
 
     @property
     def paid(self) -> list[str]:
-        return [name for name, job in self._models.jobs.items() if not job.model.provider.free]
+        return self._models.paid
 
     def close(self) -> None:
         self._models.close()
@@ -83,7 +84,7 @@ class Service:
         }
 
     def page(self) -> str:
-        """The workspace's runs, with the offline extractors' among them. It spends nothing."""
+        """The workspace's runs, with the offline extractors' options_for_model them. It spends nothing."""
         with self._scoring:
             for name in sorted(self._not_yet_run):
                 self._run(name)
@@ -113,8 +114,8 @@ class Service:
 
     def _extract(self, name: str, task: Task) -> Json:
         job, (document,) = self.extractors[name], task.documents
-        if isinstance(job, OfflineJob):
-            extraction = job.extractor(document)
+        if job.model is None:
+            extraction = job.extractor(None)(document)
             reading = extraction and extraction.reading
         else:
             record = self._models.ask(name, task).record(document)
@@ -147,7 +148,7 @@ class Service:
 
     def _run(self, name: str) -> StoredRun:
         opened, job = self._opened, self.extractors[name]
-        if not isinstance(job, OfflineJob):
+        if job.model is not None:
             return self._models.ask(name, self._task)
         with self._scoring:
             watch = Watch(opened.context.monitor)

@@ -12,7 +12,7 @@ from extraction_bench.providers.model import Model, RefusedCombinationError
 from extraction_bench.providers.prices import PriceList
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.study.runs import FIRST_ANSWERS, CellJob, Refused
-from extraction_bench.workspace.jobs import among, model_job, price_list
+from extraction_bench.workspace.jobs import model_job, options_for_model, price_list
 from extraction_bench.workspace.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -38,7 +38,7 @@ def design(
     problems = []
     for name in dict.fromkeys(names):
         try:
-            its = among(names, name, options, prices)
+            its = options_for_model(names, name, options, prices)
             own, turned_down = _model_cells(opened, name, its, prices, name in (models or ()))
         except InputError as error:
             problems.append(str(error))

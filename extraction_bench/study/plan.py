@@ -10,7 +10,7 @@ from typing import Any
 
 from extraction_bench.runs.cap import cap_for
 from extraction_bench.runs.identity import Identity
-from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.plan import Plan, plan_jobs
 from extraction_bench.study.design import Design
 from extraction_bench.study.evidence import Cell, Sheet, read_cells
@@ -81,7 +81,7 @@ class Standing:
         cell = self.cells.get(job.identity)
         return cell.refusal if cell else None
 
-    def spent_usd(self, but: Sequence[ModelJob] = ()) -> float:
+    def spent_usd(self, but: Sequence[Job] = ()) -> float:
         others = {job.identity for job in but}
         runs = (sheet.run for cell in self.cells.values() for sheet in cell.sheets)
         return math.fsum(r.ledger.spend().total_usd for r in runs if r.identity not in others)
@@ -177,10 +177,9 @@ def _trials_usd(plan: Plan) -> float:
 
 def _reservations(plan: Plan) -> list[float]:
     """What the cap holds back for each call of a burst, and for any other plan's largest."""
-    job, documents = plan.job, plan.to_ask
-    if not isinstance(job, ModelJob) or not documents:
+    documents = plan.to_ask
+    if not documents:
         return []
-    if job.study != BURST:
-        largest = max(documents, key=job.prompter.characters)
-        return [plan.estimator.worst_case_usd([largest], "stack") or 0.0]
+    if plan.job.identity.study != BURST:
+        return [plan.estimator.largest_usd(documents, "stack")]
     return [plan.estimator.worst_case_usd([d], "local") or 0.0 for d in documents]

@@ -12,7 +12,6 @@ from extraction_bench.report.reporting import SELECTION_FOLDER
 from extraction_bench.runs.cap import check_cap
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import Identity
-from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.study.design import Design
 from extraction_bench.study.evidence import Cell, Sheet
@@ -37,7 +36,7 @@ def run_study(opened: OpenTask, design: Design, options: Options) -> list[Outcom
     for part, policies in PHASES:
         ready = [job for job in design.cells if _may_go_on(job, part, troubles)]
         plans = [plan for job in ready for plan in standing.plans(job, part, policies)]
-        jobs = [plan.job for plan in plans if isinstance(plan.job, ModelJob)]
+        jobs = [plan.job for plan in plans]
         if not jobs:
             continue
         if any(plan.needs_calls for plan in plans):

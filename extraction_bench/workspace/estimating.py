@@ -9,7 +9,6 @@ from typing import Any
 from extraction_bench.errors import raise_problems
 from extraction_bench.files import FORMAT
 from extraction_bench.runs.cap import largest_reservation, sufficient_cap
-from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.plan import Plan, plan_jobs
 from extraction_bench.workspace.jobs import jobs_of_each, price_list
 from extraction_bench.workspace.options import Options
@@ -85,7 +84,7 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
 
 def _estimate(name: str, plans: Sequence[Plan], batch: bool) -> ModelEstimate:
     job = plans[0].job
-    if not isinstance(job, ModelJob):
+    if job.model is None:
         return ModelEstimate(name, len(plans[0].left))
     usages = [plan.estimator.usage(document) for plan in plans for document in plan.to_ask]
     estimator = plans[0].estimator
@@ -97,7 +96,7 @@ def _estimate(name: str, plans: Sequence[Plan], batch: bool) -> ModelEstimate:
         sum(usage.total_input for usage in usages),
         sum(usage.total_output for usage in usages),
         _total(plan.expected_usd(batch) for plan in plans),
-        _total(plan.estimator.worst_case_usd(plan.to_ask, job.recovery, batch) for plan in plans),
+        _total(plan.estimator.worst_case_usd(plan.to_ask, batch=batch) for plan in plans),
         None if whole is None else round(1000 * whole / max(1, len(sendable)), 9),
         _total(plan.expected_usd(batch=True) for plan in plans) if job.model.batch else None,
         sum(plan.spend.cost_usd for plan in plans),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError
-from extraction_bench.runs.plan import Job
+from extraction_bench.runs.jobs import Job
 from extraction_bench.tasks.document import Document
 from extraction_bench.workspace.jobs import (
     Naming,

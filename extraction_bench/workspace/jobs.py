@@ -17,8 +17,7 @@ from extraction_bench.providers.model import Model, resolve_model
 from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import COMMAND, CONTROL, FUNCTION, PREDICTIONS, RULES, Identity
-from extraction_bench.runs.jobs import ModelJob, OfflineJob
-from extraction_bench.runs.plan import Job
+from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
 from extraction_bench.workspace.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -65,7 +64,9 @@ def offline_names(opened: OpenTask) -> list[str]:
     return [*opened.suite.baselines, *(CONTROLS if task.evidence and task.labels else ())]
 
 
-def among(names: Sequence[str], name: str, options: Options, prices: PriceList) -> Options:
+def options_for_model(
+    names: Sequence[str], name: str, options: Options, prices: PriceList
+) -> Options:
     """One model's options where several are named.
 
     --price and --base-url are then meant for those that the price file lacks. Given to the others,
@@ -90,18 +91,29 @@ def jobs_of_each(
     options: Options,
     prices: PriceList,
     offline: Sequence[str] = (),
+    smoke_test: bool = False,
 ) -> tuple[list[list[Job]], list[str]]:
     """The jobs of each name that can run, those of `offline` first, and why the others cannot."""
     chosen, refusals = [], []
     for name in dict.fromkeys([*offline, *names]):
         try:
-            chosen.append(named_jobs(opened, name, among(names, name, options, prices), prices))
+            chosen.append(
+                named_jobs(
+                    opened,
+                    name,
+                    options_for_model(names, name, options, prices),
+                    prices,
+                    smoke_test,
+                )
+            )
         except InputError as error:
             refusals.append(str(error))
     return chosen, list(dict.fromkeys(refusals))
 
 
-def named_jobs(opened: OpenTask, name: str, options: Options, prices: PriceList) -> list[Job]:
+def named_jobs(
+    opened: OpenTask, name: str, options: Options, prices: PriceList, smoke_test: bool = False
+) -> list[Job]:
     """The jobs for `--model NAME`: a baseline, a control, or a model once for each repeat."""
     offline = offline_names(opened)
     if name in opened.suite.baselines:
@@ -116,8 +128,11 @@ def named_jobs(opened: OpenTask, name: str, options: Options, prices: PriceList)
             "To score a program of your own, use --command."
         )
     job = model_job(opened, name, options, prices)
-    repeats = range(1, options.repeats + 1)
-    return [job if n == 1 else replace(job, repeat=n, hints=[*job.hints, f"r{n}"]) for n in repeats]
+    later = range(2, options.repeats + 1)
+    return [
+        replace(job, smoke_test=True) if smoke_test else job,
+        *(replace(job, repeat=n, hints=[*job.hints, f"r{n}"]) for n in later),
+    ]
 
 
 def resolve(opened: OpenTask, name: str, options: Options, prices: PriceList) -> Model:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
-from extraction_bench.calls.retries import Patience
+from extraction_bench.calls.retries import RetryLimits
 from extraction_bench.errors import InputError, SetupError, raise_problems
 from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.runs.asking import BatchMode
 from extraction_bench.runs.execution import Terms, execute
-from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.outcome import Outcome
-from extraction_bench.runs.plan import Job, plan_jobs
+from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
 from extraction_bench.workspace.context import missing_key
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
@@ -58,7 +58,7 @@ def terms(opened: OpenTask, options: Options) -> Terms:
         mode = BatchMode.WAIT if options.wait else BatchMode.SUBMIT
     return Terms(
         options.max_usd,
-        Patience(options.timeout, options.max_attempts, options.max_wait),
+        RetryLimits(options.timeout, options.max_attempts, options.max_wait),
         lambda model: opened.context.key(model.provider),
         opened.context.environ,
         options.partial,
@@ -75,13 +75,13 @@ def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Ou
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
     """One extractor's repeats, of which nothing may be left out."""
     job = jobs[0]
-    has_batches = isinstance(job, ModelJob) and job.model.batch is not None
+    has_batches = job.model is not None and job.model.batch is not None
     if (options.batch or options.cancel_batch) and not has_batches:
         raise InputError(
             f"--batch: {job.identity.model} has no batch API here; OpenAI's and Anthropic's "
             "models do. Leave the flag out."
         )
-    if isinstance(job, ModelJob) and _lacks_key(opened, jobs):
+    if job.model and _lacks_key(opened, jobs):
         raise SetupError(f"{job.model.name}: {missing_key(job.model.provider)}")
     return run_jobs(opened, jobs, options)
 
@@ -89,7 +89,7 @@ def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Out
 def _lacks_key(opened: OpenTask, jobs: Sequence[Job]) -> bool:
     """Whether a model needs a key that is not there. A finished run needs none."""
     job = jobs[0]
-    if not isinstance(job, ModelJob) or not job.model.provider.needs_key:
+    if job.model is None or not job.model.provider.needs_key:
         return False
     if opened.context.key(job.model.provider):
         return False
@@ -109,23 +109,25 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
             why = "no key was typed." if opened.context.ask_key else missing_key(provider)
             notice(f"Skipping {skipped}: {why}")
         names = [name for name in names if name not in keyless]
-    chosen, refusals = jobs_of_each(opened, names, options, prices, offline_names(opened))
+    chosen, refusals = jobs_of_each(
+        opened, names, options, prices, offline_names(opened), smoke_test=True
+    )
     # A default model that cannot take these settings is left out; one asked for is an error.
-    if models or not any(isinstance(jobs[0], ModelJob) for jobs in chosen):
+    if models or not any(jobs[0].model for jobs in chosen):
         raise_problems(refusals)
     for refusal in refusals:
         notice(f"Skipping a default model: {refusal}")
     result = Lineup([], [])
     for jobs in chosen:
         job = jobs[0]
-        if not isinstance(job, ModelJob):
+        if job.model is None:
             result.jobs.extend(jobs)
         elif _lacks_key(opened, jobs):
             result.problems.append(f"{job.model.name}: {missing_key(job.model.provider)}")
         else:
             if options.batch and job.model.batch is None:
                 notice(f"{job.model.name} has no batch API here, so it is asked call by call.")
-            result.jobs.extend([replace(job, smoke_test=True), *jobs[1:]])
+            result.jobs.extend(jobs)
     return result
 
 
