@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from extraction_bench.report.reporting import Report
     from extraction_bench.tasks.document import Document
     from extraction_bench.workspace.estimating import Estimate
-    from extraction_bench.workspace.options import Options
+    from extraction_bench.runs.options import Options
     from extraction_bench.workspace.running import RunResult
 else:
 

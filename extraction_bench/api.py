@@ -12,11 +12,11 @@ from extraction_bench.report.decision import Terms
 from extraction_bench.report.reporting import Report, make_report
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.workspace.context import Context
+from extraction_bench.runs.context import Context
 from extraction_bench.workspace.estimating import Estimate, estimate_models
 from extraction_bench.workspace.extractor_choice import ExtractorChoice
 from extraction_bench.workspace.jobs import Venue
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import RunResult, result_of, run_one
 from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 

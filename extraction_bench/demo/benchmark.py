@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from extraction_bench.files import write_json
-from extraction_bench.workspace.context import Context
+from extraction_bench.runs.context import Context
 
 if TYPE_CHECKING:
     from extraction_bench.demo.simulator.actions import Action
@@ -28,7 +28,7 @@ def run_main_demo(context: Context, folder: Path) -> DemoResult:
     from extraction_bench.report.reporting import make_report
     from extraction_bench.suites import invoices
     from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS, SIMULATED_PRICES
-    from extraction_bench.workspace.options import Options
+    from extraction_bench.runs.options import Options
     from extraction_bench.workspace.running import describe, lineup, run_jobs
     from extraction_bench.workspace.tasks import TaskChoice, open_task
 

@@ -16,7 +16,7 @@ from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_ru
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
-from extraction_bench.workspace.context import Context
+from extraction_bench.runs.context import Context
 from extraction_bench.workspace.tasks import TASK_FILE, OpenTask, TaskChoice, open_task
 
 _RUN_FILE = "run.json"

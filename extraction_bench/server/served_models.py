@@ -15,8 +15,8 @@ from extraction_bench.runs.lock import locked
 from extraction_bench.runs.progress import Monitor, Progress
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.task import Task
-from extraction_bench.workspace.context import missing_key
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.context import missing_key
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import describe, terms
 from extraction_bench.workspace.tasks import OpenTask
 

@@ -27,7 +27,7 @@ from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
 from extraction_bench.workspace.jobs import named_jobs, offline_names, options_for_model, price_list
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import terms
 from extraction_bench.workspace.tasks import OpenTask
 

@@ -19,8 +19,8 @@ from extraction_bench.study.findings import Findings, findings
 from extraction_bench.study.plan import PHASES, Standing
 from extraction_bench.study.results_markdown import study_markdown
 from extraction_bench.study.runs import BURST, FIRST_ANSWERS, TRIAL, CellJob, cell_of
-from extraction_bench.workspace.context import missing_key
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.context import missing_key
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import terms
 from extraction_bench.workspace.tasks import OpenTask
 

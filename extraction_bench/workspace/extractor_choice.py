@@ -19,7 +19,7 @@ from extraction_bench.workspace.jobs import (
     predictions_job,
     price_list,
 )
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 

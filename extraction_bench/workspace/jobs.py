@@ -18,7 +18,7 @@ from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import COMMAND, CONTROL, FUNCTION, PREDICTIONS, RULES, Identity
 from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from extraction_bench.providers.exchange import Fault
 from extraction_bench.providers.keys import redact
 from extraction_bench.providers.listing import list_request, read_page
 from extraction_bench.providers.prices import PriceList
-from extraction_bench.workspace.context import Context
+from extraction_bench.runs.context import Context
 
 _TIMEOUT_S = 30.0
 _MOST_PAGES = 50

@@ -15,9 +15,9 @@ from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
-from extraction_bench.workspace.context import missing_key
+from extraction_bench.runs.context import missing_key
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 

@@ -22,7 +22,7 @@ from extraction_bench.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
     from extraction_bench.demo.benchmark import DemoResult
-    from extraction_bench.workspace.context import Context
+    from extraction_bench.runs.context import Context
 
 _FOLDERS = {"invoices": "demo", "evidence": "demo-evidence", "gate": "demo-gate"}
 

@@ -16,7 +16,7 @@ from extraction_bench.study.design import Design, design
 from extraction_bench.study.plan import DEFAULT_MAX_USD, Standing, StudyPlan
 from extraction_bench.study.runs import BURST
 from extraction_bench.text import table, usd
-from extraction_bench.workspace.options import Options
+from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 
