@@ -30,9 +30,9 @@ if TYPE_CHECKING:
     from extraction_bench.api import Task, estimate, load_task, report, run
     from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
     from extraction_bench.report.reporting import Report
+    from extraction_bench.runs.options import Options
     from extraction_bench.tasks.document import Document
     from extraction_bench.workspace.estimating import Estimate
-    from extraction_bench.runs.options import Options
     from extraction_bench.workspace.running import RunResult
 else:
 

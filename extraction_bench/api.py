@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, Union
 from extraction_bench.errors import SetupError
 from extraction_bench.report.decision import Terms
 from extraction_bench.report.reporting import Report, make_report
+from extraction_bench.runs.context import Context
+from extraction_bench.runs.options import Options
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.runs.context import Context
 from extraction_bench.workspace.estimating import Estimate, estimate_models
 from extraction_bench.workspace.extractor_choice import ExtractorChoice
-from extraction_bench.workspace.jobs import Venue
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import RunResult, result_of, run_one
 from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
@@ -79,10 +78,10 @@ def run(
     A run that is merely incomplete says so in its result. A bad key or spent credit raises.
     """
     name = name or getattr(function, "__name__", None)
-    chosen = ExtractorChoice(model, _path(predictions), command, function, name, usd_per_1000)
-    outcomes = run_one(
-        task._opened, chosen.jobs(task._opened, options, Venue(executor=executor)), options
+    chosen = ExtractorChoice(
+        model, _path(predictions), command, function, name, usd_per_1000, executor=executor
     )
+    outcomes = run_one(task._opened, chosen.jobs(task._opened, options), options)
     results = [result_of(task._opened, outcome) for outcome in outcomes]
     for outcome, result in zip(outcomes, results):
         if outcome.setup:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from extraction_bench.audit.checks import audit_task
 from extraction_bench.errors import InputError, SetupError
+from extraction_bench.runs.context import Context
 from extraction_bench.suites.findings import AuditResult
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
-from extraction_bench.runs.context import Context
 from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 

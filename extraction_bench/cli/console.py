@@ -17,7 +17,7 @@ from extraction_bench.errors import SetupError
 from extraction_bench.text import printable, usd
 
 if TYPE_CHECKING:
-    from extraction_bench.runs.progress import Progress
+    from extraction_bench.runs.context import Progress
 
 _PIPED_EVERY_S = 5.0
 

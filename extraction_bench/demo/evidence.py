@@ -9,11 +9,11 @@ from extraction_bench.gates.comparability import Side, compare_sides
 from extraction_bench.gates.output import headline, terminal_text
 from extraction_bench.gates.run_finder import RunFinder
 from extraction_bench.report.reporting import make_report
+from extraction_bench.runs.context import Context
+from extraction_bench.runs.options import Options
 from extraction_bench.suites import statements
 from extraction_bench.text import score, table
-from extraction_bench.runs.context import Context
 from extraction_bench.workspace.jobs import named_jobs, offline_names, price_list
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import run_jobs
 from extraction_bench.workspace.tasks import TaskChoice, open_task
 

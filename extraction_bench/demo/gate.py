@@ -11,11 +11,11 @@ from extraction_bench.files import FORMAT, write_file
 from extraction_bench.gates import gating
 from extraction_bench.gates.output import terminal_text
 from extraction_bench.gates.run_finder import RunFinder
+from extraction_bench.runs.context import Context
+from extraction_bench.runs.options import Options
 from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.rules import GATE_STORY
-from extraction_bench.runs.context import Context
 from extraction_bench.workspace.jobs import rules_job
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.running import run_jobs
 from extraction_bench.workspace.tasks import TaskChoice, open_task
 

@@ -11,12 +11,12 @@ from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.gates.comparability import Side
 from extraction_bench.gates.snapshot_reading import read_snapshot
 from extraction_bench.gates.verdict import NoVerdictError
+from extraction_bench.runs.context import Context
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_run, task_runs
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
-from extraction_bench.runs.context import Context
 from extraction_bench.workspace.tasks import TASK_FILE, OpenTask, TaskChoice, open_task
 
 _RUN_FILE = "run.json"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from enum import Enum
 
 from extraction_bench.calls.batches import Batches
 from extraction_bench.calls.caller import Caller
@@ -11,6 +10,7 @@ from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.stops import every_request_refused
 from extraction_bench.extractors.answers import Extractor
 from extraction_bench.providers.exchange import FaultKind
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.runner import Runner
 
@@ -22,14 +22,7 @@ _FIRST_POLL_S = 1.0
 _SLOWEST_POLL_S = 60.0
 
 
-class BatchMode(Enum):
-    OFF = "off"
-    SUBMIT = "submit"  # collect what has ended, submit the rest, and return
-    WAIT = "wait"
-    CANCEL = "cancel"
-
-
-def ask_model(runner: Runner, caller: Caller, mode: BatchMode) -> None:
+def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
     job = runner.plan.job
     caller.stops.refused_by_cap = 0
     ordinary = job.extractor(caller)
@@ -37,13 +30,19 @@ def ask_model(runner: Runner, caller: Caller, mode: BatchMode) -> None:
     with contextlib.suppress(HaltedError):
         if batches is not None:
             # Even an ordinary start takes in what earlier batches have answered.
-            batches.collect(cancel=mode is BatchMode.CANCEL)
-        if batches is not None and mode is not BatchMode.OFF:
-            batches.accepting = mode is not BatchMode.CANCEL
+            batches.collect(cancel=options.cancel_batch)
+        if batches is not None and (options.batch or options.cancel_batch):
+            batches.accepting = not options.cancel_batch
             if batches.accepting:
                 _prove_request(runner, caller, ordinary)
-            _batch_rounds(runner, caller, batches, job.extractor(batches), mode)
-        elif mode is not BatchMode.CANCEL:
+            _batch_rounds(
+                runner,
+                caller,
+                batches,
+                job.extractor(batches),
+                wait=options.wait and batches.accepting,
+            )
+        elif not options.cancel_batch:
             tested = _smoke_test(runner, ordinary) if job.smoke_test else set()
             rest = [document for document in runner.unfinished() if document.id not in tested]
             runner.work(rest, ordinary, job.workers)
@@ -92,13 +91,13 @@ def _prove_request(runner: Runner, caller: Caller, extractor: Extractor) -> None
 
 
 def _batch_rounds(
-    runner: Runner, caller: Caller, batches: Batches, extractor: Extractor, mode: BatchMode
+    runner: Runner, caller: Caller, batches: Batches, extractor: Extractor, wait: bool
 ) -> None:
     while True:
         caller.stops.refused_by_cap = 0
         runner.work(runner.unfinished(), extractor)
         batches.submit()
-        if mode is not BatchMode.WAIT or not batches.pending():
+        if not wait or not batches.pending():
             return
         pause_s = _FIRST_POLL_S
         while True:

@@ -1,4 +1,4 @@
-"""What surrounds an operation: the environment, the user's keys, and whom to tell."""
+"""What surrounds an operation: the environment, the user's keys, and where progress goes."""
 
 from __future__ import annotations
 
@@ -7,11 +7,29 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple, Protocol
 
 from extraction_bench.providers.catalog import PROVIDERS, Provider
 from extraction_bench.providers.keys import checked_key, find_key, redact, stored_keys
-from extraction_bench.runs.progress import Monitor, Progress
 from extraction_bench.text import printable
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+    failed: int
+    spent_usd: float | None  # unconfirmed included; None if no job costs money
+    cap_usd: float | None
+    waiting: int  # calls that a rate limit holds back
+    final: bool
+
+
+class Monitor(Protocol):
+    """Called from any thread."""
+
+    def notice(self, message: str) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
 
 
 class _NoticesOnly:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from extraction_bench.calls.attempt import timestamp
@@ -22,31 +21,17 @@ from extraction_bench.calls.stops import StopRules
 from extraction_bench.errors import InputError
 from extraction_bench.net.http import Client
 from extraction_bench.providers.model import Model
-from extraction_bench.runs.asking import BatchMode, ask_model
+from extraction_bench.runs.asking import ask_model
 from extraction_bench.runs.cap import check_cap
+from extraction_bench.runs.context import Context, Monitor, Progress
 from extraction_bench.runs.jobs import Job
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome, outcome_of
 from extraction_bench.runs.plan import Plan, plan_jobs
-from extraction_bench.runs.progress import Monitor, Progress
 from extraction_bench.runs.runner import Runner, in_threads
 from extraction_bench.runs.store import StoredRun, Workspace
 
 _ROUNDING_USD = 1e-9
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What holds for every job of a command."""
-
-    cap_usd: float | None
-    retry_limits: RetryLimits
-    key_for: Callable[[Model], str | None] = field(repr=False)
-    environ: Mapping[str, str] = field(repr=False)
-    partial: bool = False
-    batch: BatchMode = BatchMode.OFF
-    rpm: float | None = None
-    tpm: float | None = None
-    spent_elsewhere_usd: float = 0.0  # by runs that share the cap but are not among the jobs
 
 
 class Interrupted(KeyboardInterrupt):
@@ -54,8 +39,16 @@ class Interrupted(KeyboardInterrupt):
 
 
 def execute(
-    workspace: Workspace, jobs: Sequence[Job], terms: Terms, monitor: Monitor
+    workspace: Workspace,
+    jobs: Sequence[Job],
+    options: Options,
+    context: Context,
+    *,
+    monitor: Monitor | None = None,
+    spent_elsewhere_usd: float = 0.0,
 ) -> list[Outcome]:
+    """`spent_elsewhere_usd` is by runs that share the cap but are not among the jobs."""
+    monitor = monitor or context.monitor
     with contextlib.ExitStack() as held:
         for identity in sorted({job.identity for job in jobs}, key=lambda one: one.digest):
             held.enter_context(workspace.lock(identity))
@@ -63,15 +56,18 @@ def execute(
         for warning in dict.fromkeys(text for plan in plans for text in plan.warnings()):
             monitor.notice(warning)
         in_batches = any(plan.batched for plan in plans)
-        if terms.batch is BatchMode.CANCEL:
+        if options.cancel_batch:
             plans = _cancellable(plans)
         # Skip the cap check while a batch is open: its reservation would block collecting it.
         elif not in_batches:
-            batch = terms.batch is not BatchMode.OFF
-            check_cap(plans, terms.cap_usd, terms.partial, batch, terms.spent_elsewhere_usd)
+            check_cap(plans, options.max_usd, options.partial, options.batch, spent_elsewhere_usd)
         opened = [held.enter_context(_open_run(workspace, plan)) for plan in plans]
-        client = held.enter_context(contextlib.closing(Client(terms.environ)))
-        return _Execution(plans, opened, terms, client, monitor).run()
+        client = held.enter_context(contextlib.closing(Client(context.environ)))
+        spent = spent_elsewhere_usd + sum(plan.spend.total_usd for plan in plans)
+        execution = _Execution(options, context, monitor, client, Budget(options.max_usd, spent))
+        for plan, run in zip(plans, opened):
+            execution.add(plan, run)
+        return execution.run()
 
 
 @contextlib.contextmanager
@@ -125,42 +121,42 @@ def _cancellable(plans: Sequence[Plan]) -> list[Plan]:
 
 class _Execution:
     def __init__(
-        self,
-        plans: Sequence[Plan],
-        runs: Sequence[StoredRun],
-        terms: Terms,
-        client: Client,
-        monitor: Monitor,
+        self, options: Options, context: Context, monitor: Monitor, client: Client, budget: Budget
     ) -> None:
-        self._terms = terms
+        self._options = options
+        self._context = context
         self._monitor = monitor
+        self._client = client
+        self._budget = budget
         self._halt = Halt()
-        spent = terms.spent_elsewhere_usd + sum(plan.spend.total_usd for plan in plans)
-        self._budget = Budget(terms.cap_usd, spent)
+        self._provider_halts: dict[object, Halt] = defaultdict(lambda: Halt(self._halt))
+        self._pacers: dict[object, Pacer] = {}
         self._runners: list[Runner] = []
-        provider_halts: dict[object, Halt] = defaultdict(lambda: Halt(self._halt))
-        pacers: dict[object, Pacer] = {}
-        for plan, run in zip(plans, runs):
-            job = plan.job
-            if job.model is None:
-                self._runners.append(Runner(plan, run, self._halt, None))
-                continue
-            pacer = pacers.setdefault(
-                (_endpoint(job.model), job.model.name, job.paced),
-                Pacer(terms.rpm, terms.tpm, job.paced),
-            )
-            stops = StopRules(provider_halts[_endpoint(job.model)], run.ledger.has_answer)
-            key = terms.key_for(job.model)
-            sender = Sender(
-                job.model, key, client, run.ledger, self._budget, pacer, terms.retry_limits, stops
-            )
-            caller = Caller(sender, monitor.notice, [source.ledger for source in plan.reusable])
-            self._runners.append(Runner(plan, run, self._halt, caller))
+
+    def add(self, plan: Plan, run: StoredRun) -> None:
+        model = plan.job.model
+        caller = self._caller(plan, run, model) if model else None
+        self._runners.append(Runner(plan, run, self._halt, caller))
+
+    def _caller(self, plan: Plan, run: StoredRun, model: Model) -> Caller:
+        options, paced = self._options, plan.job.paced
+        sender = Sender(
+            model=model,
+            key=self._context.key(model.provider),
+            client=self._client,
+            ledger=run.ledger,
+            budget=self._budget,
+            pacer=self._pacers.setdefault(
+                (_endpoint(model), model.name, paced), Pacer(options.rpm, options.tpm, paced)
+            ),
+            retry_limits=RetryLimits(options.timeout, options.max_attempts, options.max_wait),
+            stops=StopRules(self._provider_halts[_endpoint(model)], run.ledger.has_answer),
+        )
+        return Caller(sender, self._monitor.notice, [source.ledger for source in plan.reusable])
 
     def run(self) -> list[Outcome]:
         self._watch(self._run_all)
-        cancelling = self._terms.batch is BatchMode.CANCEL
-        return [outcome_of(runner, cancelling) for runner in self._runners]
+        return [outcome_of(runner, self._options.cancel_batch) for runner in self._runners]
 
     def _run_all(self) -> None:
         runners = self._runners
@@ -169,7 +165,7 @@ class _Execution:
             for runner in runners:
                 job = runner.plan.job
                 # Batches wait for hours, so each waits in a lane of its own.
-                alone = self._terms.batch is BatchMode.WAIT
+                alone = self._options.wait and not self._options.cancel_batch
                 lane = (runner if alone else _endpoint(job.model)) if job.model else None
                 lanes[lane].append(runner)
             in_threads([partial(self._run_lane, lane) for lane in lanes.values()], self._halt)
@@ -190,7 +186,7 @@ class _Execution:
             if runner.caller is None:
                 runner.work(runner.plan.left, job.extractor(None), job.workers)
             else:
-                ask_model(runner, runner.caller, self._terms.batch)
+                ask_model(runner, runner.caller, self._options)
 
     def _watch(self, work: Callable[[], None]) -> None:
         """Work in the background, so that this thread can show progress and hear Ctrl-C."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from extraction_bench.errors import raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
+from extraction_bench.providers.settings import DEFAULT_MAX_OUTPUT_TOKENS
 from extraction_bench.validation import (
     number,
     one_of,
@@ -48,7 +49,7 @@ class Options:
     mechanism: str | None = None
     recovery: str = "stack"
     reasoning: str | None = None
-    max_output_tokens: int = 4000
+    max_output_tokens: int = DEFAULT_MAX_OUTPUT_TOKENS
     input: str = "text"
     timeout: float = 180.0
     max_attempts: int = 5

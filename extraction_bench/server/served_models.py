@@ -5,19 +5,17 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
 from extraction_bench.providers.model import Model
+from extraction_bench.runs.context import Monitor, Progress, missing_key
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.lock import locked
-from extraction_bench.runs.progress import Monitor, Progress
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.task import Task
-from extraction_bench.runs.context import missing_key
-from extraction_bench.runs.options import Options
-from extraction_bench.workspace.running import describe, terms
+from extraction_bench.workspace.running import describe
 from extraction_bench.workspace.tasks import OpenTask
 
 _SERVED = "served"
@@ -74,11 +72,16 @@ class ServedModels:
         job = self.jobs[name].with_task(task, **{_SERVED: True})
         watch = Watch(self._opened.context.monitor, self._closing)
         with self._alone():
-            shared = replace(
-                terms(self._opened, self._options), spent_elsewhere_usd=self._spent_beside(job)
-            )
+            opened, elsewhere = self._opened, self._spent_beside(job)
             try:
-                (outcome,) = execute(self._opened.workspace, [job], shared, watch)
+                (outcome,) = execute(
+                    opened.workspace,
+                    [job],
+                    self._options,
+                    opened.context,
+                    monitor=watch,
+                    spent_elsewhere_usd=elsewhere,
+                )
             except KeyboardInterrupt:
                 raise BusyError("The server is stopping. Every answer received is kept.") from None
         if outcome.unfinished:

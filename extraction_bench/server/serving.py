@@ -19,6 +19,7 @@ from extraction_bench.report.results import Results
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
 from extraction_bench.runs.jobs import Job
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import Scoreboard, score_run
 from extraction_bench.server.served_json import Json, answer_json, fields_json, score_json
@@ -27,8 +28,6 @@ from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
 from extraction_bench.workspace.jobs import named_jobs, offline_names, options_for_model, price_list
-from extraction_bench.runs.options import Options
-from extraction_bench.workspace.running import terms
 from extraction_bench.workspace.tasks import OpenTask
 
 # Posted documents have no labels, so their runs stay out of every report on the task.
@@ -84,7 +83,7 @@ class Service:
         }
 
     def page(self) -> str:
-        """The workspace's runs, with the offline extractors' options_for_model them. It spends nothing."""
+        """The workspace's runs, with the offline extractors' among them. It spends nothing."""
         with self._scoring:
             for name in sorted(self._not_yet_run):
                 self._run(name)
@@ -152,7 +151,9 @@ class Service:
             return self._models.ask(name, self._task)
         with self._scoring:
             watch = Watch(opened.context.monitor)
-            (outcome,) = execute(opened.workspace, [job], terms(opened, self._options), watch)
+            (outcome,) = execute(
+                opened.workspace, [job], self._options, opened.context, monitor=watch
+            )
             self._not_yet_run.discard(name)
         return outcome.run
 

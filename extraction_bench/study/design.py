@@ -11,9 +11,9 @@ from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.model import Model, RefusedCombinationError
 from extraction_bench.providers.prices import PriceList
 from extraction_bench.runs.jobs import ModelJob
+from extraction_bench.runs.options import Options
 from extraction_bench.study.runs import FIRST_ANSWERS, CellJob, Refused
 from extraction_bench.workspace.jobs import model_job, options_for_model, price_list
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 

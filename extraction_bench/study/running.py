@@ -10,8 +10,10 @@ from extraction_bench.errors import OverBudgetError, SetupError
 from extraction_bench.files import write_file
 from extraction_bench.report.reporting import SELECTION_FOLDER
 from extraction_bench.runs.cap import check_cap
+from extraction_bench.runs.context import missing_key
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import Identity
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.study.design import Design
 from extraction_bench.study.evidence import Cell, Sheet
@@ -19,9 +21,6 @@ from extraction_bench.study.findings import Findings, findings
 from extraction_bench.study.plan import PHASES, Standing
 from extraction_bench.study.results_markdown import study_markdown
 from extraction_bench.study.runs import BURST, FIRST_ANSWERS, TRIAL, CellJob, cell_of
-from extraction_bench.runs.context import missing_key
-from extraction_bench.runs.options import Options
-from extraction_bench.workspace.running import terms
 from extraction_bench.workspace.tasks import OpenTask
 
 _REPORT = "reliability-results.md"
@@ -42,10 +41,13 @@ def run_study(opened: OpenTask, design: Design, options: Options) -> list[Outcom
         if any(plan.needs_calls for plan in plans):
             opened.context.monitor.notice(_heading(part, policies))
         # The whole study was checked against the cap; from here it stops where the cap does.
-        held = replace(
-            terms(opened, options), partial=True, spent_elsewhere_usd=standing.spent_usd(but=jobs)
+        outcomes = execute(
+            opened.workspace,
+            jobs,
+            replace(options, partial=True),
+            opened.context,
+            spent_elsewhere_usd=standing.spent_usd(but=jobs),
         )
-        outcomes = execute(opened.workspace, jobs, held, opened.context.monitor)
         if part == BURST:
             for outcome in outcomes:
                 _end_burst(outcome)

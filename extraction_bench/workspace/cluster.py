@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextlib
 import pkgutil
 from collections.abc import Iterator
+from dataclasses import replace
 
 from extraction_bench.errors import SetupError
-from extraction_bench.workspace.jobs import Venue
+from extraction_bench.workspace.extractor_choice import ExtractorChoice
 
 _CONNECT_TIMEOUT_S = 10
 
 
 @contextlib.contextmanager
-def dask_venue(address: str, timing: bool) -> Iterator[Venue]:
+def on_dask(chosen: ExtractorChoice, address: str) -> Iterator[ExtractorChoice]:
     try:
         from distributed import Client
     except ImportError:
@@ -35,4 +36,4 @@ def dask_venue(address: str, timing: bool) -> Iterator[Venue]:
                 "or put bench.pyz on their PYTHONPATH."
             )
         # Twice the threads, so that each worker has its next document at hand.
-        yield Venue(timing, client.get_executor(pure=False), slots=2 * threads)
+        yield replace(chosen, executor=client.get_executor(pure=False), slots=2 * threads)

@@ -9,9 +9,9 @@ from typing import Any
 from extraction_bench.errors import raise_problems
 from extraction_bench.files import FORMAT
 from extraction_bench.runs.cap import largest_reservation, sufficient_cap
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.plan import Plan, plan_jobs
 from extraction_bench.workspace.jobs import jobs_of_each, price_list
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 

@@ -2,56 +2,26 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.extractors.controls import CONTROLS
-from extraction_bench.extractors.offline import Rules, predictions_extractor, rules_extractor
+from extraction_bench.extractors.offline import Rules, rules_extractor
 from extraction_bench.fields.types import answer_schema
-from extraction_bench.files import file_hash
 from extraction_bench.providers.model import Model, resolve_model
 from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
-from extraction_bench.runs.identity import COMMAND, CONTROL, FUNCTION, PREDICTIONS, RULES, Identity
+from extraction_bench.runs.identity import CONTROL, RULES, Identity
 from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
 from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from extraction_bench.extractors.programs import Program
-    from extraction_bench.tasks.document import Document
-
 _HOSTED_WORKERS = 8
 # A local server answers one or a few at a time, and queued calls would run out of time.
 _LOCAL_WORKERS = 2
-_PROGRAM_WORKERS = 4
 _DEFAULTS = Options()
-
-
-@dataclass(frozen=True)
-class Naming:
-    """What the user says about a run that is no model of ours."""
-
-    name: str
-    usd_per_1000: float | None = None
-    credit: str | None = None
-
-    def __post_init__(self) -> None:
-        if not self.name.strip():
-            raise InputError("--name is empty. Give the name that reports should show.")
-        if self.usd_per_1000 is not None and not 0 <= self.usd_per_1000 < float("inf"):
-            raise InputError(f"--usd-per-1000 {self.usd_per_1000}: give a number from 0 up.")
-
-    @property
-    def details(self) -> dict[str, Any]:
-        said = {"usd_per_1000": self.usd_per_1000, "credit": self.credit}
-        return {key: value for key, value in said.items() if value is not None}
 
 
 def price_list(options: Options) -> PriceList:
@@ -167,11 +137,11 @@ def model_job(opened: OpenTask, name: str, options: Options, prices: PriceList) 
         options.input == "native",
         options.tag,
         workers=options.workers or (_LOCAL_WORKERS if model.provider.free else _HOSTED_WORKERS),
-        hints=[*hints, *_hints(opened, options.tag)],
+        hints=[*hints, *name_hints(opened, options.tag)],
     )
 
 
-def _hints(opened: OpenTask, tag: str | None) -> list[str]:
+def name_hints(opened: OpenTask, tag: str | None) -> list[str]:
     return [word for word in (opened.task.variant, tag) if word]
 
 
@@ -181,100 +151,6 @@ def rules_job(
     task = opened.task
     identity = Identity.of(task, kind, name, tag=tag)
     extractor = rules_extractor(task.fields, rules)
-    return OfflineJob(task, identity, extractor, {"usd_per_1000": 0.0}, hints=_hints(opened, tag))
-
-
-def predictions_job(opened: OpenTask, path: Path, naming: Naming, options: Options) -> OfflineJob:
-    if options.repeats > 1:
-        raise InputError("--repeats does not apply to a predictions file, which cannot vary.")
-    task = opened.task
-    predictions = opened.suite.read_predictions(path, opened.suite.task)
-    for notice in predictions.notices:
-        opened.context.monitor.notice(notice)
     return OfflineJob(
-        task,
-        Identity.of(task, PREDICTIONS, naming.name, tag=options.tag),
-        predictions_extractor(task.fields, predictions.answers),
-        {**naming.details, "baseline": naming.name in opened.suite.baselines},
-        hints=_hints(opened, options.tag),
+        task, identity, extractor, {"usd_per_1000": 0.0}, hints=name_hints(opened, tag)
     )
-
-
-@dataclass(frozen=True)
-class Venue:
-    """Where and how a user's program runs."""
-
-    timing: bool = False
-    executor: Executor | None = None
-    slots: int | None = None  # how many jobs the executor can run at once
-
-
-def command_jobs(
-    opened: OpenTask, line: str, naming: Naming, options: Options, venue: Venue
-) -> list[Job]:
-    import shlex
-    import shutil
-
-    from extraction_bench.extractors.fingerprints import command_fingerprint
-    from extraction_bench.extractors.programs import Command
-
-    command = Command.parse(line, options.timeout)
-    # A cluster's workers may have a program that this machine lacks.
-    here = venue.executor is None or shutil.which(command.arguments[0])
-    executable = command.executable() if here else None
-    code = command_fingerprint(executable, command.arguments[1:])
-    shown = opened.context.key_hider()(shlex.join(command.arguments))
-    identity = Identity.of(opened.task, COMMAND, naming.name, command=shown, code=code)
-    details = {
-        **naming.details,
-        "command": shown,
-        "executable_sha256": executable and file_hash(executable),
-    }
-    return _program_jobs(opened, command, identity, details, options, venue)
-
-
-def function_jobs(
-    opened: OpenTask,
-    function: Callable[[Document], Any],
-    naming: Naming,
-    options: Options,
-    venue: Venue,
-) -> list[Job]:
-    from extraction_bench.extractors.fingerprints import function_fingerprint
-    from extraction_bench.extractors.programs import Function
-
-    program = Function(function)
-    identity = Identity.of(opened.task, FUNCTION, naming.name, code=function_fingerprint(function))
-    # A function need not be safe between threads unless the user says so.
-    options = replace(options, workers=options.workers or (None if venue.executor else 1))
-    return _program_jobs(opened, program, identity, naming.details, options, venue)
-
-
-def _program_jobs(
-    opened: OpenTask,
-    program: Program,
-    identity: Identity,
-    details: Mapping[str, Any],
-    options: Options,
-    venue: Venue,
-) -> list[Job]:
-    import platform
-
-    from extraction_bench.extractors.programs import ProgramExtractor
-
-    hide_keys = opened.context.key_hider()
-    extractor = ProgramExtractor(opened.task, program, hide_keys, venue.timing, venue.executor)
-    workers = options.workers or venue.slots or min(_PROGRAM_WORKERS, os.cpu_count() or 1)
-    hints: Sequence[str] = [*["timing"] * venue.timing, *_hints(opened, options.tag)]
-    return [
-        OfflineJob(
-            opened.task,
-            replace(identity, timing=venue.timing, tag=options.tag, repeat=repeat),
-            extractor,
-            {**details, "platform": platform.platform()},
-            resumes=True,
-            workers=1 if venue.timing else workers,
-            hints=hints if repeat == 1 else [*hints, f"r{repeat}"],
-        )
-        for repeat in range(1, options.repeats + 1)
-    ]

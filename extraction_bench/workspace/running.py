@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
-from extraction_bench.calls.retries import RetryLimits
 from extraction_bench.errors import InputError, SetupError, raise_problems
 from extraction_bench.providers.catalog import PROVIDERS
-from extraction_bench.runs.asking import BatchMode
-from extraction_bench.runs.execution import Terms, execute
+from extraction_bench.runs.context import missing_key
+from extraction_bench.runs.execution import execute
 from extraction_bench.runs.jobs import Job
+from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
-from extraction_bench.runs.context import missing_key
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 
@@ -50,26 +48,8 @@ class Lineup(NamedTuple):
     problems: list[str]  # models that were asked for by name and cannot run
 
 
-def terms(opened: OpenTask, options: Options) -> Terms:
-    mode = BatchMode.OFF
-    if options.cancel_batch:
-        mode = BatchMode.CANCEL
-    elif options.batch:
-        mode = BatchMode.WAIT if options.wait else BatchMode.SUBMIT
-    return Terms(
-        options.max_usd,
-        RetryLimits(options.timeout, options.max_attempts, options.max_wait),
-        lambda model: opened.context.key(model.provider),
-        opened.context.environ,
-        options.partial,
-        mode,
-        options.rpm,
-        options.tpm,
-    )
-
-
 def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
-    return execute(opened.workspace, jobs, terms(opened, options), opened.context.monitor)
+    return execute(opened.workspace, jobs, options, opened.context)
 
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:

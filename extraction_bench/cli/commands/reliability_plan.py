@@ -12,11 +12,11 @@ import argparse
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.cap_verdict import cap_verdict
 from extraction_bench.cli.console import Console
+from extraction_bench.runs.options import Options
 from extraction_bench.study.design import Design, design
 from extraction_bench.study.plan import DEFAULT_MAX_USD, Standing, StudyPlan
 from extraction_bench.study.runs import BURST
 from extraction_bench.text import table, usd
-from extraction_bench.runs.options import Options
 from extraction_bench.workspace.tasks import OpenTask
 
 

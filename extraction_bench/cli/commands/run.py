@@ -18,9 +18,8 @@ from extraction_bench.cli.console import Console
 from extraction_bench.cli.outcomes import conclude
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.text import score, table, usd
-from extraction_bench.workspace.cluster import dask_venue
+from extraction_bench.workspace.cluster import on_dask
 from extraction_bench.workspace.extractor_choice import ExtractorChoice
-from extraction_bench.workspace.jobs import Venue
 from extraction_bench.workspace.running import result_of, run_one
 
 
@@ -43,15 +42,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     chosen = ExtractorChoice(
-        args.model, args.predictions, args.command, None, args.name, args.usd_per_1000, args.credit
+        model=args.model,
+        predictions=args.predictions,
+        command=args.command,
+        name=args.name,
+        usd_per_1000=args.usd_per_1000,
+        credit=args.credit,
+        timing=args.timing,
     )
     options = flags.options(args)
     opened = flags.opened_task(args, console)
     with contextlib.ExitStack() as held:
-        venue = Venue(args.timing)
         if args.dask:
-            venue = held.enter_context(dask_venue(args.dask, args.timing))
-        outcomes = run_one(opened, chosen.jobs(opened, options, venue), options)
+            chosen = held.enter_context(on_dask(chosen, args.dask))
+        outcomes = run_one(opened, chosen.jobs(opened, options), options)
     results = [result_of(opened, outcome) for outcome in outcomes]
     header = ["run", "done", "unusable", results[0].metric, "cost", "unconfirmed"]
     rows = [

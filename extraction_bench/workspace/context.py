@@ -1,0 +1,3 @@
+from extraction_bench.runs.context import Context
+
+__all__ = ["Context"]
