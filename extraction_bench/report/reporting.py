@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench import markdown
-from extraction_bench.errors import raise_problems
+from extraction_bench.errors import option, raise_problems
 from extraction_bench.files import write_file
 from extraction_bench.report import chart, results_sqlite
 from extraction_bench.report.decision import Terms
@@ -30,12 +30,12 @@ SELECTION_FOLDER = "selection"
 
 _CHART = "results.svg"
 _NO_TERMS = Terms()
-# By term: its flag, the largest value that makes sense, and what to give.
+# By term: its option, the largest value that makes sense, and what to give.
 _TERMS = {
-    "min_score": ("--min-score", 1, "a score from 0 to 1, such as 0.9"),
-    "max_p95_s": ("--max-p95", math.inf, "seconds from 0 up, such as 5"),
-    "margin": ("--margin", 1, "a loss of score from 0 to 1, such as 0.02"),
-    "volume": ("--volume", math.inf, "documents a month, such as 50000"),
+    "min_score": ("min_score", 1, "a score from 0 to 1, such as 0.9"),
+    "max_p95_s": ("max_p95", math.inf, "seconds from 0 up, such as 5"),
+    "margin": ("margin", 1, "a loss of score from 0 to 1, such as 0.02"),
+    "volume": ("volume", math.inf, "documents a month, such as 50000"),
 }
 
 
@@ -106,8 +106,8 @@ def plan_report(
 ) -> ReportPlan:
     raise_problems(
         [
-            f"{flag} {value:g}: give {wanted}."
-            for term, (flag, largest, wanted) in _TERMS.items()
+            f"{option(name, value)}: give {wanted}."
+            for term, (name, largest, wanted) in _TERMS.items()
             if (value := getattr(terms, term)) is not None
             if not (0 <= value <= largest and math.isfinite(value))
         ]

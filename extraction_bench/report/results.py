@@ -229,7 +229,7 @@ class Results:
             notes.append("Simulated models are made up: their figures say nothing of real ones.")
         if (
             task.labels
-            and not task.references
+            and self.board.scorer.by_cells
             and not any(any(cells.values()) for cells in task.labels.values())
         ):
             notes.append("Every label is empty, so only an empty answer can be right.")

@@ -9,7 +9,6 @@ from extraction_bench.files import FORMAT
 from extraction_bench.report.breakdowns import FieldResult
 from extraction_bench.report.results import SMALL_GAP, Difference, Results
 from extraction_bench.report.run_summary import RunSummary
-from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.stats import intervals
 
 Json = dict[str, Any]
@@ -111,8 +110,7 @@ def _run(results: Results, result: RunSummary) -> Json:
 
 
 def _scores(results: Results, result: RunSummary) -> Json:
-    of_fields = isinstance(results.board.scorer, FieldScorer)
-    always = (*_FIELD_METRICS, "grounded_recall") if of_fields else ()
+    always = (*_FIELD_METRICS, "grounded_recall") if results.board.scorer.by_cells else ()
     evidence = results.task.evidence
     return {
         "score": result.score,

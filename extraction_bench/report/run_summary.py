@@ -14,7 +14,6 @@ from extraction_bench.report import breakdowns
 from extraction_bench.report.breakdowns import CheckCounts, FieldResult, Scored, Slice
 from extraction_bench.report.decision import Candidate
 from extraction_bench.runs.identity import PREDICTIONS
-from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import UNFINISHED, Scoreboard, ScoredRun
 from extraction_bench.stats.intervals import Estimate, Interval, Series, estimate, interval
@@ -121,7 +120,7 @@ class RunSummary:
     @cached_property
     def fields(self) -> Mapping[str, FieldResult]:
         task = self.board.task
-        if self.score is None or not isinstance(self.board.scorer, FieldScorer):
+        if self.score is None or not self.board.scorer.by_cells:
             return {}
         scored = self._scored()
         return {name: breakdowns.field_result(task, f, scored) for name, f in task.fields.items()}

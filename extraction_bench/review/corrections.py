@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
+from extraction_bench.errors import InputError, did_you_mean, option, raise_problems, some_of
 from extraction_bench.fields.field import Claims, Field, UnreadableError
 from extraction_bench.formats.tables import folded, read_table
 from extraction_bench.tasks.labels.columns import read_columns
@@ -84,8 +84,8 @@ def read_corrections(path: Path, task: Task) -> Corrections:
     """Apply a corrections file. Rows about documents outside the task's selection are left out."""
     if not task.labels or task.references:
         raise InputError(
-            f"--corrections {path}: {task.name} has no labels of fields to correct. "
-            "Leave the flag out; `bench.py label` drafts labels for a task that has none."
+            f"{option('corrections', path)}: {task.name} has no labels of fields to correct. "
+            "Leave it out; `bench.py label` drafts labels for a task that has none."
         )
     rows = read_sheet(path, COLUMNS, REQUIRED)
     reader = _CorrectionReader(task, rows)
@@ -221,7 +221,7 @@ class _CorrectionReader:
             raise InputError(
                 f"split {self._task.split!r} has no document {given!r}."
                 f"{did_you_mean(given, list(self._selected)[:500])} Correct the id, choose the "
-                "file's own --split, or clear the row's decision."
+                f"file's own {option('split')}, or clear the row's decision."
             )
         return readings[0] if readings else None
 

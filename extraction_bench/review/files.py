@@ -54,7 +54,7 @@ def review_files(board: Scoreboard, review: Review) -> dict[str, str]:
 def write_corrections_sheet(folder: Path, board: Scoreboard, review: Review) -> WrittenSheet | None:
     """Write or extend the sheet. None if the task has no labels that one could correct."""
     task = board.task
-    if not _correctable(task):
+    if not _correctable(board):
         return None
     rows = [corrections_row(error) for error in review.shared_errors]
     return write_sheet(folder / corrections_name(task), COLUMNS, rows, task)
@@ -79,8 +79,8 @@ def corrections_row(error: SharedError) -> dict[str, str]:
     }
 
 
-def _correctable(task: Task) -> bool:
-    return bool(task.labels) and not task.references
+def _correctable(board: Scoreboard) -> bool:
+    return bool(board.task.labels) and board.scorer.by_cells
 
 
 def _shared_path(task: Task) -> str:
@@ -136,7 +136,7 @@ def _review(board: Scoreboard, review: Review) -> Iterator[str]:
     yield "Rules sort the cases. A category is a pointer to where to look, never a verdict."
     rows = [[name, f"{count:,}", CATEGORIES[name]] for name, count in review.categories.items()]
     yield markdown.table(["category", "cases", "what the rule saw"], rows, left=(0, 2))
-    if _correctable(task):
+    if _correctable(board):
         sheet = corrections_name(task)
         yield (
             f"To correct a label, write `accept`, `keep` or `both` under `decision` in "
@@ -199,7 +199,7 @@ def _marked(passage: Passage) -> str:
 def _run_errors(board: Scoreboard, run: ScoredRun) -> str:
     """errors/<run>.md: everything that went wrong in one run."""
     task = board.task
-    by_cell = not task.references and any(tally.cells for tally in run.tallies)
+    by_cell = board.scorer.by_cells and any(tally.cells for tally in run.tallies)
     sections = [
         *(_mismatches(board, run) if by_cell else _worst_documents(board, run)),
         *_section("Dropped fields", ["document", "field", "reason"], _dropped(board, run)),

@@ -66,7 +66,7 @@ class LabelDraft(NamedTuple):
 
 def draft_labels(opened: OpenTask) -> LabelDraft:
     task = opened.task
-    if task.references or task.text_field:
+    if not opened.suite.scorer.by_cells:
         raise InputError(f"{task.name} is not scored by fields, so it has no labels to draft.")
     path = opened.workspace.folder / sheet_name("labels-to-check", task)
     task_file = opened.choice.target if isinstance(opened.choice.target, Path) else None

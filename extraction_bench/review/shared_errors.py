@@ -108,7 +108,7 @@ def review(board: Scoreboard) -> Review:
         if FEWEST_MODELS <= len(cell.votes) < 2 * len(majority):
             shared.update(erring)
             # A label that a suite's own scorer judges, such as a program, is no value to look for.
-            if read[0] != cell.document.id and not task.references:
+            if read[0] != cell.document.id and board.scorer.by_cells:
                 read = cell.document.id, text_of(cell.document)
             found.append(_shared(task, cell, majority, read[1], len(found) < WITH_PASSAGES))
     models = [

@@ -42,7 +42,7 @@ def wrong_totals(documents, filler=""):
 
 
 class FileTest(FolderTest):
-    def test_the_same_records_give_the_same_bytes_under_a_policy_of_hashes(self):
+    def test_the_page_is_reproducible_and_its_csp_lists_its_own_hashes(self):
         pages = []
         for seed, command in (("1", "all"), ("2", "report")):
             self.env["PYTHONHASHSEED"] = seed
@@ -100,7 +100,7 @@ class KindsOfTaskTest(unittest.TestCase):
 
 
 class BudgetTest(unittest.TestCase):
-    def test_text_gives_way_to_excerpts_and_then_to_nothing(self):
+    def test_documents_past_the_size_limit_become_excerpts_and_then_are_omitted(self):
         filler = "Nothing to see.\n" * 100
         budgets = {"WHOLE_CHARACTERS": 4000, "EXCERPT_CHARACTERS": 500}
         with mock.patch.multiple(texts, **budgets), mock.patch.object(browser, "MOST_CASES", 3):
@@ -139,7 +139,7 @@ class BudgetTest(unittest.TestCase):
 
 
 class CastingTest(unittest.TestCase):
-    def test_each_shape_of_rule_is_set_out(self):
+    def test_each_kind_of_failed_check_shows_its_figures(self):
         money = {"type": "money"}
         lines = {"type": "object", "many": True, "fields": {"amount": money}}
         fields = {"net": money, "tax": money, "gross": money, "lines": lines}

@@ -49,7 +49,7 @@ class ChoiceTest(unittest.TestCase):
             self.assertEqual((found.outcome, found.choice), ("too_few_documents", None))
             self.assertIn("Too few documents to tell", found.reason)
 
-    def test_a_wide_interval_is_no_tie(self):
+    def test_a_wide_interval_does_not_count_as_a_tie(self):
         model = Candidate("model", [[(1, 1)] * 21 + [(0, 1)] * 3], 5)
         free = Candidate("free", [[(0, 1)] * 8 + [(1, 1)] * 16], 0)
         found = recommend([model, free])
@@ -125,13 +125,13 @@ class ReasonTest(unittest.TestCase):
         self.assertIn("Under the minimum of 0.905: weak (0.900).", reason)
         self.assertIn("more documents could still show", reason)
 
-    def test_equal_scores_are_no_lead(self):
+    def test_equal_scores_are_not_reported_as_a_lead(self):
         reason = recommend([run("a", 0, 1, 25), run("b", 0, None, 25)]).reason
         self.assertRegex(
             reason, r"level with b\. Equal scores do not prove .* cost of b is unknown"
         )
 
-    def test_the_monthly_cost_stands_beside_that_of_the_best(self):
+    def test_the_monthly_cost_is_compared_with_the_best_runs(self):
         reason = recommend([run("dear", 1, 10), run("cheap", 1.1, 2)], Terms(volume=3000)).reason
         self.assertIn("would cost $6.00, against $30.00 with dear.", reason)
 

@@ -124,7 +124,7 @@ class FiguresTest(ReportTest):
         for heading in ("Citation rate", "Grounding rate", "Repeated quotes", "## Checks"):
             self.assertIn(heading, self.read("results.md"))
 
-    def test_repeats_are_one_candidate_and_an_earlier_prompt_is_none(self):
+    def test_repeats_are_pooled_and_an_earlier_prompt_is_not_ranked(self):
         self.task([invoice(n) for n in range(20)])
         state = {"slips": 0, "calls": 0}
 
@@ -153,7 +153,7 @@ class FiguresTest(ReportTest):
         self.assertIn("| 0.900, 0.800 | 0.071 |", self.read("results.md"))
         self.assertIn("prompt (v1 to v2)", self.read("results.md"))
 
-    def test_corrections_stand_beside_the_original_scores(self):
+    def test_corrected_and_original_scores_are_both_reported(self):
         self.task([invoice(0), invoice(1)])
         self.predict("m", [invoice(0), {**invoice(1), "total": "7"}])
         self.write("mine.csv", "id,field,new_value,decision\nd1,total,7,accept\n")
@@ -192,7 +192,7 @@ class LittleToReportTest(ReportTest):
         self.assertIn("| a and b | 0.750 | 4 |", self.read("results.md"))
         self.assertNotIn("F1", self.read("results.md"))
 
-    def test_senseless_terms_are_refused_together(self):
+    def test_all_out_of_range_terms_are_reported_at_once(self):
         self.task([invoice(0)])
         flags = ["--min-score=90", "--max-p95=inf", "--margin=nan", "--volume=-1"]
         refusal = self.bench("report", *flags, status=2).stderr
@@ -217,7 +217,7 @@ class FilesTest(ReportTest):
         self.assertIn("selection (--limit 1)", self.read("selection/results.md"))
         self.assertEqual(self.report_files(self.folder), before)
 
-    def test_only_our_own_file_goes_when_its_run_does(self):
+    def test_deleting_a_run_removes_its_generated_errors_file_only(self):
         self.bench("report")
         (run,) = (self.folder / "runs").iterdir()
         self.write("errors/my-copy.md", self.read(f"errors/{run.name}.md"))

@@ -24,7 +24,7 @@ class MarkdownTest(unittest.TestCase):
                     (*_, last) = (token for token in parser.parse(source) if token.children)
                     self.assertEqual([part.content for part in last.children], [text], source)
 
-    def test_what_only_github_or_a_terminal_would_act_on(self):
+    def test_github_markup_and_control_characters_are_escaped(self):
         cases = [
             ("bare link", "https://a.test www.a.test", r"https\://a.test www\.a.test"),
             ("formula", "$x$ for $5", r"\$x\$ for $5"),

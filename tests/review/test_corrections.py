@@ -56,7 +56,7 @@ class ReadingTest(FolderTest):
         for line, (_, problem) in enumerate(rows, 2):
             self.assertRegex(str(caught.exception), rf"c.csv:{line}: .*{problem}")
 
-    def test_a_label_file_that_has_caught_up_is_no_problem(self):
+    def test_a_correction_already_in_the_label_file_is_accepted(self):
         found = self.apply(make_task({"n": "number"}, {"d": {"n": 2}}), "d,n,1,2,accept")
         self.assertIn("already has the new value: row 2", found.notices[0])
 
@@ -121,7 +121,7 @@ class WritingTest(FolderTest):
         self.report(["01"])
         self.assertEqual([row["id"] for row in rows_of(self.report(["02"]).path)], ["02"])
 
-    def test_each_split_has_its_own(self):
+    def test_each_split_has_its_own_sheet(self):
         written = self.report([], split="train", splits=("dev", "train"))
         self.assertEqual(written.path.name, "corrections-train.csv")
 
@@ -142,7 +142,7 @@ class WritingTest(FolderTest):
                 self.assertEqual((added["id"], added["new_value"]), ("03", "né"))
                 path.unlink()
 
-    def test_new_cases_go_beside_a_file_that_cannot_take_them(self):
+    def test_new_cases_go_to_a_second_file_if_the_sheet_cannot_be_extended(self):
         contents = [
             (b'id,field,decision\n01,f,"keep', ["01", "02"]),
             (b"\x00\x01 my notes", ["01", "02"]),

@@ -21,7 +21,7 @@ class LabelTest(PaidRunTest):
         """Put the printed line into the task file."""
         self.write("task.json", {**spec, **json.loads("{" + line.rstrip(",") + "}")})
 
-    def test_the_whole_path_pays_once(self):
+    def test_drafting_and_scoring_labels_sends_no_new_request(self):
         for n in (1, 2, 3):
             self.write(f"docs/00{n}.txt", f"Invoice {n} from Vendor {n}. Deposit 99.")
         spec = {"documents": "docs", "fields": FIELDS}

@@ -118,7 +118,7 @@ class CategoriesTest(unittest.TestCase):
                 [error] = review(unanimous(task, {"d": {"f": answer}})).shared_errors
                 self.assertEqual(error.category, expected)
 
-    def test_a_document_without_text_proves_nothing(self):
+    def test_a_document_without_text_needs_review(self):
         task = make_task({"f": "number"}, {"d": {"f": 1}}, " ")
         [error] = review(unanimous(task, {"d": {"f": 2}})).shared_errors
         self.assertEqual(error.category, "needs-review")

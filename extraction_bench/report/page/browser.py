@@ -43,7 +43,7 @@ def error_browser(results: Results, texts: Texts) -> Section:
         "categories": CATEGORIES,
         "kinds": KINDS,
         "cases": listed,
-        "sheet": None if task.references else _sheet(results),
+        "sheet": _sheet(results) if results.board.scorer.by_cells else None,
     }
     limit = None
     if cases.total > len(listed):
