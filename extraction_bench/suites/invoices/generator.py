@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
-from extraction_bench.suites.dice import Dice
+from extraction_bench.suites.seeded_random import Dice
 from extraction_bench.suites.invoices.layouts import LAYOUTS, Invoice, Item, Layout
 
 # By split: the prefix of its document ids, its size and its seed.

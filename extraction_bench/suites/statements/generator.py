@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
-from extraction_bench.suites.dice import Dice
+from extraction_bench.suites.seeded_random import Dice
 
 _SEED = 3
 _YEAR = 2025
