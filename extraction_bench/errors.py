@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 import json
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 _PROBLEMS_SHOWN = 50
@@ -33,10 +34,15 @@ class NoTextError(BenchError):
     """A document cannot be sent as text: it is a scan, empty, encrypted or broken."""
 
 
-def name_options_as_flags() -> None:
-    """Called once by the command line. It holds for the process, so worker threads see it too."""
+@contextmanager
+def options_as_flags() -> Iterator[None]:
+    """The command line runs inside this. It is a global so that worker threads see it too."""
     global _on_command_line
-    _on_command_line = True
+    before, _on_command_line = _on_command_line, True
+    try:
+        yield
+    finally:
+        _on_command_line = before
 
 
 def option(name: str, value: object = True) -> str:

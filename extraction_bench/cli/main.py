@@ -1,8 +1,4 @@
-"""Both programs' entry points. A command's module is imported only when it is named.
-
-Such a module has `add_flags(parser)` and `execute(args, console) -> exit status`. Its docstring is
-the command's help text, with examples after a line that says "Examples:".
-"""
+"""Both programs' entry points. Only the module of the named command is imported."""
 
 from __future__ import annotations
 
@@ -19,8 +15,9 @@ from typing import NamedTuple, NoReturn
 
 from extraction_bench import __version__
 from extraction_bench.cli import status
+from extraction_bench.cli.commands import BENCH_COMMANDS, RELIABILITY_COMMANDS
 from extraction_bench.cli.console import Console
-from extraction_bench.errors import BenchError, InputError, did_you_mean, name_options_as_flags
+from extraction_bench.errors import BenchError, InputError, did_you_mean, options_as_flags
 
 # Labels and tallies are many small objects that all stay; the default of 700 keeps rescanning them.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -36,41 +33,19 @@ class _Program(NamedTuple):
 BENCH = _Program(
     "Which model is accurate enough on your documents, how does it fail, what does it cost,\n"
     "and did the last change make it worse?",
-    {
-        "demo": "the whole chain on bundled samples, with no key and no network",
-        "init": "draft a task from a folder of your documents and labels",
-        "estimate": "what the documents that are left will cost; sends nothing",
-        "all": "run the baselines and every default model that has a key, then report",
-        "run": "run one model, command or predictions file",
-        "report": "score the runs; write the results and the error review",
-        "label": "draft labels from the models' answers, for you to check",
-        "check": "hold one run to a policy",
-        "compare": "refuse a run that is worse than its baseline",
-        "snapshot": "save a run as a baseline to commit",
-        "audit": "look for faults in a task's own documents and labels",
-        "models": "list prices, and what each key can use",
-        "fetch": "download a built-in task's pinned data",
-        "merge": "join the workspaces of shards",
-        "serve": "serve the results page and an HTTP API",
-        "sql": "check extracted data in a SQLite file",
-        "program": "execute a FinQA program",
-    },
+    BENCH_COMMANDS,
     "",
     ("demo", "estimate", "all --ask-keys", "init my-invoices", "run --help"),
 )
 RELIABILITY = _Program(
     "How do models fail on a task, and which mechanism and recovery policy should you use?",
-    {
-        "plan": "list the study's cells and their cost; sends nothing",
-        "run": "collect first answers, try every recovery policy, repeat and burst",
-        "report": "write reliability-results.md from local files",
-    },
+    RELIABILITY_COMMANDS,
     "reliability_",
     ("plan", "run --ask-keys", "report"),
 )
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}\nSee `{self.prog} --help`.")
 
@@ -101,13 +76,13 @@ def _main(program: _Program, given: Sequence[str] | None) -> int:
         if signal.getsignal(number) is signal.SIG_DFL:
             with contextlib.suppress(ValueError):  # only the main thread may
                 signal.signal(number, signal.default_int_handler)
-    name_options_as_flags()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     console = Console(as_json="--json" in arguments)
     try:
-        return _dispatch(program, arguments, console)
+        with options_as_flags():
+            return _dispatch(program, arguments, console)
     except KeyboardInterrupt:
-        _leave_now(console)
+        _exit_interrupted(console)
     except Exception as error:
         if "--debug" in arguments:
             raise
@@ -124,13 +99,13 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     return (
-        f"{type(error).__name__}: {error}\nThis is a fault of extraction-bench. Paid answers are "
+        f"{type(error).__name__}: {error}\nThis is a bug in extraction-bench. Paid answers are "
         "kept. Run the command again with --debug and report what it prints."
     )
 
 
-def _leave_now(console: Console) -> NoReturn:
-    """Without waiting for threads: a second Ctrl-C finds calls still in flight."""
+def _exit_interrupted(console: Console) -> NoReturn:
+    """Exit without joining threads: after a second Ctrl-C, requests are still in flight."""
     try:
         if processes := sys.modules.get("extraction_bench.extractors.process"):
             processes.end_all_processes()
@@ -170,7 +145,7 @@ def command_parser(program: _Program, command: str) -> argparse.ArgumentParser:
         )
     module = importlib.import_module(f"{__package__}.commands.{program.module_prefix}{command}")
     about, _, examples = (module.__doc__ or "").partition("Examples:")
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog=f"{name} {command}",
         usage=argparse.SUPPRESS,
         description=about.strip(),

@@ -20,7 +20,7 @@ from extraction_bench.files import bundled
 from extraction_bench.formats.decoding import cannot_read, open_text
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.net.downloads import DataStore, Pin
-from extraction_bench.suites.outputs import Output, gather
+from extraction_bench.suites.outputs import SavedOutput, gather
 from extraction_bench.tasks.contents import MEDIA_TYPES, file_document
 from extraction_bench.tasks.document import Content
 from extraction_bench.tasks.task import Cells, Predictions, Task
@@ -121,15 +121,15 @@ def read_outputs(path: Path, task: Task, known: Collection[str]) -> Predictions:
     return gather(path, outputs, task, known.__contains__)
 
 
-def _in_folder(folder: Path, known: Collection[str]) -> Iterator[Output]:
+def _in_folder(folder: Path, known: Collection[str]) -> Iterator[SavedOutput]:
     for id in sorted(known):
         for path in (folder / (id + suffix) for suffix in _OUTPUT_SUFFIXES):
             if path.is_file():
                 with open_text(path) as file:
-                    yield Output(str(path), id, file.read())
+                    yield SavedOutput(str(path), id, file.read())
 
 
-def _in_json(path: Path) -> Iterator[Output]:
+def _in_json(path: Path) -> Iterator[SavedOutput]:
     for line, value in json_values(path):
         for number, row in enumerate(value if isinstance(value, list) else [value], 1):
             where = f"{path}, item {number}" if row is not value else f"{path}:{line}"
@@ -139,9 +139,9 @@ def _in_json(path: Path) -> Iterator[Output]:
                     f'{{"id": "...", "{FIELD}": "..."}}.'
                 )
             if "id" in row:
-                yield Output(where, row["id"], row[FIELD])
+                yield SavedOutput(where, row["id"], row[FIELD])
             else:
-                yield from (Output(where, id, text) for id, text in row.items())
+                yield from (SavedOutput(where, id, text) for id, text in row.items())
 
 
 def f1(precision: float, recall: float) -> float:

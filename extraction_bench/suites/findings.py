@@ -1,4 +1,4 @@
-"""What an audit of a benchmark is, and what it gives back."""
+"""The types of an audit: a check, its findings and its result."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, Optional
 from extraction_bench.files import FORMAT
 from extraction_bench.tasks.task import Task
 
-# From a split's name to that split, or to None where its data is not at hand.
+# Loads a split by name. Gives None if its data has not been downloaded.
 LoadSplit = Callable[[str], Optional[Task]]
 
 
 class Finding(NamedTuple):
-    id: str  # of the document; the field's name where no one document is at fault
+    id: str  # the document's id, or the field's name if no single document is at fault
     kind: str
     detail: str
 
@@ -26,8 +26,8 @@ class Skipped(NamedTuple):
 
 class AuditResult(NamedTuple):
     findings: Sequence[Finding] = ()
-    figures: Mapping[str, Any] = MappingProxyType({})  # JSON: what is worth knowing, but no fault
-    not_run: Sequence[Skipped] = ()  # for want of data, in whole or in part
+    figures: Mapping[str, Any] = MappingProxyType({})  # JSON statistics that are not findings
+    not_run: Sequence[Skipped] = ()  # because some or all of their data is missing
     not_applicable: Sequence[Skipped] = ()
 
     def as_json(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from extraction_bench.errors import InputError, option, raise_problems
 from extraction_bench.tasks.task import Cells, Predictions, Task
 
 
-class Output(NamedTuple):
+class SavedOutput(NamedTuple):
     where: str  # the file, and the place in it
     id: Any
     text: Any
@@ -23,9 +23,9 @@ def text_of(task: Task, cells: Cells) -> str:
 
 
 def gather(
-    path: Path, outputs: Iterable[Output], task: Task, skippable: Callable[[str], bool]
+    path: Path, outputs: Iterable[SavedOutput], task: Task, skippable: Callable[[str], bool]
 ) -> Predictions:
-    """Check the outputs. `skippable` says which ids outside the task's documents are no mistake."""
+    """Check the outputs. `skippable` says which unknown ids may be ignored."""
     (name,) = task.fields
     ids = {document.id for document in task.documents}
     answers, problems, skipped = {}, [], 0

@@ -14,7 +14,7 @@ _TAILS = ("adoria", "anthe", "endry", "ickmoor", "isbeck", "olane", "ovane", "un
 _TRADES = ("Freight", "Packaging", "Instruments", "Textiles", "Tooling", "Print Works", "Ceramics")
 
 
-class Dice:
+class SeededRandom:
     """Draws only with `random()`, the one method whose sequence Python promises to keep."""
 
     def __init__(self, seed: int) -> None:

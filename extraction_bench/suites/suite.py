@@ -36,7 +36,7 @@ class Suite:
     read_predictions: Callable[[Path, Task], Predictions]
     baselines: Mapping[str, Rules] = field(default_factory=dict)
     audits: Sequence[Audit] = ()  # beyond those that every task gets
-    # The drop that `compare` allows with no policy, overall and in each slice. None gates cells.
+    # The drop that `compare` allows with no policy, overall and in each slice. None: compare cells.
     allowed_drop: float | None = None
 
 

@@ -1,1 +1,32 @@
-"""One module for each command."""
+"""The commands, in the order of `--help`. To add one, add a row here and a module of that name.
+
+The module has `add_flags(parser)` and `execute(args, console) -> exit status`. Its docstring is the
+command's help text, with examples after a line that says "Examples:". A command only parses, calls
+and prints: its logic and its text belong in the feature's folder.
+"""
+
+BENCH_COMMANDS = {
+    "demo": "try it on bundled samples, with no key and no network",
+    "init": "draft a task from a folder of your documents and labels",
+    "estimate": "estimate what the remaining documents will cost; sends nothing",
+    "all": "run the baselines and every default model that has a key, then report",
+    "run": "run one model, command or predictions file",
+    "report": "score the runs; write the results and the error review",
+    "label": "draft labels from the models' answers, for you to check",
+    "check": "check one run against a policy",
+    "compare": "fail if a run is worse than its baseline",
+    "snapshot": "save a run as a baseline to commit",
+    "audit": "look for problems in a task's documents and labels",
+    "models": "list prices, and the models that your keys can use",
+    "fetch": "download a built-in task's data",
+    "merge": "join the workspaces of shards",
+    "serve": "serve the results page and an HTTP API",
+    "sql": "check extracted data in a SQLite file",
+    "program": "execute a FinQA program",
+}
+# The modules of these are named reliability_NAME.
+RELIABILITY_COMMANDS = {
+    "plan": "list the study's runs and their cost; sends nothing",
+    "run": "run the study: mechanisms, recovery policies, repeats and load",
+    "report": "write reliability-results.md from local files",
+}

@@ -13,7 +13,7 @@ COMMIT = "e97ccc4a2be9c9a71289c4e000e60e953daccaa3"
 RELEASE = "agentdocbench-corpus-v1"
 
 
-class Entry(NamedTuple):
+class CorpusEntry(NamedTuple):
     id: str
     format: str
     category: str
@@ -40,11 +40,13 @@ class Entry(NamedTuple):
         ]
 
 
-def entries() -> dict[str, Entry]:
-    return {row[0]: Entry(*row) for row in pinned_rows("extraction_bench.suites.agentdocbench")}
+def entries() -> dict[str, CorpusEntry]:
+    return {
+        row[0]: CorpusEntry(*row) for row in pinned_rows("extraction_bench.suites.agentdocbench")
+    }
 
 
-def read_truth(store: DataStore, entry: Entry) -> dict[str, Any]:
+def read_truth(store: DataStore, entry: CorpusEntry) -> dict[str, Any]:
     truth_file, *text = (pinned_bytes(store, pin).decode() for pin in entry.labels)
     truth = json.loads(truth_file)
     parts = {part: truth.get(part) or [] for part in ("sentences", "order", "tables")}

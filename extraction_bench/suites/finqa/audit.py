@@ -1,4 +1,4 @@
-"""FinQA's gold programs held to their answers and to their pages.
+"""Checks FinQA's gold programs against their answers and their pages.
 
 A literal is sought by its digits among all the numbers of the page, inside cells too, whatever
 their sign or percent mark. Reading a cell as one number instead would miss every `-141 ( 141 )`.
@@ -67,7 +67,7 @@ def _repeated_questions(task: Task, load_split: LoadSplit) -> AuditResult:
 
 
 def _audit_splits(filing_only: bool, task: Task, load_split: LoadSplit) -> AuditResult:
-    """Findings for the task's own split, and figures for every split at hand."""
+    """Findings for the task's own split, and figures for every available split."""
     findings, own_figures = _audit_split(task, filing_only)
     figures, not_run = {task.split: own_figures}, []
     for split in task.splits:

@@ -9,7 +9,7 @@ from typing import Any
 from extraction_bench.errors import InputError
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.suites.finqa.scorer import FIELD
-from extraction_bench.suites.outputs import Output, gather
+from extraction_bench.suites.outputs import SavedOutput, gather
 from extraction_bench.tasks.labels.predictions import read_predictions
 from extraction_bench.tasks.task import Predictions, Task
 
@@ -22,7 +22,7 @@ def read_programs(path: Path, task: Task, skippable: Callable[[str], bool]) -> P
     return read_predictions(path, task)
 
 
-def _upstream_rows(path: Path) -> Iterator[Output]:
+def _upstream_rows(path: Path) -> Iterator[SavedOutput]:
     """Every row if any has `predicted`, and otherwise none."""
     values = (value for _, value in json_values(path))
     rows = [row for value in values for row in (value if isinstance(value, list) else [value])]
@@ -35,7 +35,7 @@ def _upstream_rows(path: Path) -> Iterator[Output]:
             raise InputError(
                 f'{where}: expected {{"id": "...", "predicted": [...]}} like the rest.'
             )
-        yield Output(where, row.get("id"), _program(row["predicted"], where))
+        yield SavedOutput(where, row.get("id"), _program(row["predicted"], where))
 
 
 def _program(tokens: Any, where: str) -> Any:
@@ -45,7 +45,7 @@ def _program(tokens: Any, where: str) -> Any:
         raise InputError(f"{where}: every token of the {FIELD} must be a string, in double quotes.")
     if tokens[-1:] == ["EOF"]:
         tokens = tokens[:-1]
-    # Any other grouping than operation, operand, operand and bracket stays one that cannot parse.
+    # Tokens that are not grouped as operation, two operands and bracket must fail to parse.
     groups = (tokens[start : start + 4] for start in range(0, len(tokens), 4))
     return ", ".join(
         f"{group[0].rstrip('(')}({group[1]}, {group[2]})" if group[3:] == [")"] else str(group)

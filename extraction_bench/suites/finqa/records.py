@@ -21,7 +21,7 @@ _SHAPE = (
 )
 
 
-class Record(NamedTuple):
+class FinqaRecord(NamedTuple):
     id: str
     page: str  # the sentences, with the table among them
     table: Table
@@ -40,7 +40,7 @@ def page_of(text: str, question: str) -> str:
     return text[: -len(_QUESTION + question)]
 
 
-def read_records(path: Path) -> tuple[list[Record], str]:
+def read_records(path: Path) -> tuple[list[FinqaRecord], str]:
     """The records of a .json or .json.xz file, and the file's SHA-256."""
     try:
         data = path.read_bytes()
@@ -105,8 +105,8 @@ def _are_strings(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _record(item: dict[str, Any]) -> Record:
+def _record(item: dict[str, Any]) -> FinqaRecord:
     qa, table = item["qa"], item["table"]
     parts = item["pre_text"], ["Table:", *map(" | ".join, table)], item["post_text"]
     page = "\n\n".join(filter(None, map("\n".join, parts)))
-    return Record(item["id"], page, table, qa["question"], qa["program"], qa["exe_ans"])
+    return FinqaRecord(item["id"], page, table, qa["question"], qa["program"], qa["exe_ans"])

@@ -1,4 +1,4 @@
-"""An invoice, and the four house styles that print one."""
+"""An invoice, and the four layouts that print one."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Item(NamedTuple):
     price: Decimal
 
 
-class Layout(NamedTuple):
+class InvoiceLayout(NamedTuple):
     page: Callable[[Invoice], list[str | None]]  # None stands for a line left out
     legal_form: str
     currency: str
@@ -42,7 +42,7 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Invoice:
-    layout: Layout
+    layout: InvoiceLayout
     number: str | None
     supplier: str
     customer: str
@@ -156,8 +156,8 @@ def _letter(invoice: Invoice) -> list[str | None]:
 
 
 LAYOUTS = (
-    Layout(_form, "Inc.", "USD", 7, ",.", "${}", "{month} {0.day}, {0.year}"),
-    Layout(_columns, "Ltd", "GBP", 20, ",.", "£{}", "{0.day} {month:.3} {0.year}"),
-    Layout(_bilingual, "GmbH", "EUR", 19, ".,", "{} €", "{0:%d.%m.%Y}"),
-    Layout(_letter, "AG", "CHF", 8, "'.", "CHF {}", "{0}"),
+    InvoiceLayout(_form, "Inc.", "USD", 7, ",.", "${}", "{month} {0.day}, {0.year}"),
+    InvoiceLayout(_columns, "Ltd", "GBP", 20, ",.", "£{}", "{0.day} {month:.3} {0.year}"),
+    InvoiceLayout(_bilingual, "GmbH", "EUR", 19, ".,", "{} €", "{0:%d.%m.%Y}"),
+    InvoiceLayout(_letter, "AG", "CHF", 8, "'.", "CHF {}", "{0}"),
 )

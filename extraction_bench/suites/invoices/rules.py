@@ -15,7 +15,7 @@ _SIGN = r"[$£€]|CHF"
 _MONEY = rf"((?:(?:{_SIGN}) ?)?\d[\d,.']*\d(?: €)?)"
 _DATE = r"(\w+ \d+, \d{4}|\d+ \w+ \d{4}|\d\d\.\d\d\.\d{4}|\d{4}-\d\d-\d\d)"
 
-# What holds for invoices at large: a value follows its label, and the first match wins.
+# General rules: a value follows its label, and the first match wins.
 GENERAL = {
     "invoice_id": r"invoice (?:no: |number: )?([a-z-]*\d[\w/-]*)",
     "supplier": r"^(.+ (?:Inc\.|Ltd|GmbH|AG))$",
@@ -24,7 +24,7 @@ GENERAL = {
     "currency": rf"({_SIGN})",
     "total": rf"\btotal(?: due| to pay)?:? +{_MONEY}",
 }
-# What someone writes who has studied these suppliers' layouts.
+# Rules fitted to these suppliers' layouts.
 _TOTAL_LINE = r"^(?:total due:|total to pay|gesamtbetrag / total:|kindly transfer) +"
 _FITTED = {
     **GENERAL,
@@ -47,7 +47,7 @@ def read(text: str, patterns: Mapping[str, str]) -> dict[str, str | None]:
 
 
 def read_closely(text: str) -> dict[str, str | None]:
-    """The best reading that these rules have."""
+    """The values that these rules find."""
     return read(_unstack(text), _BY_PAYEE)
 
 
@@ -71,7 +71,7 @@ def _iso_date(printed: str) -> str:
 
 
 def _plain_amount(printed: str) -> str:
-    """Every layout prints two decimals, so the marks between the digits need no reading."""
+    """Every layout prints two decimals, so the separators can be ignored."""
     digits = re.sub(r"\D", "", printed)
     return f"{digits[:-2] or 0}.{digits[-2:]}"
 

@@ -1,4 +1,4 @@
-"""Made-up models for `demo`: each reads an invoice correctly, then slips in ways of its own.
+"""Made-up models for `demo`: each reads an invoice correctly, then makes its own mistakes.
 
 Their scores and prices show how a report reads. They say nothing about any real model.
 """
@@ -15,18 +15,18 @@ from extraction_bench.files import FORMAT
 from extraction_bench.suites.invoices.rules import GENERAL, read, read_closely
 
 _Answer = Mapping[str, Any]
-# From the text and the right answer to the fields that change, if the invoice invites the slip.
-_Slip = Callable[[str, _Answer], _Answer]
+# From the text and the right answer to the fields that change, if the invoice allows the mistake.
+_Mistake = Callable[[str, _Answer], _Answer]
 
 
-def _takes_first(name: str) -> _Slip:
-    """Settles for the first thing on the page that looks like this field."""
+def _takes_first(name: str) -> _Mistake:
+    """Takes the first value on the page that looks like this field."""
 
-    def slip(text: str, right: _Answer) -> _Answer:
+    def mistake(text: str, right: _Answer) -> _Answer:
         first = read(text, {name: GENERAL[name]})
         return first if first[name] else {}
 
-    return slip
+    return mistake
 
 
 def _works_out_due_date(text: str, right: _Answer) -> _Answer:
@@ -56,7 +56,7 @@ class _Model(NamedTuple):
     provider: str
     input: float  # dollars per million tokens
     output: float
-    slips: Mapping[_Slip, int]  # how often each is made, in percent of its chances
+    mistakes: Mapping[_Mistake, int]  # how often each is made, in percent of its chances
 
 
 _SHARED = {_takes_first("supplier"): 100, _works_out_due_date: 100}
@@ -95,7 +95,7 @@ def simulated_answer(model: str, text: str) -> Mapping[str, Any]:
     """The same invoice always gets the same answer from a model, whatever is wrapped around it."""
     right = read_closely(text)
     answer: dict[str, Any] = dict(right)
-    for number, (slip, percent) in enumerate(_MODELS[model].slips.items()):
+    for number, (mistake, percent) in enumerate(_MODELS[model].mistakes.items()):
         if zlib.crc32(f"{model} {number} {right}".encode()) % 100 < percent:
-            answer.update(slip(text, right))
+            answer.update(mistake(text, right))
     return {**answer, "total": answer["total"] and float(answer["total"])}  # as the schema asks

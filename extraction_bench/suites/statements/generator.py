@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
-from extraction_bench.suites.seeded_random import Dice
+from extraction_bench.suites.seeded_random import SeededRandom
 
 _SEED = 3
 _YEAR = 2025
@@ -84,15 +84,15 @@ _STYLES = (
 
 def generated_files() -> dict[str, str]:
     """The labels and the documents, by their paths in the task's folder."""
-    dice = Dice(_SEED)
+    rng = SeededRandom(_SEED)
     files = {"labels.csv": ",".join(["id", *_FIELDS]) + "\n"}
     for number, style in enumerate(_STYLES, 1):
         name = f"statement-{number:02}"
         least = 2_000_000 * 10**style.decimals if style.scale == 1 else 20_000
-        size = dice.between(least, 4 * least)
-        current = _accounts(dice, size, style)
-        prior = _accounts(dice, size * dice.between(80, 97) // 100, style._replace(loss=False))
-        company = dice.company(style.legal_form)
+        size = rng.between(least, 4 * least)
+        current = _accounts(rng, size, style)
+        prior = _accounts(rng, size * rng.between(80, 97) // 100, style._replace(loss=False))
+        company = rng.company(style.legal_form)
         files[f"docs/{name}.txt"] = _statement(company, style, current, prior)
         labels = [
             "" if line in style.left_out else f"{(current[line] * style.scale).normalize():f}"
@@ -102,11 +102,11 @@ def generated_files() -> dict[str, str]:
     return files
 
 
-def _accounts(dice: Dice, size: int, style: _Style) -> dict[str, Decimal]:
+def _accounts(rng: SeededRandom, size: int, style: _Style) -> dict[str, Decimal]:
     """One year's lines in the statement's unit. `size` is revenue in its last printed digit."""
 
     def share(low_percent: int, high_percent: int) -> int:
-        return dice.between(size * low_percent // 100, size * high_percent // 100)
+        return rng.between(size * low_percent // 100, size * high_percent // 100)
 
     line = {"revenue": size, "cost_of_sales": -share(48, 62), "selling": -share(8, 14)}
     line["overheads"] = -share(46, 52) if style.loss else -share(9, 16)

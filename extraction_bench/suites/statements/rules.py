@@ -42,7 +42,7 @@ _FLAGS = re.IGNORECASE | re.MULTILINE
 
 
 def _keyword(document: Document) -> Mapping[str, Any]:
-    """The first number after a keyword, with no word of where it stood."""
+    """The first number after a keyword, without a quote."""
     answer = {}
     for name, wording in _WORDINGS.items():
         match = re.search(rf"{wording.keyword}{_GAP}({_FIGURE})", document.text, _FLAGS)
@@ -60,7 +60,7 @@ def _line_anchored(document: Document) -> Mapping[str, Any]:
 
 
 def _exact_labels(document: Document) -> Mapping[str, Any]:
-    """The latest year's column of the line with the very label, in the unit of the heading."""
+    """The latest year's column of the line with the exact label, in the unit of the heading."""
     text = document.text
     heading = re.search(r"^(\(.{0,80}\)).{0,200}?  (\d{4}) +(\d{4})\b", text, _FLAGS)
     unit = heading[1] if heading else ""

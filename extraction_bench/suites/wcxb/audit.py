@@ -1,4 +1,4 @@
-"""What is checked of WCXB in place of the general checks that do not fit it."""
+"""WCXB's own audits, which replace the general checks that do not fit it."""
 
 from __future__ import annotations
 

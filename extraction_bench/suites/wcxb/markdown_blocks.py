@@ -57,7 +57,7 @@ class _Block:
 
 
 def visible_text(markdown: str) -> str:
-    reader = _Reader()
+    reader = _BlockParser()
     for line in re.split(r"\r\n?|\n", markdown.replace("\0", "\ufffd")):
         reader.add(line.expandtabs(4))
     labels = {label for block in reader.blocks for label in _take_definitions(block)}
@@ -84,7 +84,7 @@ def _take_definitions(block: _Block) -> list[str]:
     return labels
 
 
-class _Reader:
+class _BlockParser:
     def __init__(self) -> None:
         self.blocks: list[_Block] = []
         self._containers: list[int] = []
@@ -157,7 +157,7 @@ def _new_containers(line: str, room: int, in_paragraph: bool) -> tuple[str, list
             started.append(_QUOTED)
         elif marker := _ITEM.match(line):
             empty = marker.end() == len(line)
-            # A wrapped sentence may begin a line with "1984." and is no list for that.
+            # A wrapped sentence may begin a line with "1984." without starting a list.
             if in_paragraph and not started and (empty or int(marker[2] or 1) != 1):
                 break
             started.append(len(marker[1]) + 1 if empty else marker.end())

@@ -62,7 +62,7 @@ _DECLARATION_END = re.compile(">")
 
 def inline_text(markdown: str, labels: Collection[str]) -> str:
     """`labels` are those of the document's link definitions, as `label_key` gives them."""
-    return _Reader(markdown, labels).read()
+    return _InlineParser(markdown, labels).read()
 
 
 def label_key(label: str) -> str:
@@ -86,7 +86,7 @@ class _Run:
         return self.mark == closer.mark
 
 
-class _Reader:
+class _InlineParser:
     """Has a method for each named group of _MARKUP, which returns what shows."""
 
     def __init__(self, source: str, labels: Collection[str]) -> None:

@@ -17,7 +17,7 @@ from extraction_bench.suites.conversion import pinned_bytes, pinned_rows
 REPOSITORY = "Murrough-Foley/web-content-extraction-benchmark"
 COMMIT = "c039d5ee9f5a3a984a0e167e63aacd04e76e78a9"
 
-# everruns/markkit's seed, so that scores on `pr` can be set beside the ones it publishes.
+# everruns/markkit's seed, so that scores on `pr` can be compared with the ones it publishes.
 _SEED = "markkit-public-pilot-v1:"
 _PR_PAGES_PER_TYPE = 10
 
