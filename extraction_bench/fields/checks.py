@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.fields.exact import EXACT, read_tolerance
-from extraction_bench.fields.formulas import Formula, Path, Rule, parse_rule
+from extraction_bench.fields.formulas import Comparison, Formula, Path, parse_rule
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # How far the left side is on the wrong side of the right, given their difference.
@@ -38,7 +38,7 @@ class CheckResult(NamedTuple):
 class Check:
     text: str
     tolerance: Decimal
-    rule: Rule = field(repr=False, compare=False)
+    rule: Comparison = field(repr=False, compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from extraction_bench.fields import currencies
 from extraction_bench.fields.field import Claim, Field, Span
-from extraction_bench.fields.folding import cuts, phrase_spans
+from extraction_bench.fields.folding import phrase_spans, splits_word
 from extraction_bench.fields.raw import UnreadableError, quoted
 from extraction_bench.fields.text import as_text, plain_words
 
@@ -59,7 +59,7 @@ class EnumField(Field):
         return True
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
-        """Not where it is denied, as in "non-exclusive", or is part of another of the values."""
+        """Skips negations, such as "non-exclusive", and parts of a longer allowed value."""
         longer = [it for it in self.values if it != value and value.casefold() in it.casefold()]
         taken = [span for other in longer for span in _named(other, text)]
         named = (
@@ -104,10 +104,10 @@ class BooleanField(Field):
         return (m.span() for m in _TRUTH_WORD.finditer(text) if _TRUTH[m[0].casefold()] == value)
 
     def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
-        """A judgement is rarely printed: any passage serves but a form's opposite answer."""
+        """A yes or no is rarely printed, so any passage counts unless it gives the opposite."""
         start, end = span
         passage = text[start:end]
-        if cuts(text, start) or cuts(text, end) or not passage.strip(_PUNCTUATION):
+        if splits_word(text, start) or splits_word(text, end) or not passage.strip(_PUNCTUATION):
             return None
         following = _NEXT_ANSWER.match(text, end)  # a quote may stop short of the answer
         words = _FORM_ANSWER.findall(passage) or ([following[1]] if following else [])

@@ -41,7 +41,7 @@ _LEGAL_FORMS = (
 _FORM_OF = {spelling: form for form in _LEGAL_FORMS for spelling in form}
 _MOST_WORDS = max(len(spelling.split()) for spelling in _FORM_OF)
 _MOST_FORMS = 3
-_SILENT = re.compile(r"['’‘ʼ`]|(?<=\b[^\W\d])\.(?=[^\W\d]\b)")
+_DROPPED_MARKS = re.compile(r"['’‘ʼ`]|(?<=\b[^\W\d])\.(?=[^\W\d]\b)")
 _NOT_LETTER = re.compile(r"[^\w\s]|_")
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[^\W\d]) (?=[^\W\d]\b)")
 
@@ -59,7 +59,7 @@ def spellings(name: str) -> list[str]:
 
 
 def _parts(name: str) -> tuple[str, list[tuple[str, ...]]]:
-    words = _NOT_LETTER.sub(_space, _SILENT.sub("", name).replace("&", " and ")).split()
+    words = _NOT_LETTER.sub(_space, _DROPPED_MARKS.sub("", name).replace("&", " and ")).split()
     forms: list[tuple[str, ...]] = []
     while len(forms) < _MOST_FORMS:
         for length in range(min(_MOST_WORDS, len(words) - 1), 0, -1):

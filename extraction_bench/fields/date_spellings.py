@@ -135,7 +135,7 @@ def _shapes() -> re.Pattern[str]:
         rf"(?<![^\W\d_])(?P<month>{word}){gap}{{0,40}}(?:the\s)?(?P<day>{day}){suffix}"
         rf"{gap}{{1,40}}{of}['’]?(?P<year>{year})",
     )
-    # A name may stand only once in a pattern, so each shape's names get their own padding.
+    # A name may stand only once in a pattern, so each shape's group names get a suffix.
     named = [
         re.sub(r"(\(\?P[<=][a-z]+)", r"\1" + "_" * index, shape)
         for index, shape in enumerate(shapes)

@@ -37,7 +37,7 @@ class Duration(NamedTuple):
 class DurationField(Field):
     type = "duration"
     json_object = True
-    own_keys = frozenset({"unit"})
+    value_keys = frozenset({"unit"})
 
     units: tuple[str, ...] = ("days", "weeks", "months", "years")
 

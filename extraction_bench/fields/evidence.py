@@ -27,7 +27,7 @@ class Grounding(str, Enum):
 
 
 class Citation(NamedTuple):
-    """Where one leaf's quote stands. `line` and `page` count from 1, and are the value's own."""
+    """Where one leaf's quote was found. `line` and `page` are the value's, and count from 1."""
 
     path: str
     status: Grounding
@@ -40,7 +40,7 @@ class Citation(NamedTuple):
 
 
 class Source:
-    """A document's text, with what is costly to work out about it."""
+    """A document's text, with cached quote searches and line and page offsets."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -127,7 +127,7 @@ def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
     (start, end), value_start = spans[0], spans[0][0]
     if too_wide(claim.quote or source.text[start:end]):
         status = Grounding.TOO_WIDE
-    elif found := _holding(field.settled_by_document(source.text), claim, source.text, spans):
+    elif found := _first_stating(field.for_document(source.text), claim, source.text, spans):
         status, ((start, end), value_start) = Grounding.GROUNDED, found
     else:
         status = Grounding.VALUE_NOT_IN_QUOTE
@@ -135,11 +135,11 @@ def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
     return Citation(path, status, start, end, line, page, source.text[start:end], len(spans))
 
 
-def _holding(
+def _first_stating(
     field: Field, claim: Claim, text: str, spans: Sequence[Span]
 ) -> tuple[Span, int] | None:
     """The first occurrence that states the value, and where the value starts."""
-    # Under a scale that is no power of ten, the "1" of "Page 1" would bear out any amount.
+    # Under a scale that is no power of ten, the "1" of "Page 1" would support any amount.
     if claim.scale is not None and f"{claim.scale:f}".strip("0.") != "1":
         return None
     for span in spans:

@@ -3,32 +3,60 @@
 A cell is a tuple of claims whatever its field: empty when there is no value, and longer than one
 only in a `many` field. Labels are cells too, with no quotes.
 
-This class writes, compares and finds cells, and its base reads them. A type supplies the methods
-for one value: `read_value`, and those from `canonical_value` down.
+`Field` reads, writes, compares and finds whole cells. A type overrides the methods for one value:
+always `read_value` and `scan`, and others where the defaults for a string do not fit.
 """
 
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from types import MappingProxyType
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.fields.matching import match_items
-from extraction_bench.fields.raw import AmbiguousError, UnreadableError
-from extraction_bench.fields.reading import CellReader, Claim, Claims
+from extraction_bench.fields.raw import (
+    WRAPPER_KEYS,
+    AmbiguousError,
+    UnreadableError,
+    embedded,
+    inner_citation,
+    looks_embedded,
+    members,
+    quoted,
+)
 
 __all__ = ["AmbiguousError", "Claim", "Claims", "Field", "Pair", "UnreadableError"]
 
+if TYPE_CHECKING:
+    from extraction_bench.fields.evidence import Grounding
+
+ABSENT_WORDS = ("", "null", "none", "n/a")
+_LINE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # a data frame writes 2 as 2.0
+_SEPARATORS = re.compile(r"[;|\r\n]")
 # Enough of the document on either side of a quote to see what the quote cuts through.
 _CONTEXT = 120
 _NO_FIELDS: Mapping[str, Field] = MappingProxyType({})
 _NO_VALUES: tuple[str, ...] = ()
 
 
+class Claim(NamedTuple):
+    """One value, with the quote, line and scale that the answer cites for it."""
+
+    value: Any  # hashable and already scaled; in an object field, a dict of name to Claims
+    quote: str | None = None
+    line: int | None = None
+    scale: Decimal | None = None
+    status: Grounding | None = None  # set by `cited_pairs` for matching, and never stored
+
+
+Claims = tuple[Claim, ...]
+Cited = Mapping[str, Any]  # the raw quote, line and scale that wrappers have given so far
 Span = tuple[int, int]
 
 
@@ -60,8 +88,13 @@ def field_paths(fields: Mapping[str, Field], prefix: str = "") -> Iterator[tuple
 
 
 @dataclass(frozen=True)
-class Field(CellReader):
+class Field:
+    type: ClassVar[str]
+    # Keys that mark a JSON object as a value of this type, and so not an evidence wrapper.
+    value_keys: ClassVar[frozenset[str]] = frozenset()
+
     # What callers ask about a type, in place of testing its class or name.
+    free_text: ClassVar[bool] = False  # any string is a value, so a comma does not prove a list
     prose: ClassVar[bool] = False  # any wording, which may include "true" or "12%"
     is_name: ClassVar[bool] = False  # of a person or a company, so it may be abbreviated
     is_date: ClassVar[bool] = False  # a spreadsheet may save it as a day number
@@ -76,21 +109,134 @@ class Field(CellReader):
     fields = _NO_FIELDS  # the fields inside this one
     values = _NO_VALUES  # the allowed values, if the type lists them
 
+    name: str
+    description: str = ""
+    many: bool = False
+    critical: bool = False
+    absent: tuple[str, ...] = ()  # further words that mean "no value"
+    separator: str | None = None
+
+    def read(self, raw: Any) -> Claims:
+        """Read JSON or cell text, with or without evidence wrappers, or raise UnreadableError."""
+        if isinstance(raw, str):
+            if not self.many and raw[:1] != "{":
+                return self._read_plain(raw)
+            raw = self._cell(raw)
+        return self.read_answer(raw)
+
+    def read_answer(self, raw: Any, cited: Cited | None = None) -> Claims:
+        """As `read`, for an extractor's JSON, where no convention splits a string into a list."""
+        if raw is None:
+            return ()
+        if not (self.many or cited or isinstance(raw, dict)):
+            return self._read_plain(raw)
+        if self.many and not cited and type(raw) is list and {*map(type, raw)} == {str}:
+            return tuple([claim for item in raw for claim in self._read_plain(item)])
+        items = self._items(raw, cited, self.many)
+        claims = [self.read_claim(item, its_cited) for item, its_cited in items]
+        return tuple([claim for claim in claims if claim is not None])
+
+    def read_value(self, raw: Any) -> Any:
+        """One value that is neither absent nor wrapped. None if it turns out to be empty."""
+        raise NotImplementedError
+
+    def read_claim(self, raw: Any, cited: Cited | None) -> Claim | None:
+        value = self.read_value(raw)
+        if value is None:
+            return None
+        if not cited:
+            return Claim(value)
+        # With a malformed citation the value is still read, but is not grounded.
+        quote, line = cited.get("quote"), cited.get("line")
+        quote = str(quote) if type(quote) in (str, int, Decimal) else ""
+        number = (
+            _LINE.fullmatch(str(line)) if isinstance(line, (str, int, float, Decimal)) else None
+        )
+        return Claim(value, quote if quote.strip() else None, int(number[1]) if number else None)
+
+    def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """The members of an evidence wrapper, or None if this object is not one."""
+        if not self.value_keys.isdisjoint(raw):
+            return None
+        parts = members(raw, WRAPPER_KEYS)
+        misspelt_key = len(parts) < len(raw) and members(raw, self.value_keys)
+        return parts if "value" in parts and not misspelt_key else None
+
+    def is_absent(self, text: str) -> bool:
+        return text.strip().lower() in self.absent_words
+
+    @cached_property
+    def absent_words(self) -> frozenset[str]:
+        return frozenset(word.strip().lower() for word in (*ABSENT_WORDS, *self.absent))
+
+    def raw_values(self, column: Iterable[Any]) -> Iterator[Any]:
+        """The unread values of a column, out of their lists and wrappers."""
+        for raw in column:
+            if not self.many and isinstance(raw, str) and "{" not in raw:
+                if not self.is_absent(raw):
+                    yield raw
+                continue
+            try:
+                cell = self._cell(raw) if isinstance(raw, str) else raw
+                yield from (item for item, _ in self._items(cell, None, self.many))
+            except UnreadableError:
+                continue  # `read` reports it
+
+    def _read_plain(self, raw: Any) -> Claims:
+        value = None if isinstance(raw, str) and self.is_absent(raw) else self.read_value(raw)
+        return () if value is None else (Claim(value),)
+
+    def _cell(self, text: str) -> Any:
+        inner = embedded(text)
+        if isinstance(inner, dict) and self.wrapper(inner) and len(inner) > 1:
+            return inner
+        if not self.many or looks_embedded(text) or self.is_absent(text):
+            return text
+        return self._split(text) if inner is None else inner
+
+    def _split(self, text: str) -> list[str]:
+        parts = text.split(self.separator) if self.separator else _SEPARATORS.split(text)
+        return [part.strip() for part in parts]
+
+    def _items(self, raw: Any, cited: Cited | None, many: bool) -> list[tuple[Any, Cited | None]]:
+        if many and isinstance(raw, str):
+            raw = self._list_in(raw, bare=True)
+        if isinstance(raw, dict) and (parts := self.wrapper(raw)):
+            raw, cited = parts["value"], inner_citation(cited, parts)
+            if many and isinstance(raw, str):
+                raw = self._list_in(raw, bare=False)
+        if many and isinstance(raw, (list, tuple)):
+            return [item for member in raw for item in self._items(member, cited, many=False)]
+        if raw is None or (isinstance(raw, str) and self.is_absent(raw)):
+            return []
+        return [(raw, cited)]
+
+    def _list_in(self, text: str, bare: bool) -> Any:
+        """A string given in place of a list: the JSON in it, or else a single item."""
+        inner = None if self.is_absent(text) else embedded(text)
+        if inner is not None:
+            return inner
+        if looks_embedded(text):
+            raise UnreadableError(f"{quoted(text)} starts like JSON but is not valid JSON")
+        if bare and (_SEPARATORS.search(text.strip()) or (self.free_text and "," in text)):
+            raise UnreadableError(f"{quoted(text)} may be one item or several: give a JSON list")
+        return text
+
     def settled_by(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
-        """This field with the options that a file's own values prove, and notices about it.
+        """This field with the options inferred from a file's column, and notices about them.
 
         `comma` is a number from any column that shows the file to have decimal commas.
         """
         return self, []
 
     def raw_numbers(self, column: Sequence[Any]) -> Iterable[Any]:
-        """The unread values of a column that are due to be numbers, at any depth."""
+        """The unread values of a column that should be numbers, at any depth."""
         return ()
 
-    def settled_by_document(self, text: str) -> Field:
-        """This field with the options that a document's own spelling proves."""
+    def for_document(self, text: str) -> Field:
+        """This field with the options inferred from a document, such as its decimal mark."""
         return self
 
     def canonical(self, claims: Claims) -> Any:
@@ -116,7 +262,7 @@ class Field(CellReader):
     def key(self, claims: Claims) -> Any:
         """A hashable form in which cells that agree are equal, whatever their order.
 
-        It leaves out tolerances and currencies, which only `pair` can weigh.
+        It leaves out tolerances and currencies, which only `pair` takes into account.
         """
         if len(claims) == 1:
             return (self.value_key(claims[0].value),)
@@ -142,7 +288,7 @@ class Field(CellReader):
 
     def find(self, value: Any, text: str) -> Iterator[Span]:
         """The spans of the text that state one leaf value, in any spelling."""
-        return self.settled_by_document(text).scan(value, text)
+        return self.for_document(text).scan(value, text)
 
     def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
         """Where a span of the text states a leaf's whole value, if it does."""
@@ -217,11 +363,11 @@ class Field(CellReader):
         return bool(a == b) or self.value_key(a) == self.value_key(b)
 
     def keys_decide(self, claims: Sequence[Claim]) -> bool:
-        """Whether, among these claims, being the same is just having equal keys."""
+        """Whether `same` agrees with comparing `value_key`, for these claims."""
         return True
 
-    def fingerprint(self, claim: Claim) -> str:
-        """Orders claims by all that they say, so that ties never fall by position."""
+    def sort_key(self, claim: Claim) -> str:
+        """A key that sorts claims by content, so that their position never breaks a tie."""
         return repr(claim)
 
     def weigher(self, columns: Sequence[Claim]) -> Callable[[Claim], list[int]]:
@@ -235,7 +381,7 @@ class Field(CellReader):
         return weigh
 
     def index(self, values: Sequence[tuple[int, Any]]) -> Callable[[Any], Iterable[int]]:
-        """A function from a value to the numbers of those among these that are the same as it."""
+        """A lookup from a value to the numbers of the equal ones among (number, value) pairs."""
         by_key: dict[str, list[int]] = {}
         for number, value in values:
             by_key.setdefault(self.value_key(value), []).append(number)

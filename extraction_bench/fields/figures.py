@@ -1,4 +1,4 @@
-"""The numbers that a running text prints, each whole and with its sign."""
+"""Finds the numbers in a document, with their signs, units and scales."""
 
 from __future__ import annotations
 
@@ -28,13 +28,13 @@ _REACH = 60
 _POWERS = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "billion": 9, "bn": 9}
 
 
-class Figure(NamedTuple):
+class PrintedNumber(NamedTuple):
     start: int
     end: int
     digits: Digits
 
 
-class Setting(NamedTuple):
+class Surroundings(NamedTuple):
     """What the characters around a figure say about it."""
 
     signs: tuple[int, ...]  # the signs that it can have; none if it is part of a code
@@ -43,11 +43,11 @@ class Setting(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def figures(text: str) -> list[Figure]:
+def figures(text: str) -> list[PrintedNumber]:
     return [figure for run in _RUN.finditer(text) if run["run"] for figure in _figures_in(run)]
 
 
-def _figures_in(run: re.Match[str]) -> Iterator[Figure]:
+def _figures_in(run: re.Match[str]) -> Iterator[PrintedNumber]:
     printed = run["run"].translate(_PLAIN_MARKS)
     whole = read_digits(printed, run["dashed"])
     if whole and run["exponent"]:
@@ -55,16 +55,16 @@ def _figures_in(run: re.Match[str]) -> Iterator[Figure]:
         point, comma = (Decimal(f"{n:f}e{power}") for n in whole[:2])
         whole = Digits(point, comma, whole.proves)
     if whole:
-        yield Figure(*run.span(), whole)
+        yield PrintedNumber(*run.span(), whole)
     if whole is None or _may_be_columns(run["run"], whole):
         # Neighbours in a table, or in a line of CSV.
         for piece in re.finditer(r"[^ ]+" if " " in printed else r"[^,]+", printed):
             if digits := read_digits(piece[0]):
-                yield Figure(run.start() + piece.start(), run.start() + piece.end(), digits)
+                yield PrintedNumber(run.start() + piece.start(), run.start() + piece.end(), digits)
 
 
 def _may_be_columns(printed: str, whole: Digits) -> bool:
-    """Whether plain spaces may part numbers: in "950 875", not in "1 234 567" or "13 504,50"."""
+    """Whether spaces may separate numbers: in "950 875", not in "1 234 567" or "13 504,50"."""
     groups = printed.split(" ")
     return whole.proves != "," and (len(groups) == 2 or (len(groups) > 2 and len(groups[0]) == 3))
 
@@ -93,7 +93,7 @@ def _in_words() -> re.Pattern[str]:
     return re.compile(rf"\b{CARDINAL}(?:[-‐‑\s]{{1,40}}(?:and\s)?(?:{more})\b)*\b", re.IGNORECASE)
 
 
-def setting(text: str, figure: Figure) -> Setting:
+def surroundings(text: str, figure: PrintedNumber) -> Surroundings:
     lead, trail, spelt_out = _patterns()
     before = text[max(0, figure.start - _REACH) : figure.start]
     left, right = lead.search(before), trail.match(text, figure.end, figure.end + _REACH)
@@ -103,9 +103,9 @@ def setting(text: str, figure: Figure) -> Setting:
     trailing = currencies.printed_currency(right["mark"] or "")
     power = _POWERS.get((right["power"] or "").lower(), 0)
     if not leading and re.search(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z", before):
-        return Setting((), None, 0)
+        return Surroundings((), None, 0)
     if not trailing and _GOES_ON.match(text, figure.end):
-        return Setting((), None, 0)
+        return Surroundings((), None, 0)
 
     opening = (left["inner"] or "") + (left["outer"] or "" if leading or not left["mark"] else "")
     closed = right["inner"] or (right["outer"] and (trailing or not right["mark"]))
@@ -113,9 +113,9 @@ def setting(text: str, figure: Figure) -> Setting:
     if opening.strip("( ") or right["minus"]:
         signs = (-1,)
     elif opening and closed and not spelt_out.search(before):
-        # "VAT (20%)" is an aside as often as "Growth (20%)" is a fall.
+        # "VAT (20%)" is positive, but "Growth (20%)" may be negative.
         signs = (1, -1) if right["percent"] and not right["inner"] else (-1,)
-    return Setting(signs, "%" if right["percent"] else leading or trailing, power)
+    return Surroundings(signs, "%" if right["percent"] else leading or trailing, power)
 
 
 @cache

@@ -88,11 +88,11 @@ _folded = lru_cache(maxsize=8)(FoldedText)
 def phrase_spans(phrase: str, text: str, folding: str) -> Iterator[tuple[int, int]]:
     """The occurrences of a phrase that cut no word or number in two."""
     for start, end in _folded(text, folding).spans(phrase):
-        if not (cuts(text, start) or cuts(text, end)):
+        if not (splits_word(text, start) or splits_word(text, end)):
             yield start, end
 
 
-def cuts(text: str, at: int) -> bool:
+def splits_word(text: str, at: int) -> bool:
     """Whether a position lies inside a word or a number."""
     if not 0 < at < len(text):
         return False

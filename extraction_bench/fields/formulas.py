@@ -42,27 +42,27 @@ class Chain(NamedTuple):
 Formula = Union[Fraction, Path, Chain]
 
 
-class Rule(NamedTuple):
+class Comparison(NamedTuple):
     left: Formula
     relation: str
     right: Formula
     names: tuple[str, ...]
 
 
-def parse_rule(text: str) -> Rule:
+def parse_rule(text: str) -> Comparison:
     if len(text) > LONGEST_RULE:
         raise InputError(f"check {text[:40]!r}... is over {LONGEST_RULE:,} characters. Split it.")
-    return _Parser(text).rule()
+    return _FormulaParser(text).rule()
 
 
-class _Parser:
+class _FormulaParser:
     def __init__(self, text: str) -> None:
         self._text = text
         self._tokens = list(_TOKEN.finditer(text))[::-1]
         self._names: dict[str, None] = {}
         self._depth = 0
 
-    def rule(self) -> Rule:
+    def rule(self) -> Comparison:
         left = self._sum()
         relation = self._take(*_RELATIONS) or self._fail("an operator, =, <= or >=")
         right = self._sum()
@@ -70,7 +70,7 @@ class _Parser:
             self._fail("an operator or the end")
         if not self._names:
             raise InputError(f"check {self._text!r} names no field.")
-        return Rule(left, _RELATIONS[relation], right, tuple(self._names))
+        return Comparison(left, _RELATIONS[relation], right, tuple(self._names))
 
     def _sum(self) -> Formula:
         return self._chain(("+", "-"), lambda: self._chain(("*", "/"), self._factor))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Optional
-
-from extraction_bench.fields.assignment import assign
 
 if TYPE_CHECKING:
     from extraction_bench.fields.field import Claim, Field
@@ -31,29 +30,99 @@ def match_items(field: Field, expected: Sequence[Claim], answered: Sequence[Clai
 
 
 def _partners(field: Field, short: Sequence[Claim], long: Sequence[Claim]) -> dict[int, int]:
-    rows = sorted(range(len(short)), key=lambda i: field.fingerprint(short[i]))
-    columns = sorted(range(len(long)), key=lambda j: field.fingerprint(long[j]))
+    rows = sorted(range(len(short)), key=lambda i: field.sort_key(short[i]))
+    columns = sorted(range(len(long)), key=lambda j: field.sort_key(long[j]))
     by_key: dict[str, list[int]] = {}
     for j in reversed(columns):
         by_key.setdefault(field.value_key(long[j].value), []).append(j)
-    twins = {i: js.pop() for i in rows if (js := by_key.get(field.value_key(short[i].value)))}
+    equal = {i: js.pop() for i in rows if (js := by_key.get(field.value_key(short[i].value)))}
 
-    settled: dict[int, int] = {}
+    fixed: dict[int, int] = {}
     seeds = []
     if field.keys_decide([*short, *long]):
-        # Where agreement is transitive, some best pairing keeps every pair of twins.
-        settled, taken = twins, set(twins.values())
-        rows = [i for i in rows if i not in twins]
+        # Where agreement is transitive, some best pairing keeps every pair of equal items.
+        fixed, taken = equal, set(equal.values())
+        rows = [i for i in rows if i not in equal]
         columns = [j for j in columns if j not in taken]
         if not rows or not field.fields:
-            return {**settled, **dict(zip(rows, columns))}
+            return {**fixed, **dict(zip(rows, columns))}
     else:
         place = {j: column for column, j in enumerate(columns)}
         for row, i in enumerate(rows):
-            pairs = field.pair((short[i],), (long[twins[i]],)) if i in twins else []
+            pairs = field.pair((short[i],), (long[equal[i]],)) if i in equal else []
             if pairs and all(pair.same for pair in pairs):
-                seeds.append((row, place[twins[i]], len(pairs)))
+                seeds.append((row, place[equal[i]], len(pairs)))
 
     weigh = field.weigher([long[j] for j in columns])
     chosen = assign(len(rows), len(columns), lambda row: weigh(short[rows[row]]), seeds)
-    return {**settled, **{i: columns[column] for i, column in zip(rows, chosen)}}
+    return {**fixed, **{i: columns[column] for i, column in zip(rows, chosen)}}
+
+
+def assign(
+    rows: int,
+    columns: int,
+    weights: Callable[[int], Sequence[int]],
+    seeds: Iterable[tuple[int, int, int]] = (),
+) -> list[int]:
+    """The column of each row in the one-to-one pairing with the greatest total weight.
+
+    There must be at least as many columns as rows.
+    `weights(row)` is asked at most once, and only if needed. Each seed (row, column, weight) is a
+    pair whose weight is the greatest in its row: it saves work, and is undone if that pays.
+    """
+    pairing = _Pairing(rows, columns, cache(weights))
+    for row, column, weight in seeds:
+        pairing.column_of[row], pairing.row_of[column] = column, row
+        pairing.row_share[row] = weight
+    for row in range(rows):
+        if pairing.column_of[row] < 0:
+            pairing.add(row)
+    return pairing.column_of
+
+
+class _Pairing:
+    """The Hungarian method: shortest augmenting paths with potentials.
+
+    `row_share[i] + column_share[j]` is at least the weight of (i, j) for every paired row i, with
+    equality on the pairs themselves, and the share of a free column is zero. So the pairing is
+    always the best one for the rows that it holds.
+    """
+
+    def __init__(self, rows: int, columns: int, weights: Callable[[int], Sequence[int]]) -> None:
+        self.weights = weights
+        self.column_of = [-1] * rows
+        self.row_of = [-1] * columns
+        self.row_share = [0] * rows
+        self.column_share = [0] * columns
+
+    def add(self, new_row: int) -> None:
+        reached, came_from = self._shortest_path(new_row)
+        column, length = reached.pop()
+        self.row_share[new_row] -= length
+        for passed, distance in reached:
+            self.row_share[self.row_of[passed]] -= length - distance
+            self.column_share[passed] += length - distance
+        while column >= 0:
+            row = self.row_of[column] = came_from[column]
+            self.column_of[row], column = column, self.column_of[row]
+
+    def _shortest_path(self, row: int) -> tuple[list[tuple[int, int]], list[int]]:
+        """The columns reached with their distances, ending at a free one, and each one's row."""
+        share, row_of = self.column_share, self.row_of
+        # Free columns come first, so that a tie ends the search.
+        waiting = sorted(range(len(share)), key=lambda column: row_of[column] >= 0)
+        distance = [own - weight for own, weight in zip(share, self.weights(row))]
+        came_from = [row] * len(share)
+        reached = []
+        while True:
+            nearest = min(waiting, key=distance.__getitem__)
+            reached.append((nearest, distance[nearest]))
+            row = row_of[nearest]
+            if row < 0:
+                return reached, came_from
+            waiting.remove(nearest)
+            so_far, weights = distance[nearest] + self.row_share[row], self.weights(row)
+            for column in waiting:
+                through = so_far + share[column] - weights[column]
+                if through < distance[column]:
+                    distance[column], came_from[column] = through, row

@@ -1,4 +1,4 @@
-"""Reading one number as people write it, exactly."""
+"""Reads one number as people write it, and calculates without rounding."""
 
 from __future__ import annotations
 
@@ -30,19 +30,19 @@ class Digits(NamedTuple):
 
     with_point: Decimal
     with_comma: Decimal
-    proves: str | None  # the decimal mark that its spelling leaves no doubt about
+    proves: str | None  # its decimal mark, if the spelling allows only one
 
     def under(self, decimal: str | None) -> Decimal:
         return self.with_comma if decimal == "," else self.with_point
 
 
-class Written(NamedTuple):
+class NumberWithUnit(NamedTuple):
     digits: Digits
     unit: str | None  # "%", or a currency
 
 
 def json_number(raw: Any) -> Decimal:
-    """A number that arrived as one."""
+    """A JSON number as a Decimal."""
     if isinstance(raw, bool) or not isinstance(raw, (int, float, Decimal)):
         raise UnreadableError(f"expected a number, found {quoted(raw)}")
     if isinstance(raw, int):
@@ -95,14 +95,14 @@ def read_number(text: str, decimal: str | None) -> tuple[Decimal, str | None]:
     return json_number(digits.under(decimal)), unit
 
 
-def read_written(text: str) -> Written:
+def read_written(text: str) -> NumberWithUnit:
     written = _written(text.strip()) if len(text) <= 3 * MOST_DIGITS else None
     if written is None:
         raise UnreadableError(f"{quoted(text)} is not a number")
     return written
 
 
-def _written(text: str) -> Written | None:
+def _written(text: str) -> NumberWithUnit | None:
     # NFKC would make the footnote in "12²" a digit.
     if not text.isascii() and any(unicodedata.category(c) == "No" for c in text):
         return None
@@ -122,7 +122,9 @@ def _written(text: str) -> Written | None:
         sign, exponent = "-" * (signs not in ("", "+")), parts["exponent"] or ""
         point, comma = (Decimal(f"{sign}{number:f}{exponent}") for number in digits[:2])
         digits = Digits(point, comma, digits.proves)
-    return Written(digits, max(units, key=lambda unit: unit in currencies.CODES, default=None))
+    return NumberWithUnit(
+        digits, max(units, key=lambda unit: unit in currencies.CODES, default=None)
+    )
 
 
 @cache

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from extraction_bench.fields import currencies
 from extraction_bench.fields.exact import EXACT
-from extraction_bench.fields.field import Claim, Field, Span, object_schema
-from extraction_bench.fields.figures import decimal_mark, figures, setting, without_digits
+from extraction_bench.fields.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
+from extraction_bench.fields.figures import decimal_mark, figures, surroundings, without_digits
 from extraction_bench.fields.numerals import (
     SCALES,
     json_number,
@@ -24,7 +24,6 @@ from extraction_bench.fields.numerals import (
     read_written,
 )
 from extraction_bench.fields.raw import UnreadableError, members, quoted, some
-from extraction_bench.fields.reading import ABSENT_WORDS, Cited
 
 _DASH = re.compile("[-–—]")
 _DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")
@@ -99,11 +98,11 @@ class NumberField(Field):
             if isinstance(text, str) and ("," in text or "." in text):
                 with suppress(UnreadableError):
                     shows[read_written(text).digits.proves].append(text)
-        commas, points, open_ = shows[","], shows["."], shows[None]
+        commas, points, unclear = shows[","], shows["."], shows[None]
         commas += [comma] if comma else []
-        if not commas or not open_:
+        if not commas or not unclear:
             # Few amounts of money have three decimal places.
-            odd = [text for text in open_ if "." in text and self.is_money and not points]
+            odd = [text for text in unclear if "." in text and self.is_money and not points]
             doubt = (
                 f'{self.name}: {some(odd)} read with a decimal point. Set "decimal" to "," if the '
                 'point groups thousands, or else to ".".'
@@ -112,15 +111,15 @@ class NumberField(Field):
         if points:
             return self, [
                 f"{self.name}: {some(commas)} with a decimal comma, but {some(points)} with a "
-                f'point. A point is assumed in {some(open_)}; set "decimal" to "," or "." to say.'
+                f'point. A point is assumed in {some(unclear)}; set "decimal" to "," or "." to say.'
             ]
         notice = (
-            f"{self.name}: {some(open_)} read with a decimal comma, like {quoted(commas[0])}. Set "
-            '"decimal": "," to read other files and models\' answers so too.'
+            f"{self.name}: {some(unclear)} read with a decimal comma, like {quoted(commas[0])}. "
+            'Set "decimal": "," to read other files and models\' answers so too.'
         )
         return replace(self, decimal=","), [notice]
 
-    def settled_by_document(self, text: str) -> Field:
+    def for_document(self, text: str) -> Field:
         return self if self.decimal else replace(self, decimal=decimal_mark(text))
 
     def canonical_value(self, value: Any) -> Any:
@@ -159,10 +158,10 @@ class NumberField(Field):
         for figure in figures(text):
             power = powers.get(figure.digits.under(self.decimal))
             if power is not None:
-                around = setting(text, figure)
+                around = surroundings(text, figure)
                 signed = (-1 if amount < 0 else 1) in around.signs or (around.signs and not amount)
                 scaled = power in (0, around.power)
-                if signed and scaled and self.may_stand_beside(value, around.unit):
+                if signed and scaled and self.accepts_unit(value, around.unit):
                     yield figure.start, figure.end
         yield from without_digits(amount, text)
 
@@ -183,8 +182,8 @@ class NumberField(Field):
     def made_up(self, n: int) -> Any:
         return Decimal("7919.37") * n**5
 
-    def may_stand_beside(self, value: Any, unit: str | None) -> bool:
-        """Whether a figure printed with this currency or "%" can be the value."""
+    def accepts_unit(self, value: Any, unit: str | None) -> bool:
+        """Whether a number printed with this currency or "%" can be the value."""
         return True
 
     def value_schema(self) -> dict[str, Any]:
@@ -207,7 +206,7 @@ class PercentField(NumberField):
     type = "percent"
     takes_scale = False
 
-    def may_stand_beside(self, value: Any, unit: str | None) -> bool:
+    def accepts_unit(self, value: Any, unit: str | None) -> bool:
         return unit in (None, "%")
 
     def show_value(self, value: Any) -> str:
@@ -224,7 +223,7 @@ class PercentField(NumberField):
 class MoneyField(NumberField):
     type = "money"
     is_money = True
-    own_keys = frozenset({"currency"})
+    value_keys = frozenset({"currency"})
 
     def amount(self, value: Any) -> Decimal:
         return value.amount  # type: ignore[no-any-return]
@@ -256,7 +255,7 @@ class MoneyField(NumberField):
             raise UnreadableError(f"{quoted(mark)} is not the currency of {quoted(amount)}")
         return Money(money.amount, currency)
 
-    def may_stand_beside(self, value: Any, unit: str | None) -> bool:
+    def accepts_unit(self, value: Any, unit: str | None) -> bool:
         return unit != "%" and currencies.compatible(value.currency, unit)
 
     def restate_value(self, value: Any) -> Any:

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span, object_schema
+from extraction_bench.fields.field import Cited, Claim, Claims, Field, Pair, Span, object_schema
 from extraction_bench.fields.keys import match_keys
 from extraction_bench.fields.matching import match_items
 from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
-from extraction_bench.fields.reading import Cited
 
 
 @dataclass(frozen=True)
@@ -103,9 +102,9 @@ class ObjectField(Field):
     def value_key(self, value: Any) -> str:
         return repr([field.key(value[name]) for name, field in self.fields.items()])
 
-    def fingerprint(self, claim: Claim) -> str:
+    def sort_key(self, claim: Claim) -> str:
         cells = claim.value
-        return repr([sorted(map(f.fingerprint, cells[name])) for name, f in self.fields.items()])
+        return repr([sorted(map(f.sort_key, cells[name])) for name, f in self.fields.items()])
 
     def keys_decide(self, claims: Sequence[Claim]) -> bool:
         return all(
@@ -115,7 +114,7 @@ class ObjectField(Field):
 
     def weigher(self, columns: Sequence[Claim]) -> Callable[[Claim], list[int]]:
         adders = {
-            name: _adder(field, [column.value[name] for column in columns])
+            name: _weight_adder(field, [column.value[name] for column in columns])
             for name, field in self.fields.items()
         }
 
@@ -177,7 +176,7 @@ def _shown(field: Field, claims: Claims) -> Any:
     return items if field.many else next(iter(items), None)
 
 
-def _adder(field: Field, cells: Sequence[Claims]) -> Callable[[Claims, list[int]], None]:
+def _weight_adder(field: Field, cells: Sequence[Claims]) -> Callable[[Claims, list[int]], None]:
     """A function that adds, to each cell's weight, the leaves that it shares with a given cell."""
     filled = [(column, cell) for column, cell in enumerate(cells) if cell]
 

@@ -55,7 +55,7 @@ def embedded(text: str) -> Any:
 
 
 def looks_embedded(text: str) -> bool:
-    """Whether a text sets out to be a list or an object, as "[draft] memo" does not."""
+    """Whether a text starts like a JSON list or object. "[draft] memo" does not."""
     return _OPENS_AS_JSON.match(text) is not None
 
 

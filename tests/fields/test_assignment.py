@@ -5,7 +5,7 @@ from itertools import permutations
 
 from support import needs_module
 
-from extraction_bench.fields.assignment import assign
+from extraction_bench.fields.matching import assign
 from extraction_bench.fields.types import field_from_spec
 
 

@@ -158,7 +158,7 @@ class PlaceTest(unittest.TestCase):
         found = citation("number", self.document, value=482, quote="office invoice: 482")
         self.assertEqual((found.text, found.line), ("o\ufb03ce\n  invoice: 482", 4))
 
-    def test_a_line_stands_for_its_text(self):
+    def test_a_line_number_cites_that_lines_text(self):
         table = {4: "grounded", "4": "grounded", 1: "value_not_in_quote", "four": "uncited"}
         table.update({"4.0": "grounded", Decimal("4.5"): "uncited"})
         table.update(dict.fromkeys((0, 2, 6), "not_in_document"))
@@ -182,7 +182,7 @@ class PlaceTest(unittest.TestCase):
 
 
 class ScaleTest(unittest.TestCase):
-    def test_scale_is_a_claim_of_its_own(self):
+    def test_a_cited_scale_multiplies_the_printed_number(self):
         field, document = make("money"), "In thousands\nNet loss (13,504.5)"
         table = [
             ("as printed", -13504.5, "thousands", "-13504500", "grounded"),

@@ -183,13 +183,13 @@ class DateTest(ReadingTest):
         ]
         self.assert_refuses(make("date"), partial + impossible + other)
 
-    def test_two_readings_name_the_option(self):
+    def test_an_ambiguous_date_names_the_date_order_option(self):
         for raw in ("03/04/24", "3.4.2024", "03042024"):
             with self.assertRaises(AmbiguousError) as caught:
                 make("date").read(raw)
             self.assertEqual(caught.exception.option, "date_order")
 
-    def test_one_reading_survives_any_order(self):
+    def test_an_unambiguous_date_ignores_date_order(self):
         self.assert_reads(make("date", date_order="dmy"), [("2017-12-28", ["12/28/2017"])])
 
     @needs_data

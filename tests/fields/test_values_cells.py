@@ -90,7 +90,7 @@ class ObjectTest(unittest.TestCase):
             with self.assertRaisesRegex(UnreadableError, r"^x\[0\]: expected an object"):
                 make(LINES).read(raw)
 
-    def test_a_field_called_value_is_no_wrapper(self):
+    def test_a_field_called_value_is_not_an_evidence_wrapper(self):
         field = make({"type": "object", "fields": {"value": {"type": "number"}}})
         leaf = {"value": 5, "quote": "q"}
         for raw in ({"value": 5}, {"value": leaf}, {"value": {"value": 5}, "quote": "q"}):
