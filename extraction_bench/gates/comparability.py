@@ -1,6 +1,6 @@
-"""What two runs must share before one is judged by the other, so that it cannot be moved.
+"""Checks that two runs have the same documents, labels, fields and scorer.
 
-Instructions and field descriptions are no part of it: they are the prompt.
+Instructions and field descriptions may differ: they are the prompt.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from extraction_bench import exact_json
 from extraction_bench.fields.evidence import Citation
 from extraction_bench.fields.field import field_paths
 from extraction_bench.gates.comparison import compare_runs
-from extraction_bench.gates.floors import require_gateable, some
+from extraction_bench.gates.floors import first_few, require_gateable
 from extraction_bench.gates.policy import Policy, suite_policy
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict
@@ -28,7 +28,7 @@ _ALL_DIGITS = Context(prec=1000)
 
 
 class Side(NamedTuple):
-    """A run with all that it was scored against, from a workspace or from a snapshot."""
+    """A run with the task and scorer that it was scored by, from a workspace or a snapshot."""
 
     board: Scoreboard
     run: ScoredRun
@@ -42,7 +42,7 @@ class Side(NamedTuple):
     def notes(self) -> list[str]:
         if not self.removed:
             return []
-        return [f"Not gated: {some(self.removed)}, answered but since removed from the task."]
+        return [f"Not gated: {first_few(self.removed)}, answered but since removed from the task."]
 
     def label_hash(self, id: str) -> str:
         if self.label_hashes is not None:
@@ -78,13 +78,16 @@ def _unordered(value: Any) -> Any:
 
 
 def compare_sides(baseline: Side, candidate: Side, policy: Policy | None = None) -> Verdict:
-    """Judge the candidate on the baseline's documents, unless the ground has moved."""
+    """Judge the candidate on the baseline's documents. NoVerdictError if not comparable."""
     for side in (baseline, candidate):
         require_gateable(side.board, side.run)
-    if moved := [*_rules_moved(baseline, candidate), *_documents_moved(baseline, candidate)]:
+    if differences := [
+        *_rule_differences(baseline, candidate),
+        *_document_differences(baseline, candidate),
+    ]:
         raise NoVerdictError(
             f"{baseline.run.name} and {candidate.run.name} cannot be compared:\n"
-            + "".join(f"  - {part}\n" for part in moved)
+            + "".join(f"  - {part}\n" for part in differences)
             + "Undo the change; or, if it is meant, save a new baseline with `snapshot`."
         )
     old, new = baseline.board.task, candidate.board.task
@@ -93,8 +96,8 @@ def compare_sides(baseline: Side, candidate: Side, policy: Policy | None = None)
     )
     verdict = compare_runs(
         board,
-        _arranged(baseline, board.task),
-        _arranged(candidate, board.task),
+        _reordered(baseline, board.task),
+        _reordered(candidate, board.task),
         suite_policy(candidate.allowed_drop, policy or Policy()),
     )
     verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes])
@@ -105,7 +108,7 @@ def compare_sides(baseline: Side, candidate: Side, policy: Policy | None = None)
     return replace(verdict, full=full)
 
 
-def recounted(
+def recount(
     task: Task, id: str, answer: Cells, citations: Mapping[str, Sequence[Citation]]
 ) -> Tally:
     """A document's tally, from citations that may be in another order than the task's leaves."""
@@ -119,7 +122,7 @@ def recounted(
     return FieldScorer(task.evidence).count(task, id, answer, ordered)
 
 
-def _arranged(side: Side, task: Task) -> ScoredRun:
+def _reordered(side: Side, task: Task) -> ScoredRun:
     """The run over these documents, with documents, fields and checks in this task's order."""
     own, run = side.board.task, side.run
     positions = {document.id: n for n, document in enumerate(own.documents)}
@@ -127,7 +130,7 @@ def _arranged(side: Side, task: Task) -> ScoredRun:
     tallies = [run.tallies[positions[id]] for id in ids]
     if scored_fields(side.board) and _order(own) != _order(task):
         tallies = [
-            recounted(
+            recount(
                 task,
                 id,
                 {name: cell.answer for name, cell in tally.cells.items()},
@@ -142,13 +145,13 @@ def _order(task: Task) -> object:
     return [path for path, _ in field_paths(task.fields)], list(task.checks)
 
 
-def _rules_moved(baseline: Side, candidate: Side) -> Iterator[str]:
+def _rule_differences(baseline: Side, candidate: Side) -> Iterator[str]:
     old, new = baseline.board, candidate.board
     if old.scorer.name != new.scorer.name:
         yield f"The scorer differs: {old.scorer.name} became {new.scorer.name}."
     before, after = _matching_rules(old.task), _matching_rules(new.task)
     if before.keys() != after.keys():
-        yield f"The fields differ: {_gained_and_lost(before, after)}."
+        yield f"The fields differ: {_only_on_one_side(before, after)}."
     for path in filter(after.__contains__, before):
         for option in {**before[path], **after[path]}:
             was, now = before[path].get(option), after[path].get(option)
@@ -160,7 +163,7 @@ def _rules_moved(baseline: Side, candidate: Side) -> Iterator[str]:
         for board in (old, new)
     ]
     if checks[0].keys() != checks[1].keys():
-        yield f"The checks differ: {_gained_and_lost(*checks)}."
+        yield f"The checks differ: {_only_on_one_side(*checks)}."
 
 
 def _matching_rules(task: Task) -> dict[str, dict[str, Any]]:
@@ -176,26 +179,26 @@ def _option(name: str, value: Any) -> Any:
     return set(value) if name in ("values", "units", "absent") and value else value
 
 
-def _gained_and_lost(before: Mapping[str, object], after: Mapping[str, object]) -> str:
+def _only_on_one_side(before: Mapping[str, object], after: Mapping[str, object]) -> str:
     sides = (("baseline", before, after), ("candidate", after, before))
     return "; ".join(
-        f"only the {who} has {some(own)}"
+        f"only the {who} has {first_few(own)}"
         for who, mine, theirs in sides
         if (own := [name for name in mine if name not in theirs])
     )
 
 
-def _documents_moved(baseline: Side, candidate: Side) -> Iterator[str]:
+def _document_differences(baseline: Side, candidate: Side) -> Iterator[str]:
     old, new = baseline.board.task, candidate.board.task
     before, after = ({d.id: d for d in task.documents} for task in (old, new))
     within_another_split = old.name == new.name and old.split != new.split
     if before.keys() - after.keys() or (after.keys() - before.keys() and not within_another_split):
         selected = "" if new.whole else f" The candidate is a selection of its {new.split} split."
-        yield f"The documents differ: {_gained_and_lost(before, after)}.{selected}"
+        yield f"The documents differ: {_only_on_one_side(before, after)}.{selected}"
     if unasked := sorted(set(baseline.removed).difference(candidate.removed, after)):
         yield (
-            f"The documents differ: only the baseline answered {some(unasked)}, which its task "
-            "no longer has."
+            f"The documents differ: only the baseline answered {first_few(unasked)}, which its "
+            "task no longer has."
         )
     shared = [id for id in before if id in after]
     for part, differs in (
@@ -204,8 +207,8 @@ def _documents_moved(baseline: Side, candidate: Side) -> Iterator[str]:
         ("categories", lambda id: dict(before[id].groups) != dict(after[id].groups)),
     ):
         if changed := list(filter(differs, shared)):
-            yield f"The documents differ in their {part}: {some(changed)}."
+            yield f"The documents differ in their {part}: {first_few(changed)}."
     if old is new or _matching_rules(old).keys() != _matching_rules(new).keys():
         return
     if changed := [id for id in shared if baseline.label_hash(id) != candidate.label_hash(id)]:
-        yield f"The labels differ: {some(changed)}."
+        yield f"The labels differ: {first_few(changed)}."

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 from extraction_bench.gates.differences import changes
 from extraction_bench.gates.floors import (
-    at_most,
-    beside,
     by_metric,
-    floor_rulings,
-    plain,
+    count_result,
+    floor_results,
+    format_limit,
+    format_near,
+    make_verdict,
     require_gateable,
-    verdict_of,
 )
 from extraction_bench.gates.policy import Policy, limit_for
 from extraction_bench.gates.scopes import Scope, categories, critical_paths, exceeds, scored_fields
-from extraction_bench.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
+from extraction_bench.gates.verdict import CellFinding, NoVerdictError, RuleResult, Verdict
 from extraction_bench.scoring.fields import VALUE_METRICS
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.stats import intervals
@@ -47,17 +47,17 @@ def compare_runs(
     require_gateable(board, candidate)
     critical = critical_paths(scored_fields(board), policy.critical)
     regressed, fixed = changes(board, baseline, candidate, critical)
-    rulings = list(_cell_rulings(board, policy, regressed, bool(critical)))
+    rules = list(_cell_results(board, policy, regressed, bool(critical)))
     allowances = list(_allowances(board, policy))
     for allowance in allowances:
-        # One of many fields or categories would otherwise fall outside its interval by chance.
-        alike = sum(other.rule == allowance.rule for other in allowances)
-        comparisons = alike if policy.beyond_noise else None
-        rulings.append(_drop_ruling(allowance, (baseline, candidate), regressed, comparisons))
+        # Correct for multiple comparisons: one of many fields could look worse by chance.
+        tests = sum(other.rule == allowance.rule for other in allowances)
+        comparisons = tests if policy.beyond_noise else None
+        rules.append(_drop_result(allowance, (baseline, candidate), regressed, comparisons))
     names_critical = bool(policy.critical) or policy.max_critical_errors is not None
-    rulings += floor_rulings(board, candidate, policy, critical_rule=names_critical)
+    rules += floor_results(board, candidate, policy, critical_rule=names_critical)
     notes = [_noise_note(len(board.task.documents))] if policy.beyond_noise else []
-    verdict = verdict_of(board, baseline, candidate, rulings)
+    verdict = make_verdict(board, baseline, candidate, rules)
     return replace(verdict, regressed=regressed, fixed=fixed, notes=notes)
 
 
@@ -70,27 +70,27 @@ def require_baseline(board: Scoreboard, run: ScoredRun) -> None:
     require_gateable(board, run)
 
 
-def _cell_rulings(
-    board: Scoreboard, policy: Policy, regressed: Sequence[Spot], has_critical: bool
-) -> Iterator[Ruling]:
+def _cell_results(
+    board: Scoreboard, policy: Policy, regressed: Sequence[CellFinding], has_critical: bool
+) -> Iterator[RuleResult]:
     if has_critical:
-        critical = [spot for spot in regressed if spot.critical]
-        yield at_most("critical_regressions", "Regressions in critical fields", critical)
+        critical = [finding for finding in regressed if finding.critical]
+        yield count_result("critical_regressions", "Regressions in critical fields", critical)
     if not policy.tolerant:
-        values = [spot for spot in regressed if spot.aspect in ("value", "score")]
-        yield at_most("regressed_values", "Values that regressed", values)
+        values = [finding for finding in regressed if finding.aspect in ("value", "score")]
+        yield count_result("regressed_values", "Values that regressed", values)
         if board.task.evidence:
-            lost = [spot for spot in regressed if spot.aspect == "grounding"]
-            yield at_most("regressed_grounding", "Values that lost their grounding", lost)
+            lost = [finding for finding in regressed if finding.aspect == "grounding"]
+            yield count_result("regressed_grounding", "Values that lost their grounding", lost)
     if board.task.checks and (not policy.tolerant or policy.max_broken_checks is not None):
-        broken = [spot for spot in regressed if spot.aspect == "check"]
+        broken = [finding for finding in regressed if finding.aspect == "check"]
         most = policy.max_broken_checks or 0
-        yield at_most("max_broken_checks", "Checks that stopped holding", broken, most)
+        yield count_result("max_broken_checks", "Checks that stopped holding", broken, most)
 
 
 def _allowances(board: Scoreboard, policy: Policy) -> Iterator[_Allowance]:
     headline, fields = board.scorer.headline, scored_fields(board)
-    # Grounded recall does not see an invented value, nor F1 a lost quote, so both are gated.
+    # Both are gated: grounded recall misses an invented value, and F1 misses a lost quote.
     leading = list(dict.fromkeys((headline, "f1") if fields else (headline,)))
     named = by_metric(board, policy.max_drop)
     implied = next((named[m] for m in leading if m in named), max(policy.allowances, default=_NONE))
@@ -116,20 +116,20 @@ def _group(category: str) -> str:
     return category.partition("=")[0]
 
 
-def _drop_ruling(
+def _drop_result(
     allowance: _Allowance,
     runs: tuple[ScoredRun, ScoredRun],
-    regressed: Sequence[Spot],
+    regressed: Sequence[CellFinding],
     comparisons: int | None,
-) -> Ruling:
+) -> RuleResult:
     """`comparisons` is None unless only a drop beyond the noise is refused."""
     rule, scope, allowed = allowance
     before, after = map(scope.score, runs)
     move = f"from {float(before):.4f} to {float(after):.4f}"
     if not exceeds(before, after):
-        return Ruling(rule, scope.subject, True, f"{scope.subject} did not drop: {move}.")
-    reason = f"{scope.subject} dropped by {beside(before - after, allowed)}, {move}; "
-    reason += f"{plain(allowed)} is allowed" if allowed else "no drop is allowed"
+        return RuleResult(rule, scope.subject, True, f"{scope.subject} did not drop: {move}.")
+    reason = f"{scope.subject} dropped by {format_near(before - after, allowed)}, {move}; "
+    reason += f"{format_limit(allowed)} is allowed" if allowed else "no drop is allowed"
     passed = not exceeds(before - after, allowed)
     if comparisons and not passed:
         old, new = (intervals.estimate(scope.series(run)) for run in runs)
@@ -139,7 +139,7 @@ def _drop_ruling(
         reason += f" beyond the noise, and the change ({low:+.4f} to {high:+.4f}) is "
         reason += "within it" if passed else "beyond it"
     cells = () if passed else scope.within(regressed)
-    return Ruling(rule, scope.subject, passed, f"{reason}.", cells)
+    return RuleResult(rule, scope.subject, passed, f"{reason}.", cells)
 
 
 def _noise_note(documents: int) -> str:

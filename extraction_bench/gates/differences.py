@@ -1,7 +1,7 @@
 """Where a run is wrong, and where two runs differ, leaf by leaf.
 
-Runs are lined up through the label: a leaf is the same leaf in both if it answers the same part of
-it. So a list in which one item is fixed and another broken shows both, though its counts stand.
+Two runs' leaves are paired if they answer the same part of the label. So a list in which one item
+is fixed and another broken shows both changes, although its counts are the same.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from typing import NamedTuple
 from extraction_bench.fields.checks import CheckResult
 from extraction_bench.fields.evidence import Grounding, cited_pairs
 from extraction_bench.fields.field import Claim, Claims, Field, Pair
-from extraction_bench.gates.scopes import bare, scored_fields
-from extraction_bench.gates.verdict import Aspect, Spot
+from extraction_bench.gates.scopes import scored_fields, without_indexes
+from extraction_bench.gates.verdict import Aspect, CellFinding
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Cell, Tally, pooled
 from extraction_bench.stats.intervals import ROUNDING
@@ -25,12 +25,7 @@ from extraction_bench.tasks.task import Task
 _ITEM = re.compile(r"\[(\d+)\]")
 
 
-class Changes(NamedTuple):
-    regressed: list[Spot]
-    fixed: list[Spot]
-
-
-class _Leaf(NamedTuple):
+class _AnsweredLeaf(NamedTuple):
     path: str
     expected: str
     answered: str
@@ -47,31 +42,31 @@ class _Leaf(NamedTuple):
         return self.answered
 
 
-# Stands opposite an invented leaf in the run that did not invent it.
-_NOT_INVENTED = _Leaf("", "", "", True, None)
+# Paired with a leaf that only the other run invented.
+_NOT_INVENTED = _AnsweredLeaf("", "", "", True, None)
 
 
-def faults(board: Scoreboard, run: ScoredRun, critical: Collection[str]) -> list[Spot]:
+def find_errors(board: Scoreboard, run: ScoredRun, critical: Collection[str]) -> list[CellFinding]:
     """Every wrong or ungrounded leaf; or, under a suite's own scorer, every imperfect document."""
     task, metric, fields = board.task, board.scorer.headline, scored_fields(board)
     found = []
     for document, tally in zip(task.documents, run.tallies):
         if not fields and (score := _score(tally, metric)) < 1:
-            found.append(Spot(document.id, "", metric, "score", "", None, f"{score:.4f}"))
+            found.append(CellFinding(document.id, "", metric, "score", "", None, f"{score:.4f}"))
         for name in fields:
             cell = tally.cells[name]
             if cell.counts.exact and cell.counts.grounded == len(cell.citations):
                 continue
             for leaves in _leaves(task, document.id, name, cell).values():
                 found += [
-                    _spot(document.id, name, aspect, None, leaf, critical)
+                    _finding(document.id, name, aspect, None, leaf, critical)
                     for leaf in leaves
-                    for aspect in _faulty_aspects(leaf)
+                    for aspect in _wrong_aspects(leaf)
                 ]
     return found
 
 
-def _faulty_aspects(leaf: _Leaf) -> Iterator[Aspect]:
+def _wrong_aspects(leaf: _AnsweredLeaf) -> Iterator[Aspect]:
     if not leaf.right:
         yield "value"
     if leaf.grounding and not leaf.grounded:
@@ -80,9 +75,11 @@ def _faulty_aspects(leaf: _Leaf) -> Iterator[Aspect]:
 
 def changes(
     board: Scoreboard, baseline: ScoredRun, candidate: ScoredRun, critical: Collection[str]
-) -> Changes:
+) -> tuple[list[CellFinding], list[CellFinding]]:
+    """What regressed, and what was fixed."""
     task, metric, fields = board.task, board.scorer.headline, scored_fields(board)
-    found = Changes([], [])
+    regressed: list[CellFinding] = []
+    fixed: list[CellFinding] = []
     for document, old, new in zip(task.documents, baseline.tallies, candidate.tallies):
         moved = list(_check_changes(document.id, old.checks, new.checks))
         if not fields:
@@ -90,28 +87,33 @@ def changes(
         for name in fields:
             if old.cells[name] != new.cells[name]:
                 moved += _cell_changes(task, document.id, name, (old, new), critical)
-        for better, spot in moved:
-            (found.fixed if better else found.regressed).append(spot)
-    return found
+        for better, finding in moved:
+            (fixed if better else regressed).append(finding)
+    return regressed, fixed
 
 
 def _score(tally: Tally, metric: str) -> float:
     return pooled([tally.ratios.get(metric, (0, 0))])
 
 
-def _score_change(id: str, metric: str, old: Tally, new: Tally) -> Iterator[tuple[bool, Spot]]:
+def _score_change(
+    id: str, metric: str, old: Tally, new: Tally
+) -> Iterator[tuple[bool, CellFinding]]:
     before, after = _score(old, metric), _score(new, metric)
     if abs(after - before) > ROUNDING:
-        yield after > before, Spot(id, "", metric, "score", "", f"{before:.4f}", f"{after:.4f}")
+        yield (
+            after > before,
+            CellFinding(id, "", metric, "score", "", f"{before:.4f}", f"{after:.4f}"),
+        )
 
 
 def _check_changes(
     id: str, old: Sequence[CheckResult], new: Sequence[CheckResult]
-) -> Iterator[tuple[bool, Spot]]:
+) -> Iterator[tuple[bool, CellFinding]]:
     for before, after in zip(old, new):
         if bool(before.holds) != bool(after.holds):
             states = _check_state(before), _check_state(after)
-            yield bool(after.holds), Spot(id, "", after.check, "check", "", *states)
+            yield bool(after.holds), CellFinding(id, "", after.check, "check", "", *states)
 
 
 def _check_state(result: CheckResult) -> str:
@@ -122,18 +124,20 @@ def _check_state(result: CheckResult) -> str:
 
 def _cell_changes(
     task: Task, id: str, name: str, tallies: tuple[Tally, Tally], critical: Collection[str]
-) -> Iterator[tuple[bool, Spot]]:
+) -> Iterator[tuple[bool, CellFinding]]:
     old, new = (_leaves(task, id, name, tally.cells[name]) for tally in tallies)
     for key in {**old, **new}:
-        for before, after in _lined_up(old[key], new[key]):
+        for before, after in _paired(old[key], new[key]):
             if before.right != after.right:
-                yield after.right, _spot(id, name, "value", before, after, critical)
+                yield after.right, _finding(id, name, "value", before, after, critical)
             if before.grounding and after.grounding and before.grounded != after.grounded:
-                yield after.grounded, _spot(id, name, "grounding", before, after, critical)
+                yield after.grounded, _finding(id, name, "grounding", before, after, critical)
 
 
-def _lined_up(old: list[_Leaf], new: list[_Leaf]) -> Iterator[tuple[_Leaf, _Leaf]]:
-    """Among leaves that nothing tells apart, those that stayed as they were go together first."""
+def _paired(
+    old: list[_AnsweredLeaf], new: list[_AnsweredLeaf]
+) -> Iterator[tuple[_AnsweredLeaf, _AnsweredLeaf]]:
+    """Pair the leaves that answer one part of the label, leaving out the unchanged ones."""
     stayed = [leaf[2:] for leaf in new]
     gone = []
     for leaf in old:
@@ -146,41 +150,49 @@ def _lined_up(old: list[_Leaf], new: list[_Leaf]) -> Iterator[tuple[_Leaf, _Leaf
     return zip_longest(gone, new, fillvalue=_NOT_INVENTED)
 
 
-def _spot(
-    id: str, name: str, aspect: Aspect, old: _Leaf | None, new: _Leaf, critical: Collection[str]
-) -> Spot:
+def _finding(
+    id: str,
+    name: str,
+    aspect: Aspect,
+    old: _AnsweredLeaf | None,
+    new: _AnsweredLeaf,
+    critical: Collection[str],
+) -> CellFinding:
     placed = old if old and not new.path else new
-    before, is_critical = old.shown(aspect) if old else None, bare(placed.path) in critical
-    return Spot(
+    before, is_critical = (
+        old.shown(aspect) if old else None,
+        without_indexes(placed.path) in critical,
+    )
+    return CellFinding(
         id, name, placed.path, aspect, placed.expected, before, new.shown(aspect), is_critical
     )
 
 
-def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_Leaf]]:
+def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_AnsweredLeaf]]:
     """A cell's leaves, by the part of the label that each answers."""
     field, label = task.fields[name], task.labels[id].get(name, ())
-    found: dict[object, list[_Leaf]] = defaultdict(list)
+    found: dict[object, list[_AnsweredLeaf]] = defaultdict(list)
     if name in task.alternatives.get(id, {}):
         # Runs may be right by different labels, whose leaves do not correspond.
         statuses = [citation.status for citation in cell.citations]
         worst = min(statuses, key=lambda status: status is Grounding.GROUNDED, default=None)
         texts = field.show(label), field.show(cell.answer)
-        found[name].append(_Leaf(name, *texts, cell.counts.exact, worst))
+        found[name].append(_AnsweredLeaf(name, *texts, cell.counts.exact, worst))
         return found
     for pair in cited_pairs(field, label, cell.answer, cell.citations):
         status = pair.answered.status if pair.answered else None
         texts = _shown(pair.field, pair.expected), _shown(pair.field, pair.answered)
-        found[_part(field, label, pair)].append(_Leaf(pair.path, *texts, pair.same, status))
+        found[_part(field, label, pair)].append(_AnsweredLeaf(pair.path, *texts, pair.same, status))
     return found
 
 
 def _part(field: Field, label: Claims, pair: Pair) -> object:
     """Items count by content, not position, since either of two equal items may be matched."""
     if pair.expected is None:
-        return bare(pair.path)
+        return without_indexes(pair.path)
     index = _ITEM.match(pair.path, len(field.name))
     item = field.value_key(label[int(index[1])].value) if index else None
-    return bare(pair.path), item, pair.field.value_key(pair.expected.value)
+    return without_indexes(pair.path), item, pair.field.value_key(pair.expected.value)
 
 
 def _shown(field: Field, claim: Claim | None) -> str:

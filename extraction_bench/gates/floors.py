@@ -7,10 +7,16 @@ from fractions import Fraction
 from itertools import count
 
 from extraction_bench.errors import some_of
-from extraction_bench.gates.differences import faults
+from extraction_bench.gates.differences import find_errors
 from extraction_bench.gates.policy import EVERY, Limits, Policy, limit_for
 from extraction_bench.gates.scopes import Scope, critical_paths, exceeds, scored_fields
-from extraction_bench.gates.verdict import NoVerdictError, Ruling, Scores, Spot, Verdict
+from extraction_bench.gates.verdict import (
+    CellFinding,
+    MetricScores,
+    NoVerdictError,
+    RuleResult,
+    Verdict,
+)
 from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 
@@ -18,16 +24,16 @@ _SHOWN = 3
 
 
 def check_run(board: Scoreboard, run: ScoredRun, policy: Policy | None = None) -> Verdict:
-    """Hold a run of the board's task to a policy; with none, only to its critical fields."""
+    """Check a run against a policy. Without one, only critical fields are checked."""
     require_gateable(board, run)
-    rulings = floor_rulings(board, run, policy or Policy(), critical_rule=True)
-    if not rulings:
+    rules = floor_results(board, run, policy or Policy(), critical_rule=True)
+    if not rules:
         raise NoVerdictError(
             f"This check could not fail: {board.task.name} has no critical field, and no policy "
             'sets a floor or a bound. Mark a field "critical": true, or give --policy a file such '
             f'as {{"min": {{"{board.scorer.headline}": 0.9}}}}.'
         )
-    return verdict_of(board, None, run, rulings)
+    return make_verdict(board, None, run, rules)
 
 
 def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
@@ -46,15 +52,15 @@ def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
         left = [d.id for d, state in zip(task.documents, run.states) if not state.finished]
         raise NoVerdictError(
             f"{run.name} is incomplete: {len(left):,} of {len(run.states):,} documents were not "
-            f"asked, failed, or have changed since ({some(left)}). Finish it with the command "
+            f"asked, failed, or have changed since ({first_few(left)}). Finish it with the command "
             "that made it."
         )
     if run.score(board.scorer.headline) is None:
         raise NoVerdictError(f"{task.name} has no labels to gate on. `label` drafts some.")
 
 
-def verdict_of(
-    board: Scoreboard, baseline: ScoredRun | None, candidate: ScoredRun, rulings: Sequence[Ruling]
+def make_verdict(
+    board: Scoreboard, baseline: ScoredRun | None, candidate: ScoredRun, rules: Sequence[RuleResult]
 ) -> Verdict:
     task = board.task
     return Verdict(
@@ -65,16 +71,18 @@ def verdict_of(
         baseline.name if baseline else None,
         candidate.name,
         {
-            metric: Scores(baseline.score(metric) if baseline else None, candidate.score(metric))
+            metric: MetricScores(
+                baseline.score(metric) if baseline else None, candidate.score(metric)
+            )
             for metric in board.scorer.metrics
         },
-        rulings,
+        rules,
     )
 
 
-def floor_rulings(
+def floor_results(
     board: Scoreboard, run: ScoredRun, policy: Policy, critical_rule: bool
-) -> list[Ruling]:
+) -> list[RuleResult]:
     fields = scored_fields(board)
     critical = critical_paths(fields, policy.critical) if critical_rule else frozenset()
     floors = [("min", Scope(m), floor) for m, floor in by_metric(board, policy.min).items()]
@@ -83,13 +91,13 @@ def floor_rulings(
         for name in fields
     ]
     floors = [entry for entry in floors if entry[2]]  # a floor of zero is no rule
-    spots = faults(board, run, critical) if critical or floors else []
-    rulings = [_floor(rule, scope, floor, run, spots) for rule, scope, floor in floors]
+    findings = find_errors(board, run, critical) if critical or floors else []
+    rules = [_floor_result(rule, scope, floor, run, findings) for rule, scope, floor in floors]
     if critical:
-        errors = [spot for spot in spots if spot.critical and spot.aspect == "value"]
+        errors = [finding for finding in findings if finding.critical and finding.aspect == "value"]
         most = policy.max_critical_errors or 0
-        rulings.insert(0, at_most("max_critical_errors", "Critical errors", errors, most))
-    return [*rulings, *_bounds(run, policy)]
+        rules.insert(0, count_result("max_critical_errors", "Critical errors", errors, most))
+    return [*rules, *_bound_results(run, policy)]
 
 
 def by_metric(board: Scoreboard, limits: Limits) -> dict[str, Fraction]:
@@ -98,26 +106,34 @@ def by_metric(board: Scoreboard, limits: Limits) -> dict[str, Fraction]:
     return {**general, **{metric: limits[metric] for metric in limits if metric != EVERY}}
 
 
-def at_most(rule: str, what: str, spots: Sequence[Spot], most: int = 0) -> Ruling:
-    passed = len(spots) <= most
-    where = f" ({some(list(dict.fromkeys(spot.path for spot in spots)))})" if spots else ""
-    reason = f"{what}: {len(spots):,}{where}; {most or 'none'} allowed."
-    return Ruling(rule, "", passed, reason, () if passed else spots)
+def count_result(
+    rule: str, what: str, findings: Sequence[CellFinding], most: int = 0
+) -> RuleResult:
+    passed = len(findings) <= most
+    where = (
+        f" ({first_few(list(dict.fromkeys(finding.path for finding in findings)))})"
+        if findings
+        else ""
+    )
+    reason = f"{what}: {len(findings):,}{where}; {most or 'none'} allowed."
+    return RuleResult(rule, "", passed, reason, () if passed else findings)
 
 
-def _floor(
-    rule: str, scope: Scope, floor: Fraction, run: ScoredRun, spots: Sequence[Spot]
-) -> Ruling:
+def _floor_result(
+    rule: str, scope: Scope, floor: Fraction, run: ScoredRun, findings: Sequence[CellFinding]
+) -> RuleResult:
     if run.score(scope.metric) is None:
-        return Ruling(rule, scope.subject, False, f"{scope.subject} applies to no document here.")
+        return RuleResult(
+            rule, scope.subject, False, f"{scope.subject} applies to no document here."
+        )
     score = scope.score(run)
     passed = not exceeds(floor, score)
-    relation = "at or above" if passed else "below"
-    reason = f"{scope.subject} is {beside(score, floor)}, {relation} the floor of {plain(floor)}."
-    return Ruling(rule, scope.subject, passed, reason, () if passed else scope.within(spots))
+    shown, relation = format_near(score, floor), "at or above" if passed else "below"
+    reason = f"{scope.subject} is {shown}, {relation} the floor of {format_limit(floor)}."
+    return RuleResult(rule, scope.subject, passed, reason, () if passed else scope.within(findings))
 
 
-def _bounds(run: ScoredRun, policy: Policy) -> Iterator[Ruling]:
+def _bound_results(run: ScoredRun, policy: Policy) -> Iterator[RuleResult]:
     operations = run.operations
     for rule, what, measured in (
         ("max_usd_per_1000", "The cost in dollars per 1,000 documents", operations.usd_per_1000),
@@ -128,26 +144,26 @@ def _bounds(run: ScoredRun, policy: Policy) -> Iterator[Ruling]:
         if bound is None:
             continue
         if measured is None:
-            reason = f"{what} is unknown, which does not meet the bound of {plain(bound)}."
-            yield Ruling(rule, "", False, reason)
+            reason = f"{what} is unknown, which does not meet the bound of {format_limit(bound)}."
+            yield RuleResult(rule, "", False, reason)
             continue
         amount = Fraction(str(measured))
         passed = not exceeds(amount, bound)
-        relation = "within" if passed else "over"
-        reason = f"{what} is {beside(amount, bound)}, {relation} the bound of {plain(bound)}."
-        yield Ruling(rule, "", passed, reason)
+        shown, relation = format_near(amount, bound), "within" if passed else "over"
+        reason = f"{what} is {shown}, {relation} the bound of {format_limit(bound)}."
+        yield RuleResult(rule, "", passed, reason)
 
 
-def beside(amount: Fraction, limit: Fraction) -> str:
-    """With four decimals, or as many more as show that it is not the limit."""
+def format_near(amount: Fraction, limit: Fraction) -> str:
+    """With four decimals, or as many more as it takes to differ from the limit."""
     differs = exceeds(abs(amount - limit), Fraction(0))
     places = next(n for n in count(4) if not differs or round(amount, n) != round(limit, n))
     return f"{float(amount):.{places}f}"
 
 
-def plain(limit: Fraction) -> str:
+def format_limit(limit: Fraction) -> str:
     return f"{float(limit):.12f}".rstrip("0").rstrip(".")
 
 
-def some(names: Sequence[str]) -> str:
+def first_few(names: Sequence[str]) -> str:
     return some_of(names, _SHOWN)

@@ -1,19 +1,21 @@
-"""A gate's verdict for people: on a terminal, and in Markdown for a job's summary."""
+"""The gates' text: for a terminal, and in Markdown for a CI job's summary."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from extraction_bench import markdown, text
-from extraction_bench.gates.verdict import Spot, Verdict
+from extraction_bench.gates.comparability import Side
+from extraction_bench.gates.verdict import CellFinding, Verdict
 
 _TERMINAL_ROWS = 20
 _SUMMARY_ROWS = 100  # GitHub drops a summary of more than a megabyte
 _CELL_CHARACTERS = 60
 
 
-class _Table(NamedTuple):
+class _Section(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -27,17 +29,38 @@ class _Table(NamedTuple):
 
 def headline(verdict: Verdict) -> str:
     against = f" against {verdict.baseline}" if verdict.baseline else ""
+    documents = document_count(verdict.documents, verdict.split_documents)
     return (
         f"{'Accepted' if verdict.accepted else 'Refused'}: {verdict.candidate}{against}, on "
-        f"{extent(verdict.documents, verdict.split_documents)} of {verdict.task} ({verdict.split})."
+        f"{documents} of {verdict.task} ({verdict.split})."
     )
 
 
-def extent(documents: int, split_documents: int) -> str:
-    """Wherever a result is shown, a selection must not pass for the whole split."""
+def document_count(documents: int, split_documents: int) -> str:
+    """Names a selection as one, so that it is not mistaken for the whole split."""
     if documents < split_documents:
         return f"a selection of only {documents:,} of the {split_documents:,} documents"
-    return f"{documents:,} document{'s' * (documents != 1)}"
+    return text.plural(documents, "document")
+
+
+def snapshot_result(side: Side, file: Path) -> tuple[str, dict[str, Any]]:
+    """What `snapshot` prints, and its JSON."""
+    task, metric, run = side.board.task, side.board.scorer.headline, side.run
+    documents, in_split = len(task.documents), task.split_documents
+    message = (
+        f"Saved {run.name} in {file}: {metric} {text.score(run.score(metric))} on "
+        f"{document_count(documents, in_split)}.\nCommit it. Next: `compare {file} RUN`."
+    )
+    return message, {
+        "file": str(file),
+        "run": run.name,
+        "task": task.name,
+        "split": task.split,
+        "documents": documents,
+        "split_documents": in_split,
+        "metric": metric,
+        "score": run.score(metric),
+    }
 
 
 def terminal_text(verdict: Verdict, rows: int = _TERMINAL_ROWS) -> str:
@@ -80,9 +103,9 @@ def notes(verdict: Verdict) -> list[str]:
     ]
 
 
-def spot_table(spots: Sequence[Spot]) -> tuple[list[str], list[list[str]]]:
+def findings_table(findings: Sequence[CellFinding]) -> tuple[list[str], list[list[str]]]:
     """A header and its rows."""
-    paired = any(spot.baseline is not None for spot in spots)
+    paired = any(finding.baseline is not None for finding in findings)
     header = [
         "document",
         "where",
@@ -91,11 +114,11 @@ def spot_table(spots: Sequence[Spot]) -> tuple[list[str], list[list[str]]]:
         *(["baseline", "candidate"] if paired else ["answer"]),
     ]
     rows = []
-    for spot in spots:
-        answers = [spot.baseline, spot.candidate] if paired else [spot.candidate]
-        what = f"{spot.aspect}, critical" if spot.critical else spot.aspect
-        label = _short(spot.expected) if spot.field else ""
-        rows.append([spot.document, spot.path, what, label, *map(_short, answers)])
+    for finding in findings:
+        answers = [finding.baseline, finding.candidate] if paired else [finding.candidate]
+        what = f"{finding.aspect}, critical" if finding.critical else finding.aspect
+        label = _short(finding.expected) if finding.field else ""
+        rows.append([finding.document, finding.path, what, label, *map(_short, answers)])
     return header, rows
 
 
@@ -113,37 +136,41 @@ def _figure(value: float | None) -> str:
 
 def _reasons(verdict: Verdict, most: int) -> list[str]:
     if verdict.accepted:
-        rules = dict.fromkeys(ruling.rule for ruling in verdict.rulings)
+        rules = dict.fromkeys(result.rule for result in verdict.rules)
         return [f"Every rule is met: {', '.join(rules)}."]
-    reasons = [" ".join(ruling.reason.split()) for ruling in verdict.refusals]
+    reasons = [" ".join(result.reason.split()) for result in verdict.refusals]
     rest = [f"And {len(reasons) - most:,} more; --json lists all."] if len(reasons) > most else []
     return reasons[:most] + rest
 
 
-def _tables(verdict: Verdict, most: int) -> Iterator[_Table]:
-    changed = {spot._replace(baseline=None) for spot in verdict.regressed}
-    blamed = dict.fromkeys(spot for ruling in verdict.refusals for spot in ruling.cells)
-    standing = [spot for spot in blamed if spot.baseline is None and spot not in changed]
-    for title, spots in (
+def _tables(verdict: Verdict, most: int) -> Iterator[_Section]:
+    changed = {finding._replace(baseline=None) for finding in verdict.regressed}
+    refusing = dict.fromkeys(finding for result in verdict.refusals for finding in result.cells)
+    unchanged = [
+        finding for finding in refusing if finding.baseline is None and finding not in changed
+    ]
+    for title, findings in (
         ("Regressed", verdict.regressed),
-        ("Also at fault" if verdict.baseline else "At fault", standing),
+        ("Also at fault" if verdict.baseline else "At fault", unchanged),
         ("Fixed", verdict.fixed),
     ):
-        if spots:
-            # Whatever is cut off should be what matters least.
+        if findings:
+            # The most important first, since the table is cut short.
             shown = sorted(
-                spots, key=lambda s: (s not in blamed, not s.critical, s.aspect == "check")
+                findings, key=lambda s: (s not in refusing, not s.critical, s.aspect == "check")
             )[:most]
-            header, rows = spot_table(shown)
-            left_out = len(spots) - len(shown)
-            yield _Table(f"{title} ({len(spots):,})", header, rows, range(len(header)), left_out)
+            header, rows = findings_table(shown)
+            left_out = len(findings) - len(shown)
+            yield _Section(
+                f"{title} ({len(findings):,})", header, rows, range(len(header)), left_out
+            )
     yield _metrics(verdict)
 
 
-def _metrics(verdict: Verdict) -> _Table:
+def _metrics(verdict: Verdict) -> _Section:
     if verdict.baseline is None:
         rows = [[metric, _figure(scores.candidate)] for metric, scores in verdict.metrics.items()]
-        return _Table("Scores", ["metric", "score"], rows, (0,))
+        return _Section("Scores", ["metric", "score"], rows, (0,))
     rows = [
         [
             metric,
@@ -153,4 +180,4 @@ def _metrics(verdict: Verdict) -> _Table:
         ]
         for metric, (old, new) in verdict.metrics.items()
     ]
-    return _Table("Scores", ["metric", "baseline", "candidate", "change"], rows, (0,))
+    return _Section("Scores", ["metric", "baseline", "candidate", "change"], rows, (0,))

@@ -9,13 +9,13 @@ from math import fsum
 from typing import NamedTuple
 
 from extraction_bench.fields.field import Field, field_paths
-from extraction_bench.gates.verdict import Spot
-from extraction_bench.scoring.fields import QUOTE_METRICS, FieldScorer, count_ratios
+from extraction_bench.gates.verdict import CellFinding
+from extraction_bench.scoring.fields import QUOTE_METRICS, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Ratio
 from extraction_bench.tasks.task import Task
 
-# Beyond these, scores that are not ratios of whole numbers hold only rounding error.
+# Decimal places that are compared. Further ones hold only floating-point error.
 _PLACES = 12
 _INDEX = re.compile(r"\[\d+\]")
 
@@ -45,17 +45,17 @@ class Scope(NamedTuple):
         total = fsum(bottom for _, bottom in series)
         return Fraction(fsum(top for top, _ in series)) / Fraction(total) if total else Fraction(1)
 
-    def within(self, spots: Sequence[Spot]) -> list[Spot]:
-        """The spots that bear on this score."""
+    def within(self, findings: Sequence[CellFinding]) -> list[CellFinding]:
+        """The findings that affect this score."""
         aspects = {"grounding"} if self.metric in QUOTE_METRICS else {"value", "score"}
         if self.metric == "grounded_recall":
             aspects.add("grounding")
         return [
-            spot
-            for spot in spots
-            if spot.aspect in aspects
-            and self.field in (None, spot.field)
-            and (self.members is None or spot.document in self.members)
+            finding
+            for finding in findings
+            if finding.aspect in aspects
+            and self.field in (None, finding.field)
+            and (self.members is None or finding.document in self.members)
         ]
 
 
@@ -65,7 +65,7 @@ def exceeds(amount: Fraction, limit: Fraction) -> bool:
 
 def scored_fields(board: Scoreboard) -> Mapping[str, Field]:
     """The fields that are scored leaf by leaf. A suite's own scorer judges whole documents."""
-    return board.task.fields if isinstance(board.scorer, FieldScorer) else {}
+    return board.task.fields if board.scorer.by_cells else {}
 
 
 def categories(task: Task) -> dict[str, dict[str, int]]:
@@ -77,15 +77,15 @@ def categories(task: Task) -> dict[str, dict[str, int]]:
     return dict(sorted(found.items()))
 
 
-def bare(path: str) -> str:
+def without_indexes(path: str) -> str:
     """`lines[2].amount` without its indexes."""
     return _INDEX.sub("", path)
 
 
 def critical_paths(fields: Mapping[str, Field], also: Collection[str]) -> frozenset[str]:
-    """The bare paths of the fields that are marked or named as critical, and of all inside them."""
+    """The paths, without indexes, of the critical fields and of all fields inside them."""
     return frozenset(
-        bare(inner)
+        without_indexes(inner)
         for path, field in field_paths(fields)
         if field.critical or path in also
         for inner, _ in field_paths({path: field})

@@ -1,4 +1,4 @@
-"""Writing a snapshot: a run's answers with what they were judged by, and no whole document.
+"""Writes a snapshot: a run's answers, labels and matching rules, without the documents.
 
 It holds no time, path, cost or latency, so the same answers always give the same bytes. Each cell
 has a line of its own, so that a diff shows which cells moved.

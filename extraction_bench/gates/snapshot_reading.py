@@ -1,5 +1,5 @@
-"""Reading a snapshot. No stored score is believed: the run is scored again and written again,
-and the result must be what the file says."""
+"""Reads a snapshot. To detect edits, the run is scored and written again, and the result must
+equal the file."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from extraction_bench.fields.field import Claim, Field, UnreadableError
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.gates.comparability import Side, normalised, recounted
+from extraction_bench.gates.comparability import Side, normalised, recount
 from extraction_bench.gates.snapshot import KIND, snapshot_document
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.runs.identity import Identity
@@ -98,7 +98,7 @@ def side_from_snapshot(stored: Any, where: str) -> Side:
         raise NoVerdictError(f"{where}: this snapshot is damaged: {fault}. {_REMEDY}") from error
     if found:
         raise NoVerdictError(
-            f"{where}: this snapshot was edited, for it disagrees with itself:\n"
+            f"{where}: this snapshot was edited, and disagrees with itself:\n"
             + "".join(f"  - {line}\n" for line in found)
             + _REMEDY
         )
@@ -122,21 +122,23 @@ def _disagreements(stored: Any, again: Any, path: str) -> Iterator[str]:
 
 
 def _side(stored: Mapping[str, Any]) -> Side:
-    entries, said, named = stored["documents"], stored["scorer"], stored["run"]
+    entries, scored_by, about_run = stored["documents"], stored["scorer"], stored["run"]
     has_cells = all("cells" in entry for entry in entries.values())
     task = _task(stored, has_cells)
     scorer: Scorer = FieldScorer(task.evidence)
     if has_cells:
-        if said["name"] != scorer.name:
-            raise NoVerdictError(f"its scorer is {said['name']}, and today's is {scorer.name}")
+        if scored_by["name"] != scorer.name:
+            raise NoVerdictError(f"its scorer is {scored_by['name']}, and today's is {scorer.name}")
         tallies, hashes = [_tally(task, id, entries[id]["cells"]) for id in entries], None
     else:
-        scorer = _StoredRatios(said["name"], said["headline"], said["metrics"], entries)
+        scorer = _StoredRatios(
+            scored_by["name"], scored_by["headline"], scored_by["metrics"], entries
+        )
         tallies = [scorer.tally(task, document, {}) for document in task.documents]
         hashes = {id: entry["labels_sha256"] for id, entry in entries.items()}
-    identity = Identity.of(task, named["kind"], named["model"])
+    identity = Identity.of(task, about_run["kind"], about_run["model"])
     states = [State("ok", {})] * len(tallies)
-    run = ScoredRun(named["name"], identity, {}, "", tallies, states, Operations())
+    run = ScoredRun(about_run["name"], identity, {}, "", tallies, states, Operations())
     drop = stored["task"]["allowed_drop"]
     return Side(Scoreboard(task, scorer, [run]), run, None if drop is None else float(drop), hashes)
 
@@ -180,14 +182,14 @@ def _tally(task: Task, id: str, cells: Mapping[str, Any]) -> Tally:
         ]
         for name in task.fields
     }
-    tally = recounted(task, id, answer, citations)
+    tally = recount(task, id, answer, citations)
     for name, cell in tally.cells.items():
         for (path, leaf, claim), cited in zip(
             task.fields[name].leaves(cell.answer), cell.citations
         ):
             if not _status_agrees(leaf, claim, cited):
                 raise ValueError(
-                    f"the span of {path} in {id} does not bear out {cited.status.value}"
+                    f"the span of {path} in {id} does not support {cited.status.value}"
                 )
     return tally
 

@@ -1,4 +1,4 @@
-"""What a gate decides, and on what grounds."""
+"""A gate's verdict, with the result of each rule."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ Aspect = Literal["value", "grounding", "score", "check"]
 
 
 class NoVerdictError(InputError):
-    """The runs can be neither accepted nor refused: one is incomplete, or the ground moved."""
+    """The runs can be neither accepted nor refused: one is incomplete, or not comparable."""
 
 
-class Spot(NamedTuple):
-    """A place that a verdict points at: a leaf, an arithmetic check, or a document's own score.
+class CellFinding(NamedTuple):
+    """A leaf, an arithmetic check or a document's own score that is wrong or has changed.
 
     The three texts are for people. An empty one means no value.
     """
@@ -31,14 +31,14 @@ class Spot(NamedTuple):
     critical: bool = False
 
 
-class Ruling(NamedTuple):
+class RuleResult(NamedTuple):
     """One rule, applied to one subject."""
 
     rule: str  # a policy's key, or the name of a default rule
     subject: str  # a metric, field or category; "" for the whole run
     passed: bool
     reason: str  # a sentence with the figures
-    cells: Sequence[Spot] = ()  # only if it did not pass
+    cells: Sequence[CellFinding] = ()  # only if it did not pass
 
     @property
     def title(self) -> str:
@@ -48,7 +48,7 @@ class Ruling(NamedTuple):
         return {**self._asdict(), "cells": [cell._asdict() for cell in self.cells]}
 
 
-class Scores(NamedTuple):
+class MetricScores(NamedTuple):
     """One metric over the gated documents. None where it applies to none, or there is no run."""
 
     baseline: float | None
@@ -72,16 +72,16 @@ class Verdict:
     split_documents: int  # more than `documents` if only a selection was gated
     baseline: str | None  # None for `check`
     candidate: str
-    metrics: Mapping[str, Scores]
-    rulings: Sequence[Ruling]
-    regressed: Sequence[Spot] = ()
-    fixed: Sequence[Spot] = ()
+    metrics: Mapping[str, MetricScores]
+    rules: Sequence[RuleResult]
+    regressed: Sequence[CellFinding] = ()
+    fixed: Sequence[CellFinding] = ()
     notes: Sequence[str] = ()
     full: FullScore | None = None
 
     @property
-    def refusals(self) -> list[Ruling]:
-        return [ruling for ruling in self.rulings if not ruling.passed]
+    def refusals(self) -> list[RuleResult]:
+        return [result for result in self.rules if not result.passed]
 
     @property
     def accepted(self) -> bool:
@@ -96,11 +96,11 @@ class Verdict:
             "split_documents": self.split_documents,
             "baseline": self.baseline,
             "candidate": self.candidate,
-            "reasons": [ruling.reason for ruling in self.refusals],
+            "reasons": [result.reason for result in self.refusals],
             "metrics": {metric: scores._asdict() for metric, scores in self.metrics.items()},
-            "rules": [ruling.to_json() for ruling in self.rulings],
-            "regressed": [spot._asdict() for spot in self.regressed],
-            "fixed": [spot._asdict() for spot in self.fixed],
+            "rules": [result.to_json() for result in self.rules],
+            "regressed": [finding._asdict() for finding in self.regressed],
+            "fixed": [finding._asdict() for finding in self.fixed],
             "notes": list(self.notes),
             "full": self.full and self.full._asdict(),
         }

@@ -49,7 +49,7 @@ class NamingTest(GateTest):
         self.assertIn("today's prompt and fields", self.error("check", "vendor"))
         self.assertIn("The fields differ", self.error("check", "vendor__v1__all"))
 
-    def test_a_part_of_the_documents_never_passes_for_the_whole(self):
+    def test_a_selection_is_never_shown_as_the_whole_split(self):
         self.predict("partial", {}, "--limit", "2")
         for command in (["check"], ["compare", "vendor"]):
             self.assertIn("partial__v1__all is incomplete", self.error(*command, "partial"))
@@ -74,7 +74,7 @@ class OutputTest(GateTest):
     def junit(self):
         return ElementTree.parse("gate.xml").getroot()
 
-    def test_every_outcome_is_written_so_that_no_pass_goes_stale(self):
+    def test_every_outcome_replaces_the_junit_file(self):
         self.write("summary.md", "An earlier step.")
         self.call("compare", "old", "old", *OUTPUTS)
         self.assertEqual((self.junit().get("failures"), self.junit().get("errors")), ("0", "0"))
@@ -104,7 +104,7 @@ class OutputTest(GateTest):
         self.assertEqual(json.loads(self.read("task.json")), self.spec)
 
     @needs_posix
-    def test_a_refusal_stands_though_nobody_reads_it(self):
+    def test_gate_exits_1_when_stdout_is_closed(self):
         reading, writing = os.pipe()
         os.close(reading)
         self.addCleanup(os.close, writing)
@@ -208,7 +208,7 @@ class SuiteTest(GateTest):
 
 
 class DemoTest(GateTest):
-    def test_the_gate_story_comes_out_as_told_and_can_be_replayed(self):
+    def test_the_gate_demo_gives_its_verdicts_and_can_be_rerun(self):
         self.assertRegex(self.bench("demo", "gate", "--out", "d").stdout, r"000482 +000482 +482")
         steps = self.call("demo", "gate", "--out", "d")["steps"]
         self.assertEqual([step["verdict"] for step in steps], ["accepted", "refused", "accepted"])

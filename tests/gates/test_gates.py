@@ -13,7 +13,7 @@ def lines(first, second):
 
 
 class CheckTest(GateTest):
-    def test_each_floor_trips_alone_and_clears_at_its_boundary(self):
+    def test_each_floor_refuses_alone_and_passes_at_its_boundary(self):
         self.make_task()
         self.predict("run", {"d3": OTHER}, "--usd-per-1000", "1.1")
         # One of 80 leaves is wrong.
@@ -80,7 +80,7 @@ class CheckTest(GateTest):
         for policy in ({}, {"max_drop": 0.1}, {"min": {"f1": 0}}):
             self.assertIn("could not fail", self.gate("check", "run", policy=policy)["error"])
 
-    def test_latency_is_bounded_and_an_unknown_figure_is_no_pass(self):
+    def test_latency_over_the_bound_or_unknown_is_refused(self):
         self.make_task(1)
         self.write("extract.py", f"print({json.dumps(self.labels['d0'])!r})")
         self.call("run", "--command", f'"{sys.executable}" extract.py', "--name", "extract.py")
@@ -99,7 +99,7 @@ class DefaultComparisonTest(GateTest):
         self.predict("new", after)
         return self.gate("compare", "old", "new")
 
-    def test_a_regression_is_refused_though_the_average_stands(self):
+    def test_a_regression_is_refused_when_the_average_is_unchanged(self):
         self.make_task()
         verdict = self.compare({"d1": OTHER}, {"d2": OTHER})
         self.assertEqual(self.tripped("compare", "old", "new"), ["regressed_values"])
@@ -164,7 +164,7 @@ class DefaultComparisonTest(GateTest):
 
 
 class AllowanceTest(GateTest):
-    def test_each_allowance_trips_alone_and_clears_at_its_boundary(self):
+    def test_each_allowance_refuses_alone_and_passes_at_its_boundary(self):
         self.make_task(40)
         self.predict("old")
         self.predict("new", {"d0": OTHER})
@@ -191,7 +191,7 @@ class AllowanceTest(GateTest):
             "regressed_values", self.tripped("compare", "old", "new", policy={"min": 0.5})
         )
 
-    def test_an_allowance_for_one_part_excuses_no_other(self):
+    def test_an_allowance_covers_only_what_it_names(self):
         self.make_task()
         self.predict("old")
         self.predict("new", {"d5": OTHER})
@@ -257,7 +257,7 @@ class PolicyFileTest(GateTest):
         for word in ("min_field_f1", "exact_documents", "supplier", "kind=scan", "lines.amount"):
             self.assertIn(f"Did you mean {word!r}?", message)
 
-    def test_a_guessed_rule_is_answered_with_the_real_one(self):
+    def test_an_unknown_rule_gets_a_suggestion(self):
         for guess, answer in [
             ("min_f1", '"min": {"f1": 0.9}'),
             ("max_exact_documents_drop", '"max_drop": {"exact_documents": 0.01}'),
@@ -266,7 +266,7 @@ class PolicyFileTest(GateTest):
         ]:
             self.assertIn(answer, self.gate("check", "run", policy={guess: 0.5})["error"])
 
-    def test_what_is_no_policy_is_refused(self):
+    def test_a_file_that_is_not_a_policy_is_refused(self):
         for content in (
             "",
             "[]",

@@ -47,7 +47,7 @@ class SnapshotTest(GateTest):
         self.assertEqual(spots(live["regressed"]), [("d2", SUM, "check"), ("d2", "net", "value")])
         self.call("check", "base.json")
 
-    def test_reformatting_is_no_edit(self):
+    def test_a_reformatted_snapshot_is_accepted(self):
         text = json.dumps(json.loads(self.read("base.json")), sort_keys=True, indent=1)
         self.write("base.json", text.replace("\n", "\r\n").encode("utf-16"))
         self.call("compare", "base.json", "old")
@@ -76,7 +76,7 @@ class SnapshotTest(GateTest):
                 put(edited, path, value)
                 self.assertIn(said, self.error("compare", self.write("edited.json", edited), "old"))
 
-    def test_moved_ground_gives_no_verdict_and_is_named(self):
+    def test_different_documents_labels_or_rules_give_no_verdict_and_are_named(self):
         original = {"spec": self.spec, "rows": self.rows}
         fields = ("spec", "fields")
         for path, value, said in [
@@ -102,7 +102,7 @@ class SnapshotTest(GateTest):
                 self.predict("new")
                 self.assertIn(said, self.error("compare", "base.json", "new"))
 
-    def test_a_new_prompt_or_another_order_is_the_same_ground(self):
+    def test_a_new_prompt_or_another_order_is_still_comparable(self):
         self.spec.update(prompt="v2", instructions="Read closely.")
         self.spec["fields"] = dict(reversed(self.spec["fields"].items()))
         self.spec["fields"]["total"].update(description="With tax.", tolerance="0.010")
@@ -113,7 +113,7 @@ class SnapshotTest(GateTest):
         verdict = self.call("compare", "base.json", "new")
         self.assertEqual(spots(verdict["fixed"]), [("d1", "supplier", "value")])
 
-    def test_two_workspaces_are_each_held_to_their_own_task(self):
+    def test_two_workspaces_are_each_scored_against_their_own_task(self):
         shutil.copytree(".", "copy", ignore=shutil.ignore_patterns("copy"))
         self.call("compare", "copy/runs/old__v1__all", "old")
         self.rows[1]["supplier"] = "Other"
@@ -146,7 +146,7 @@ class CitationTest(GateTest):
         self.predict("run")
         self.assertEqual(self.call("snapshot", "run", "base.json")["score"], 1)
 
-    def test_a_status_must_agree_with_its_span_even_under_fresh_hashes(self):
+    def test_a_status_must_agree_with_its_span_even_with_recomputed_hashes(self):
         self.call("run", "--task", "statements", "--model", "exact-labels")
         self.call("snapshot", "exact-labels", "base.json", "--task", "statements")
         policy = self.write("policy.json", {"min": 0.9})
@@ -160,7 +160,7 @@ class CitationTest(GateTest):
             stored = exact_json.loads(edited)
             stored["hashes"]["documents"] = content_hash(stored["documents"])
             self.write("base.json", exact_json.dumps(stored))
-            self.assertIn("does not bear out", self.error("check", "base.json", "--policy", policy))
+            self.assertIn("does not support", self.error("check", "base.json", "--policy", policy))
 
     def test_a_quote_of_the_whole_document_is_not_stored(self):
         text = "Total 5. " + "Confidential terms. " * 30

@@ -1,4 +1,4 @@
-"""Hold one run to a policy. Exit 0 accepts it, 1 refuses it, and 2 gives no verdict.
+"""Check one run against a policy. Exit 0 accepts it, 1 refuses it, and 2 gives no verdict.
 
 With no policy, any error in a critical field is refused. A policy file adds floors and bounds:
   {"critical": ["total"], "max_critical_errors": 0, "min_field_f1": 0.9,
@@ -15,7 +15,7 @@ from __future__ import annotations
 import argparse
 
 from extraction_bench.cli.console import Console
-from extraction_bench.cli.gate_output import RUN_HELP, add_gate_flags, run_gate
+from extraction_bench.cli.gate_flags import RUN_HELP, add_gate_flags, run_gate
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

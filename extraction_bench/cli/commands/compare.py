@@ -1,7 +1,7 @@
 """Refuse a run that is worse than its baseline. Exit 0 accepts, 1 refuses, 2 gives no verdict.
 
 With no policy, any regressed cell, drop in a headline metric or broken check is refused.
-For a model whose answers vary, a policy file can allow drops, or all that is within the noise:
+For a model whose answers vary, a policy file can allow drops, or any drop within the noise:
   {"max_drop": {"f1": 0.005}, "max_field_drop": 0.05, "max_category_drop": 0.02}
   {"beyond_noise": true, "max_broken_checks": 0}
 A regression in a critical field is always refused. The floors and bounds of `check` apply too.
@@ -17,7 +17,7 @@ from __future__ import annotations
 import argparse
 
 from extraction_bench.cli.console import Console
-from extraction_bench.cli.gate_output import RUN_HELP, add_gate_flags, run_gate
+from extraction_bench.cli.gate_flags import RUN_HELP, add_gate_flags, run_gate
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -11,8 +11,7 @@ import argparse
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.cli.gate_output import RUN_HELP, run_finder
-from extraction_bench.text import score
+from extraction_bench.cli.gate_flags import RUN_HELP, run_finder
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -23,23 +22,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     from extraction_bench.gates.gating import snapshot
-    from extraction_bench.gates.output import extent
+    from extraction_bench.gates.output import snapshot_result
 
     side = snapshot(run_finder(args, console), args.run, args.file)
-    task, metric, run = side.board.task, side.board.scorer.headline, side.run
-    documents, in_split = len(task.documents), task.split_documents
-    console.result(
-        f"Saved {run.name} in {args.file}: {metric} {score(run.score(metric))} on "
-        f"{extent(documents, in_split)}.\nCommit it. Next: `compare {args.file} RUN`.",
-        {
-            "file": str(args.file),
-            "run": run.name,
-            "task": task.name,
-            "split": task.split,
-            "documents": documents,
-            "split_documents": in_split,
-            "metric": metric,
-            "score": run.score(metric),
-        },
-    )
+    console.result(*snapshot_result(side, args.file))
     return status.DONE

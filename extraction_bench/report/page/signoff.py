@@ -9,8 +9,8 @@ from itertools import permutations
 
 from extraction_bench.fields.field import field_paths
 from extraction_bench.gates.comparison import compare_runs
-from extraction_bench.gates.scopes import bare
-from extraction_bench.gates.verdict import NoVerdictError, Ruling, Spot, Verdict
+from extraction_bench.gates.scopes import without_indexes
+from extraction_bench.gates.verdict import CellFinding, NoVerdictError, RuleResult, Verdict
 from extraction_bench.report.columns import title
 from extraction_bench.report.page.figures import AGREED, EXCEPTION, accounting
 from extraction_bench.report.page.markup import (
@@ -32,7 +32,7 @@ from extraction_bench.text import percent, plural
 
 MOST_PAIRS = 42
 MOST_CELLS = 500_000  # compared, over all pairs
-_SPOTS_SHOWN = 6
+_FINDINGS_SHOWN = 6
 _AMOUNT = re.compile(r"-?[0-9]+\.[0-9]+")
 _GAINS = {"value": "figure", "grounding": "source", "check": "total"}
 _LOSSES = {
@@ -88,17 +88,17 @@ def _sheet(results: Results, old: RunSummary, new: RunSummary) -> Content:
     return [
         tag("p", stamp, f" {new.label} {may} replace {old.label}."),
         tag("ul", (tag("li", reason) for reason in _reasons(verdict))),
-        _spots(results.task, (old, new), "Made worse", verdict.regressed)
-        or _spots(results.task, (old, new), "Put right", verdict.fixed),
+        _findings(results.task, (old, new), "Made worse", verdict.regressed)
+        or _findings(results.task, (old, new), "Put right", verdict.fixed),
     ]
 
 
 def _reasons(verdict: Verdict) -> list[str]:
-    refusals = [_reason(verdict, ruling) for ruling in verdict.refusals]
+    refusals = [_reason(verdict, result) for result in verdict.refusals]
     gains = [
         plural(count, noun)
         for aspect, noun in _GAINS.items()
-        if (count := sum(spot.aspect == aspect for spot in verdict.fixed))
+        if (count := sum(finding.aspect == aspect for finding in verdict.fixed))
     ]
     return [
         *(refusals or [f"Nothing got worse. Documents compared: {verdict.documents:,}."]),
@@ -106,37 +106,40 @@ def _reasons(verdict: Verdict) -> list[str]:
     ]
 
 
-def _reason(verdict: Verdict, ruling: Ruling) -> str:
+def _reason(verdict: Verdict, result: RuleResult) -> str:
     """The gate's reason in a reviewer's words, where there are any."""
-    if ruling.rule in _LOSSES:
-        return f"{_LOSSES[ruling.rule]}: {len(ruling.cells):,}."
-    if ruling.subject in _SHARES:
-        before, after = map(percent, verdict.metrics[ruling.subject])
-        return f"{_SHARES[ruling.subject]} fell from {before} to {after}."
-    return ruling.reason
+    if result.rule in _LOSSES:
+        return f"{_LOSSES[result.rule]}: {len(result.cells):,}."
+    if result.subject in _SHARES:
+        before, after = map(percent, verdict.metrics[result.subject])
+        return f"{_SHARES[result.subject]} fell from {before} to {after}."
+    return result.reason
 
 
-def _figures(task: Task, preparers: Sequence[RunSummary], spot: Spot) -> list[str]:
+def _figures(task: Task, preparers: Sequence[RunSummary], finding: CellFinding) -> list[str]:
     """What was expected, and what each preparer has, as the working paper writes them."""
-    if spot.aspect == "check":
-        at = next(n for n, document in enumerate(task.documents) if document.id == spot.document)
-        number = [check.text for check in task.checks].index(spot.path)
+    if finding.aspect == "check":
+        at = next(n for n, document in enumerate(task.documents) if document.id == finding.document)
+        number = [check.text for check in task.checks].index(finding.path)
         return ["–", *(check_status(one.run.tallies[at].checks[number]) for one in preparers)]
-    texts = [text or "–" for text in (spot.expected, spot.baseline, spot.candidate)]
-    monies = {bare(path) for path, field in field_paths(task.fields) if field.is_money}
-    if bare(spot.path) not in monies:
+    texts = [text or "–" for text in (finding.expected, finding.baseline, finding.candidate)]
+    monies = {without_indexes(path) for path, field in field_paths(task.fields) if field.is_money}
+    if without_indexes(finding.path) not in monies:
         return texts
     return [_AMOUNT.sub(lambda found: accounting(Decimal(found[0]), 2), text) for text in texts]
 
 
-def _spots(
-    task: Task, preparers: Sequence[RunSummary], heading: str, spots: Sequence[Spot]
+def _findings(
+    task: Task, preparers: Sequence[RunSummary], heading: str, findings: Sequence[CellFinding]
 ) -> list[Html]:
     rows: list[list[Content]] = [
-        [[caption(spot.path), " ", tag("small", spot.document)], *_figures(task, preparers, spot)]
-        for spot in spots[:_SPOTS_SHOWN]
+        [
+            [caption(finding.path), " ", tag("small", finding.document)],
+            *_figures(task, preparers, finding),
+        ]
+        for finding in findings[:_FINDINGS_SHOWN]
     ]
     found = [table(heading, [heading, "Expected", "In use", "Proposed"], rows)] if rows else []
-    if len(spots) > _SPOTS_SHOWN:
-        found.append(note(f"And {len(spots) - _SPOTS_SHOWN:,} more; compare lists them all."))
+    if len(findings) > _FINDINGS_SHOWN:
+        found.append(note(f"And {len(findings) - _FINDINGS_SHOWN:,} more; compare lists them all."))
     return found
