@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean
-from extraction_bench.fields.exact import EXACT, read_tolerance
 from extraction_bench.fields.formulas import Comparison, Formula, Path, parse_rule
+from extraction_bench.fields.numerals import EXACT, read_tolerance
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # How far the left side is on the wrong side of the right, given their difference.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from decimal import Decimal
+from decimal import Context, Decimal, InvalidOperation
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from extraction_bench.fields import currencies
 from extraction_bench.fields.raw import INVISIBLE, UnreadableError, quoted
 
 MOST_DIGITS = 100
+# Values have at most about 200 digits, so their sums and products fit with room to spare.
+EXACT = Context(prec=1000)
 SCALES = {"units": 1, "thousands": 10**3, "millions": 10**6, "billions": 10**9}
 PERCENT = r"(?i:%|per ?cent\b\.?|pct\b\.?)"
 
@@ -55,6 +57,17 @@ def json_number(raw: Any) -> Decimal:
         if abs(number.adjusted()) < MOST_DIGITS and len(str(number)) <= 2 * MOST_DIGITS:
             return number
     raise UnreadableError(f"{quoted(raw)} has more than {MOST_DIGITS} digits")
+
+
+def read_tolerance(value: Any) -> Decimal | None:
+    """A tolerance from a task file, as a number or as text. None if it is not one."""
+    if isinstance(value, bool) or not isinstance(value, (str, int, float, Decimal)):
+        return None
+    try:
+        number = Decimal(str(value))
+    except (InvalidOperation, ValueError):
+        return None
+    return number if number.is_finite() and number >= 0 and abs(number.adjusted()) < 100 else None
 
 
 def plain(number: Decimal, places: int = 0) -> str:

@@ -12,10 +12,10 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from extraction_bench.fields import currencies
-from extraction_bench.fields.exact import EXACT
 from extraction_bench.fields.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
 from extraction_bench.fields.figures import decimal_mark, figures, surroundings, without_digits
 from extraction_bench.fields.numerals import (
+    EXACT,
     SCALES,
     json_number,
     plain,

@@ -11,8 +11,8 @@ from extraction_bench.errors import did_you_mean, quoted, raise_problems
 from extraction_bench.fields.choices import BooleanField, EnumField
 from extraction_bench.fields.dates import ORDERS, DateField
 from extraction_bench.fields.durations import DurationField
-from extraction_bench.fields.exact import read_tolerance
 from extraction_bench.fields.field import Field, object_schema
+from extraction_bench.fields.numerals import read_tolerance
 from extraction_bench.fields.numeric import MoneyField, NumberField, PercentField
 from extraction_bench.fields.objects import ObjectField
 from extraction_bench.fields.text import IdentifierField, NameField, TextField

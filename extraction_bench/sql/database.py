@@ -17,9 +17,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Union
 
 from extraction_bench.errors import BenchError, InputError
-from extraction_bench.fields.exact import EXACT
 from extraction_bench.fields.field import UnreadableError
-from extraction_bench.fields.numerals import plain
+from extraction_bench.fields.numerals import EXACT, plain
 from extraction_bench.fields.numeric import MoneyField
 
 _RECURSIVE = 33  # SQLITE_RECURSIVE, which not every build of Python names

@@ -8,8 +8,8 @@ from typing import Any
 
 from extraction_bench.fields.amounts import amounts
 from extraction_bench.fields.checks import Check, CheckResult
-from extraction_bench.fields.exact import EXACT
 from extraction_bench.fields.formulas import Chain, Formula, Path
+from extraction_bench.fields.numerals import EXACT
 from extraction_bench.report.page.figures import accounting
 from extraction_bench.report.page.markup import caption
 from extraction_bench.scoring.tally import Tally
