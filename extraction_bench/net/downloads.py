@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote, urljoin
 
 from extraction_bench.errors import SetupError
 from extraction_bench.files import cache_folder, cannot_write
 
+if TYPE_CHECKING:
+    from extraction_bench.net.http import Client
+
 DATA_VARIABLE = "EXTRACTION_BENCH_DATA"
 _PARALLEL_DOWNLOADS = 8
+_FRUITLESS_TRIES = 3
+_MOST_REQUESTS = 50
+_TIMEOUT_S = 600.0
+_LARGEST_FILE = 2**30
+_REDIRECTS = (301, 302, 303, 307, 308)
+_WAY_OUT = (
+    "Check the network and the proxy variables, or copy the files from another machine and run "
+    "`fetch --from FOLDER_OR_URL`."
+)
 
 
 class Pin(NamedTuple):
@@ -71,7 +84,7 @@ class DataStore:
         from concurrent.futures import ThreadPoolExecutor
 
         self.notify(f"Fetching {len(pins):,} file(s) of {self.task} into {self.folder}")
-        self._fetch(pins[0])  # alone, so that a dead network is met once
+        self._fetch(pins[0])  # alone, so that a dead network fails only once
         pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
         try:
             list(pool.map(self._fetch, pins[1:]))
@@ -102,14 +115,12 @@ class DataStore:
             raise SetupError(f"{problem} {DATA_VARIABLE} sets the data folder.") from error
 
     def _transfer(self, pin: Pin, partial: Path) -> str:
-        from extraction_bench.net.transfer import download
-
         if self.source and not self.source.lower().startswith(("http://", "https://")):
             copy = self._local_copy(Path(self.source).expanduser(), pin)
             shutil.copyfile(copy, partial)
             return str(copy)
         url = f"{self.source.rstrip('/')}/{quote(pin.path)}" if self.source else pin.url
-        download(url, partial)
+        _download(url, partial)
         return url
 
     def _local_copy(self, folder: Path, pin: Pin) -> Path:
@@ -120,3 +131,51 @@ class DataStore:
             f"--from {folder}: there is no {pin.path} in it. Name the folder that holds "
             f"{self.task}'s files under their upstream paths."
         )
+
+
+def _download(url: str, partial: Path) -> None:
+    """Fill `partial`. Redirects are followed, since no key is sent and the caller checks a pin."""
+    from extraction_bench.net.http import Client, NetworkError  # slow to import
+
+    location, fruitless, problem = url, 0, "too many redirects or breaks"
+    with contextlib.closing(Client()) as client:
+        for _ in range(_MOST_REQUESTS):
+            before = _size(partial)
+            try:
+                moved_to = _append(client, location, partial)
+            except NetworkError as error:
+                fruitless += _size(partial) <= before
+                if fruitless == _FRUITLESS_TRIES:
+                    problem = str(error)
+                    break
+            else:
+                if moved_to is None:
+                    return
+                location = urljoin(location, moved_to)
+    raise SetupError(f"Cannot download {url}: {problem}. {_WAY_OUT}")
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _append(client: Client, url: str, partial: Path) -> str | None:
+    from extraction_bench.net.http import NetworkError
+
+    have = _size(partial)
+    headers = {"Range": f"bytes={have}-"} if have else {}
+    with client.stream("GET", url, headers, None, _TIMEOUT_S) as reply:
+        if reply.status in _REDIRECTS and "location" in reply.headers:
+            return reply.headers["location"]
+        if reply.status == 416 and have:
+            return None  # nothing lies beyond what we have
+        if reply.status >= 500 or reply.status == 429:
+            raise NetworkError(f"the server answered HTTP {reply.status}", sent=True)
+        if reply.status not in (200, 206):
+            raise SetupError(f"Cannot download {url}: HTTP {reply.status}. {_WAY_OUT}")
+        with partial.open("ab" if reply.status == 206 else "wb") as file:
+            for block in reply.blocks:
+                file.write(block)
+                if file.tell() > _LARGEST_FILE:
+                    raise SetupError(f"Cannot download {url}: it is over 1 GB. {_WAY_OUT}")
+    return None

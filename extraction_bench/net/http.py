@@ -61,7 +61,7 @@ class _Origin(NamedTuple):
     port: int
 
 
-class _Connection:
+class _PooledConnection:
     def __init__(self, http_connection: http.client.HTTPConnection) -> None:
         self.http = http_connection
         self.deadline = Deadline()
@@ -74,22 +74,12 @@ class _Connection:
         reader: Any = DeadlineReader(sock, self.deadline)
         return http.client.HTTPResponse(reader, *args, **kwargs)
 
-    def send(
-        self, method: str, target: str, headers: Mapping[str, str], body: bytes | None
-    ) -> None:
-        """In one write, where http.client would make two."""
-        parts: list[bytes] = []
-        self.http.send = parts.append  # type: ignore[assignment,method-assign]
-        self.http.request(method, target, body, headers)
-        self.deadline.impose(self.http.sock)
-        self.http.sock.sendall(b"".join(parts))
-
     def usable(self) -> bool:
         if time.monotonic() - self.idle_since > _LONGEST_IDLE_S:
             return False
         with _Selector() as selector:
             selector.register(self.http.sock, selectors.EVENT_READ)
-            return not selector.select(0)  # anything to read now is the server's goodbye
+            return not selector.select(0)  # readable while idle means that the server closed it
 
 
 class Client:
@@ -97,7 +87,7 @@ class Client:
 
     def __init__(self, environ: Mapping[str, str] = os.environ) -> None:
         self._environ = environ
-        self._idle: dict[_Origin, list[_Connection]] = {}
+        self._idle: dict[_Origin, list[_PooledConnection]] = {}
         self._lock = threading.Lock()
         self._last_connection = 0.0
 
@@ -143,7 +133,8 @@ class Client:
             if before_sending is not None:
                 before_sending()
             with _as_network_error(origin.host, timeout_s):
-                connection.send(method, target, headers, body)
+                connection.deadline.impose(connection.http.sock)
+                connection.http.request(method, target, body, headers)
                 response = connection.http.getresponse()
             reply_headers = {name.lower(): value for name, value in response.getheaders()}
             yield Stream(response.status, reply_headers, _blocks(response, origin.host, timeout_s))
@@ -161,7 +152,10 @@ class Client:
                 connection.http.close()
 
     def _give_back(
-        self, origin: _Origin, connection: _Connection, response: http.client.HTTPResponse | None
+        self,
+        origin: _Origin,
+        connection: _PooledConnection,
+        response: http.client.HTTPResponse | None,
     ) -> None:
         read_whole = response is not None and (response.isclosed() or response.length == 0)
         if response is not None:
@@ -173,7 +167,7 @@ class Client:
         else:
             connection.http.close()
 
-    def _take(self, origin: _Origin, timeout_s: float) -> _Connection:
+    def _take(self, origin: _Origin, timeout_s: float) -> _PooledConnection:
         while True:
             with self._lock:
                 idle = self._idle.get(origin)
@@ -194,18 +188,20 @@ class Client:
     def _tls(self) -> ssl.SSLContext:
         return ssl.create_default_context()
 
-    def _connect(self, origin: _Origin, timeout_s: float) -> _Connection:
+    def _connect(self, origin: _Origin, timeout_s: float) -> _PooledConnection:
         proxy = proxy_for(*origin, self._environ)
         host, port = (proxy.host, proxy.port) if proxy else (origin.host, origin.port)
-        patience = min(timeout_s, _CONNECT_TIMEOUT_S)
+        connect_s = min(timeout_s, _CONNECT_TIMEOUT_S)
         if origin.scheme == "https":
-            connection = _Connection(
-                http.client.HTTPSConnection(host, port, timeout=patience, context=self._tls)
+            connection = _PooledConnection(
+                http.client.HTTPSConnection(host, port, timeout=connect_s, context=self._tls)
             )
             if proxy:
                 connection.http.set_tunnel(origin.host, origin.port, dict(proxy.headers))
         else:
-            connection = _Connection(http.client.HTTPConnection(host, port, timeout=patience))
+            connection = _PooledConnection(
+                http.client.HTTPConnection(host, port, timeout=connect_s)
+            )
             connection.proxy_headers = proxy.headers if proxy else None
         connection.deadline.start(timeout_s)
         try:

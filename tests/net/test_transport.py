@@ -164,12 +164,12 @@ class DownloadTest(FolderTest):
         self.assertEqual(self.fetch("http://127.0.0.1:1", source=f"{url}/mirror/"), CONTENT)
         self.assertEqual(seen[0].path, "/mirror/a/file.bin")
 
-    def test_other_bytes_are_never_used(self):
+    def test_a_file_with_the_wrong_checksum_is_never_used(self):
         url, _ = serve(self, lambda request: request.reply(200, CONTENT[::-1]))
         self.assertRaisesRegex(SetupError, "pinned checksum", self.fetch, url)
         self.assertEqual(list((self.folder / "task" / "a").iterdir()), [])
 
-    def test_without_a_network_the_way_out_is_named(self):
+    def test_without_a_network_the_error_suggests_fetch_from(self):
         self.env["EXTRACTION_BENCH_DATA"] = str(self.folder / "data")
         self.env["HTTPS_PROXY"], _ = serve(self, lambda request: request.reply(502, b"no route"))
         self.assertIn("fetch --from", self.bench("estimate", status=2).stderr)
