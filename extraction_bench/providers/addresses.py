@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, option
 from extraction_bench.providers.provider import Address, Provider
 from extraction_bench.providers.vendors import PROVIDERS
 
@@ -15,7 +15,7 @@ def find_address(provider: Provider, base_url: str | None, environ: Mapping[str,
     """The address from --base-url, else from the provider's variable, else its usual one."""
     variable = provider.base_variable
     if base_url is not None:
-        url = _checked(base_url, "--base-url")
+        url = _checked(base_url, option("base_url"))
     elif variable and environ.get(variable, "").strip():
         url = _checked(environ[variable], variable)
     elif provider.base_url:
@@ -23,7 +23,7 @@ def find_address(provider: Provider, base_url: str | None, environ: Mapping[str,
     else:
         alternative = f" or set {variable}" if variable else ""
         raise InputError(
-            f"The address of {provider.title} is needed: give --base-url{alternative}."
+            f"The address of {provider.title} is needed: give {option('base_url')}{alternative}."
         )
     url = re.sub(provider.wire.own_path, "", url)
     host = urlsplit(url).hostname or ""

@@ -1,5 +1,5 @@
-"""What a failed call means. The body decides before the status: one 429 asks for patience,
-another says that the money has run out.
+"""What a failed call means. The body decides before the status: one 429 means a rate limit,
+another that the money has run out.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ _ANY_STATUS = range(1000)
 _LOADING_WAIT_S = 5.0
 
 
-class _Rule(NamedTuple):
+class _FaultRule(NamedTuple):
     kind: FaultKind
     statuses: Container[int]
     codes: str = ""  # separated by spaces
@@ -27,8 +27,8 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule(FaultKind.RATE_LIMIT, (402,), "in_flight_budget_exhausted"),
-    _Rule(
+    _FaultRule(FaultKind.RATE_LIMIT, (402,), "in_flight_budget_exhausted"),
+    _FaultRule(
         FaultKind.NO_CREDIT,
         _ANY_STATUS,
         "insufficient_quota credit_balance_exhausted organization_spend_limit_exceeded "
@@ -37,21 +37,23 @@ _RULES = (
         "contract_spend_limit_reached billing_error",
         ("api usage limits", "credit balance is too low", "credits are depleted"),
     ),
-    _Rule(FaultKind.BAD_MODEL, (429,), "daily_quota"),
-    _Rule(FaultKind.OVER_RATE_LIMIT, (429,), "", ("request too large", "request is too large")),
-    _Rule(
+    _FaultRule(FaultKind.BAD_MODEL, (429,), "daily_quota"),
+    _FaultRule(
+        FaultKind.OVER_RATE_LIMIT, (429,), "", ("request too large", "request is too large")
+    ),
+    _FaultRule(
         FaultKind.BAD_KEY,
         (200, 400, 403),
         "api_key_invalid invalid_api_key authentication_error",
         ("api key not valid", "api key expired"),
     ),
-    _Rule(
+    _FaultRule(
         FaultKind.BLOCKED,
         (200, 400, 403),
         "content_filter content_policy_violation moderation invalid_prompt",
     ),
-    _Rule(FaultKind.BLOCKED, (403,), "", ("moderation", "flagged")),
-    _Rule(
+    _FaultRule(FaultKind.BLOCKED, (403,), "", ("moderation", "flagged")),
+    _FaultRule(
         FaultKind.TOO_LONG,
         (200, 400, 413, 422, 500),
         "context_length_exceeded exceed_context_size_error request_too_large",
@@ -63,15 +65,15 @@ _RULES = (
             "exceeds the context window",
         ),
     ),
-    _Rule(
+    _FaultRule(
         FaultKind.BAD_MODEL,
         (200, 400, 403),
         "model_not_found not_found_error",
         ("model not exist", "not a valid model", "access to model"),
     ),
-    _Rule(FaultKind.RATE_LIMIT, (200,), "rate_limit_exceeded rate_limit_error"),
-    _Rule(FaultKind.BAD_REQUEST, (200,), "invalid_request_error"),
-    _Rule(FaultKind.BAD_REQUEST, (500,), "", ("image input is not supported",)),  # llama.cpp
+    _FaultRule(FaultKind.RATE_LIMIT, (200,), "rate_limit_exceeded rate_limit_error"),
+    _FaultRule(FaultKind.BAD_REQUEST, (200,), "invalid_request_error"),
+    _FaultRule(FaultKind.BAD_REQUEST, (500,), "", ("image input is not supported",)),  # llama.cpp
 )
 _BY_STATUS = {
     401: FaultKind.BAD_KEY,
@@ -180,10 +182,10 @@ def _kind_by_body(status: int, error: Mapping[str, Any], message: str) -> FaultK
 def _kind_by_status(status: int, headers: Mapping[str, str]) -> FaultKind:
     usual = FaultKind.BAD_REQUEST if 400 <= status < 500 else FaultKind.TRANSIENT
     kind = _BY_STATUS.get(status, usual)
-    passing = kind in (FaultKind.TRANSIENT, FaultKind.RATE_LIMIT)
+    retryable = kind in (FaultKind.TRANSIENT, FaultKind.RATE_LIMIT)
     advice = headers.get("x-should-retry", "").strip().lower()
-    if advice == "true" and not passing:
+    if advice == "true" and not retryable:
         return FaultKind.TRANSIENT
-    if advice == "false" and passing:
+    if advice == "false" and retryable:
         return FaultKind.BAD_REQUEST
     return kind

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.providers.addresses import find_address
 from extraction_bench.providers.price_checks import PRICE
 from extraction_bench.providers.prices import PriceList, rates_from
@@ -22,14 +22,16 @@ def find_target(
     name: str, settings: Settings, prices: PriceList, environ: Mapping[str, str]
 ) -> Target:
     if not name.strip() or not name.isprintable():
-        raise InputError(f"--model: {name!r} is not a model's name. `models` lists the known ones.")
+        raise InputError(
+            f"{option('model')}: {name!r} is not a model's name. `models` lists the known ones."
+        )
     entry = _listed(name, prices)
     imitated = entry is None and settings.base_url is not None
     entry = entry or PROVIDERS[_provider_of_unlisted(name, settings, prices)].unlisted_entry()
     provider = PROVIDERS[entry.provider]
     api_name = name.removeprefix(f"{provider.name}/")
     if not api_name.strip():
-        raise InputError(f"--model: {name!r} names only a provider. Write {name}NAME.")
+        raise InputError(f"{option('model')}: {name!r} names only a provider. Write {name}NAME.")
     if (imitated and provider.has_imitators) or name.startswith(SIMULATED_PREFIX):
         provider = provider.with_optional_key()
     entry = _priced(entry, settings.price)
@@ -57,8 +59,9 @@ def _provider_of_unlisted(name: str, settings: Settings, prices: PriceList) -> s
     prefixed = [f"{provider}/{rest}" for provider in PROVIDERS] if slash else []
     raise InputError(
         f"Unknown model {name!r}.{did_you_mean(name, [*prices.entries, *prefixed])} "
-        "`models` lists the known ones. For another, write PROVIDER/NAME with --price IN,OUT "
-        f"(providers: {', '.join(PROVIDERS)}), or give its server's --base-url."
+        "`models` lists the known ones. For another, write PROVIDER/NAME with "
+        f"{option('price')} IN,OUT (providers: {', '.join(PROVIDERS)}), "
+        f"or give its server's {option('base_url')}."
     )
 
 
@@ -68,6 +71,6 @@ def _priced(entry: Entry, price: tuple[float, float] | None) -> Entry:
     if price is None:
         return entry
     if len(price) != 2 or not all(map(PRICE.holds, price)):
-        raise InputError(f"--price: found {price!r}; give IN,OUT, each {PRICE.wanted}.")
+        raise InputError(f"{option('price')}: found {price!r}; give IN,OUT, each {PRICE.wanted}.")
     rates = rates_from({"input": price[0], "output": price[1]}, entry.provider)
     return entry._replace(tariff=Tariff(rates), date=None, source=None)

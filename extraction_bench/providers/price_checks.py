@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.exchange import REASONING_LEVELS
+from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.validation import (
     FLAG,
     OBJECT,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.providers.exchange import (
     MECHANISMS,
     REASONING_LEVELS,
@@ -41,11 +41,11 @@ def _mechanism(target: Target, asked: str | None, can_force: bool) -> str:
     if asked is None:
         usual = provider.default_mechanism
         return "strict" if usual == "tool" and not can_force else usual
-    _require_known("--mechanism", asked, MECHANISMS)
+    _require_known("mechanism", asked, MECHANISMS)
     if asked not in provider.mechanisms:
         raise RefusedCombinationError(
             f"{target.name}: {provider.title} has no {asked} mode. "
-            f"Give --mechanism one of {', '.join(provider.mechanisms)}."
+            f"Give {option('mechanism')} one of {', '.join(provider.mechanisms)}."
         )
     return asked
 
@@ -55,7 +55,7 @@ def _reasoning(target: Target, asked: str | None) -> str | None:
     if asked is None:
         return default
     level = asked.strip().lower()
-    _require_known("--reasoning", level, ("on", "none", *REASONING_LEVELS))
+    _require_known("reasoning", level, ("on", "none", *REASONING_LEVELS))
     if level == "none":
         level = "off"
     elif level == "on":
@@ -63,30 +63,31 @@ def _reasoning(target: Target, asked: str | None) -> str | None:
         level = next((each for each in usable if each != "off"), "on")
     if level not in levels:
         what = "cannot turn reasoning off" if level == "off" else f"has no reasoning {level!r}"
-        way_out = f"Give --reasoning one of {', '.join(levels)}" if levels else "Drop --reasoning"
+        name = option("reasoning")
+        way_out = f"Give {name} one of {', '.join(levels)}" if levels else f"Drop {name}"
         raise RefusedCombinationError(f"{target.name} {what}. {way_out}.")
     return level
 
 
-def _require_known(flag: str, word: str, known: tuple[str, ...]) -> None:
+def _require_known(name: str, word: str, known: tuple[str, ...]) -> None:
     if word not in known:
         raise InputError(
-            f"{flag}: {word!r} is not one of {', '.join(known)}.{did_you_mean(word, known)}"
+            f"{option(name)}: {word!r} is not one of {', '.join(known)}.{did_you_mean(word, known)}"
         )
 
 
 def _check_output_limit(target: Target, limit: int, reasoning: str | None) -> None:
-    entry = target.entry
+    entry, name = target.entry, option("max_output_tokens")
     if type(limit) is not int or not 1 <= limit <= 10**9:
-        raise InputError(f"--max-output-tokens: found {limit!r}; give a whole number such as 4000.")
+        raise InputError(f"{name}: found {limit!r}; give a whole number such as 4000.")
     if entry.max_output and limit > entry.max_output:
         raise RefusedCombinationError(
             f"{target.name} writes at most {entry.max_output:,} tokens. "
-            f"Lower --max-output-tokens from {limit:,}."
+            f"Lower {name} from {limit:,}."
         )
     thinks = reasoning not in (None, "off")
     if thinks and entry.thinking == "budget" and limit <= LEAST_THINKING_BUDGET:
         raise RefusedCombinationError(
             f"{target.name} sets aside at least {LEAST_THINKING_BUDGET:,} output tokens for "
-            "reasoning. Raise --max-output-tokens above that, or give --reasoning off."
+            f"reasoning. Raise {name} above that, or give {option('reasoning', 'off')}."
         )

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from support import FolderTest, needs_posix
 
 from extraction_bench.errors import InputError
-from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.keys import find_key, redact, stored_keys
+from extraction_bench.providers.vendors import PROVIDERS
 
 KEY = "sk-made-up-7Qn4/Zt9+Lw2xVb8=Hc5RmJ3"
 

@@ -90,7 +90,7 @@ class ReplyTest(unittest.TestCase):
             again = found.encode(PROMPT._replace(earlier_reply=body, feedback="Why"))
             self.assertIn(digits.encode(), again.body)
 
-    def test_usage_that_cannot_be_believed_is_unknown(self):
+    def test_implausible_usage_is_unknown(self):
         good = {"prompt_tokens": 10, "completion_tokens": 5}
         cases = [
             None,
@@ -107,7 +107,7 @@ class ReplyTest(unittest.TestCase):
         usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}
         self.assertEqual(decoded(CHAT, {**chat_reply(), "usage": usage}).usage.total_output, 105)
 
-    def test_only_openrouter_is_believed_about_money(self):
+    def test_a_stated_cost_is_read_only_from_openrouter(self):
         for found, cost, billed in (
             (OPENROUTER, 0.25, 0.25),
             (OPENROUTER, -1, None),
@@ -117,7 +117,7 @@ class ReplyTest(unittest.TestCase):
             document["usage"]["cost"] = cost
             self.assertEqual(decoded(found, document).billed_usd, billed)
 
-    def test_no_shape_raises_or_goes_unbilled(self):
+    def test_a_malformed_reply_never_raises_or_counts_as_free(self):
         rng = random.Random(0)
         junk = [None, True, -1, 10**400, float("nan"), "", "x", [], [[]], {}, [{}], {"a": 1}]
 

@@ -66,7 +66,7 @@ class NameTest(unittest.TestCase):
         self.assertNotIn("Authorization", found.headers(None))
         self.assertIsNone(found.batch)
 
-    def test_a_price_lets_the_family_name_the_provider(self):
+    def test_with_a_price_the_provider_is_inferred_from_the_model_name(self):
         self.assertEqual(model("claude-next", price=(1, 2)).provider.name, "anthropic")
 
     def test_bad_input_is_explained(self):
@@ -77,11 +77,11 @@ class NameTest(unittest.TestCase):
             ("ollama/", {}, "only a provider"),
             ("a\nb", {"base_url": LOCAL}, "not a model's name"),
             ("azure/mine", {}, "AZURE_OPENAI_ENDPOINT"),
-            ("gpt-6-sol", {"price": (-1, 2)}, "--price"),
-            ("gpt-6-sol", {"price": (float("nan"), 2)}, "--price"),
+            ("gpt-6-sol", {"price": (-1, 2)}, "`price`"),
+            ("gpt-6-sol", {"price": (float("nan"), 2)}, "`price`"),
             ("gpt-6-sol", {"mechanism": "tools"}, "Did you mean 'tool'"),
             ("gpt-6-sol", {"reasoning": "hihg"}, "Did you mean 'high'"),
-            ("gpt-6-sol", {"max_output_tokens": 0}, "--max-output-tokens"),
+            ("gpt-6-sol", {"max_output_tokens": 0}, "`max_output_tokens`"),
             ("m", {"base_url": "localhost:8000"}, "http://"),
             ("m", {"base_url": "http://localhost:port"}, "malformed"),
             ("m", {"base_url": "http://me:hunter2@localhost"}, "password"),
@@ -252,7 +252,7 @@ class FeedbackTest(unittest.TestCase):
             ],
         )
 
-    def test_turns_that_a_provider_would_not_take_back_are_mended(self):
+    def test_earlier_turns_that_a_provider_would_refuse_are_repaired(self):
         why = {"role": "user", "content": "Why"}
         cases = [
             (

@@ -1,7 +1,4 @@
-"""What the wire formats share.
-
-A request body is a fixed head, made once per prompt template, and then the turns of one document.
-"""
+"""What the wire formats share: a request is fixed parameters, then the turns of one document."""
 
 from __future__ import annotations
 
@@ -12,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.errors import option
 from extraction_bench.providers import faults, schemas
 from extraction_bench.providers.exchange import (
     Attachment,
@@ -34,8 +32,7 @@ TOOL_DESCRIPTION = "Record the values found in the document."
 
 _ASK_FOR_JSON = "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
 _ASK_FOR_CALL = f"Call the {TOOL} function."
-_HEADS_KEPT = 64
-_TEXT = "<text>"  # holds a document's place: the JSON encoder is slow on long strings
+_TEMPLATES_KEPT = 64
 
 
 class Wire(ABC):
@@ -54,8 +51,8 @@ class Wire(ABC):
         self.mechanism, self.reasoning = settings.mechanism, settings.reasoning
         self.can_force_tool = self.entry.can_force_tool(self.reasoning)
         self.url = self.address.base_url + self.path() + self.address.query
-        self.unread_bytes = 0  # of a request: the most that its head holds beside the prompt
-        self._heads: dict[tuple[str, int], tuple[Mapping[str, Any], bytes]] = {}
+        self.unread_bytes = 0  # the most that a request's parameters hold beside the prompt
+        self._templates: dict[tuple[str, int], tuple[Mapping[str, Any], Json]] = {}
 
     @abstractmethod
     def path(self) -> str:
@@ -97,12 +94,10 @@ class Wire(ABC):
         return [text_at(model, "id") for model in objects_at(document, "data")], ""
 
     def encode(self, prompt: Prompt) -> Request:
-        head, later = self._head(prompt), self._later_turns(prompt)
-        if prompt.attachment is None:
-            before, _, after = _tail([self.user_turn(_TEXT), *later]).partition(_TEXT.encode())
-            body = b"".join((head, before, exact_json.string_bytes(prompt.text), after))
-        else:
-            body = head + _tail([self.user_turn(prompt.text, prompt.attachment), *later])
+        template = self._template(prompt)
+        document = self.user_turn(prompt.text, prompt.attachment)
+        turns = [*template[self.turns_key], document, *self._later_turns(prompt)]
+        body = exact_json.to_bytes(exact_json.dumps({**template, self.turns_key: turns}))
         return Request(self.url, body, prompt.max_output_tokens, prompt.attachment is not None)
 
     def decode(self, body: str) -> Reply | Fault:
@@ -124,7 +119,8 @@ class Wire(ABC):
             return None
         return RefusedCombinationError(
             f"{self.api_name}: {self.provider.title}'s strict mode {problem}. Give "
-            "--mechanism tool, whose answers are checked just as fully, or split the task."
+            f"{option('mechanism', 'tool')}, whose answers are checked just as fully, "
+            "or split the task."
         )
 
     def _later_turns(self, prompt: Prompt) -> list[Json]:
@@ -132,33 +128,35 @@ class Wire(ABC):
             return []
         earlier = self.decode(prompt.earlier_reply or "")
         if isinstance(earlier, Fault) or earlier.finish is Finish.BAD_STRUCTURE:
-            return []  # nothing there that a provider takes back: the first request goes again
+            return []  # a provider would refuse that turn, so repeat the first request
         return self.feedback_turns(parse_object(prompt.earlier_reply or "") or {}, prompt.feedback)
 
-    def _head(self, prompt: Prompt) -> bytes:
+    def _template(self, prompt: Prompt) -> Json:
+        """The request without its document. Cached, since fitting a large schema is slow."""
         key = (prompt.system, prompt.max_output_tokens)
-        kept = self._heads.get(key)
+        kept = self._templates.get(key)
         if kept is None or (kept[0] is not prompt.schema and kept[0] != prompt.schema):
-            if len(self._heads) >= _HEADS_KEPT:
-                self._heads = {}
-            kept = self._heads[key] = (prompt.schema, self._new_head(prompt))
+            if len(self._templates) >= _TEMPLATES_KEPT:
+                self._templates = {}
+            kept = self._templates[key] = (prompt.schema, self._new_template(prompt))
         return kept[1]
 
-    def _new_head(self, prompt: Prompt) -> bytes:
+    def _new_template(self, prompt: Prompt) -> Json:
         schema = prompt.schema
         if refusal := self.schema_refusal(schema):
             raise refusal
         if self.mechanism == "strict":
             schema = schemas.fit(schema, self.provider.strict_subset)
-        system = "\n\n".join(filter(None, (prompt.system, self._request_in_words(schema))))
+        system = "\n\n".join(filter(None, (prompt.system, self._format_instructions(schema))))
         parameters = self.parameters(system, schema, prompt.max_output_tokens)
-        opening = parameters.pop(self.turns_key, [])
-        head = exact_json.dumps({**parameters, self.turns_key: opening}).removesuffix("]}")
-        encoded = exact_json.to_bytes(head + (", " if opening else ""))
-        self.unread_bytes = max(self.unread_bytes, len(encoded) - len(system))
-        return encoded
+        # The turns go last: stored runs are matched by the bytes of their requests.
+        opening = parameters[self.turns_key] = parameters.pop(self.turns_key, [])
+        size = len(exact_json.to_bytes(exact_json.dumps(parameters)))
+        before_document = size if opening else size - len("]}")
+        self.unread_bytes = max(self.unread_bytes, before_document - len(system))
+        return parameters
 
-    def _request_in_words(self, schema: Mapping[str, Any]) -> str:
+    def _format_instructions(self, schema: Mapping[str, Any]) -> str:
         """What the prompt must ask for, because the mechanism does not."""
         schema_unseen = self.mechanism == "strict" and self.hides_strict_schema()
         if self.mechanism in ("prompt", "json") or schema_unseen:
@@ -169,11 +167,6 @@ class Wire(ABC):
         if self.can_force_tool and (hint := self.forced_call_hint()):
             return f"{_ASK_FOR_CALL} {hint}"
         return _ASK_FOR_CALL if self.provider.self_hosted or not self.can_force_tool else ""
-
-
-def _tail(turns: list[Json]) -> bytes:
-    """The end of a body. The head has the opening bracket of the list of turns."""
-    return exact_json.to_bytes(f"{exact_json.dumps(turns)[1:]}}}")
 
 
 def base64_text(attachment: Attachment) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from extraction_bench.errors import option
 from extraction_bench.providers import faults
 from extraction_bench.providers.exchange import (
     Attachment,
@@ -44,7 +45,7 @@ class Responses(Wire):
     def __init__(self, target: Target, settings: Settings) -> None:
         if settings.max_output_tokens < _LEAST_OUTPUT:
             raise RefusedCombinationError(
-                f"{target.name}: a tool with reasoning needs --max-output-tokens of "
+                f"{target.name}: a tool with reasoning needs {option('max_output_tokens')} of "
                 f"{_LEAST_OUTPUT} or more."
             )
         super().__init__(target, settings)
@@ -64,7 +65,7 @@ class Responses(Wire):
             "max_output_tokens": limit,
             "store": False,
             **({"reasoning": {"effort": effort(self.reasoning)}} if self.reasoning else {}),
-            # Left unsaid, `strict` would be on.
+            # `strict` is on by default.
             "tools": [
                 {**tool, "description": TOOL_DESCRIPTION, "parameters": schema, "strict": False}
             ],
