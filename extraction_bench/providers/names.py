@@ -8,7 +8,7 @@ from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.providers.addresses import find_address
 from extraction_bench.providers.price_checks import PRICE
 from extraction_bench.providers.prices import PriceList, rates_from
-from extraction_bench.providers.provider import Entry, Target
+from extraction_bench.providers.provider import ModelEntry, Target
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.tariff import Tariff
 from extraction_bench.providers.vendors import ANY_SERVER, PROVIDERS
@@ -39,7 +39,7 @@ def find_target(
     return Target(name, api_name, provider, entry, address, imitated)
 
 
-def _listed(name: str, prices: PriceList) -> Entry | None:
+def _listed(name: str, prices: PriceList) -> ModelEntry | None:
     if name in prices.entries:
         return prices.entries[name]
     prefix, _, rest = name.partition("/")
@@ -65,7 +65,7 @@ def _provider_of_unlisted(name: str, settings: Settings, prices: PriceList) -> s
     )
 
 
-def _priced(entry: Entry, price: tuple[float, float] | None) -> Entry:
+def _priced(entry: ModelEntry, price: tuple[float, float] | None) -> ModelEntry:
     if price is None and entry.tariff is None and PROVIDERS[entry.provider].free:
         price = (0.0, 0.0)
     if price is None:

@@ -19,7 +19,7 @@ from extraction_bench.providers.price_checks import (
     entry_problems,
     file_problems,
 )
-from extraction_bench.providers.provider import Entry
+from extraction_bench.providers.provider import ModelEntry
 from extraction_bench.providers.tariff import OffPeak, Rates, Tariff, Tier
 from extraction_bench.providers.vendors import PROVIDERS
 
@@ -28,7 +28,7 @@ _MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "date", "source"}
 
 class PriceList(NamedTuple):
     date: str
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, ModelEntry]
     defaults: tuple[str, ...]
     study: tuple[str, ...]
     study_extended: tuple[str, ...]
@@ -102,7 +102,7 @@ def _laid_over(ours: Mapping[str, Any], theirs: Any) -> Any:
     return {**ours, **theirs}
 
 
-def _entry(given: Mapping[str, Any]) -> Entry:
+def _entry(given: Mapping[str, Any]) -> ModelEntry:
     provider = given["provider"]
     changes = ((_midnight(c["from"]), rates_from(c, provider)) for c in given.get("changes", ()))
     tariff = Tariff(
@@ -111,7 +111,7 @@ def _entry(given: Mapping[str, Any]) -> Entry:
         tuple(sorted(changes)),
         OffPeak(**_frozen(given["off_peak"])) if "off_peak" in given else None,
     )
-    traits = {key: value for key, value in _frozen(given).items() if key in Entry._fields}
+    traits = {key: value for key, value in _frozen(given).items() if key in ModelEntry._fields}
     return PROVIDERS[provider].unlisted_entry()._replace(tariff=tariff, **traits)
 
 

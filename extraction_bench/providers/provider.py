@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from extraction_bench.providers.wire.base import Wire
 
 
-class Entry(NamedTuple):
+class ModelEntry(NamedTuple):
     """One model. The defaults describe a model that we know nothing about."""
 
     provider: str
@@ -57,7 +57,7 @@ class Target(NamedTuple):
     name: str  # as the user typed it
     api_name: str  # what the provider calls the model
     provider: Provider
-    entry: Entry
+    entry: ModelEntry
     address: Address
     # An unlisted model behind --base-url: the server may only imitate the provider.
     imitated: bool
@@ -125,8 +125,8 @@ class Provider:
     def host_price_factor(self, host: str) -> float:
         return 1.0
 
-    def unlisted_entry(self) -> Entry:
-        return Entry(self.name, **self.entry_defaults)
+    def unlisted_entry(self) -> ModelEntry:
+        return ModelEntry(self.name, **self.entry_defaults)
 
     def with_optional_key(self) -> Provider:
         provider = copy.copy(self)

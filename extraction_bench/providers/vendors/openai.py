@@ -20,7 +20,7 @@ from extraction_bench.providers.batches import (
 )
 from extraction_bench.providers.exchange import ApiCall, Request
 from extraction_bench.providers.faults import one_line
-from extraction_bench.providers.provider import Entry, Provider, Target
+from extraction_bench.providers.provider import ModelEntry, Provider, Target
 from extraction_bench.providers.reading import at, objects_at, parse_object, text_at
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.wire.base import Json, Wire
@@ -31,7 +31,7 @@ _TOKEN_KEY = "extraction_bench"
 _REGIONAL_FACTOR = 1.1
 
 
-def _list_price_options(entry: Entry) -> Json:
+def _list_price_options(entry: ModelEntry) -> Json:
     """Keep to list price: a project's own tier may cost double, and OpenAI caches by default."""
     caching = {"prompt_cache_options": {"mode": "explicit"}} if entry.cache_switch else {}
     return {"service_tier": "default", **caching}
