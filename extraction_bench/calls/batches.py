@@ -15,12 +15,14 @@ from collections import Counter, defaultdict
 
 from extraction_bench.calls.attempt import Attempt, seconds_of, timestamp
 from extraction_bench.calls.batch_api import BatchApi, BatchError
-from extraction_bench.calls.caller import Answer, Caller, CallFailedError, Conversation
+from extraction_bench.calls.caller import Caller, CallFailedError, Conversation, ReceivedReply
 from extraction_bench.calls.halt import HaltedError, InBatchError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.calls.retries import RULES
+from extraction_bench.errors import option
 from extraction_bench.providers.batches import Batch, BatchFormat, BatchResult
 from extraction_bench.providers.exchange import Fault, FaultKind, Prompt, Reply
+from extraction_bench.text import plural
 
 _LARGEST_BATCH_BYTES = 64 * 2**20  # a batch is built in memory
 _ROUNDS_PER_START = 2
@@ -32,7 +34,7 @@ _LISTING_DELAY_PER_REQUEST_S = 0.01
 Calls = dict[str, Subject]  # by call id
 
 
-class Batches:
+class BatchCaller:
     """One run's batches. Used by one thread."""
 
     def __init__(self, caller: Caller, wire: BatchFormat) -> None:
@@ -55,7 +57,7 @@ class Batches:
 
     def ask(
         self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
-    ) -> Answer:
+    ) -> ReceivedReply:
         """The answer if a batch has brought it. Otherwise the request joins the next batch."""
         if answer := self._caller.replay(conversation, step):
             return answer
@@ -107,10 +109,10 @@ class Batches:
                 self._close(self.pending()[token], Fault(FaultKind.TRANSIENT, str(error)))
                 self._stop(error, "the batch was refused")
             else:
-                self._tell(f"it is not known whether the batch was created ({error})")
+                self._notify(f"it is not known whether the batch was created ({error})")
             return
         self._ledger.write_batch_id(token, batch.id)
-        self._tell(f"batch {batch.id} holds {len(queue):,} request(s)")
+        self._notify(f"batch {batch.id} holds {plural(len(queue), 'request')}")
 
     def pending(self) -> dict[str, Calls]:
         """By token, the calls that batches still hold."""
@@ -130,15 +132,17 @@ class Batches:
                 batch = self._api.poll(batch_id)
                 if cancel and not batch.ended:
                     batch = self._api.cancel(batch_id)
-                    self._tell(f"batch {batch_id} is cancelled; what it has answered is kept")
+                    self._notify(f"batch {batch_id} is cancelled; what it has answered is kept")
                 if batch.ended:
                     self._settle_results(batch, calls)
             except BatchError as error:
                 if cancel and error.status == 404:
                     self._close(calls, Fault(FaultKind.UNKNOWN_OUTCOME, "its batch is gone"))
                 else:
-                    advice = "; if it is gone, --cancel-batch gives it up" * (error.status == 404)
-                    self._stop(error, f"a batch could not be collected{advice}")
+                    what = "a batch could not be collected"
+                    if error.status == 404:
+                        what += f"; if it is gone, {option('cancel_batch')} gives it up"
+                    self._stop(error, what)
         return self.pending().keys() != before.keys()
 
     def _find_lost(self, token: str, calls: Calls) -> str | None:
@@ -193,7 +197,8 @@ class Batches:
         if batch.problem:
             self._halt.stop(
                 f"batch {batch.id} failed: {batch.problem.rstrip('.')}. If it was too large for "
-                "the account's queue, send fewer documents at a time with --limit or --shard."
+                "the account's queue, send fewer documents at a time with "
+                f"{option('limit')} or {option('shard')}."
             )
 
     def _settle_result(self, subject: Subject, result: BatchResult) -> None:
@@ -230,7 +235,7 @@ class Batches:
     def _stop(self, error: BatchError, what: str) -> None:
         self._halt.stop(f"{what}: {error}", setup=RULES[error.fault.kind].tries == 1)
 
-    def _tell(self, message: str) -> None:
+    def _notify(self, message: str) -> None:
         self._caller.notify(f"{self._caller.model.name}: {message}.")
 
 

@@ -47,7 +47,7 @@ class Bucket:
         needed = amount * self._scale
         if self.learnt:
             needed += self.capacity * _SPARE_SHARE + (self._taken - self._ended) * _IN_FLIGHT_SHARE
-        # What can never fit goes out on a full bucket, for the provider to judge.
+        # What can never fit goes out on a full bucket, and the provider decides.
         return (min(needed, self.capacity) - self.level) / self.per_second
 
     def draw(self, amount: float, now: float) -> Draw:
@@ -77,13 +77,13 @@ class Bucket:
             _LimitReading(draw.time, remaining, draw.taken_after), overlap + draw.amount
         )
 
-    def _learn_scale(self, seen: _LimitReading, doubt: float) -> None:
-        # A full bucket spills its refill, so only the time since it was last full tells anything.
+    def _learn_scale(self, seen: _LimitReading, uncertainty: float) -> None:
+        # A full bucket discards its refill, so count only from when it was last full.
         if self._last_full is None or seen.remaining > self.capacity * _NEARLY_FULL:
             self._last_full = seen
             return
         ours = seen.taken - self._last_full.taken
-        if ours > doubt * _SPAN_TO_LEARN_FROM:
+        if ours > uncertainty * _SPAN_TO_LEARN_FROM:
             refilled = (seen.time - self._last_full.time) * self.per_second
             theirs = self._last_full.remaining + refilled - seen.remaining
             self._scale = min(max(theirs / ours, _SCALES[0]), _SCALES[1])

@@ -13,6 +13,7 @@ from extraction_bench.calls.halt import InBatchError
 from extraction_bench.calls.ledger import Ledger, Subject
 from extraction_bench.calls.retries import RULES, Action, backoff_s, may_retry
 from extraction_bench.calls.sender import Sender
+from extraction_bench.errors import option
 from extraction_bench.providers.exchange import Fault, FaultKind, Prompt, Reply, Request
 
 
@@ -23,7 +24,7 @@ class CallFailedError(Exception):
         self.final = RULES[fault.kind].action is Action.FINISH_DOCUMENT
 
 
-class Answer(NamedTuple):
+class ReceivedReply(NamedTuple):
     reply: Reply
     body: str
 
@@ -39,14 +40,14 @@ class Conversation(NamedTuple):
 
 
 class Asker(Protocol):
-    """How an extractor reaches its model: call by call (`Caller`) or in batches (`Batches`)."""
+    """How an extractor reaches its model: call by call (`Caller`) or in batches (`BatchCaller`)."""
 
     def converse(self, subject: Subject) -> Conversation:
         """The attempts that the ledger holds for this document."""
 
     def ask(
         self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
-    ) -> Answer:
+    ) -> ReceivedReply:
         """A step's answer. Raises CallFailedError or HaltedError.
 
         `timeout_factor` multiplies the timeout.
@@ -74,7 +75,7 @@ class Caller:
 
     def ask(
         self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
-    ) -> Answer:
+    ) -> ReceivedReply:
         if answer := self.replay(conversation, step):
             return answer
         with self.stops.asking():
@@ -84,12 +85,12 @@ class Caller:
             raise CallFailedError(outcome)
         return outcome
 
-    def replay(self, conversation: Conversation, step: str) -> Answer | None:
+    def replay(self, conversation: Conversation, step: str) -> ReceivedReply | None:
         earlier = conversation.answer_to(step) or self._reuse(conversation, step)
         if earlier is not None and earlier.reply is not None:
             reply = self.model.decode(200, {}, earlier.reply)
             if isinstance(reply, Reply):
-                return Answer(reply, earlier.reply)
+                return ReceivedReply(reply, earlier.reply)
         if any(attempt.in_batch for attempt in conversation.attempts):
             raise InBatchError
         return None
@@ -115,7 +116,7 @@ class Caller:
 
     def _try(
         self, conversation: Conversation, step: str, request: Request, timeout_factor: int
-    ) -> Answer | Fault:
+    ) -> ReceivedReply | Fault:
         sender, retry_limits = self.sender, self.sender.retry_limits
         seen: Counter[FaultKind] = Counter()
         while True:
@@ -126,7 +127,7 @@ class Caller:
             if isinstance(outcome, Reply):
                 self.stops.note_answer()
                 self._warn_if_cut(conversation.subject, request, outcome)
-                return Answer(outcome, attempt.reply or "")
+                return ReceivedReply(outcome, attempt.reply or "")
             kind, hint_s = outcome.kind, outcome.wait_s or 0.0
             if kind is FaultKind.RATE_LIMIT and not sender.pacer.enabled:
                 kind = FaultKind.TRANSIENT  # an unpaced client spends its attempts on 429s
@@ -150,5 +151,5 @@ class Caller:
                 f"{self.model.name} counted only {reply.usage.total_input:,} input tokens for "
                 f"document {subject.id!r} ({len(request.body):,} bytes), so the server seems to "
                 "cut long input silently. Raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH) "
-                "and start again with a new --tag."
+                f"and start again with a new {option('tag')}."
             )

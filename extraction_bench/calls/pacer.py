@@ -43,7 +43,7 @@ class Pacer:
         self._changed = threading.Condition()
         self._in_flight = 0
         self._first_sent: float | None = None
-        self._heard = False
+        self._got_reply = False
         self._concurrency = math.inf
         self._cool_until = 0.0
         self._cool_downs = 0
@@ -60,7 +60,7 @@ class Pacer:
                 wait = self._wait_for(amounts, now) if self.enabled else 0.0
                 if wait <= 0:
                     break
-                limited = self._heard
+                limited = self._got_reply
                 self.waiting += limited
                 self._changed.wait(min(wait, POLL_S))
                 self.waiting -= limited
@@ -70,7 +70,7 @@ class Pacer:
 
     def _wait_for(self, amounts: Mapping[str, float], now: float) -> float:
         allowed = self._concurrency
-        if not self._heard and self._first_sent is not None:
+        if not self._got_reply and self._first_sent is not None:
             doublings = min(20, int((now - self._first_sent) / _DOUBLE_FIRST_REQUESTS_S))
             allowed = _FIRST_REQUESTS * 2**doublings
         if self._in_flight + 1 > allowed:
@@ -80,19 +80,19 @@ class Pacer:
             wait = max(wait, bucket.wait_for(amounts[name], now))
         return wait
 
-    def release(self, ticket: Ticket, limits: Sequence[RateLimit], heard: bool) -> None:
-        """End a request that no rate limit refused. `heard` is whether any reply came."""
+    def release(self, ticket: Ticket, limits: Sequence[RateLimit], got_reply: bool) -> None:
+        """End a request that no rate limit refused. `got_reply` is whether any reply came."""
         with self._changed:
-            self._finish(ticket, limits, heard, counted=True)
-            if heard:
+            self._finish(ticket, limits, got_reply, counted=True)
+            if got_reply:
                 self._cool_downs, self._refused_since = 0, None
                 # One more for each round of successes, to find room that has come free.
                 self._concurrency += 1 / self._concurrency
 
     def refused(self, ticket: Ticket, limits: Sequence[RateLimit], hint_s: float | None) -> float:
-        """End a request that drew a 429. Gives how long nothing but 429s will have come."""
+        """End a request that drew a 429. Returns the seconds of only 429s, pause included."""
         with self._changed:
-            self._finish(ticket, limits, heard=True, counted=False)
+            self._finish(ticket, limits, got_reply=True, counted=False)
             now = time.monotonic()
             self._refused_since = self._refused_since or now
             drained = [
@@ -102,7 +102,7 @@ class Pacer:
                 and limit.remaining is not None
                 and limit.remaining < limit.limit / 4
             ]
-            fresh = ticket.sent >= self._cool_until  # not one of a burst already answered for
+            fresh = ticket.sent >= self._cool_until  # sent after the last pause, so it counts anew
             for kind, remaining in drained:
                 bucket = self._buckets[kind]
                 bucket.level = min(bucket.level, remaining)
@@ -116,10 +116,10 @@ class Pacer:
             return max(now, self._cool_until) - self._refused_since
 
     def _finish(
-        self, ticket: Ticket, limits: Sequence[RateLimit], heard: bool, counted: bool
+        self, ticket: Ticket, limits: Sequence[RateLimit], got_reply: bool, counted: bool
     ) -> None:
         self._in_flight -= 1
-        self._heard = self._heard or heard
+        self._got_reply = self._got_reply or got_reply
         now = time.monotonic()
         for name, draw in ticket.draws.items():
             self._buckets[name].end(draw, counted)

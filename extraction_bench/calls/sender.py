@@ -15,6 +15,7 @@ from extraction_bench.calls.pacer import Pacer, Ticket
 from extraction_bench.calls.retries import RetryLimits
 from extraction_bench.calls.settlement import overrun, settle
 from extraction_bench.calls.stops import StopRules
+from extraction_bench.errors import option
 from extraction_bench.net.http import Client, NetworkError, Response
 from extraction_bench.net.proxies import RouteError
 from extraction_bench.providers.exchange import Fault, FaultKind, Reply, Request
@@ -36,7 +37,7 @@ class _Exchange:
 
 @dataclass
 class Sender:
-    """One run's way to its model. Safe between threads."""
+    """Sends one run's requests. Safe between threads."""
 
     model: Model
     key: str | None = field(repr=False)
@@ -60,7 +61,7 @@ class Sender:
         return Fault(kind, self.hide_key(str(error)))
 
     def reservation(self, step: str, request: Request, batch: str | None = None) -> Attempt:
-        """Hold a request's worst case against the cap. Whoever asks must settle the budget."""
+        """Hold a request's worst case against the cap. The caller must settle the budget."""
         self.stops.halt.check()
         worst = self.model.worst_case_usd(
             len(request.body), request.max_output_tokens, request.has_attachment, batch is not None
@@ -134,7 +135,7 @@ class Sender:
     def record(
         self, subject: Subject, reserved: Attempt, outcome: Reply | Fault, flush: bool
     ) -> Attempt:
-        """Settle an attempt in the ledger, and stop what must stop before another is let go."""
+        """Settle an attempt in the ledger, and apply the stop rules before another is sent."""
         settled = settle(self.model, reserved, outcome)
         if reason := overrun(self.model, reserved, settled):
             self.stops.halt.stop(reason, setup=True)
@@ -147,9 +148,9 @@ class Sender:
         response, outcome = exchange.response, exchange.outcome
         limits = self.model.rate_limits(response.headers) if response else []
         if not (isinstance(outcome, Fault) and outcome.kind is FaultKind.RATE_LIMIT):
-            self.pacer.release(ticket, limits, heard=response is not None)
+            self.pacer.release(ticket, limits, got_reply=response is not None)
         elif self.pacer.refused(ticket, limits, outcome.wait_s) > self.retry_limits.max_wait_s:
             self.stops.halt.stop(
                 f"its rate limit lets nothing through for over {self.retry_limits.max_wait_s:g} s "
-                f"({outcome.message}). Run this again later, or raise --max-wait."
+                f"({outcome.message}). Run this again later, or raise {option('max_wait')}."
             )

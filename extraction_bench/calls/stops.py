@@ -1,4 +1,4 @@
-"""When going on with a run would only repeat a failure."""
+"""Stops a run, or every run on a provider, when going on would only repeat a failure."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from extraction_bench.calls.halt import POLL_S, Halt
 from extraction_bench.calls.retries import RULES, Action
+from extraction_bench.errors import option
 from extraction_bench.providers.exchange import Fault, FaultKind
 
 # Documents in a row, with no answer between them.
@@ -88,4 +89,7 @@ class StopRules:
 
 
 def every_request_refused(message: str) -> str:
-    return f"every request is refused ({message}). Try another --mechanism or --reasoning."
+    return (
+        f"every request is refused ({message}). "
+        f"Try another {option('mechanism')} or {option('reasoning')}."
+    )

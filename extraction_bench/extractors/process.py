@@ -20,7 +20,7 @@ _WATCH_S = 0.05
 _running: set[subprocess.Popen[bytes]] = set()
 
 
-class Output(NamedTuple):
+class ProgramOutput(NamedTuple):
     text: str
     seconds: float
     error: str | None = None  # set if the output cannot be trusted
@@ -28,7 +28,9 @@ class Output(NamedTuple):
     stderr: str | None = None
 
 
-def run_process(arguments: Sequence[str], stdin: IO[bytes] | None, timeout_s: float) -> Output:
+def run_process(
+    arguments: Sequence[str], stdin: IO[bytes] | None, timeout_s: float
+) -> ProgramOutput:
     # Files and not pipes: a grandchild that keeps a pipe open could hold us past the deadline.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         started = time.monotonic()
@@ -42,7 +44,7 @@ def run_process(arguments: Sequence[str], stdin: IO[bytes] | None, timeout_s: fl
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
-            return Output("", 0.0, f"cannot start {arguments[0]}: {error.strerror}")
+            return ProgramOutput("", 0.0, f"cannot start {arguments[0]}: {error.strerror}")
         problem = _wait(process, (stdout, stderr), timeout_s)
         seconds = time.monotonic() - started
         stdout.seek(0)
@@ -53,7 +55,7 @@ def run_process(arguments: Sequence[str], stdin: IO[bytes] | None, timeout_s: fl
             problem = f"the command exited with status {process.returncode}: {last_line}".rstrip(
                 ": "
             )
-        return Output(
+        return ProgramOutput(
             stdout.read(_STDERR_KEPT if problem else MAX_OUTPUT_BYTES).decode(
                 "utf-8-sig", "replace"
             ),

@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import FIRST, Attempt, timestamp
-from extraction_bench.errors import InputError, NoTextError
+from extraction_bench.errors import InputError, NoTextError, option
 from extraction_bench.extractors.answers import Extraction, Reading, nothing_read, read_given
 from extraction_bench.extractors.model.repair import repair
-from extraction_bench.extractors.process import Output, run_process
+from extraction_bench.extractors.process import ProgramOutput, run_process
 from extraction_bench.files import safe_name
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document
@@ -36,7 +36,7 @@ _PLAIN_FILE_NAME = re.compile(r"\w[\w.-]{0,99}")
 class Program(Protocol):
     """Picklable, so that it can travel to a worker."""
 
-    def __call__(self, document: Document) -> Output: ...
+    def __call__(self, document: Document) -> ProgramOutput: ...
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,17 @@ class Command:
 
     @classmethod
     def parse(cls, line: str, timeout_s: float) -> Command:
+        name = option("command")
         try:
             # A backslash is a path separator on Windows, not an escape.
             arguments = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
         except ValueError as error:
-            raise InputError(f"--command: {str(error).lower()} in {line!r}.") from error
+            raise InputError(f"{name}: {str(error).lower()} in {line!r}.") from error
         if not arguments:
-            raise InputError("--command is empty. Give one such as 'python extract.py {file}'.")
+            raise InputError(f"{name} is empty. Give one such as 'python extract.py {{file}}'.")
         if operators := {"|", ">", ">>", "<", "&&", "||", "2>&1"}.intersection(arguments):
             raise InputError(
-                f"--command runs no shell, so {min(operators)!r} would reach the program as an "
+                f"{name} runs no shell, so {min(operators)!r} would reach the program as an "
                 "argument. Put the pipeline in a script and name that."
             )
         return cls(tuple(arguments), timeout_s)
@@ -64,12 +65,12 @@ class Command:
         found = shutil.which(self.arguments[0])
         if found is None:
             raise InputError(
-                f"--command: there is no program {self.arguments[0]!r} that can be run. Check its "
-                "path and its execute permission, or start it with its interpreter."
+                f"{option('command')}: there is no program {self.arguments[0]!r} that can be run. "
+                "Check its path and its execute permission, or start it with its interpreter."
             )
         return Path(found)
 
-    def __call__(self, document: Document) -> Output:
+    def __call__(self, document: Document) -> ProgramOutput:
         with _as_file(document) as path:
             arguments = [argument.replace("{file}", str(path)) for argument in self.arguments]
             if arguments != list(self.arguments):
@@ -82,7 +83,7 @@ class Command:
 class Function:
     function: Callable[[Document], Any]
 
-    def __call__(self, document: Document) -> Output:
+    def __call__(self, document: Document) -> ProgramOutput:
         started = time.monotonic()
         try:
             result = self.function(document)
@@ -90,8 +91,10 @@ class Function:
         except NoTextError:
             raise
         except Exception as error:  # the user's code; its document fails, and the run goes on
-            return Output("", time.monotonic() - started, f"{type(error).__name__}: {error}"[:500])
-        return Output("" if result is None else text, time.monotonic() - started)
+            return ProgramOutput(
+                "", time.monotonic() - started, f"{type(error).__name__}: {error}"[:500]
+            )
+        return ProgramOutput("" if result is None else text, time.monotonic() - started)
 
 
 def _plain(value: Any) -> Any:
@@ -132,12 +135,12 @@ class _WorkerInput(NamedTuple):
     data: bytes
 
 
-def _work(job: _WorkerInput) -> Output:
+def _work(job: _WorkerInput) -> ProgramOutput:
     with _temporary_file(job.document_id, job.suffix, job.data) as path:
         return _run(job.program, file_document(job.document_id, path), job.timing)
 
 
-def _run(program: Program, document: Document, timing: bool) -> Output:
+def _run(program: Program, document: Document, timing: bool) -> ProgramOutput:
     warm_up = program(document)
     if not timing or warm_up.error:
         return warm_up
@@ -190,7 +193,7 @@ class ProgramExtractor:
         found = repair(text, self.task.fields, cut_off=False)
         return read_given(self.task.fields, found.given, found.dropped)
 
-    def _output(self, document: Document) -> Output:
+    def _output(self, document: Document) -> ProgramOutput:
         if self.executor is None:
             return _run(self.program, document, self.timing)
         job = _WorkerInput(
@@ -201,4 +204,6 @@ class ProgramExtractor:
         except NoTextError:
             raise
         except Exception as error:  # a lost worker or pool; the next start asks again
-            return Output("", 0.0, f"the executor failed: {type(error).__name__}: {error}"[:500])
+            return ProgramOutput(
+                "", 0.0, f"the executor failed: {type(error).__name__}: {error}"[:500]
+            )

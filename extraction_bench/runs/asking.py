@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from extraction_bench.calls.batches import Batches
+from extraction_bench.calls.batches import BatchCaller
 from extraction_bench.calls.caller import Caller
 from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.stops import every_request_refused
@@ -17,7 +17,7 @@ from extraction_bench.runs.runner import Runner
 _SMOKE_DOCUMENTS = 2
 _SMOKE_TRIES = 10
 _USABLE = ("ok", "partial")
-_PROOF_TRIES = 3
+_TRIES_BEFORE_BATCH = 3
 _FIRST_POLL_S = 1.0
 _SLOWEST_POLL_S = 60.0
 
@@ -26,7 +26,7 @@ def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
     job = runner.plan.job
     caller.stops.refused_by_cap = 0
     ordinary = job.extractor(caller)
-    batches = Batches(caller, caller.model.batch) if caller.model.batch else None
+    batches = BatchCaller(caller, caller.model.batch) if caller.model.batch else None
     with contextlib.suppress(HaltedError):
         if batches is not None:
             # Even an ordinary start takes in what earlier batches have answered.
@@ -34,7 +34,7 @@ def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
         if batches is not None and (options.batch or options.cancel_batch):
             batches.accepting = not options.cancel_batch
             if batches.accepting:
-                _prove_request(runner, caller, ordinary)
+                _check_before_batch(runner, caller, ordinary)
             _batch_rounds(
                 runner,
                 caller,
@@ -78,9 +78,9 @@ def _smoke_test(runner: Runner, extractor: Extractor) -> set[str]:
     return tried
 
 
-def _prove_request(runner: Runner, caller: Caller, extractor: Extractor) -> None:
+def _check_before_batch(runner: Runner, caller: Caller, extractor: Extractor) -> None:
     """A batch reports a bad request only when it ends, so one ordinary call goes first."""
-    for document in runner.plan.to_ask[:_PROOF_TRIES]:
+    for document in runner.plan.to_ask[:_TRIES_BEFORE_BATCH]:
         if not caller.ledger.has_answer:
             runner.work([document], extractor)
     if runner.plan.to_ask and not caller.ledger.has_answer:
@@ -91,7 +91,7 @@ def _prove_request(runner: Runner, caller: Caller, extractor: Extractor) -> None
 
 
 def _batch_rounds(
-    runner: Runner, caller: Caller, batches: Batches, extractor: Extractor, wait: bool
+    runner: Runner, caller: Caller, batches: BatchCaller, extractor: Extractor, wait: bool
 ) -> None:
     while True:
         caller.stops.refused_by_cap = 0

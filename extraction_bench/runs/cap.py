@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from extraction_bench.errors import InputError, OverBudgetError
+from extraction_bench.errors import InputError, OverBudgetError, option
 from extraction_bench.runs.plan import Plan
 
 _ESTIMATE_ERROR = 1.2
@@ -40,8 +40,8 @@ def check_cap(
         if plan.job.model and not plan.job.model.priced and plan.needs_calls:
             raise InputError(
                 f"{plan.job.model.name} has no known price, so the cap cannot hold. Give "
-                "--price IN,OUT in dollars per million tokens (0,0 if it is free), add it to "
-                "a --prices file, or lift the cap with --max-usd none."
+                f"{option('price')} IN,OUT in dollars per million tokens (0,0 if it is free), add "
+                f"it to a {option('prices')} file, or lift the cap with {option('max_usd', None)}."
             )
     expected = sum(plan.expected_usd(batch) or 0.0 for plan in plans)
     spent = elsewhere_usd + sum(plan.spend.cost_usd for plan in plans)
@@ -52,6 +52,6 @@ def check_cap(
         raise OverBudgetError(
             f"What is left is expected to cost ${expected:.4f}{so_far}, and the cap is "
             f"${cap_usd:g}. Nothing was sent. "
-            f"--max-usd {sufficient_cap(plans, batch, elsewhere_usd):.2f} would "
-            "do; or add --partial to go ahead and stop at the cap."
+            f"{option('max_usd')} {sufficient_cap(plans, batch, elsewhere_usd):.2f} would "
+            f"do; or add {option('partial')} to go ahead and stop at the cap."
         )

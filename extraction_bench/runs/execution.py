@@ -18,7 +18,7 @@ from extraction_bench.calls.retries import RetryLimits
 from extraction_bench.calls.sender import Sender
 from extraction_bench.calls.settlement import price
 from extraction_bench.calls.stops import StopRules
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, option
 from extraction_bench.net.http import Client
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.asking import ask_model
@@ -80,7 +80,7 @@ def _open_run(workspace: Workspace, plan: Plan) -> Iterator[StoredRun]:
     if run.details.get("port") != job.details.get("port") and not job.details.get("simulated"):
         run.notify(
             f"{run.name} goes on from answers that came through another port. If this server has "
-            "another model behind the same name, give a --tag."
+            f"another model behind the same name, give a {option('tag')}."
         )
     run.details.update(job.details, data=task.pins)
     if task.selection.shard or (task.whole and "shards" in run.details):
@@ -114,7 +114,7 @@ def _cancellable(plans: Sequence[Plan]) -> list[Plan]:
     existing = [plan for plan in plans if plan.run is not None]
     if not existing:
         raise InputError(
-            "--cancel-batch: no run has this task, model and settings, so none is open."
+            f"{option('cancel_batch')}: no run has this task, model and settings, so none is open."
         )
     return existing
 
@@ -169,10 +169,10 @@ class _Execution:
                 lane = (runner if alone else _endpoint(job.model)) if job.model else None
                 lanes[lane].append(runner)
             in_threads([partial(self._run_lane, lane) for lane in lanes.values()], self._halt)
-            runners = [runner for runner in runners if self._has_room_again(runner)]
+            runners = [runner for runner in runners if self._cap_has_room_again(runner)]
 
-    def _has_room_again(self, runner: Runner) -> bool:
-        """Whether the cap turned a run away for reservations that batches have since given back."""
+    def _cap_has_room_again(self, runner: Runner) -> bool:
+        """Whether the cap refused a call for reservations that batches have since released."""
         stops = runner.caller and runner.caller.stops
         if not stops or not stops.refused_by_cap or stops.halt.reason:
             return False

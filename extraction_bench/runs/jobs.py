@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, option
 from extraction_bench.extractors.answers import Extractor
 from extraction_bench.extractors.model.prompt import Prompter
 from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
@@ -129,8 +129,8 @@ class ModelJob:
         attached = {d.content.media_type for d in self.task.documents if self.prompter.attaches(d)}
         if refused := sorted(kind for kind in attached if not self.model.accepts(kind)):
             raise InputError(
-                f"--input native: {self.model.name} does not accept {', '.join(refused)}. "
-                "Leave the flag out to send the text, or choose another model."
+                f"{option('input', 'native')}: {self.model.name} does not accept "
+                f"{', '.join(refused)}. Leave it out to send the text, or choose another model."
             )
 
     @cached_property

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from extraction_bench.errors import SetupError
+from extraction_bench.errors import SetupError, option
 from extraction_bench.files import cannot_write
 
 _WAIT_S = 5.0
@@ -30,7 +30,7 @@ def locked(path: Path, what: str) -> Iterator[None]:
                 raise SetupError(
                     f"Another process is working on {what}. Wait for it to end, then run this "
                     "again: nothing will be asked twice. Shards that run at once each need an "
-                    "--out folder of their own."
+                    f"{option('out')} folder of their own."
                 )
             time.sleep(0.1)
         yield
@@ -50,6 +50,7 @@ def _try_lock(file: BinaryIO, path: Path) -> bool:
         if error.errno in (errno.EAGAIN, errno.EACCES, errno.EDEADLK):
             return False
         raise SetupError(
-            f"{path}: cannot lock ({error.strerror}). Choose an --out folder on a local disk."
+            f"{path}: cannot lock ({error.strerror}). "
+            f"Choose an {option('out')} folder on a local disk."
         ) from error
     return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
+from extraction_bench.errors import option
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.runner import Runner
 from extraction_bench.runs.store import StoredRun
@@ -18,8 +19,8 @@ class Outcome(NamedTuple):
     worked_on: int
     unfinished: int
     why: str | None  # the run is incomplete or was stopped
-    setup: bool  # whether the user must put something right
-    capped: bool  # whether the cap turned a call away
+    setup: bool  # whether the user must fix the set-up
+    capped: bool  # whether the cap refused a call
     losses: str | None  # about documents that ended with no usable answer
 
 
@@ -40,7 +41,7 @@ def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
 def _after_cancelling(runner: Runner) -> str:
     if any(runner.run.ledger.in_batches()):
         return "its batch has not ended yet. The same command collects what it answered, later."
-    return "no batch is open. Run it without --cancel-batch to ask for the rest."
+    return f"no batch is open. Run it without {option('cancel_batch')} to ask for the rest."
 
 
 def _why_unfinished(runner: Runner) -> str:
@@ -49,13 +50,13 @@ def _why_unfinished(runner: Runner) -> str:
     if pending:
         reasons.append(
             f"{pending:,} request(s) wait in a batch. The same command collects them later; "
-            "--wait polls until then."
+            f"{option('wait')} polls until then."
         )
     if runner.caller and runner.caller.stops.refused_by_cap:
         way_out = (
             "The rest goes once batches have ended."
             if pending
-            else "Raise --max-usd to go on; `estimate` names a cap that would do."
+            else f"Raise {option('max_usd')} to go on; `estimate` names a cap that would do."
         )
         cap = runner.caller.sender.budget.cap_usd
         reasons.append(f"the cap of ${cap:g} has no room for another call's worst case. {way_out}")
@@ -69,11 +70,14 @@ def _why_unfinished(runner: Runner) -> str:
 
 
 def _losses(runner: Runner) -> str | None:
-    if not runner.losses:
+    if not runner.unusable_reasons:
         return None
-    [(commonest, _)] = runner.losses.most_common(1)
-    return (
-        f"{sum(runner.losses.values()):,} document(s) have no usable answer and score as empty. "
+    [(commonest, _)] = runner.unusable_reasons.most_common(1)
+    unusable = sum(runner.unusable_reasons.values())
+    message = (
+        f"{unusable:,} document(s) have no usable answer and score as empty. "
         f"The commonest reason: {commonest.rstrip('.')}."
-        + (" A new --tag would ask again." if runner.caller and not runner.plan.obstacles else "")
     )
+    if runner.caller and not runner.plan.obstacles:
+        message += f" A new {option('tag')} would ask again."
+    return message

@@ -97,7 +97,7 @@ class Plan:
         return self._expected_usd[batch]
 
     def warnings(self) -> list[str]:
-        """The documents that will not be sent, or that the provider may turn away."""
+        """The documents that will not be sent, or that the provider may refuse."""
         unsent = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
         warnings = _listed(f"{self.job.identity.model}: not sent, and scored as empty", unsent)
         if self.run is None and self.predecessor and any(self.predecessor.ledger.in_batches()):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.extractors.controls import CONTROLS
 from extraction_bench.extractors.offline import Rules, rules_extractor
 from extraction_bench.fields.types import answer_schema
@@ -49,8 +49,8 @@ def options_for_model(
         return replace(options, price=None, base_url=None)
     if options.price is not None:
         raise InputError(
-            "--price would replace the listed prices of several models. Name one model, or give "
-            "each its price in a --prices file."
+            f"{option('price')} would replace the listed prices of several models. Name one "
+            f"model, or give each its price in a {option('prices')} file."
         )
     return options
 
@@ -95,7 +95,7 @@ def named_jobs(
     if name == RULES or (did_you_mean(name, offline) and not options.base_url and "/" not in name):
         raise InputError(
             f"{opened.task.name} has no offline extractor {name!r}.{did_you_mean(name, offline)} "
-            "To score a program of your own, use --command."
+            f"To score a program of your own, use {option('command')}."
         )
     job = model_job(opened, name, options, prices)
     later = range(2, options.repeats + 1)
@@ -120,15 +120,15 @@ def resolve(opened: OpenTask, name: str, options: Options, prices: PriceList) ->
 def model_job(opened: OpenTask, name: str, options: Options, prices: PriceList) -> ModelJob:
     model = resolve(opened, name, options, prices)
     hints = [
-        prefix + str(getattr(options, option))
-        for option, prefix in (
+        prefix + str(getattr(options, key))
+        for key, prefix in (
             ("mechanism", ""),
             ("reasoning", "reasoning-"),
             ("max_output_tokens", "max"),
             ("recovery", ""),
             ("input", ""),
         )
-        if getattr(options, option) != getattr(_DEFAULTS, option)
+        if getattr(options, key) != getattr(_DEFAULTS, key)
     ]
     return ModelJob(
         opened.task,

@@ -20,7 +20,7 @@ _TIMEOUT_S = 30.0
 _MOST_PAGES = 50
 
 
-class Access(NamedTuple):
+class ModelAccess(NamedTuple):
     """What a provider lists for a key, or why it would not."""
 
     names: list[str]
@@ -29,7 +29,7 @@ class Access(NamedTuple):
 
 def key_access(
     context: Context, prices: PriceList, only: str | None, base_url: str | None
-) -> Mapping[str, Access]:
+) -> Mapping[str, ModelAccess]:
     """By provider. Without `only` or an address, those asked are the ones with a key."""
     if only or base_url:
         providers = [PROVIDERS[only or "compatible"]]
@@ -45,10 +45,12 @@ def key_access(
         return {p.name: _access(client, context, p, base_url) for p in providers}
 
 
-def _access(client: Client, context: Context, provider: Provider, base_url: str | None) -> Access:
+def _access(
+    client: Client, context: Context, provider: Provider, base_url: str | None
+) -> ModelAccess:
     key = context.key(provider)
     if provider.needs_key and not key:
-        return Access([], f"no key: set {provider.key_variables[0]}")
+        return ModelAccess([], f"no key: set {provider.key_variables[0]}")
     names: list[str] = []
     after = None
     try:
@@ -58,10 +60,10 @@ def _access(client: Client, context: Context, provider: Provider, base_url: str 
             reply = client.request("GET", url, request_headers(provider, key), None, _TIMEOUT_S)
             page = read_page(provider, reply.status, redact(reply.text, [key]))
             if isinstance(page, Fault):
-                return Access([], page.message)
+                return ModelAccess([], page.message)
             names += page.names
             if (after := page.after) is None:
                 break
     except BenchError as error:
-        return Access([], redact(str(error), [key]))
-    return Access(sorted(set(names)))
+        return ModelAccess([], redact(str(error), [key]))
+    return ModelAccess(sorted(set(names)))

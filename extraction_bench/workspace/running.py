@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, SetupError, raise_problems
+from extraction_bench.errors import InputError, SetupError, option, raise_problems
 from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.runs.context import missing_key
 from extraction_bench.runs.execution import execute
@@ -53,13 +53,13 @@ def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Ou
 
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
-    """One extractor's repeats, of which nothing may be left out."""
+    """Run one extractor's repeats. A missing key or batch API is an error, not a notice."""
     job = jobs[0]
     has_batches = job.model is not None and job.model.batch is not None
     if (options.batch or options.cancel_batch) and not has_batches:
         raise InputError(
-            f"--batch: {job.identity.model} has no batch API here; OpenAI's and Anthropic's "
-            "models do. Leave the flag out."
+            f"{option('batch')}: {job.identity.model} has no batch API here; OpenAI's and "
+            "Anthropic's models do. Leave it out."
         )
     if job.model and _lacks_key(opened, jobs):
         raise SetupError(f"{job.model.name}: {missing_key(job.model.provider)}")

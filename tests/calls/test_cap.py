@@ -64,7 +64,7 @@ class CapTest(PaidRunTest):
         run = self.run_model("--workers", 12, "--max-usd", 0.11, model="gpt-6-sol")
         self.assertEqual((run["done"], provider.peak_concurrency), (12, 2))
 
-    def test_a_refusal_sends_nothing_and_names_a_cap_that_does(self):
+    def test_a_refusal_sends_nothing_and_names_a_sufficient_cap(self):
         self.make_task(20)
         self.serve()
         message = self.run_model("--max-usd", 0.001, model="gpt-6-sol", status=2)["error"]

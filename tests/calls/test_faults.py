@@ -33,7 +33,7 @@ def scripted(faults, tries=1):
 
 
 class PassingFaultTest(PaidRunTest):
-    def test_passing_faults_are_retried_and_cost_nothing(self):
+    def test_transient_errors_are_retried_and_cost_nothing(self):
         faults = [
             Failure("rate_limit", retry_after_s=0.1),
             Failure("rate_limit"),

@@ -74,7 +74,7 @@ class ReadingTest(unittest.TestCase):
                 self.assertEqual(repaired.given, expected)
                 self.assertCountEqual([*repaired.given, *repaired.dropped], fields)
 
-    def test_syntax_with_one_reading_is_mended(self):
+    def test_unambiguous_syntax_errors_are_repaired(self):
         both = {"vendor": "A", "total": 2}
         self.check(
             [
@@ -99,7 +99,7 @@ class ReadingTest(unittest.TestCase):
             ]
         )
 
-    def test_a_value_with_two_readings_goes_and_its_neighbour_stays(self):
+    def test_an_ambiguous_value_is_dropped_and_its_neighbour_kept(self):
         values = [
             *("1, 234.50", "1 234", "12 + 5", "...", "<total>", "", "1e99999999999999999999"),
             *("[1,000.50]", '["a", ...]', '["a" "b"]', "[1,,2]", '{"a": 1, ...}', "9" * 5000),
@@ -109,7 +109,7 @@ class ReadingTest(unittest.TestCase):
         ]
         self.check([(f'{{"total": {value}, "vendor": "V"}}', {"vendor": "V"}) for value in values])
 
-    def test_what_may_be_cut_goes(self):
+    def test_a_value_that_may_be_cut_off_is_dropped(self):
         ends = [
             "12",
             "12 ",
@@ -175,7 +175,7 @@ class ReadingTest(unittest.TestCase):
             ]
         )
 
-    def test_a_wrapper_opens_only_with_one_reading(self):
+    def test_a_wrapper_is_removed_only_if_unambiguous(self):
         whole = {"vendor": "V", "total": 5, "tags": 6}
         self.check(
             [
@@ -206,7 +206,7 @@ class ReadingTest(unittest.TestCase):
         rows.append(('{"name": "extract", "arguments": {"name": "Ada"}}', {"name": "Ada"}))
         self.check(rows, fields)
 
-    def test_the_form_says_what_a_plain_reader_would_have_met(self):
+    def test_the_form_classifies_the_reply_before_repair(self):
         forms = {
             ' {"total": NaN}\n': "json",
             "{}": "json",
@@ -246,7 +246,7 @@ class PropertyTest(unittest.TestCase):
             self.assertCountEqual([*repaired.given, *repaired.dropped], PLAIN, text)
             exact_json.dumps(repaired.given)
 
-    def test_absurd_replies_are_refused(self):
+    def test_replies_too_large_or_deep_are_refused(self):
         # Quadratic time would take hours on these.
         units = ["{", '{"a":', '"', "<think>", "[", "“", "/*", "\\", " ", "{}", "<think "]
         replies = [start + unit * 200_000 for unit in units for start in ("", '{"total":')]

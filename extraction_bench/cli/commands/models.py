@@ -21,7 +21,7 @@ from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.listing import is_offered
 from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.text import table
-from extraction_bench.workspace.models import Access, key_access
+from extraction_bench.workspace.models import ModelAccess, key_access
 
 _USABLE = {True: "yes", False: "no", None: "-"}
 
@@ -48,7 +48,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     return status.BAD_INPUT if problems else status.DONE
 
 
-def _model(name: str, prices: PriceList, access: Mapping[str, Access]) -> dict[str, Any]:
+def _model(name: str, prices: PriceList, access: Mapping[str, ModelAccess]) -> dict[str, Any]:
     entry = prices.entries[name]
     rates = entry.tariff.rates_at(time.time()) if entry.tariff else None
     listed = access.get(entry.provider)
@@ -67,7 +67,9 @@ def _model(name: str, prices: PriceList, access: Mapping[str, Access]) -> dict[s
     }
 
 
-def _text(models: list[dict[str, Any]], prices: PriceList, access: Mapping[str, Access]) -> str:
+def _text(
+    models: list[dict[str, Any]], prices: PriceList, access: Mapping[str, ModelAccess]
+) -> str:
     rows = [
         [
             model["model"] + " *" * model["default"],

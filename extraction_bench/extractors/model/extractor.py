@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from extraction_bench.calls.attempt import FIRST
-from extraction_bench.calls.caller import Answer, Asker, CallFailedError, Conversation
+from extraction_bench.calls.caller import Asker, CallFailedError, Conversation, ReceivedReply
 from extraction_bench.calls.halt import HaltedError, InBatchError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import Extraction, nothing_read
@@ -88,9 +88,9 @@ class ModelExtractor:
         conversation: Conversation,
         step: str,
         prompt: Prompt,
-        answer: Answer,
+        answer: ReceivedReply,
         first: Judgement,
-    ) -> Answer:
+    ) -> ReceivedReply:
         if step == "bigger":
             prompt = prompt._replace(max_output_tokens=bigger_limit(self._model))
         elif step == "feedback":

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from extraction_bench.extractors.model.json_tokens import CUT, KEY, THINK_END, Broken
 from extraction_bench.extractors.model.tolerant_json import (
-    AbsurdError,
+    ReplyTooLargeError,
     Unfinished,
     find_objects,
     flaw,
@@ -66,7 +66,7 @@ def repair(text: str, fields: Mapping[str, Field], cut_off: bool) -> Repaired:
     try:
         values, form = _parse(text)
         answers = [answer for value in values for answer in _answers(value, fields, _MAX_WRAPPERS)]
-    except AbsurdError as error:
+    except ReplyTooLargeError as error:
         return Repaired({}, dict.fromkeys(fields, str(error)), "invalid_json")
     if not answers:
         reason = _NOT_REACHED if cut_off else _NO_ANSWER.get(form, _NO_ANSWER["invalid_json"])
@@ -78,7 +78,7 @@ def repair(text: str, fields: Mapping[str, Field], cut_off: bool) -> Repaired:
 
 def _parse(text: str) -> tuple[list[Any], Form]:
     if len(text) > MAX_CHARACTERS:
-        raise AbsurdError(f"the answer is longer than {MAX_CHARACTERS:,} characters")
+        raise ReplyTooLargeError(f"the answer is longer than {MAX_CHARACTERS:,} characters")
     if whole := strict(text):
         if isinstance(whole.value, dict):
             return [whole.value], "json"

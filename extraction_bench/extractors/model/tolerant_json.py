@@ -48,7 +48,7 @@ _MORE_MEMBERS = re.compile(rf"\s*,\s*(?=[{QUOTES}]){KEY}")
 _THINK_END = re.compile(THINK_END)
 
 
-class AbsurdError(ValueError):
+class ReplyTooLargeError(ValueError):
     """The reply is deeper or larger than any answer is."""
 
 
@@ -58,7 +58,7 @@ class Unfinished(dict[str, Any]):
     why = CUT
 
 
-class Found(NamedTuple):
+class FoundObject(NamedTuple):
     value: Any
     valid: bool  # its own text is strict JSON
 
@@ -99,22 +99,22 @@ _STRICT = json.JSONDecoder(
 )
 
 
-def strict(text: str) -> Found | None:
+def strict(text: str) -> FoundObject | None:
     """The whole text as strict JSON, if it is."""
     try:
-        return Found(_STRICT.decode(text), valid=True)
+        return FoundObject(_STRICT.decode(text), valid=True)
     except (ValueError, RecursionError):
         return None
 
 
-def find_objects(text: str) -> tuple[list[Found], str]:
+def find_objects(text: str) -> tuple[list[FoundObject], str]:
     """The outermost objects outside think blocks, and the prose around them."""
-    parser = _Parser(text)
-    found: list[Found] = []
+    parser = _TolerantParser(text)
+    found: list[FoundObject] = []
     prose: list[str] = []
     while mark := _IN_PROSE.search(text, parser.at):
         if len(found) >= _MAX_OBJECTS:
-            raise AbsurdError(f"the reply holds more than {_MAX_OBJECTS:,} JSON objects")
+            raise ReplyTooLargeError(f"the reply holds more than {_MAX_OBJECTS:,} JSON objects")
         prose.append(text[parser.at : mark.start()])
         parser.at = mark.end()
         if mark.lastgroup == "think":
@@ -126,21 +126,23 @@ def find_objects(text: str) -> tuple[list[Found], str]:
         else:
             value = parser.value(depth=0, in_list=False)
             if mark.lastgroup == "object":
-                found.append(strict(text[mark.start() : parser.at]) or Found(value, valid=False))
+                found.append(
+                    strict(text[mark.start() : parser.at]) or FoundObject(value, valid=False)
+                )
                 # A brace too many closed the object early: what follows may contradict it.
                 while _MORE_MEMBERS.match(text, parser.at):
-                    found.append(Found(parser.members(depth=1), valid=False))
+                    found.append(FoundObject(parser.members(depth=1), valid=False))
     return found, "".join(prose) + text[parser.at :]
 
 
-class _Parser:
+class _TolerantParser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.at = 0
 
     def value(self, depth: int, in_list: bool) -> Any:
         if depth > MAX_DEPTH:
-            raise AbsurdError(TOO_DEEP.reason)
+            raise ReplyTooLargeError(TOO_DEEP.reason)
         first = self._peek()
         if not first:
             return CUT
