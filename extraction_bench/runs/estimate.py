@@ -175,6 +175,6 @@ def _answer_tokens(task: Task) -> int:
 
 def _leaf_count(fields: Mapping[str, Field]) -> int:
     return sum(
-        (_leaf_count(getattr(field, "fields", {})) or 1) * (_ITEMS_PER_LIST if field.many else 1)
+        (_leaf_count(field.fields) or 1) * (_ITEMS_PER_LIST if field.many else 1)
         for field in fields.values()
     )
