@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from extraction_bench.calls.attempt import FIRST, Attempt
 from extraction_bench.extractors.model.recovery import next_step
-from extraction_bench.extractors.model.replies import Judge, Judgement
+from extraction_bench.extractors.model.replies import CheckedReply, ReplyChecker
 from extraction_bench.fields.types import answer_schema
 from extraction_bench.providers.exchange import FaultKind, Reply
 from extraction_bench.providers.model import Model
@@ -32,7 +32,7 @@ _REFUSALS_TO_BE_SURE = 3
 class Answered(NamedTuple):
     attempt: Attempt
     reply: Reply
-    judgement: Judgement
+    judgement: CheckedReply
 
     def step(self, policy: str) -> str | None:
         """What a policy's trial asks next. A policy that would only fall back on `retry` is out."""
@@ -62,7 +62,7 @@ class Sheet:
             if attempt.answered:
                 reply = self._decoder.decode(200, {}, attempt.reply or "")
                 if isinstance(reply, Reply):
-                    return Answered(attempt, reply, self._judge.judge(reply))
+                    return Answered(attempt, reply, self._checker.check(reply))
         return None
 
     def attempts(self, document_id: str, step: str) -> list[Attempt]:
@@ -90,9 +90,9 @@ class Sheet:
         return decoder(self.run.details)
 
     @cached_property
-    def _judge(self) -> Judge:
+    def _checker(self) -> ReplyChecker:
         schema = answer_schema(self.task.fields, self.task.evidence)
-        return Judge(self.task.fields, schema, self.run.details["uses_tool"])
+        return ReplyChecker(self.task.fields, schema, self.run.details["uses_tool"])
 
 
 def _ending_fault(record: Record) -> Attempt | None:

@@ -10,7 +10,7 @@ import unittest
 from support import ROOT
 from support.wires import PROMPT, SCHEMA, model, sent
 
-from extraction_bench.extractors.model.replies import Judge
+from extraction_bench.extractors.model.replies import ReplyChecker
 from extraction_bench.fields.types import answer_schema
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.providers.exchange import FaultKind, Usage
@@ -68,8 +68,8 @@ class RepliesTest(unittest.TestCase):
         }
         for name, expected in cases.items():
             with self.subTest(name):
-                judge = Judge(FIELDS, answer_schema(FIELDS, False), "call" in name)
-                kind, (_, cells, _), _ = judge.judge(reply(name))
+                checker = ReplyChecker(FIELDS, answer_schema(FIELDS, False), "call" in name)
+                kind, (_, cells, _), _ = checker.check(reply(name))
                 values = [
                     f.canonical(cells[n]) if n in cells else DROPPED for n, f in FIELDS.items()
                 ]

@@ -4,6 +4,8 @@ import json
 import shutil
 from types import SimpleNamespace
 
+from support.paid_runs import PaidRunTest
+
 from extraction_bench.calls.halt import HaltedError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import Extraction, read_given
@@ -14,7 +16,6 @@ from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.options import Options
 from extraction_bench.workspace.jobs import model_job, price_list
 from extraction_bench.workspace.tasks import TaskChoice, open_task
-from support.paid_runs import PaidRunTest
 
 
 class CallPerField(SimpleNamespace):

@@ -15,7 +15,7 @@ from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import Extraction, nothing_read
 from extraction_bench.extractors.model.prompt import Prompter
 from extraction_bench.extractors.model.recovery import BIGGER, bigger_limit, next_step
-from extraction_bench.extractors.model.replies import Judge, Judgement, feedback
+from extraction_bench.extractors.model.replies import CheckedReply, ReplyChecker, feedback
 from extraction_bench.fields.field import Field
 from extraction_bench.providers.exchange import FaultKind, Prompt
 from extraction_bench.providers.model import Model
@@ -39,7 +39,7 @@ class ModelExtractor:
         self._prompter = prompter
         self._policy = policy
         self._asker = asker
-        self._judge = Judge(fields, prompter.template.schema, model.uses_tool)
+        self._checker = ReplyChecker(fields, prompter.template.schema, model.uses_tool)
 
     def __call__(self, document: Document) -> Extraction | None:
         conversation = self._asker.converse(Subject(document.id, document.content.digest))
@@ -59,7 +59,7 @@ class ModelExtractor:
             )
         except CallFailedError as failure:
             return self._unanswered(conversation, failure, failure.final)
-        first = self._judge.judge(answer.reply)
+        first = self._checker.check(answer.reply)
         extraction = Extraction(
             first.repaired,
             conversation.attempts,
@@ -80,7 +80,7 @@ class ModelExtractor:
         except CallFailedError as failure:
             hopeless = failure.final or failure.kind in _SAME_NEXT_TIME
             return extraction._replace(finished=hopeless, error=f"asking again failed: {failure}")
-        later = self._judge.judge(second.reply).repaired
+        later = self._checker.check(second.reply).repaired
         return extraction._replace(reading=first.repaired.completed_by(later))
 
     def _ask_again(
@@ -89,7 +89,7 @@ class ModelExtractor:
         step: str,
         prompt: Prompt,
         answer: ReceivedReply,
-        first: Judgement,
+        first: CheckedReply,
     ) -> ReceivedReply:
         if step == "bigger":
             prompt = prompt._replace(max_output_tokens=bigger_limit(self._model))

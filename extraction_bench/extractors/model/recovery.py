@@ -8,7 +8,7 @@ from extraction_bench.providers.exchange import Finish, Reply
 from extraction_bench.providers.model import Model
 
 if TYPE_CHECKING:  # `estimate` reads no replies, and starts sooner without their parsers
-    from extraction_bench.extractors.model.replies import Judgement
+    from extraction_bench.extractors.model.replies import CheckedReply
 
 DEFAULT_POLICY = "stack"
 BIGGER = 4  # times the output limit and the deadline
@@ -19,7 +19,7 @@ def bigger_limit(model: Model) -> int:
     return min(wanted, model.output_ceiling or wanted)
 
 
-def next_step(policy: str, reply: Reply, first: Judgement) -> str | None:
+def next_step(policy: str, reply: Reply, first: CheckedReply) -> str | None:
     """`retry`, `feedback`, `bigger` or nothing. Only `stack` lets repair save it a request."""
     complete = not first.repaired.dropped if policy == "stack" else first.kind == "ok"
     if complete or policy == "local":

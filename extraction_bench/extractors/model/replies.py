@@ -1,4 +1,4 @@
-"""Judges a reply twice: as a plain `json.loads` and the checks see it, and after local repair."""
+"""Checks a reply twice: as a plain `json.loads` and the checks see it, and after local repair."""
 
 from __future__ import annotations
 
@@ -52,23 +52,23 @@ _JSON_TYPES: Mapping[str, tuple[type, ...]] = {
 _PROBLEMS_TOLD = 20
 
 
-class Judgement(NamedTuple):
+class CheckedReply(NamedTuple):
     kind: str  # one of CLASSES
     repaired: Reading
     plain: Reading  # what a program without repair would have
 
 
-class Judge(NamedTuple):
+class ReplyChecker(NamedTuple):
     fields: Mapping[str, Field]
     schema: Mapping[str, Any]
     wants_tool_call: bool = False
 
-    def judge(self, reply: Reply) -> Judgement:
+    def check(self, reply: Reply) -> CheckedReply:
         kind = _FINISH_CLASSES.get(reply.finish)
         if reply.finish in (Finish.REFUSED, Finish.BAD_STRUCTURE):
             what = "refused" if reply.finish is Finish.REFUSED else "withdrew its reply"
             nothing = nothing_read(self.fields, f"the provider {what} ({reply.finish_reason})")
-            return Judgement(kind or "", nothing, nothing)
+            return CheckedReply(kind or "", nothing, nothing)
         found = repair(reply.text, self.fields, cut_off=reply.finish is not Finish.FINISHED)
         repaired = read_given(self.fields, found.given, found.dropped)
         form: str = found.form
@@ -76,17 +76,17 @@ class Judge(NamedTuple):
             kind = "no_tool_call" if self.wants_tool_call and not reply.tool_called else None
         kind = kind or (None if form == "json" else form)
         if kind is not None:
-            return Judgement(kind, repaired, nothing_read(self.fields, _PLAIN_WORDS[kind]))
-        return self._judge_json(reply.text, repaired)
+            return CheckedReply(kind, repaired, nothing_read(self.fields, _PLAIN_WORDS[kind]))
+        return self._check_json(reply.text, repaired)
 
-    def _judge_json(self, text: str, repaired: Reading) -> Judgement:
+    def _check_json(self, text: str, repaired: Reading) -> CheckedReply:
         try:
             parsed = exact_json.loads(text)
         except ValueError:
             nothing = nothing_read(self.fields, _PLAIN_WORDS["invalid_json"])
-            return Judgement("invalid_json", repaired, nothing)
+            return CheckedReply("invalid_json", repaired, nothing)
         if violation(parsed, self.schema) is None:
-            return Judgement("value" if repaired.dropped else "ok", repaired, repaired)
+            return CheckedReply("value" if repaired.dropped else "ok", repaired, repaired)
         given = parsed if isinstance(parsed, dict) else {}
         wrong = {
             name: problem
@@ -94,7 +94,7 @@ class Judge(NamedTuple):
             if name in given and (problem := violation(given[name], schema))
         }
         fitting = {name: value for name, value in given.items() if name not in wrong}
-        return Judgement("schema", repaired, read_given(self.fields, fitting, wrong))
+        return CheckedReply("schema", repaired, read_given(self.fields, fitting, wrong))
 
 
 def violation(value: Any, schema: Mapping[str, Any]) -> str | None:
@@ -119,16 +119,16 @@ def violation(value: Any, schema: Mapping[str, Any]) -> str | None:
     return None
 
 
-def feedback(judgement: Judgement) -> str:
+def feedback(checked: CheckedReply) -> str:
     """What was wrong with an answer, in words for the model that gave it.
 
     The words are the same under every policy, so that one policy's reply can serve another.
     """
-    lines = [_PLAIN_WORDS.get(judgement.kind, "Your answer cannot be used as it is.")]
-    dropped = dict(judgement.repaired.dropped)
-    if judgement.kind == "schema":
-        dropped = {**judgement.plain.dropped, **dropped}
-    if judgement.repaired.cells or judgement.kind in ("schema", "value"):
+    lines = [_PLAIN_WORDS.get(checked.kind, "Your answer cannot be used as it is.")]
+    dropped = dict(checked.repaired.dropped)
+    if checked.kind == "schema":
+        dropped = {**checked.plain.dropped, **dropped}
+    if checked.repaired.cells or checked.kind in ("schema", "value"):
         lines += [f"- {name}: {why[:300]}" for name, why in list(dropped.items())[:_PROBLEMS_TOLD]]
     lines.append(
         "Send the whole answer again as one JSON object with exactly the keys asked for, and "
