@@ -9,10 +9,10 @@ import shutil
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TextIO
 
-from extraction_bench.cli.time_left import TimeLeft
 from extraction_bench.errors import SetupError
 from extraction_bench.text import printable, usd
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from extraction_bench.runs.context import Progress
 
 _PIPED_EVERY_S = 5.0
+_KNOWN_AFTER_S = 2.0
+_LONGEST_VIEW_S = 600.0
 
 
 class Console:
@@ -44,7 +46,7 @@ class Console:
             self.say(text)
 
     def say(self, text: str) -> None:
-        """Words for a person, which --json keeps off stdout."""
+        """Text for a person. With --json it goes to stderr."""
         with self._lock:
             self._erase()
             _write(sys.stderr if self.as_json else sys.stdout, printable(text) + "\n")
@@ -99,6 +101,28 @@ class Console:
             self._shown = 0
 
 
+class TimeLeft:
+    """Estimates the remaining time from the pace of the later half of the run so far.
+
+    Under a rate limit the first documents go out in a burst, much faster than the rest.
+    """
+
+    def __init__(self, now: float, done: int) -> None:
+        self.began = now
+        self._steps = deque([(now, done)])  # when each count was first seen
+
+    def seconds(self, now: float, done: int, left: int) -> int | None:
+        steps, elapsed_s = self._steps, now - self.began
+        if done != steps[-1][1]:
+            steps.append((now, done))
+        while len(steps) > 2 and steps[1][0] <= now - min(elapsed_s / 2, _LONGEST_VIEW_S):
+            steps.popleft()
+        since, done_then = steps[0]
+        if done <= done_then or left <= 0 or elapsed_s < _KNOWN_AFTER_S:
+            return None
+        return round((now - since) * left / (done - done_then))
+
+
 def _progress_line(progress: Progress, seconds_left: int | None) -> str:
     parts = [f"{progress.done:,}/{progress.total:,} done"]
     if progress.spent_usd is not None:
@@ -119,5 +143,5 @@ def _write(stream: TextIO, text: str) -> None:
     except OSError as error:
         if error.errno == errno.ENOSPC and stream is sys.stdout:
             raise SetupError("cannot write the output: the disk is full.") from error
-        # Its reader has gone, as after `| head`. The work and its exit status must not suffer.
+        # The pipe is closed, as after `| head`. Finish the work and keep its exit status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

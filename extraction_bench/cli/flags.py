@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError
 from extraction_bench.providers.exchange import MECHANISMS
+from extraction_bench.runs.options import INPUTS, POLICIES, Options
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.workspace.options import INPUTS, POLICIES, Options, check_options
 
 if TYPE_CHECKING:
-    from extraction_bench.workspace.context import Context
+    from extraction_bench.runs.context import Context
     from extraction_bench.workspace.tasks import OpenTask, TaskChoice
 
 _DEFAULTS = Options()
@@ -100,7 +100,8 @@ def add_model_flags(
     add("--mechanism", metavar="|".join(MECHANISMS), help="how the answer's shape is enforced")
     add("--recovery", metavar="|".join(POLICIES), help="fixes invalid answers (default: stack)")
     add("--reasoning", metavar="LEVEL", help="off, on, or a level such as low or high")
-    add("--max-output-tokens", type=int, metavar="N", help="reasoning included (default: 4000)")
+    limit = f"reasoning included (default: {_DEFAULTS.max_output_tokens})"
+    add("--max-output-tokens", type=int, metavar="N", help=limit)
     add("--input", metavar="|".join(INPUTS), help="native sends PDFs and images as files")
     add("--base-url", metavar="URL", help="another endpoint, or any OpenAI-compatible server")
     add("--tag", help="a label that makes this a separate run")
@@ -130,12 +131,11 @@ def options(args: argparse.Namespace) -> Options:
         for option in dataclasses.fields(Options)
         if (value := getattr(args, option.name, None)) is not None
     }
-    check_options(given, lambda name: f"--{name.replace('_', '-')}")
     return Options(**{**given, "max_usd": getattr(args, "max_usd", _DEFAULTS.max_usd)})
 
 
 def context(args: argparse.Namespace, console: Console) -> Context:
-    from extraction_bench.workspace.context import Context
+    from extraction_bench.runs.context import Context
 
     return Context(console, ask_key=console.ask_key if getattr(args, "ask_keys", False) else None)
 

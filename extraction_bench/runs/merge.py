@@ -7,13 +7,14 @@ import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from extraction_bench.calls.ledger import Spend, Subject
 from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.runs.identity import MODEL, Identity
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun, Workspace
+from extraction_bench.text import table, usd
 
 
 class Merged(NamedTuple):
@@ -21,6 +22,20 @@ class Merged(NamedTuple):
     records: int
     spend: Spend
     missing_shards: list[str]
+
+    @property
+    def cost_usd(self) -> float | None:
+        known = self.run.identity.kind == MODEL and not self.spend.unpriced
+        return self.spend.cost_usd if known else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.run.name,
+            "records": self.records,
+            "cost_usd": self.cost_usd,
+            "unconfirmed_usd": self.spend.unconfirmed_usd,
+            "missing_shards": self.missing_shards,
+        }
 
 
 @dataclass
@@ -120,3 +135,17 @@ def _take(source: StoredRun, run: StoredRun, newer: bool) -> None:
 
 def _merit(record: Record) -> tuple[bool, str]:
     return record.finished, max((attempt.time for attempt in record.attempts), default="")
+
+
+def merge_table(runs: Sequence[Merged]) -> str:
+    rows = [
+        [
+            merged.run.name,
+            f"{merged.records:,}",
+            "-" if merged.cost_usd is None else usd(merged.cost_usd),
+            usd(merged.spend.unconfirmed_usd),
+            ", ".join(merged.missing_shards) or "none",
+        ]
+        for merged in runs
+    ]
+    return table(["run", "records", "cost", "unconfirmed", "missing shards"], rows, left=(0, 4))

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from extraction_bench.errors import raise_problems
+from extraction_bench.errors import option, raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.settings import DEFAULT_MAX_OUTPUT_TOKENS
 from extraction_bench.validation import (
@@ -66,14 +64,9 @@ class Options:
     cancel_batch: bool = False
 
     def __post_init__(self) -> None:
-        check_options(vars(self))
-
-
-def check_options(given: Mapping[str, Any], name: Callable[[str], str] = repr) -> None:
-    """Refuse bad options. `name` spells an option as the user wrote it."""
-    problems: list[str] = []
-    ruled = {key: given.get(key) for key in _RULES}
-    read_options(ruled, _RULES, "", problems, skip_null=True, name=name)
-    if given.get("wait") and not given.get("batch"):
-        problems.append(f"{name('wait')} polls a batch, so it needs {name('batch')}.")
-    raise_problems(problems)
+        problems: list[str] = []
+        given = {key: getattr(self, key) for key in _RULES}
+        read_options(given, _RULES, "", problems, skip_null=True, name=option)
+        if self.wait and not self.batch:
+            problems.append(f"{option('wait')} polls a batch, so it needs {option('batch')}.")
+        raise_problems(problems)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems
+from extraction_bench.errors import InputError, did_you_mean, option, raise_problems
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Selection:
 
     def __post_init__(self) -> None:
         if self.limit is not None and self.limit < 1:
-            raise InputError(f"--limit {self.limit}: give a number from 1 up.")
+            raise InputError(f"{option('limit', self.limit)}: give a number from 1 up.")
         if self.shard and not 1 <= self.shard[0] <= self.shard[1]:
             raise InputError(f"{self}: give I/N with I from 1 to N, such as 1/4.")
 
@@ -26,7 +26,8 @@ class Selection:
             known, wanted = set(ids), set(self.only)
             raise_problems(
                 [
-                    f"--only: this split has no document {name!r}.{did_you_mean(name, ids[:2000])}"
+                    f"{option('only')}: this split has no document {name!r}."
+                    f"{did_you_mean(name, ids[:2000])}"
                     for name in self.only
                     if name not in known
                 ]

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.net.downloads import DataStore
+from extraction_bench.runs.context import Context
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.suites import registry
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.workspace.context import Context
 
 if TYPE_CHECKING:
     from extraction_bench.tasks.task import Task

@@ -2,7 +2,7 @@
 
 import unittest
 
-from extraction_bench.cli.time_left import TimeLeft
+from extraction_bench.cli.console import TimeLeft
 
 
 def told(done_at, total, seconds):

@@ -1,6 +1,6 @@
 """Run the offline baselines and every default model that has a key, then write the report.
 
-Each model starts with a smoke test on two documents. Providers run side by side, under one cap.
+Each model starts with a smoke test on two documents. Providers run in parallel, under one cap.
 
 Examples:
   bench.py all --ask-keys

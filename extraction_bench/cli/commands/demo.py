@@ -1,8 +1,8 @@
-"""See the whole chain on bundled samples. It needs no key and no network, and spends nothing.
+"""Try the tool on bundled samples. It needs no key and no network, and spends nothing.
 
   invoices  compare simulated models and get a recommendation (the default)
   evidence  trace each figure of a financial statement to its line
-  gate      refuse a change that still fits the schema
+  gate      catch a regression that still fits the schema
 
 Examples:
   bench.py demo

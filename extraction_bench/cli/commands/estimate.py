@@ -1,4 +1,4 @@
-"""Show what the documents that are left will cost. It needs no key and sends nothing.
+"""Estimate what the remaining documents will cost. It needs no key and sends nothing.
 
 Examples:
   bench.py estimate

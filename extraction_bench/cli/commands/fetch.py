@@ -1,6 +1,6 @@
 """Download a built-in task's pinned files and check their checksums.
 
-Other commands fetch by themselves. Files go under $EXTRACTION_BENCH_DATA, or your cache folder.
+Other commands fetch when needed. Files go under $EXTRACTION_BENCH_DATA, or your cache folder.
 
 Examples:
   bench.py fetch

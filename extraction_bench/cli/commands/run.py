@@ -27,12 +27,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the extractor")
     one = group.add_mutually_exclusive_group(required=True).add_argument
     one("--model", help="a model (see `models`), or an offline baseline such as rules")
-    one("--predictions", type=flags.path, metavar="FILE", help="answers made elsewhere")
+    one("--predictions", type=flags.path, metavar="FILE", help="answers from another tool")
     one("--command", metavar="CMD", help="a program of yours; {file} stands for the document")
     add = group.add_argument
-    add("--name", help="what reports call the predictions or the command")
-    add("--usd-per-1000", type=float, metavar="X", help="what 1,000 of their documents cost")
-    add("--credit", metavar="TEXT", help="who made them, for the report to say")
+    add("--name", help="a name for the predictions or the command")
+    add("--usd-per-1000", type=float, metavar="X", help="their cost per 1,000 documents")
+    add("--credit", metavar="TEXT", help="who made them, shown in the report")
     add("--timing", action="store_true", help="one warm-up and three timed runs per document")
     add("--dask", metavar="ADDRESS", help="run the command on this Dask scheduler's workers")
     flags.add_task_flags(parser)

@@ -1,3 +1,0 @@
-from extraction_bench.runs.context import Context
-
-__all__ = ["Context"]
