@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean
-from extraction_bench.fields.formulas import Comparison, Formula, Path, parse_rule
+from extraction_bench.fields.formulas import Formula, ParsedRule, Path, parse_rule
 from extraction_bench.fields.numerals import EXACT, read_tolerance
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
@@ -38,7 +38,7 @@ class CheckResult(NamedTuple):
 class Check:
     text: str
     tolerance: Decimal
-    rule: Comparison = field(repr=False, compare=False)
+    rule: ParsedRule = field(repr=False, compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -42,14 +42,14 @@ class Chain(NamedTuple):
 Formula = Union[Fraction, Path, Chain]
 
 
-class Comparison(NamedTuple):
+class ParsedRule(NamedTuple):
     left: Formula
     relation: str
     right: Formula
     names: tuple[str, ...]
 
 
-def parse_rule(text: str) -> Comparison:
+def parse_rule(text: str) -> ParsedRule:
     if len(text) > LONGEST_RULE:
         raise InputError(f"check {text[:40]!r}... is over {LONGEST_RULE:,} characters. Split it.")
     return _FormulaParser(text).rule()
@@ -62,7 +62,7 @@ class _FormulaParser:
         self._names: dict[str, None] = {}
         self._depth = 0
 
-    def rule(self) -> Comparison:
+    def rule(self) -> ParsedRule:
         left = self._sum()
         relation = self._take(*_RELATIONS) or self._fail("an operator, =, <= or >=")
         right = self._sum()
@@ -70,7 +70,7 @@ class _FormulaParser:
             self._fail("an operator or the end")
         if not self._names:
             raise InputError(f"check {self._text!r} names no field.")
-        return Comparison(left, _RELATIONS[relation], right, tuple(self._names))
+        return ParsedRule(left, _RELATIONS[relation], right, tuple(self._names))
 
     def _sum(self) -> Formula:
         return self._chain(("+", "-"), lambda: self._chain(("*", "/"), self._factor))
