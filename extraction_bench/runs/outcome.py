@@ -9,6 +9,7 @@ from extraction_bench.errors import option
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.runner import Runner
 from extraction_bench.runs.store import StoredRun
+from extraction_bench.text import plural
 
 _IDS_SHOWN = 5
 
@@ -49,7 +50,7 @@ def _why_unfinished(runner: Runner) -> str:
     pending = sum(1 for _ in runner.run.ledger.in_batches())
     if pending:
         reasons.append(
-            f"{pending:,} request(s) wait in a batch. The same command collects them later; "
+            f"A batch holds {plural(pending, 'request')}. The same command collects it later; "
             f"{option('wait')} polls until then."
         )
     if runner.caller and runner.caller.stops.refused_by_cap:
@@ -75,7 +76,7 @@ def _losses(runner: Runner) -> str | None:
     [(commonest, _)] = runner.unusable_reasons.most_common(1)
     unusable = sum(runner.unusable_reasons.values())
     message = (
-        f"{unusable:,} document(s) have no usable answer and score as empty. "
+        f"No usable answer for {plural(unusable, 'document')}, scored as empty. "
         f"The commonest reason: {commonest.rstrip('.')}."
     )
     if runner.caller and not runner.plan.obstacles:

@@ -12,7 +12,7 @@ from extraction_bench.errors import InputError
 from extraction_bench.formats.decoding import open_text
 from extraction_bench.sql import data_room
 from extraction_bench.sql.database import Database, QueryError, database_in_file, database_in_memory
-from extraction_bench.text import table
+from extraction_bench.text import plural, table
 
 CLEAN, FOUND, NOT_RUN, ERROR = "clean", "found", "not_run", "error"
 _WIDEST_CELL = 80
@@ -54,7 +54,7 @@ class CheckedDatabase(NamedTuple):
         ran = sum(result.total is not None for result in self.results)
         heading = (
             f"{source}: {ran} of {len(self.results)} checks ran, and found "
-            f"{self.offending_rows:,} offending row(s)."
+            f"{plural(self.offending_rows, 'offending row')}."
         )
         return "\n\n".join([heading, *map(_paragraph, self.results)])
 
@@ -152,7 +152,7 @@ def _paragraph(result: SqlResult) -> str:
     rows = [[_cell(value) for value in row.values()] for row in result.rows]
     shown = f", of which the first {len(rows):,}" if len(rows) < result.total else ""
     listing = textwrap.indent(table(header, rows, left=range(len(header))), "  ")
-    return f"{result.check.name}: {result.total:,} row(s){shown}\n{listing}"
+    return f"{result.check.name}: {plural(result.total, 'row')}{shown}\n{listing}"
 
 
 def _cell(value: Any) -> str:

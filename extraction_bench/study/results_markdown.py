@@ -12,7 +12,7 @@ from extraction_bench.study.figures import DEADLINES_S, Spread
 from extraction_bench.study.findings import CellFindings, Findings
 from extraction_bench.study.runs import BURST, FIRST_ANSWERS, POLICIES, REPEAT
 from extraction_bench.study.trials import Recovery
-from extraction_bench.text import score, seconds, usd
+from extraction_bench.text import percent, score, seconds, usd
 
 
 class _Line(NamedTuple):
@@ -50,10 +50,6 @@ def _section(
     title: str, about: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 ) -> list[str]:
     return [title, about, table(["model", "cell", *header], rows, left=(0, 1))] if rows else []
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
 
 
 def _spread(spread: Spread, show: Callable[[float], str] = seconds) -> str:
@@ -176,7 +172,7 @@ def _tokens(lines: Sequence[_Line]) -> list[str]:
             [
                 *names,
                 _spread(cell.first.output_tokens, "{:,}".format),
-                *(_percent(cell.first.cut_by_limit.get(limit)) for limit in limits),
+                *(percent(cell.first.cut_by_limit.get(limit)) for limit in limits),
             ]
             for names, cell in lines
         ],
@@ -222,7 +218,7 @@ def _agreement(found: Findings, lines: Sequence[_Line]) -> list[str]:
             [
                 *names,
                 f"{runs.documents:,}",
-                f"{runs.same:,} ({runs.same / runs.documents:.1%})" if runs.documents else "-",
+                f"{runs.same:,} ({percent(runs.same / runs.documents)})" if runs.documents else "-",
                 *(score(runs.scores.get(part)) for part in parts),
             ]
             for names, cell in lines
@@ -240,7 +236,7 @@ def _slow(lines: Sequence[_Line]) -> list[str]:
             [
                 *names,
                 _spread(cell.first.latency_s),
-                *(f"{_percent(s.answers)} / {_percent(s.spend)}" for s in cell.first.slower_than),
+                *(f"{percent(s.answers)} / {percent(s.spend)}" for s in cell.first.slower_than),
             ]
             for names, cell in lines
         ],

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, option, raise_problems
 from extraction_bench.tasks.task import Cells, Predictions, Task
+from extraction_bench.text import plural
 
 
 class SavedOutput(NamedTuple):
@@ -57,8 +58,8 @@ def gather(
     notices = []
     if skipped and task.whole:
         notices.append(
-            f"{path}: skipped {skipped:,} prediction(s) for documents outside this data."
+            f"{path}: skipped {plural(skipped, 'prediction')} for documents outside this data."
         )
     if missing := len(ids) - len(answers):
-        notices.append(f"{path}: {missing:,} document(s) have no prediction, and score as empty.")
+        notices.append(f"{path}: no prediction for {plural(missing, 'document')}, scored as empty.")
     return Predictions(answers, tuple(notices))

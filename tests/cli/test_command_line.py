@@ -66,7 +66,7 @@ class AllTest(PaidRunTest):
         self.make_task(6)
         self.serve(lambda call: Failure("too_long") if number(call) < 3 else right(call))
         self.assertIn(
-            "2 document(s) have no usable", self.bench("all", "--models", "gpt-6-luna").stderr
+            "No usable answer for 2 documents", self.bench("all", "--models", "gpt-6-luna").stderr
         )
         self.assertEqual(self.asked(), [1, 2, 3, 4, 5, 6])
 

@@ -161,7 +161,7 @@ class OwnChecksTest(DatabaseTest):
             [{"i": 1}, {"i": 2}, {"a": "\x1b[2J", "a_": "x'00ff'", "b": "inf"}],
         )
         shown = self.bench("sql", "--checks", "checks").stdout
-        self.assertIn("many: 1,500 row(s), of which the first 20", shown)
+        self.assertIn("many: 1,500 rows, of which the first 20", shown)
         self.assertNotIn("\x1b", shown)
 
     def test_a_check_with_a_bundled_name_replaces_it(self):

@@ -121,7 +121,7 @@ class LocalCopyTest(FolderTest):
     def test_too_few_lines_leave_documents_missing(self):
         found = self.predictions("party=A\n")
         self.assertEqual(list(found.answers), ["a"])
-        self.assertIn("has 1 line(s), and dev-0 has 2 documents", found.notices[0])
+        self.assertIn("has 1 line, and dev-0 has 2 documents", found.notices[0])
 
     def test_lines_that_cannot_be_placed_are_refused(self):
         for content, message in (

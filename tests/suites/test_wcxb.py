@@ -158,7 +158,7 @@ class WithoutDataTest(FolderTest):
             with self.subTest(path.name):
                 predictions = suite.read_predictions(path, suite.task)
                 self.assertEqual(predictions.answers, {"0083": {"text": "one"}})
-                self.assertIn("1 document(s) have no prediction", predictions.notices[0])
+                self.assertIn("no prediction for 1 document,", predictions.notices[0])
 
     def test_bad_predictions_are_refused_with_the_cause(self):
         suite = load()

@@ -19,7 +19,7 @@ from extraction_bench.audit.auditing import Audited, audit
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.suites.findings import Finding, Skipped
-from extraction_bench.text import table
+from extraction_bench.text import plural, table
 
 _SHOWN_OF_A_KIND = 20
 
@@ -38,7 +38,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 def _paragraphs(audited: Audited) -> Iterator[str]:
     task, result = audited.task, audited.result
     selection = "" if task.whole else f" ({task.selection})"
-    found = f"{len(result.findings):,} finding(s)" if result.findings else "no findings"
+    found = plural(len(result.findings), "finding") if result.findings else "no findings"
     yield f"{task.name}, {task.split}: {len(task.documents):,} documents{selection}, {found}."
     yield from _findings(result.findings)
     yield from filter(None, (_figure(*figure) for figure in result.figures.items()))

@@ -12,6 +12,7 @@ from extraction_bench.fields.field import Field, UnreadableError
 from extraction_bench.formats.decoding import cannot_read, lines_of, open_text
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Cells, Predictions, Task
+from extraction_bench.text import plural
 
 TEXT_COLUMNS = ("text_djvu", "text_tesseract", "text_textract", "text_best")
 _COLUMNS = ("filename", "keys", *TEXT_COLUMNS)
@@ -28,8 +29,9 @@ def read_documents(path: Path, text_column: str) -> list[Document]:
         cells = line.rstrip(b"\r\n").split(b"\t")
         if len(cells) != len(_COLUMNS):
             raise InputError(
-                f"{path}:{number}: has {len(cells)} column(s). Give the dataset's in.tsv, which "
-                f"has no header and these columns between tabs: {', '.join(_COLUMNS)}."
+                f"{path}:{number}: has {plural(len(cells), 'column')}. Give the dataset's in.tsv, "
+                "which has no header and these columns between tabs: "
+                f"{', '.join(_COLUMNS)}."
             )
         filename, keys, text = (
             cells[_COLUMNS.index(column)].decode("utf-8-sig", "replace")
@@ -84,7 +86,7 @@ def read_labels(
     rows = _read_pairs(path, fields)
     if len(rows) != len(documents):
         raise InputError(
-            f"{path}: has {len(rows):,} line(s) for {len(documents):,} document(s). "
+            f"{path}: has {plural(len(rows), 'line')} for {plural(len(documents), 'document')}. "
             "Give the expected.tsv of the same split."
         )
     labels: dict[str, Cells] = {}
@@ -107,7 +109,8 @@ def read_predictions(path: Path, task: Task) -> Predictions:
 
         return predictions.read_predictions(path, task)
     rows, documents = _read_pairs(path, task.fields), task.documents
-    sizes = f"{path}: has {len(rows):,} line(s), and {task.split} has {len(documents):,} documents."
+    lines, size = plural(len(rows), "line"), plural(len(documents), "document")
+    sizes = f"{path}: has {lines}, and {task.split} has {size}."
     if len(rows) > len(documents):
         raise InputError(
             f"{sizes} Line n answers document n: check {option('split')}, or remove the rest."
