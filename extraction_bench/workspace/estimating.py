@@ -11,6 +11,7 @@ from extraction_bench.files import FORMAT
 from extraction_bench.runs.cap import largest_reservation, sufficient_cap
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.plan import Plan, plan_jobs
+from extraction_bench.text import table, usd
 from extraction_bench.workspace.jobs import jobs_of_each, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -109,3 +110,53 @@ def _estimate(name: str, plans: Sequence[Plan], batch: bool) -> ModelEstimate:
 def _total(sums: Iterable[float | None]) -> float | None:
     parts = list(sums)
     return None if None in parts else round(sum(filter(None, parts)), 9)
+
+
+def estimate_text(estimate: Estimate) -> str:
+    header = ["model", "left", "expected", "worst case", "per 1,000", "in a batch", "used", "usage"]
+    rows = [
+        [
+            row.model,
+            f"{row.left:,}",
+            usd(row.expected_usd),
+            usd(row.worst_case_usd),
+            usd(row.usd_per_1000),
+            "-" if row.batch_usd is None else usd(row.batch_usd),
+            usd(row.spent_usd + row.unconfirmed_usd),
+            f"from {row.based_on_answers:,} answers" if row.based_on_answers else "estimated",
+        ]
+        for row in estimate.models
+    ]
+    total = ["total", "", usd(estimate.expected_usd), usd(estimate.worst_case_usd), "", "", "", ""]
+    return "\n".join(
+        [
+            f"{estimate.task}, {estimate.split}: {estimate.documents:,} documents",
+            "",
+            table(header, [*rows, total], left=(0, 7)),
+            "",
+            f"List prices of {estimate.prices_date}: peak rates, no cache. The worst case is a "
+            "token for every byte,\nthe longest replies and every document asked twice. Spending "
+            "stops at the cap whatever happens.",
+            cap_verdict(
+                "This",
+                estimate.expected_usd,
+                estimate.max_usd,
+                estimate.fits,
+                estimate.sufficient_max_usd,
+            ),
+        ]
+    )
+
+
+def cap_verdict(
+    subject: str, expected_usd: float | None, max_usd: float | None, fits: bool, needed_usd: float
+) -> str:
+    """The last sentence of an estimate: whether the work fits the cap."""
+    if max_usd is None:
+        return "There is no cap."
+    if expected_usd is None:
+        return "A price is unknown: give --price IN,OUT in dollars per million tokens."
+    cap = f"the cap of {usd(max_usd)}"
+    if fits:
+        return f"{subject} fits {cap}."
+    return f"{subject} does not fit {cap}: --max-usd {needed_usd:.2f} would do."

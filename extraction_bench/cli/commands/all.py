@@ -11,10 +11,9 @@ from __future__ import annotations
 
 import argparse
 
-from extraction_bench.cli import flags
+from extraction_bench.cli import flags, status
 from extraction_bench.cli.commands.report import add_report_flags, prepare
 from extraction_bench.cli.console import Console
-from extraction_bench.cli.outcomes import conclude
 from extraction_bench.workspace.running import lineup, run_jobs
 
 
@@ -35,4 +34,4 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     jobs, problems = lineup(opened, args.models, options)
     outcomes = run_jobs(opened, jobs, options)
     show_report()
-    return conclude(console, outcomes, problems)
+    return status.of_runs(console, outcomes, problems)

@@ -10,13 +10,13 @@ from __future__ import annotations
 import argparse
 
 from extraction_bench.cli import flags, status
-from extraction_bench.cli.cap_verdict import cap_verdict
 from extraction_bench.cli.console import Console
 from extraction_bench.runs.options import Options
 from extraction_bench.study.design import Design, design
 from extraction_bench.study.plan import DEFAULT_MAX_USD, Standing, StudyPlan
 from extraction_bench.study.runs import BURST
 from extraction_bench.text import table, usd
+from extraction_bench.workspace.estimating import cap_verdict
 from extraction_bench.workspace.tasks import OpenTask
 
 
@@ -77,7 +77,7 @@ def _text(plan: StudyPlan) -> str:
 
 def _verdict(plan: StudyPlan) -> str:
     lead = f"With {usd(plan.spent_usd)} spent so far, the study" if plan.spent_usd else "The study"
-    verdict = cap_verdict(lead, plan)
+    verdict = cap_verdict(lead, plan.expected_usd, plan.max_usd, plan.fits, plan.sufficient_max_usd)
     bursts = any(row.part == BURST and row.left for row in plan.cells)
     if not (bursts and plan.fits) or plan.max_usd is None or plan.expected_usd is None:
         return verdict

@@ -12,9 +12,9 @@ from __future__ import annotations
 
 import argparse
 
+from extraction_bench.cli import status
 from extraction_bench.cli.commands import reliability_plan, reliability_report
 from extraction_bench.cli.console import Console
-from extraction_bench.cli.outcomes import conclude
 from extraction_bench.study.running import report_study, run_study
 
 add_flags = reliability_plan.add_flags
@@ -27,4 +27,4 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         reliability_report.show(console, *written)
     else:
         console.result("Nothing was asked, so there is no report.", {"models": []})
-    return conclude(console, troubles)
+    return status.of_runs(console, troubles)

@@ -13,9 +13,8 @@ import argparse
 import contextlib
 from collections.abc import Iterator
 
-from extraction_bench.cli import flags
+from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.cli.outcomes import conclude
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.text import score, table, usd
 from extraction_bench.workspace.cluster import on_dask
@@ -77,7 +76,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             "runs": [result.to_json() for result in results],
         },
     )
-    return conclude(console, outcomes)
+    return status.of_runs(console, outcomes)
 
 
 def _closing(args: argparse.Namespace, console: Console, outcomes: list[Outcome]) -> Iterator[str]:
