@@ -1,10 +1,11 @@
-"""Users' text files, in the encodings that editors and spreadsheets save."""
+"""Bytes to text, in the encoding that the user names or else the one that `encoding_of` gives."""
 
 from __future__ import annotations
 
 import codecs
 import contextlib
 import io
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,87 +14,75 @@ from typing import BinaryIO, TextIO
 from extraction_bench.errors import InputError
 from extraction_bench.formats import limits
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"PAR1")
+_FALLBACK = "windows-1252"
 _HEAD = 4096
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
-_WESTERN_PUNCTUATION = frozenset(b"\x80\x85\x91\x92\x93\x94\x95\x96\x97\xa0\xab\xbb")
-_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"PAR1")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_CHARSET = rb"charset\s*=\s*[\"']?([\w-]{1,30})"
+_PAGE_CHARSET = re.compile(rb"<meta[^>]{0,200}" + _CHARSET, re.IGNORECASE)
+_MAIL_CHARSET = re.compile(rb"(?im)^(?:content-type:.{0,200}|[ \t]+)" + _CHARSET)
+_NON_ASCII_WORD = re.compile(r"[a-zA-Z]{0,20}[^\x00-\x7f][^\x00-@]{0,20}")
+_BAD_BYTES = "has bytes that its encoding does not allow"
+ENCODING_ADVICE = 'For a task\'s documents and labels, you can instead set "encoding" in task.json'
 
 
 class EncodingError(ValueError):
-    """Bytes that are no text, or text that we could only misread. The message is a predicate."""
+    """Bytes that cannot be read as text. The message completes "the file ..."."""
 
 
-def encoding_of(file: BinaryIO) -> str:
-    """The encoding of a whole file, which is read in pieces."""
+def encoding_of(file: BinaryIO, declared: str | None = None) -> str:
+    """The file's Unicode form, or else the encoding that it declares, or else Windows-1252."""
     head = file.read(_HEAD)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if head.startswith(_BINARY_STARTS):
-        raise EncodingError("is a binary file, not text")
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 8 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if even + odd > max(len(head) / 10, 4):
-        raise EncodingError("is a binary file, not text")
-    if _is_utf8(file):
-        return "utf-8"
-    if any(map(_is_not_western, _pieces(file))):
-        raise EncodingError("is neither UTF-8, UTF-16 nor Windows-1252 throughout")
-    return "cp1252"
+    form = json.detect_encoding(head)
+    if form in ("utf-8-sig", "utf-16", "utf-32"):  # it has a byte-order mark
+        return form
+    if 0 in head and _is_binary(head.decode("latin-1")):
+        # `detect_encoding` looks at one character only, which must be a Latin one.
+        return json.detect_encoding(head[head.index(0) // 2 * 2 :])
+    for name in filter(None, ("utf-8", declared)):
+        file.seek(0)
+        with contextlib.suppress(UnicodeError):
+            for _ in codecs.iterdecode(iter(lambda: file.read(2**18), b""), name):
+                pass
+            return name
+    return _FALLBACK
 
 
-def _pieces(file: BinaryIO) -> Iterator[bytes]:
+def _is_binary(text: str) -> bool:
+    return len(_CONTROL.findall(text)) > max(len(text) / 10, 4)
+
+
+def _as_text(
+    file: BinaryIO, encoding: str | None, declared: str | None = None, errors: str = "strict"
+) -> TextIO:
+    encoding = encoding or encoding_of(file, declared)
     file.seek(0)
-    return iter(lambda: file.read(limits.MEGABYTE // 4), b"")
+    head = file.read(_HEAD)
+    start = codecs.getincrementaldecoder(encoding)("ignore").decode(head)
+    if head.startswith(_BINARY_STARTS) or _is_binary(start):
+        raise EncodingError("is a binary file, not text")
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding, errors, newline="")
 
 
-def _is_utf8(file: BinaryIO) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for piece in _pieces(file):
-            decoder.decode(piece)
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _is_not_western(piece: bytes) -> bool:
-    """Western words have few accents in a row, whereas other scripts have nothing else."""
-    runs = _HIGH_RUN.finditer(piece)
-    return bool(_UTF8_LETTER.search(piece)) or any(
-        len(set(run[0]) - _WESTERN_PUNCTUATION) > 3 for run in runs
-    )
-
-
-def decode(data: bytes) -> str:
+def decode(
+    data: bytes, encoding: str | None = None, declared: str | None = None, errors: str = "strict"
+) -> str:
     """The text of a file's bytes, or EncodingError."""
     try:
-        return data.decode(encoding_of(io.BytesIO(data)))
+        return _as_text(io.BytesIO(data), encoding, declared, errors).read()
     except UnicodeError as error:
-        raise EncodingError("has bytes that its encoding does not allow") from error
+        raise EncodingError(_BAD_BYTES) from error
 
 
 @contextlib.contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     """A user's file as text with its own line ends. Any failure to read it is an InputError."""
     try:
         with open(path, "rb", buffering=limits.MEGABYTE // 4) as file:
             # A pipe can be read only once.
             source = file if file.seekable() else io.BytesIO(file.read(limits.JSON_BYTES))
-            encoding = encoding_of(source)
-            source.seek(0)
-            with io.TextIOWrapper(source, encoding, newline="") as text:
+            with _as_text(source, encoding) as text:
                 yield text
     except OSError as error:
         raise cannot_read(path, error) from error
@@ -101,8 +90,46 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise InputError(f"{path}: {error}. Save it as UTF-8 text.") from error
     except UnicodeError as error:
         raise InputError(
-            f"{path}: has bytes that its encoding does not allow. Save it as UTF-8 text."
+            f"{path}: {_BAD_BYTES}. Save it as UTF-8 text. {ENCODING_ADVICE}."
         ) from error
+
+
+def text_codec(name: object) -> str | None:
+    """Python's name for a text encoding, or None. UTF-8 may start with a byte-order mark."""
+    with contextlib.suppress(LookupError, ValueError):
+        if isinstance(name, str) and "a".encode(name):
+            codec = codecs.lookup(name).name
+            return "utf-8-sig" if codec == "utf-8" else codec
+    return None
+
+
+def declared_encoding(data: bytes, is_mail: bool = False) -> str | None:
+    """The encoding that an HTML page or a mail names."""
+    found = _MAIL_CHARSET.search(data) if is_mail else _PAGE_CHARSET.search(data[:_HEAD])
+    codec = text_codec(found[1].decode()) if found else None
+    if codec and codec.startswith("utf"):
+        return codec if codec == "utf-8-sig" else None  # it was just read as ASCII
+    return "cp1252" if codec in ("ascii", "iso8859-1") else codec  # as browsers do
+
+
+def guessed_word(path: Path, declared: str | None = None) -> str | None:
+    """A word with an accent, if the file is read as Windows-1252 only for want of an encoding."""
+    with contextlib.suppress(OSError, ValueError):  # whoever reads the file reports these
+        if path.is_file():
+            with open(path, "rb") as file:
+                if encoding_of(file, declared) == _FALLBACK:
+                    text = _as_text(file, _FALLBACK)
+                    pieces = iter(lambda: text.readline(_HEAD), "")
+                    words = (_NON_ASCII_WORD.search(one) for one in pieces if not one.isascii())
+                    return next(word[0] for word in words if word)
+    return None
+
+
+def guess_notice(name: object, word: str) -> str:
+    return (
+        f"{name}: is not Unicode, so it is read as Windows-1252, as in {word!r}. If that looks "
+        "wrong, save it as UTF-8."
+    )
 
 
 def lines_of(file: TextIO, path: Path, longest: int = limits.ROW_CHARACTERS) -> Iterator[str]:

@@ -40,9 +40,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_object)
 
 
-def read_json(path: Path, most_bytes: int = limits.JSON_BYTES) -> Any:
+def read_json(path: Path, most_bytes: int = limits.JSON_BYTES, encoding: str | None = None) -> Any:
     """The one value that a file holds, as exact JSON."""
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         text = _joined(iter(lambda: file.read(2**16), ""), path, most_bytes)
     values = list(itertools.islice(values_in(text, path, 1), 2))
     if not values:
@@ -52,9 +52,9 @@ def read_json(path: Path, most_bytes: int = limits.JSON_BYTES) -> Any:
     return values[0][1]
 
 
-def json_values(path: Path) -> Iterator[tuple[int, Any]]:
+def json_values(path: Path, encoding: str | None = None) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its line. JSON Lines is streamed; other layouts are read whole."""
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         lines = lines_of(file, path, limits.JSON_BYTES)
         streaming = False
         problems = []

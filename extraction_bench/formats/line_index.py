@@ -7,7 +7,6 @@ when it is wanted, and its line must still have the checksum that the index give
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import hashlib
 import os
@@ -27,6 +26,7 @@ from extraction_bench.formats.decoding import cannot_read
 from extraction_bench.formats.json_files import values_in
 
 _CACHE = "line-index"
+_ENCODING = "utf-8-sig"  # a file in any other goes to the ordinary reader
 _SMALLEST = 8 * limits.MEGABYTE  # a smaller file is parsed in no time
 _LONGEST_ENTRY = 2**16  # more than this beside a text, and the index would be another large file
 _SECOND_NS = 10**9
@@ -82,7 +82,7 @@ class IndexedText(NamedTuple):
             raise InputError(
                 f"{self.file.path}: changed while it was in use. Run the command again."
             )
-        text: str = exact_json.loads(line.decode())[self.key]
+        text: str = exact_json.loads(line.decode(_ENCODING))[self.key]
         # Only an escape can bring half of a surrogate pair, which UTF-8 cannot hold.
         return text.encode("utf-8", "replace").decode() if b"\\u" in line else text
 
@@ -102,7 +102,7 @@ def indexed_rows(path: Path, key: str) -> Iterator[tuple[int, dict[str, Any]]] |
         entries = _stored(cached, stamp)
         if entries is None:
             entries = list(_entries(path, key))
-            if _is_at_rest(status, began):
+            if _is_old_enough_to_index(status, began):
                 with contextlib.suppress(SetupError):
                     index = {"format": FORMAT, "stamp": stamp, "rows": entries}
                     write_file(cached, exact_json.dumps(index))
@@ -119,7 +119,7 @@ def _stored(cached: Path, stamp: Sequence[Any]) -> list[Any] | None:
     return None
 
 
-def _is_at_rest(status: os.stat_result, now_ns: int) -> bool:
+def _is_old_enough_to_index(status: os.stat_result, now_ns: int) -> bool:
     """A second write within one tick of the file system's clock would leave the times alike."""
     tick = _SECOND_NS // 50 if status.st_mtime_ns % _SECOND_NS else 2 * _SECOND_NS
     return now_ns - status.st_mtime_ns > tick
@@ -127,13 +127,14 @@ def _is_at_rest(status: os.stat_result, now_ns: int) -> bool:
 
 def _entries(path: Path, key: str) -> Iterator[list[Any]]:
     with open(path, "rb", buffering=limits.MEGABYTE) as file:
-        start = file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
+        start = 0
         lines = iter(lambda: file.readline(limits.ROW_CHARACTERS), b"")
         for number, line in enumerate(lines, 1):
             if not line.isspace():
-                [(_, row)] = values_in(line.decode("utf-8"), path, number)
+                source = line.decode(_ENCODING)
+                [(_, row)] = values_in(source, path, number)
                 text = row.get(key) if isinstance(row, dict) else None
-                if not isinstance(text, str) or b"\r" in line[:-2] or line[:1] != b"{":
+                if not isinstance(text, str) or b"\r" in line[:-2] or source[:1] != "{":
                     raise ValueError("not a plain line")
                 length = 0 if text.isspace() else len(text)
                 row[key] = "" if length else text

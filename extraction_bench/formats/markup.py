@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import codecs
-import contextlib
 import html
 import re
 from collections.abc import Iterator
 
-from extraction_bench.formats.decoding import decode
+from extraction_bench.formats.decoding import declared_encoding, decode
 
-_CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]{1,30})", re.IGNORECASE)
 # html.parser takes quadratic time on unclosed markup in older Pythons. Here whatever is left
 # open runs to the end of the file, so nothing is scanned twice.
 _MARKUP = re.compile(
@@ -28,11 +25,16 @@ _SPACE = re.compile(r"[ \t\r\n\f]+")
 _LONG_REFERENCE = re.compile(r"&#(?=\d{12})")
 
 
-def html_text(data: bytes) -> str:
+def html_text(data: bytes, encoding: str | None = None) -> str:
     """A line per block or table row, with bars between cells."""
+    declared = declared_encoding(data)
+    if declared == "utf-8-sig" and not encoding:  # a browser shows it despite a broken character
+        source = decode(data, declared, errors="replace")
+    else:
+        source = decode(data, encoding, declared)
     lines: list[list[str]] = [[]]
     in_row = in_cell = preformatted = False
-    for text, tag in _tokens(_decoded(data)):
+    for text, tag in _tokens(source):
         lines[-1].append(text if preformatted else _SPACE.sub(" ", text))
         if tag in ("td", "th"):
             lines[-1].append(" | " if in_row else "")
@@ -61,18 +63,3 @@ def _tokens(source: str) -> Iterator[tuple[str, str]]:
 def _unescape(text: str) -> str:
     # html.unescape raises on a character number of thousands of digits.
     return html.unescape(_LONG_REFERENCE.sub("&amp;#", text)) if "&" in text else text
-
-
-def _decoded(data: bytes) -> str:
-    """A declared legacy encoding counts only if the page was not saved again as UTF-8."""
-    with contextlib.suppress(UnicodeError):
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")
-    if declared := _CHARSET.search(data[:4096]):
-        with contextlib.suppress(LookupError, UnicodeError):
-            encoding = codecs.lookup(declared[1].decode()).name
-            if encoding == "utf-8":
-                return data.decode("utf-8-sig", "replace")
-            if encoding not in ("iso8859-1", "ascii") and not encoding.startswith("utf"):
-                return data.decode(encoding)
-    return decode(data)

@@ -47,14 +47,19 @@ def folded(heading: str) -> str:
     return "".join(c for c in text if unicodedata.category(c)[0] in "LNM") or heading
 
 
-def read_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+def read_table(
+    path: Path,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Table:
     """Open a table. Its header is the early row that has the most of the expected headings."""
     wanted = {folded(name) for name in expected}
     suffix = path.suffix.lower()
     if suffix in _OTHER_SPREADSHEETS:
         raise InputError(f"{path}: cannot read {suffix} files. Save it as XLSX or CSV.")
     is_workbook = suffix in WORKBOOK_SUFFIXES
-    rows = _sheet_rows(path, wanted, sheet) if is_workbook else _text_rows(path, wanted)
+    rows = _sheet_rows(path, wanted, sheet) if is_workbook else _text_rows(path, wanted, encoding)
     filled = _filled(rows, path)
     first = list(itertools.islice(filled, _HEADER_WITHIN))
     if not first:
@@ -141,9 +146,9 @@ def _sheet_rows(path: Path, wanted: Collection[str], sheet: str | None) -> _Rows
     return book.rows(best[0]) if best else iter(())
 
 
-def _text_rows(path: Path, wanted: Collection[str]) -> _Rows:
+def _text_rows(path: Path, wanted: Collection[str], encoding: str | None) -> _Rows:
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         lines = (line.replace("\0", "") for line in lines_of(file, path, limits.ROW_CHARACTERS))
         sample = _sample(lines)
         if sample and (stated := _SEPARATOR_LINE.fullmatch(sample[0])):

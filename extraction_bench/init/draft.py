@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ from extraction_bench.tasks.labels.records import (
     unwrapped,
 )
 from extraction_bench.tasks.labels.rows import TEXT_COLUMN, SourceRow, read_rows
+from extraction_bench.tasks.options import ENCODING
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
 
@@ -38,10 +40,33 @@ _DOTTED = re.compile(r"\w+(\.\w+)+")
 class Draft(NamedTuple):
     path: Path  # of the task file that was written
     spec: Mapping[str, Any]  # what it holds
-    inferred: Sequence[str]  # a line for the documents, the labels and each field
     unsure: Sequence[str]  # what to check, and how to change it
-    task: Task | None  # with its own notices, if it loads
-    problems: str  # if it does not, what to put right
+    task: Task | None  # None if it does not load
+    problems: str  # why it does not
+
+    def next_command(self, program: str) -> str:
+        return f"{program} estimate --task {shlex.quote(str(self.path.parent))}"
+
+    def to_text(self, program: str) -> str:
+        parts = ["\n  ".join([f"Wrote {self.path}:", *_summary(self.spec, self.task)])]
+        if self.unsure:
+            parts.append("\n  - ".join(["To check:", *self.unsure]))
+        if self.problems:
+            parts.append(f"To fix before it can run:\n{self.problems}")
+        parts.append(
+            'Give each field a "description" if its name is not enough. Next:\n'
+            f"  {self.next_command(program)}"
+        )
+        return "\n\n".join(parts)
+
+    def to_json(self, program: str) -> dict[str, Any]:
+        return {
+            "path": str(self.path),
+            "task": self.spec,
+            "unsure": self.unsure,
+            "problems": self.problems or None,
+            "next": self.next_command(program),
+        }
 
 
 class _Labels(NamedTuple):
@@ -50,13 +75,15 @@ class _Labels(NamedTuple):
     in_table: bool
 
 
-def draft_task(folder: Path, schema: Path | None = None) -> Draft:
+def draft_task(folder: Path, schema: Path | None = None, encoding: str | None = None) -> Draft:
     """Write the folder's task.json. With no way to tell the fields, raise and write nothing."""
     path = folder / TASK_FILE
     if not os.path.isdir(folder):
         raise InputError(f"{folder}: is not a folder. Name the one with your documents and labels.")
     if os.path.lexists(path):
         raise InputError(f"{path}: already exists, and is never overwritten. Edit or delete it.")
+    if encoding is not None and not ENCODING.holds(encoding):
+        raise InputError(f"The encoding is {encoding!r}; it must be {ENCODING.wanted}.")
     found = discover(folder, schema)
     unsure = list(found.unsure)
     if not found.labels and not found.documents:
@@ -73,7 +100,7 @@ def draft_task(folder: Path, schema: Path | None = None) -> Draft:
             "delete task.json and run init again with --schema."
         )
     imported = import_schema(schema) if schema else None
-    spec = _spec(folder, found, imported, unsure)
+    spec = _spec(folder, found, imported, encoding, unsure)
     task, problems = _loaded(spec, path)
     if SKIP_OPTION in problems:
         spec[SKIP_OPTION] = True
@@ -84,13 +111,17 @@ def draft_task(folder: Path, schema: Path | None = None) -> Draft:
         )
     spec["fields"] = spec.pop("fields")  # the longest part goes last
     write_file(path, _readable(spec) + "\n")
-    return Draft(path, spec, list(_summary(spec, task)), unsure, task, problems)
+    return Draft(path, spec, [*unsure, *(task.notices if task else ())], task, problems)
 
 
 def _spec(
-    folder: Path, found: Found, schema: ImportedSchema | None, unsure: list[str]
+    folder: Path,
+    found: Found,
+    schema: ImportedSchema | None,
+    encoding: str | None,
+    unsure: list[str],
 ) -> dict[str, Any]:
-    labels = _read_labels(folder, found, list(schema.fields) if schema else [])
+    labels = _read_labels(folder, found, list(schema.fields) if schema else [], encoding)
     inference = Inference(schema.decimals if schema else ())
     if schema:
         fields = schema.fields
@@ -123,6 +154,7 @@ def _spec(
     options = {
         "documents": found.documents,
         "labels": found.labels.get("") or found.labels,
+        "encoding": encoding,
         "id_column": labels.id_column,
         "ignore": list(schema.dropped) if schema and found.labels else None,
         "absent": list(inference.absent),
@@ -137,12 +169,14 @@ def _spec(
     }
 
 
-def _read_labels(folder: Path, found: Found, fields: Sequence[str]) -> _Labels:
+def _read_labels(
+    folder: Path, found: Found, fields: Sequence[str], encoding: str | None
+) -> _Labels:
     headings: dict[str, None] = {}
     rows = []
     in_table = False
     for name in found.labels.values():
-        source = read_rows(folder / name, fields)
+        source = read_rows(folder / name, fields, encoding=ENCODING.read(encoding))
         headings.update(dict.fromkeys(source.columns or ()))
         in_table = bool(source.columns)
         for row in source.rows:

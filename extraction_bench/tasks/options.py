@@ -6,10 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from extraction_bench.formats.decoding import text_codec
 from extraction_bench.tasks.labels.reading import SKIP_OPTION
 from extraction_bench.validation import (
     FLAG,
     TEXT,
+    Rule,
     list_of,
     read_options,
     rule,
@@ -28,6 +30,7 @@ def _is_labels(value: Any) -> bool:
     return _is_name(value)
 
 
+ENCODING = Rule('an encoding that Python knows, such as "cp1250" or "shift_jis"', text_codec)
 _OPTIONS = {
     "format": rule("the number 1", lambda value: isinstance(value, int)),
     "$schema": TEXT,
@@ -37,6 +40,7 @@ _OPTIONS = {
     "instructions": TEXT,
     "documents": rule("the path of a folder", _is_name),
     "labels": rule('a path, or a path per split: {"dev": "dev.csv"}', _is_labels),
+    "encoding": ENCODING,
     "sheet": rule("the name of a sheet", _is_name),
     "id_column": rule("the name of a column", _is_name),
     "ignore": list_of(TEXT, 'a list of columns, such as ["notes"]'),

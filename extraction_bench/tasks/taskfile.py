@@ -14,7 +14,10 @@ from extraction_bench.fields.field import Field
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format
 from extraction_bench.formats import limits
+from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.formats.json_files import read_json
+from extraction_bench.formats.line_index import IndexedText
+from extraction_bench.tasks.contents import encoding_notices, with_encoding
 from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
 from extraction_bench.tasks.labels.records import Layout, RecordReader, lists_of_objects
@@ -62,6 +65,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         with gathering(problems):
             loaded = _load_split(options, fields, path, files, split, problems)
     raise_problems(problems)
+    own_notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
     return Task(
         name=options.get("name") or _default_name(path),
         fields=fields,
@@ -76,7 +80,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         drafted_by=loaded.drafted_by,
         id_column=options.get("id_column"),
         left_out=loaded.left_out,
-        notices=tuple(loaded.notices),
+        notices=(*own_notices, *loaded.notices),
     )
 
 
@@ -124,6 +128,7 @@ def _load_split(
         options.get("ignore", ()),
         options.get("sheet"),
         lists_of_objects(fields),
+        options.get("encoding"),
     )
     label_paths = {}
     for name, file in files.items():
@@ -151,7 +156,19 @@ def _load_split(
             f"{path}: the task has no documents{f' in {place}' if place else ''}. Put them in a "
             'folder named by "documents", or in a `text` column of the labels.'
         )
-    return loaded
+    if layout.encoding:
+        documents = [with_encoding(one, layout.encoding) for one in loaded.documents]
+        return loaded._replace(documents=documents)
+    row_files = [place] if place and place.suffix.lower() in ROW_SUFFIXES else []
+    if labels and labels.is_dir():
+        row_files += [labels / name for name in list_files(labels) if json_file_id(name)]
+    elif labels:
+        row_files.append(labels)
+    if any(isinstance(document.content, IndexedText) for document in loaded.documents[:1]):
+        del row_files[:1]  # it is large, and known to be UTF-8
+    return loaded._replace(
+        notices=[*encoding_notices(row_files, loaded.documents), *loaded.notices]
+    )
 
 
 def _located(task_path: Path, option: str, name: str) -> Path:
@@ -200,7 +217,7 @@ def _listed_in_file(path: Path, layout: Layout, problems: list[str]) -> Listing:
     if path.suffix.lower() not in ROW_SUFFIXES:
         return list_documents(path.parent, [path.name])
     reader = RecordReader(Layout(id_column=layout.id_column, groups=layout.groups), problems)
-    rows = read_rows(path, layout.headings)
+    rows = read_rows(path, layout.headings, encoding=layout.encoding)
     if rows.columns:
         reader.check_header(rows.columns, str(path))
     sources = DocumentSources(Listing(()), None, [path.parent])

@@ -68,8 +68,8 @@ class TextTableTest(FolderTest):
             ('id,note\na,"open\nb,x\n', r"t.csv:2: a double quote opens and never closes"),
             ("id,x,x\na,1,2\n", r"2 columns are named 'x'"),
             ("\n ,\n", "is empty"),
-            ("id,name\na,Привет\n".encode("cp1251"), "neither UTF-8"),
-            ("id\né\n".encode() + "è\n".encode("cp1252"), "neither UTF-8"),
+            ("id,name\na,Źle\n".encode("cp1250"), 'does not allow.*"encoding"'),
+            (b"\0\1\2\3" * 100, "binary file"),
             (CLEAN.encode("utf-16")[:-1], "bytes that its encoding does not allow"),
             (b"PK\x03\x04rest", "binary file"),
         ]

@@ -76,7 +76,7 @@ class DraftTest(FolderTest):
         draft = self.draft({"in/a.txt": "A", "in/b.txt": "B", "out.csv": labels, "README.md": "x"})
         self.assertEqual(json.loads(self.read("task.json")), draft.spec)
         self.assertIn('\n    "invoice_no": {"type": "identifier"},\n', self.read("task.json"))
-        self.assertIn('tax: money, decimal ","', draft.inferred)
+        self.assertIn('tax: money, decimal ","', draft.to_text("bench.py"))
         self.assertEqual(
             list(plain_labels(draft.task)["b"].items()),
             [("invoice_no", "007"), ("tax", "1.50"), ("tax_pct", "7"), ("to", {"city": "Bern"})],

@@ -8,7 +8,6 @@ Examples:
 from __future__ import annotations
 
 import argparse
-import shlex
 from pathlib import Path
 
 from extraction_bench.cli import flags, status
@@ -23,28 +22,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--schema", type=flags.path, metavar="FILE", help="take the fields from a JSON Schema"
     )
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of all text documents and labels, such as cp1250"
+    )
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    draft = draft_task(args.folder, args.schema)
-    unsure = [*draft.unsure, *(draft.task.notices if draft.task else ())]
-    next_command = f"{console.program} estimate --task {shlex.quote(str(args.folder))}"
-    parts = ["\n  ".join([f"Wrote {draft.path}:", *draft.inferred])]
-    if unsure:
-        parts.append("\n  - ".join(["To check:", *unsure]))
-    if draft.problems:
-        parts.append(f"To put right before it can run:\n{draft.problems}")
-    parts.append(
-        f'Give each field a "description" if its name is not enough. Next:\n  {next_command}'
-    )
-    console.result(
-        "\n\n".join(parts),
-        {
-            "path": str(draft.path),
-            "task": draft.spec,
-            "unsure": unsure,
-            "problems": draft.problems or None,
-            "next": next_command,
-        },
-    )
+    draft = draft_task(args.folder, args.schema, args.encoding)
+    console.result(draft.to_text(console.program), draft.to_json(console.program))
     return status.DONE

@@ -8,6 +8,7 @@ from typing import Any
 
 from extraction_bench.errors import did_you_mean, raise_problems, some_of
 from extraction_bench.fields.field import AmbiguousError, UnreadableError
+from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex
 from extraction_bench.tasks.labels.columns import read_columns
@@ -28,7 +29,7 @@ _HINTED = 20  # problems; a suggestion takes a search of all the ids
 def read_predictions(path: Path, task: Task) -> Predictions:
     """Every field of each document that has a row. What does not read is passed on as it is."""
     problems: list[str] = []
-    notices: list[str] = []
+    notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
     layout = Layout(task.fields, task.id_column, itemised=lists_of_objects(task.fields))
     rows = read_rows(path, layout.headings)
     reader = RecordReader(layout, problems)

@@ -75,7 +75,7 @@ class LabelReader:
 
     def read(self, path: Path, other_splits: Sequence[Path] = ()) -> Split:
         self._other_splits = other_splits
-        rows = read_rows(path, self._layout.headings, self._layout.sheet)
+        rows = self._rows(path)
         if is_label_sheet(rows.columns, self._layout.fields):
             return self._read_sheet(path, rows)
         reader = RecordReader(self._layout, self._problems)
@@ -90,6 +90,15 @@ class LabelReader:
             notice = f"{path} has no column for any field, so the task has no labels."
             return split._replace(labels={}, notices=[notice])
         return split
+
+    def _rows(self, path: Path) -> Rows:
+        layout = self._layout
+        if layout.encoding:  # which is not that of a label sheet, as we write those
+            with contextlib.suppress(InputError):
+                rows = read_rows(path, layout.headings, layout.sheet)
+                if is_label_sheet(rows.columns, layout.fields):
+                    return rows
+        return read_rows(path, layout.headings, layout.sheet, layout.encoding)
 
     def _read_sheet(self, path: Path, rows: Rows) -> Split:
         require_sheet_columns(rows.columns, path)
@@ -206,7 +215,7 @@ class LabelReader:
         ids: set[str] = set()
         for path in self._other_splits:
             with contextlib.suppress(BenchError):
-                rows = read_rows(path, self._layout.headings, self._layout.sheet)
+                rows = self._rows(path)
                 for record in RecordReader(self._layout, []).records(*rows):
                     ids.update(self._sources.listed_ids(record))
         return ids

@@ -33,6 +33,7 @@ class Layout:
     ignore: Sequence[str] = ()
     sheet: str | None = None
     itemised: Collection[str] = ()  # lists of objects, to which a table may give a row per item
+    encoding: str | None = None
 
     @property
     def headings(self) -> list[str]:

@@ -40,18 +40,27 @@ class Rows(NamedTuple):
     rows: Iterator[SourceRow]
 
 
-def read_rows(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Rows:
+def read_rows(
+    path: Path,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Rows:
     """Open a table, a JSON or JSON Lines file, or a folder with a JSON file per document."""
     headings = [*ID_COLUMNS, *FILE_COLUMNS, TEXT_COLUMN, *expected]
     name = str(path)
     if path.is_dir():
-        return Rows(None, _folder_rows(path))
+        return Rows(None, _folder_rows(path, encoding))
     if path.suffix.lower() in JSON_SUFFIXES:
         holds_documents = TEXT_COLUMN not in map(folded, expected)
-        if holds_documents and (lines := indexed_rows(path, TEXT_COLUMN)):
+        if (
+            holds_documents
+            and encoding in (None, "utf-8-sig")
+            and (lines := indexed_rows(path, TEXT_COLUMN))
+        ):
             return Rows(None, (SourceRow(f"{name}:{n}", cells) for n, cells in lines))
-        return Rows(None, _json_rows(path, {folded(name) for name in headings}))
-    table = read_table(path, headings, sheet)
+        return Rows(None, _json_rows(path, {folded(name) for name in headings}, encoding))
+    table = read_table(path, headings, sheet, encoding)
     return Rows(table.columns, (SourceRow(f"{name}:{n}", cells) for n, cells in table.rows))
 
 
@@ -65,7 +74,7 @@ def is_schema_file(name: str) -> bool:
     return bool(_SCHEMA_NAME.fullmatch(name))
 
 
-def _folder_rows(folder: Path) -> Iterator[SourceRow]:
+def _folder_rows(folder: Path, encoding: str | None) -> Iterator[SourceRow]:
     ids = {name: id for name in list_files(folder) if (id := json_file_id(name))}
     if not ids:
         raise InputError(f"{folder}: holds no <id>.json files. Name a file, or a folder of them.")
@@ -73,14 +82,14 @@ def _folder_rows(folder: Path) -> Iterator[SourceRow]:
     for name, id in ids.items():
         path = folder / name
         try:
-            yield _row(str(path), read_json(path), id)
+            yield _row(str(path), read_json(path, encoding=encoding), id)
         except InputError as error:
             problems.append(str(error))
     raise_problems(problems)
 
 
-def _json_rows(path: Path, headings: Collection[str]) -> Iterator[SourceRow]:
-    values = json_values(path)
+def _json_rows(path: Path, headings: Collection[str], encoding: str | None) -> Iterator[SourceRow]:
+    values = json_values(path, encoding)
     first = list(itertools.islice(values, 2))
     if not first:
         raise InputError(f'{path}: is empty. It needs an object per document: {{"id": ...}}.')

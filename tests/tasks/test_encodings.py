@@ -1,0 +1,69 @@
+"""The `encoding` option, and how files are read without it."""
+
+import hashlib
+
+from support.task_files import TaskFileTest, plain_labels
+
+from extraction_bench.errors import InputError
+from extraction_bench.tasks.taskfile import load_task_file
+
+
+class EncodingTest(TaskFileTest):
+    def task(self, name, data, labels=b"id,city\na,Ulm\n", **options):
+        self.write(f"{name}/{name}", data)
+        self.write("cities.csv", labels)
+        spec = {"documents": name, "labels": "cities.csv", "fields": {"city": {"type": "text"}}}
+        return load_task_file(self.write("task.json", {**spec, **options}))
+
+    def test_windows_1252_gets_a_notice_with_a_word_and_the_option(self):
+        labels = "id,city\na,Łódź\n".encode("cp1250")
+        task = self.task("a.txt", "w Łódź".encode("cp1250"), labels)
+        self.assertEqual(task.documents[0].text, "w £ódŸ")
+        [notice] = task.notices
+        self.assertRegex(notice, "cities.csv .like 1 other file.*'£ódŸ'.*\"encoding\"")
+
+    def test_the_option_reads_documents_and_labels(self):
+        for city, encoding in [("Łódź", "cp1250"), ("東京", "iso2022_jp"), ("東京", "utf-16-le")]:
+            with self.subTest(encoding):
+                labels = f"id,city\na,{city}\n".encode(encoding)
+                task = self.task("a.txt", city.encode(encoding), labels, encoding=encoding)
+                self.assertEqual((task.documents[0].text, task.notices), (city, ()))
+                self.assertEqual(plain_labels(task), {"a": {"city": city}})
+
+    def test_the_digest_changes_only_with_the_text(self):
+        data = "Łódź".encode("cp1250")
+        for encoding, same in [(None, True), ("cp1252", True), ("cp1250", False)]:
+            digest = self.task("a.txt", data, encoding=encoding).documents[0].content.digest
+            self.assertEqual(digest == hashlib.sha256(data).hexdigest(), same, encoding)
+
+    def test_files_that_need_no_option_and_get_no_notice(self):
+        mail = 'Content-Type: text/plain;\n charset="windows-1250"\n\nŁódź'
+        for name, text, encoding in [
+            ("a.eml", mail, "cp1250"),
+            ("a.eml", mail, "utf-8"),
+            ("a.html", "<meta charset=cp1250>Łódź", "cp1250"),
+            ("a.txt", "“A city called” Łódź", "utf-16-le"),
+            ("a.txt", "“A city called” Łódź", "utf-16-be"),
+            ("a.txt", "\0A city called Łódź", "utf-8"),
+        ]:
+            with self.subTest(name=name, encoding=encoding):
+                task = self.task(name, text.encode(encoding))
+                self.assertEqual((task.documents[0].text[-4:], task.notices), ("Łódź", ()))
+
+    def test_a_label_sheet_stays_utf_8(self):
+        sheet = "id,field,value,status,answers,checked\na,city,Łódź,agreed,,yes\n"
+        task = self.task("a.txt", b"text", sheet.encode("utf-8-sig"), encoding="cp1250")
+        self.assertEqual(plain_labels(task), {"a": {"city": "Łódź"}})
+
+    def test_an_unknown_encoding_is_refused(self):
+        for name in ("polish", "base64", "a\0", 1250):
+            with self.assertRaisesRegex(InputError, "'encoding' is .*an encoding that Python"):
+                self.task("a.txt", b"text", encoding=name)
+
+    def test_init_takes_the_option(self):
+        self.write("pl/documents/a.txt", "Źródło".encode("cp1250"))
+        self.write("pl/labels.csv", "id,źródło\na,Łódź\n".encode("cp1250"))
+        self.bench("init", "pl", "--encoding", "cp1250")
+        task = load_task_file(self.folder / "pl")
+        self.assertEqual(plain_labels(task), {"a": {"źródło": "Łódź"}})
+        self.assertEqual(task.documents[0].text, "Źródło")
