@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from extraction_bench.demo.benchmark import DemoResult
-from extraction_bench.gates.comparability import Side, compare_sides
+from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.output import headline, terminal_text
 from extraction_bench.gates.run_finder import RunFinder
 from extraction_bench.report.reporting import make_report
@@ -56,7 +56,7 @@ def run_evidence_demo(context: Context, folder: Path) -> DemoResult:
     )
 
 
-def _faithful_but_wrong(side: Side) -> str:
+def _faithful_but_wrong(side: GatedRun) -> str:
     """One value whose quote bears it out, and which is wrong all the same."""
     task = side.board.task
     examples = (

@@ -27,7 +27,7 @@ from extraction_bench.tasks.task import Cells, Task
 _ALL_DIGITS = Context(prec=1000)
 
 
-class Side(NamedTuple):
+class GatedRun(NamedTuple):
     """A run with the task and scorer that it was scored by, from a workspace or a snapshot."""
 
     board: Scoreboard
@@ -77,7 +77,7 @@ def _unordered(value: Any) -> Any:
     return sorted(map(_unordered, value), key=content_hash) if isinstance(value, list) else value
 
 
-def compare_sides(baseline: Side, candidate: Side, policy: Policy | None = None) -> Verdict:
+def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None = None) -> Verdict:
     """Judge the candidate on the baseline's documents. NoVerdictError if not comparable."""
     for side in (baseline, candidate):
         require_gateable(side.board, side.run)
@@ -122,7 +122,7 @@ def recount(
     return FieldScorer(task.evidence).count(task, id, answer, ordered)
 
 
-def _reordered(side: Side, task: Task) -> ScoredRun:
+def _reordered(side: GatedRun, task: Task) -> ScoredRun:
     """The run over these documents, with documents, fields and checks in this task's order."""
     own, run = side.board.task, side.run
     positions = {document.id: n for n, document in enumerate(own.documents)}
@@ -145,7 +145,7 @@ def _order(task: Task) -> object:
     return [path for path, _ in field_paths(task.fields)], list(task.checks)
 
 
-def _rule_differences(baseline: Side, candidate: Side) -> Iterator[str]:
+def _rule_differences(baseline: GatedRun, candidate: GatedRun) -> Iterator[str]:
     old, new = baseline.board, candidate.board
     if old.scorer.name != new.scorer.name:
         yield f"The scorer differs: {old.scorer.name} became {new.scorer.name}."
@@ -188,7 +188,7 @@ def _only_on_one_side(before: Mapping[str, object], after: Mapping[str, object])
     )
 
 
-def _document_differences(baseline: Side, candidate: Side) -> Iterator[str]:
+def _document_differences(baseline: GatedRun, candidate: GatedRun) -> Iterator[str]:
     old, new = baseline.board.task, candidate.board.task
     before, after = ({d.id: d for d in task.documents} for task in (old, new))
     within_another_split = old.name == new.name and old.split != new.split

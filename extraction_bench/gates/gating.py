@@ -9,13 +9,17 @@ from extraction_bench import exact_json
 from extraction_bench.errors import InputError
 from extraction_bench.files import write_file
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.gates.comparability import Side, compare_sides
+from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.comparison import require_baseline
 from extraction_bench.gates.floors import check_run
 from extraction_bench.gates.policy import read_policy
 from extraction_bench.gates.run_finder import RunFinder
-from extraction_bench.gates.snapshot import snapshot_document, snapshot_text
-from extraction_bench.gates.snapshot_reading import is_snapshot, side_from_snapshot
+from extraction_bench.gates.snapshot import (
+    is_snapshot,
+    run_from_snapshot,
+    snapshot_document,
+    snapshot_text,
+)
 from extraction_bench.gates.verdict import Verdict
 
 
@@ -36,7 +40,7 @@ def compare(
     return verdict
 
 
-def snapshot(finder: RunFinder, run: str, file: Path) -> Side:
+def snapshot(finder: RunFinder, run: str, file: Path) -> GatedRun:
     """Save a run as a baseline. An existing file is replaced only if it is a snapshot."""
     if file.exists() and not _replaceable(file):
         raise InputError(
@@ -47,7 +51,7 @@ def snapshot(finder: RunFinder, run: str, file: Path) -> Side:
     require_baseline(side.board, side.run)
     text = snapshot_text(snapshot_document(side))
     # A baseline that cannot be read back should fail today, not in next week's build.
-    side_from_snapshot(exact_json.loads(text), f"The snapshot of {side.run.name}")
+    run_from_snapshot(exact_json.loads(text), f"The snapshot of {side.run.name}")
     write_file(file.resolve(), text)
     return side
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench import markdown, text
-from extraction_bench.gates.comparability import Side
+from extraction_bench.gates.comparability import GatedRun
 from extraction_bench.gates.verdict import CellFinding, Verdict
 
 _TERMINAL_ROWS = 20
@@ -43,7 +43,7 @@ def document_count(documents: int, split_documents: int) -> str:
     return text.plural(documents, "document")
 
 
-def snapshot_result(side: Side, file: Path) -> tuple[str, dict[str, Any]]:
+def snapshot_result(side: GatedRun, file: Path) -> tuple[str, dict[str, Any]]:
     """What `snapshot` prints, and its JSON."""
     task, metric, run = side.board.task, side.board.scorer.headline, side.run
     documents, in_split = len(task.documents), task.split_documents

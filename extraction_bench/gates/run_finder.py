@@ -1,4 +1,4 @@
-"""From what the user typed for RUN to a scored run: a name, a model, a folder or a snapshot."""
+"""Finds and scores the run that the user named: by name, model, folder or snapshot."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from extraction_bench.errors import InputError, did_you_mean
-from extraction_bench.gates.comparability import Side
-from extraction_bench.gates.snapshot_reading import read_snapshot
+from extraction_bench.gates.comparability import GatedRun
+from extraction_bench.gates.snapshot import read_snapshot
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.store import StoredRun, Workspace
@@ -28,7 +28,7 @@ class RunFinder:
     context: Context
     _opened: dict[TaskChoice, OpenTask] = field(default_factory=dict, repr=False)
 
-    def find(self, *references: str) -> list[Side]:
+    def find(self, *references: str) -> list[GatedRun]:
         """Each run as it scores today. A snapshot among them says where to look for the others."""
         snapshots = {ref: read_snapshot(_path(ref)) for ref in references if self._is_file(ref)}
         if snapshots.keys() == set(references) and self.choice.selection != Selection():
@@ -38,8 +38,8 @@ class RunFinder:
             )
         choice = self.choice
         task = next((side.board.task for side in snapshots.values()), None)
-        unplaced = choice.task is None and choice.out is None and not os.path.isfile(TASK_FILE)
-        if task and unplaced and task.name in registry.NAMES:
+        no_task_given = choice.task is None and choice.out is None and not os.path.isfile(TASK_FILE)
+        if task and no_task_given and task.name in registry.NAMES:
             choice = replace(choice, task=task.name)
         split = task.split if task else None
         return [
@@ -58,7 +58,7 @@ class RunFinder:
         path = _path(reference)
         if not os.path.isfile(path) or path.name == _RUN_FILE:
             return False
-        # A command's run is often named after its script, which may lie right here.
+        # A command's run is often named after its script, which may be in this folder.
         return path.suffix == ".json" or all(
             reference != run.identity.model for run in self._runs(self.choice)
         )
@@ -110,7 +110,7 @@ class RunFinder:
             f"Run it again, or name one of its other runs: {_listed(runs)}."
         )
 
-    def _scored(self, stored: StoredRun) -> Side:
+    def _scored(self, stored: StoredRun) -> GatedRun:
         opened = self._task_of(stored, stored.identity.split)
         task, suite = opened.task, opened.suite
         if not stored.identity.belongs_to(task):
@@ -120,7 +120,7 @@ class RunFinder:
             )
         run = score_run(task, suite.scorer, stored)
         board = Scoreboard(task, suite.scorer, [run])
-        return Side(board, run, suite.allowed_drop, removed=_removed(stored, task))
+        return GatedRun(board, run, suite.allowed_drop, removed=_removed(stored, task))
 
     def _task_of(self, run: StoredRun, split: str | None) -> OpenTask:
         """The task that was named; or else the run's own, beside it, here, or built in."""

@@ -1,22 +1,36 @@
-"""Writes a snapshot: a run's answers, labels and matching rules, without the documents.
+"""The snapshot file: a run's answers, labels and matching rules, without the documents.
 
 It holds no time, path, cost or latency, so the same answers always give the same bytes. Each cell
-has a line of its own, so that a diff shows which cells moved.
+has a line of its own, so that a diff shows which cells changed. To detect edits, reading
+scores and writes the run again, and the result must equal the file.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
-from extraction_bench.fields.evidence import Citation, Grounding, map_leaves, too_wide
-from extraction_bench.fields.field import Claim, Claims, Field
-from extraction_bench.files import FORMAT
-from extraction_bench.gates.comparability import Side, content_hash
+from extraction_bench.errors import InputError, NoTextError
+from extraction_bench.fields.checks import parse_check
+from extraction_bench.fields.evidence import Citation, Grounding, Source, map_leaves, too_wide
+from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
+from extraction_bench.fields.types import field_from_spec
+from extraction_bench.files import FORMAT, require_known_format
+from extraction_bench.formats.json_files import read_json
+from extraction_bench.gates.comparability import GatedRun, content_hash, normalised, recount
 from extraction_bench.gates.scopes import scored_fields
-from extraction_bench.scoring.tally import Cell, Tally
+from extraction_bench.gates.verdict import NoVerdictError
+from extraction_bench.runs.identity import Identity
+from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.scoring.operations import Operations
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, State
+from extraction_bench.scoring.tally import Cell, Scorer, Tally
 from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.task import Cells, Task
 
 KIND = "snapshot"
 # How many levels of each part are spread over lines.
@@ -25,7 +39,7 @@ _SPREAD = {"fields": 1, "scores": 1, "hashes": 1, "documents": 3}
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
-def snapshot_document(side: Side) -> dict[str, Any]:
+def snapshot_document(side: GatedRun) -> dict[str, Any]:
     task, scorer, run = side.board.task, side.board.scorer, side.run
     parts = {
         "task": {
@@ -72,7 +86,7 @@ def _member(key: str, value: Any, spread: int, depth: int) -> str:
     return f"{indent}{exact_json.dumps(key)}: {text or exact_json.dumps(value)}"
 
 
-def _entry(side: Side, document: Document, tally: Tally) -> dict[str, Any]:
+def _entry(side: GatedRun, document: Document, tally: Tally) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "sha256": document.content.digest,
         "labels_sha256": side.label_hash(document.id),
@@ -117,3 +131,187 @@ def _without_wide_quote(claim: Claim) -> Claim:
         return claim
     letters = exact_json.digest(claim.quote)[:16].translate(_DIGITS_AS_LETTERS)
     return claim._replace(quote=f"too wide: {letters}")
+
+
+_DAMAGE = (
+    InputError,
+    UnreadableError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+)
+_DISAGREEMENTS_SHOWN = 8
+_REMEDY = "Restore the file, or save it again with `snapshot`."
+
+
+class _HashOnly(NamedTuple):
+    """A document's content, as far as a snapshot knows it."""
+
+    digest: str
+    media_type: str = "application/octet-stream"
+    path: Path | None = None
+
+    def text(self) -> str:
+        raise NoTextError("a snapshot holds no documents")
+
+    def characters(self) -> int:
+        return len(self.text())
+
+    def data(self) -> bytes:
+        return self.text().encode()
+
+
+@dataclass(frozen=True)
+class _StoredRatios:
+    """Stands in for a suite's own scorer, which needs files that a snapshot does not hold."""
+
+    name: str
+    headline: str
+    metrics: Sequence[str]
+    entries: Mapping[str, Any]
+
+    by_cells = False
+
+    def tally(self, task: Task, document: Document, answer: Cells) -> Tally:
+        stored = self.entries[document.id]["ratios"]
+        ratios = {metric: (float(top), float(bottom)) for metric, (top, bottom) in stored.items()}
+        if not all(0 <= top <= bottom < 1e12 for top, bottom in ratios.values()):
+            raise ValueError(f"a ratio of {document.id} is not between 0 and 1")
+        return Tally(ratios, {})
+
+
+def is_snapshot(stored: Any) -> bool:
+    return isinstance(stored, Mapping) and stored.get("kind") == KIND
+
+
+def read_snapshot(path: Path) -> GatedRun:
+    return run_from_snapshot(read_json(path), str(path))
+
+
+def run_from_snapshot(stored: Any, where: str) -> GatedRun:
+    if not is_snapshot(stored):
+        raise InputError(f"{where}: is not a snapshot. `snapshot RUN FILE` saves one.")
+    require_known_format(stored, where)
+    try:
+        side = _gated_run(stored)
+        again = normalised(snapshot_document(side))
+        found = list(islice(_disagreements(normalised(stored), again, ""), _DISAGREEMENTS_SHOWN))
+    except _DAMAGE as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise NoVerdictError(f"{where}: this snapshot is damaged: {fault}. {_REMEDY}") from error
+    if found:
+        raise NoVerdictError(
+            f"{where}: this snapshot was edited, and disagrees with itself:\n"
+            + "".join(f"  - {line}\n" for line in found)
+            + _REMEDY
+        )
+    return side
+
+
+def _disagreements(stored: Any, again: Any, path: str) -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(again, dict):
+        # The hashes of whole parts say least about what was changed.
+        for key in sorted({**again, **stored}, key=lambda key: key == "hashes"):
+            inner = f"{path}.{key}" if path else key
+            if key in stored and key in again:
+                yield from _disagreements(stored[key], again[key], inner)
+            else:
+                yield f"{inner} {'does not belong here' if key in stored else 'is missing'}"
+    elif stored != again and (path.startswith("hashes.") or path.endswith(".labels_sha256")):
+        yield f"{path} is not the hash of what is stored"
+    elif stored != again:
+        was, now = (exact_json.dumps(value)[:80] for value in (stored, again))
+        yield f"{path} is stored as {was}, but works out as {now}"
+
+
+def _gated_run(stored: Mapping[str, Any]) -> GatedRun:
+    entries, scored_by, about_run = stored["documents"], stored["scorer"], stored["run"]
+    has_cells = all("cells" in entry for entry in entries.values())
+    task = _task(stored, has_cells)
+    scorer: Scorer = FieldScorer(task.evidence)
+    if has_cells:
+        if scored_by["name"] != scorer.name:
+            raise NoVerdictError(f"its scorer is {scored_by['name']}, and today's is {scorer.name}")
+        tallies, hashes = [_tally(task, id, entries[id]["cells"]) for id in entries], None
+    else:
+        scorer = _StoredRatios(
+            scored_by["name"], scored_by["headline"], scored_by["metrics"], entries
+        )
+        tallies = [scorer.tally(task, document, {}) for document in task.documents]
+        hashes = {id: entry["labels_sha256"] for id, entry in entries.items()}
+    identity = Identity.of(task, about_run["kind"], about_run["model"])
+    states = [State("ok", {})] * len(tallies)
+    run = ScoredRun(about_run["name"], identity, {}, "", tallies, states, Operations())
+    drop = stored["task"]["allowed_drop"]
+    return GatedRun(
+        Scoreboard(task, scorer, [run]), run, None if drop is None else float(drop), hashes
+    )
+
+
+def _task(stored: Mapping[str, Any], has_cells: bool) -> Task:
+    about, entries = stored["task"], stored["documents"]
+    fields = {name: field_from_spec(name, spec) for name, spec in stored["fields"].items()}
+    documents = [
+        Document(
+            id,
+            _HashOnly(entry["sha256"]),
+            requested=frozenset(entry["requested"]) if "requested" in entry else None,
+            groups=entry.get("groups", {}),
+        )
+        for id, entry in entries.items()
+    ]
+    labels = {id: _read(fields, entries[id]["cells"], "label") for id in entries if has_cells}
+    return Task(
+        about["name"],
+        fields,
+        documents,
+        labels,
+        split=about["split"],
+        prompt=stored["run"]["prompt"],
+        evidence=about["evidence"],
+        checks=[parse_check(spec) for spec in stored["checks"]],
+        split_size=int(about["split_documents"]),
+    )
+
+
+def _read(fields: Mapping[str, Field], cells: Mapping[str, Any], part: str) -> Cells:
+    return {name: field.read_answer(cells[name][part]) for name, field in fields.items()}
+
+
+def _tally(task: Task, id: str, cells: Mapping[str, Any]) -> Tally:
+    answer = _read(task.fields, cells, "answer")
+    citations = {
+        name: [
+            Citation(**{**span, "status": Grounding(span["status"])})
+            for span in cells[name].get("citations", ())
+        ]
+        for name in task.fields
+    }
+    tally = recount(task, id, answer, citations)
+    for name, cell in tally.cells.items():
+        for (path, leaf, claim), cited in zip(
+            task.fields[name].leaves(cell.answer), cell.citations
+        ):
+            if not _status_agrees(leaf, claim, cited):
+                raise ValueError(
+                    f"the span of {path} in {id} does not support {cited.status.value}"
+                )
+    return tally
+
+
+def _status_agrees(field: Field, claim: Claim, citation: Citation) -> bool:
+    status, start, end, text = citation.status, citation.start, citation.end, citation.text
+    if not claim.quote and claim.line is None:
+        return status is Grounding.UNCITED
+    if start is None or end is None:
+        return status is Grounding.NOT_IN_DOCUMENT
+    if text is None:
+        return status is Grounding.TOO_WIDE
+    if len(text) != end - start or (claim.quote and not Source(text).occurrences(claim.quote)):
+        return False
+    # A span that shows the value may still have cut it out of a longer one.
+    return status is Grounding.VALUE_NOT_IN_QUOTE or (
+        status is Grounding.GROUNDED and field.could_state(claim, text)
+    )

@@ -21,7 +21,7 @@ _CHALLENGE = {"WWW-Authenticate": 'Basic realm="extraction-bench", Bearer'}
 
 
 @dataclass(frozen=True)
-class Access:
+class AccessRules:
     bind: str
     token: str | None = field(default=None, repr=False)
     host_names: Sequence[str] = ()  # further names that clients know the server by

@@ -1,4 +1,4 @@
-"""What the service says of a task, an answer and a run.
+"""The JSON bodies that describe a task, an answer and a run.
 
 None of it holds a time or a path, so an offline extractor gives the same JSON every time.
 """
@@ -23,8 +23,8 @@ from extraction_bench.tasks.task import Task
 
 Json = dict[str, Any]
 
-_OF_THE_TASK = ("task", "split", "documents", "metric", "notes")
-_OF_THE_RUN = ("score", "ci", "interval", "metrics", "fields", "slices", "checks", "unusable")
+_TASK_KEYS = ("task", "split", "documents", "metric", "notes")
+_RUN_KEYS = ("score", "ci", "interval", "metrics", "fields", "slices", "checks", "unusable")
 _COSTS = ("cost_usd", "unconfirmed_usd")
 
 
@@ -86,7 +86,7 @@ def score_json(results: Results) -> Json:
     whole = results_json(results)
     (run,) = whole["runs"]
     return {
-        **{key: whole[key] for key in _OF_THE_TASK},
+        **{key: whole[key] for key in _TASK_KEYS},
         "run": run["name"],
-        **{key: run[key] for key in (*_OF_THE_RUN, *_COSTS, "control")},
+        **{key: run[key] for key in (*_RUN_KEYS, *_COSTS, "control")},
     }

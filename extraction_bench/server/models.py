@@ -19,7 +19,7 @@ from extraction_bench.workspace.running import describe
 from extraction_bench.workspace.tasks import OpenTask
 
 _SERVED = "served"
-_TURN_WAIT_S = 20.0
+_BUSY_WAIT_S = 20.0
 
 
 class NoAnswerError(BenchError):
@@ -30,7 +30,7 @@ class BusyError(BenchError):
     """Paid work cannot start now."""
 
 
-class Watch:
+class QuietMonitor:
     """Shows no progress. Passes a Ctrl-C on to the run, which then stops as any run does."""
 
     def __init__(self, monitor: Monitor, closing: threading.Event | None = None) -> None:
@@ -53,7 +53,7 @@ class ServedModels:
     def __init__(self, opened: OpenTask, offered: Mapping[str, Job], options: Options) -> None:
         self._opened = opened
         self._options = options
-        self._turn = threading.Lock()
+        self._paying = threading.Lock()
         self._closing = threading.Event()
         self.paid = [n for n, job in offered.items() if job.model and not job.model.provider.free]
         self.jobs = {name: job for name, job in offered.items() if job.model}
@@ -70,30 +70,30 @@ class ServedModels:
         """The model's run, with every document of `task` finished. None is paid for twice."""
         # The mark makes a later server count this run, even if it offers other models.
         job = self.jobs[name].with_task(task, **{_SERVED: True})
-        watch = Watch(self._opened.context.monitor, self._closing)
-        with self._alone():
-            opened, elsewhere = self._opened, self._spent_beside(job)
+        monitor = QuietMonitor(self._opened.context.monitor, self._closing)
+        with self._exclusive():
+            opened, elsewhere = self._opened, self._spent_by_other_runs(job)
             try:
                 (outcome,) = execute(
                     opened.workspace,
                     [job],
                     self._options,
                     opened.context,
-                    monitor=watch,
+                    monitor=monitor,
                     spent_elsewhere_usd=elsewhere,
                 )
             except KeyboardInterrupt:
                 raise BusyError("The server is stopping. Every answer received is kept.") from None
         if outcome.unfinished:
             # Only the cap leaves a document unfinished with neither a failure nor a bad set-up.
-            failed = watch.failed or outcome.setup
+            failed = monitor.failed or outcome.setup
             raise (NoAnswerError if failed else OverBudgetError)(describe(outcome))
         return outcome.run
 
     @contextlib.contextmanager
-    def _alone(self) -> Iterator[None]:
-        """One paid request at a time in the workspace, so that no two count on the same money."""
-        if not self._turn.acquire(timeout=_TURN_WAIT_S):
+    def _exclusive(self) -> Iterator[None]:
+        """One paid request at a time in the workspace, so that two cannot both spend the cap."""
+        if not self._paying.acquire(timeout=_BUSY_WAIT_S):
             raise BusyError("Another paid request is under way. Send this one again later.")
         try:
             if self._closing.is_set():
@@ -102,9 +102,9 @@ class ServedModels:
             with locked(folder / ".locks" / _SERVED, f"the served runs in {folder}"):
                 yield
         finally:
-            self._turn.release()
+            self._paying.release()
 
-    def _spent_beside(self, job: Job) -> float:
+    def _spent_by_other_runs(self, job: Job) -> float:
         offered = {one.identity for one in self.jobs.values()}
         return sum(
             run.ledger.spend().total_usd
@@ -116,6 +116,6 @@ class ServedModels:
     def close(self) -> None:
         """Start no further call, and wait until those in flight are stored."""
         self._closing.set()
-        while not self._turn.acquire(timeout=0.2):  # in steps, to hear a second Ctrl-C
+        while not self._paying.acquire(timeout=0.2):  # in steps, to notice a second Ctrl-C
             pass
-        self._turn.release()
+        self._paying.release()

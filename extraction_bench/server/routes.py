@@ -13,10 +13,10 @@ from extraction_bench.errors import BenchError, InputError, OverBudgetError
 from extraction_bench.files import bundled
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.net.server import HttpError, ServerRequest
-from extraction_bench.server.access import Access
+from extraction_bench.server.access import AccessRules
+from extraction_bench.server.models import BusyError, NoAnswerError
 from extraction_bench.server.replies import JSON, ServerReply, json_reply
-from extraction_bench.server.served_models import BusyError, NoAnswerError
-from extraction_bench.server.serving import NotOfferedError, Service
+from extraction_bench.server.service import NotOfferedError, Service
 from extraction_bench.validation import (
     TEXT,
     read_options,
@@ -92,7 +92,7 @@ ROUTES = {
 @dataclass(frozen=True)
 class Router:
     service: Service
-    access: Access
+    access: AccessRules
     notify: Callable[[str], None]
 
     def __call__(self, request: ServerRequest) -> ServerReply:

@@ -1,14 +1,15 @@
-"""One task's operations for other programs. A request chooses only by name, from fixed lists."""
+"""What the API does with one task. A request can only name an extractor that is on offer."""
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from extraction_bench.errors import InputError, SetupError, did_you_mean
-from extraction_bench.gates.comparability import Side, compare_sides
+from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.comparison import require_baseline
 from extraction_bench.gates.policy import read_policy
 from extraction_bench.gates.verdict import Verdict
@@ -16,23 +17,25 @@ from extraction_bench.report.decision import Terms
 from extraction_bench.report.page.render import render_page
 from extraction_bench.report.reporting import plan_report
 from extraction_bench.report.results import Results
+from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import Scoreboard, score_run
-from extraction_bench.server.served_json import Json, answer_json, fields_json, score_json
-from extraction_bench.server.served_models import ServedModels, Watch
+from extraction_bench.server.bodies import Json, answer_json, fields_json, score_json
+from extraction_bench.server.models import QuietMonitor, ServedModels
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
 from extraction_bench.workspace.jobs import named_jobs, offline_names, options_for_model, price_list
-from extraction_bench.workspace.tasks import OpenTask
+from extraction_bench.workspace.tasks import TASK_FILE, OpenTask, TaskChoice, open_task
 
 # Posted documents have no labels, so their runs stay out of every report on the task.
 _POSTED_SPLIT = "posted-text"
 _LONGEST_NAME_SHOWN = 100
+_SAMPLE_TASK = "statements"
 
 
 class NotOfferedError(InputError):
@@ -58,12 +61,16 @@ class Service:
         self._models = ServedModels(opened, self.extractors, options)
         self._documents = {document.id: document for document in self._task.documents}
         self._policy = read_policy(policy, self._board()) if policy else None
-        self._scoring = threading.RLock()  # scoring the whole task is heavy, so it takes turns
+        self._scoring = threading.RLock()  # scoring the whole task is slow, so one at a time
         self._not_yet_run = set(offline)
 
-    @property
-    def paid(self) -> list[str]:
-        return self._models.paid
+    def require_no_paid_model(self) -> None:
+        """For a server that was given no cap."""
+        if paid := self._models.paid:
+            raise InputError(
+                f"--models {','.join(paid)}: whoever can reach the server can spend money, so give "
+                "--max-usd X too. It caps all the server's runs together, across restarts."
+            )
 
     def close(self) -> None:
         self._models.close()
@@ -125,22 +132,22 @@ class Service:
 
     def score(self, name: str) -> Json:
         _require("extractor", name, self.extractors)
-        board = self._side(name).board
+        board = self._scored(name).board
         with self._scoring:
             return {"extractor": name, **score_json(Results(board, Terms()))}
 
     def compare(self, baseline: str, candidate: str) -> Verdict:
         for name in (baseline, candidate):
             _require("extractor", name, self.extractors)
-        old = self._side(baseline)
+        old = self._scored(baseline)
         require_baseline(old.board, old.run)  # before the candidate is paid for
-        return compare_sides(old, self._side(candidate), self._policy)
+        return compare_sides(old, self._scored(candidate), self._policy)
 
-    def _side(self, name: str) -> Side:
+    def _scored(self, name: str) -> GatedRun:
         suite, stored = self._opened.suite, self._run(name)
         with self._scoring:
             run = score_run(self._task, suite.scorer, stored)
-        return Side(replace(self._board(), runs=[run]), run, suite.allowed_drop)
+        return GatedRun(replace(self._board(), runs=[run]), run, suite.allowed_drop)
 
     def _board(self) -> Scoreboard:
         return Scoreboard(self._task, self._opened.suite.scorer, [])
@@ -150,12 +157,22 @@ class Service:
         if job.model is not None:
             return self._models.ask(name, self._task)
         with self._scoring:
-            watch = Watch(opened.context.monitor)
+            monitor = QuietMonitor(opened.context.monitor)
             (outcome,) = execute(
-                opened.workspace, [job], self._options, opened.context, monitor=watch
+                opened.workspace, [job], self._options, opened.context, monitor=monitor
             )
             self._not_yet_run.discard(name)
         return outcome.run
+
+
+def open_served_task(choice: TaskChoice, context: Context) -> OpenTask:
+    """The chosen task, or else the bundled sample."""
+    if choice.task is None and not os.path.isfile(TASK_FILE):
+        context.monitor.notice(
+            f"There is no --task and no ./{TASK_FILE}: serving the sample {_SAMPLE_TASK!r}."
+        )
+        choice = replace(choice, task=_SAMPLE_TASK, built_in=True)
+    return open_task(choice, context)
 
 
 def _require(kind: str, name: str, known: Collection[str]) -> None:

@@ -12,7 +12,7 @@ from support.servers import Client, response_on
 
 from extraction_bench.errors import InputError
 from extraction_bench.net.server import HttpError, Listener, ServerLimits, ServerRequest
-from extraction_bench.server.access import Access
+from extraction_bench.server.access import AccessRules
 from extraction_bench.server.replies import ServerReply, reply_once
 
 POST = b"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
@@ -93,17 +93,17 @@ class CommandTest(FolderTest):
 class AccessTest(unittest.TestCase):
     def test_what_needs_a_token(self):
         for bind in ("127.0.0.1", "localhost", "::1"):
-            Access(bind)
+            AccessRules(bind)
         for arguments in [("",), ("::",), ("a.example",), ("::", ""), ("::1", None, ["a.example"])]:
             with self.subTest(arguments), self.assertRaisesRegex(InputError, "token"):
-                Access(*arguments)
+                AccessRules(*arguments)
 
     def test_an_ip_address_as_host_is_refused_on_a_loopback_server(self):
         headers = {"host": "192.0.2.7:8765", "authorization": "Bearer t"}
         request = ServerRequest("GET", "/", headers, bytes)
-        Access("0.0.0.0", "t").admit(request)
+        AccessRules("0.0.0.0", "t").admit(request)
         with self.assertRaisesRegex(HttpError, "Host"):
-            Access("127.0.0.1", "t").admit(request)
+            AccessRules("127.0.0.1", "t").admit(request)
 
 
 class SlowClientTest(unittest.TestCase):

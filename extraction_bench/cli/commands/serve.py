@@ -15,30 +15,23 @@ import argparse
 import contextlib
 import json
 import os
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT
 from extraction_bench.net.server import Listener, ServerLimits
-from extraction_bench.server.access import TOKEN_VARIABLE, Access
+from extraction_bench.server.access import TOKEN_VARIABLE, AccessRules
 from extraction_bench.server.replies import reply_once
 
-if TYPE_CHECKING:
-    from extraction_bench.server.serving import Service
-
-_SAMPLE = "statements"
-_NO_CAP_GIVEN = float("0")  # an object of its own, which a typed 0 is not
+_NO_CAP_GIVEN = float("0")  # compared by identity, to tell it from --max-usd 0
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the server").add_argument
     add("--host", default="127.0.0.1", help="any but loopback needs a token (default: %(default)s)")
     add("--port", type=int, default=8765, help="0 takes any free one (default: %(default)s)")
-    add("--token", help=f"asked of every request; ${TOKEN_VARIABLE} keeps it out of `ps`")
+    add("--token", help=f"required of every request; ${TOKEN_VARIABLE} keeps it out of `ps`")
     add("--allow-host", type=flags.names, default=(), metavar="A,B", help="the server's DNS names")
     add("--models", "--model", type=flags.names, default=(), metavar="A,B", help="models to offer")
     add("--policy", type=flags.path, metavar="FILE", help="the policy of /qa/compare")
@@ -48,10 +41,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     from extraction_bench.server.routes import Router
+    from extraction_bench.server.service import Service, open_served_task
 
     token = (os.environ.get(TOKEN_VARIABLE) or None) if args.token is None else args.token
-    access = Access(args.host, token, args.allow_host)
-    service = _service(args, console)
+    access = AccessRules(args.host, token, args.allow_host)
+    opened = open_served_task(flags.task_choice(args), flags.context(args, console))
+    service = Service(opened, args.models, flags.options(args), args.policy)
+    if args.max_usd is _NO_CAP_GIVEN:
+        service.require_no_paid_model()
     listener = Listener(args.host, args.port, ServerLimits())
     with contextlib.closing(listener), contextlib.closing(service):
         # On one line, so that a program can read it without waiting for the end.
@@ -60,21 +57,3 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         console.notice(f"Extractors: {', '.join(service.extractors) or 'none'}. Ctrl-C stops.")
         listener.serve(partial(reply_once, Router(service, access, console.notice)))
     return status.DONE
-
-
-def _service(args: argparse.Namespace, console: Console) -> Service:
-    from extraction_bench.server.serving import Service
-    from extraction_bench.workspace.tasks import TASK_FILE, open_task
-
-    choice = flags.task_choice(args)
-    if choice.task is None and not os.path.isfile(TASK_FILE):
-        console.notice(f"There is no --task and no ./{TASK_FILE}: serving the sample {_SAMPLE!r}.")
-        choice = replace(choice, task=_SAMPLE, built_in=True)
-    opened = open_task(choice, flags.context(args, console))
-    service = Service(opened, args.models, flags.options(args), args.policy)
-    if service.paid and args.max_usd is _NO_CAP_GIVEN:
-        raise InputError(
-            f"--models {','.join(service.paid)}: whoever can reach the server can spend money, so "
-            "give --max-usd X too. It caps all the server's runs together, across restarts."
-        )
-    return service
