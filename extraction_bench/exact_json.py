@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
 from collections.abc import Mapping
@@ -11,8 +10,6 @@ from typing import Any
 
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-_USUAL_ESCAPES = [(c.encode(), json.dumps(c)[1:-1].encode()) for c in '\\"\n\r\t\f']
-_CONTROL_BYTES = bytes(range(32))
 
 
 def loads(text: str) -> Any:
@@ -41,17 +38,6 @@ def dumps(value: Any) -> str:
 def to_bytes(json_text: str) -> bytes:
     """UTF-8 for JSON text. A lone surrogate, which UTF-8 cannot hold, becomes its JSON escape."""
     return json_text.encode("utf-8", "backslashreplace")
-
-
-def string_bytes(text: str) -> bytes:
-    """What `to_bytes(dumps(text))` has between its quotes, made faster for a long text."""
-    with contextlib.suppress(UnicodeEncodeError):
-        data = text.encode("utf-8")
-        for plain, escaped in _USUAL_ESCAPES:
-            data = data.replace(plain, escaped)
-        if len(data.translate(None, _CONTROL_BYTES)) == len(data):
-            return data
-    return to_bytes(dumps(text))[1:-1]
 
 
 def digest(value: Any) -> str:

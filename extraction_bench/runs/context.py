@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from extraction_bench.providers.catalog import PROVIDERS, Provider
 from extraction_bench.providers.keys import checked_key, find_key, redact, stored_keys
+from extraction_bench.providers.provider import Provider
+from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.text import printable
 
 

@@ -150,7 +150,8 @@ class ModelEstimator(Estimator):
             return len(document.data)  # no need to encode it: a file reserves the whole context
         key = document.content.digest + document.suffix  # the suffix says how bytes become text
         if key not in self._text_bytes:
-            self._text_bytes[key] = len(exact_json.string_bytes(document.text))
+            encoded = exact_json.to_bytes(exact_json.dumps(document.text))
+            self._text_bytes[key] = len(encoded) - len('""')
         return self._template_bytes + self._text_bytes[key]
 
     @cached_property

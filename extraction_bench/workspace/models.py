@@ -9,11 +9,12 @@ from typing import NamedTuple
 from extraction_bench.errors import BenchError
 from extraction_bench.net.http import Client
 from extraction_bench.providers.addresses import find_address
-from extraction_bench.providers.catalog import PROVIDERS, Provider, request_headers
 from extraction_bench.providers.exchange import Fault
 from extraction_bench.providers.keys import redact
 from extraction_bench.providers.listing import list_request, read_page
 from extraction_bench.providers.prices import PriceList
+from extraction_bench.providers.provider import Provider
+from extraction_bench.providers.vendors import ANY_SERVER, PROVIDERS
 from extraction_bench.runs.context import Context
 
 _TIMEOUT_S = 30.0
@@ -32,7 +33,7 @@ def key_access(
 ) -> Mapping[str, ModelAccess]:
     """By provider. Without `only` or an address, those asked are the ones with a key."""
     if only or base_url:
-        providers = [PROVIDERS[only or "compatible"]]
+        providers = [PROVIDERS[only] if only else ANY_SERVER]
     else:
         priced = {entry.provider for entry in prices.entries.values()}
         quiet = Context(context.monitor, context.environ)  # no prompt for the unpriced ones
@@ -57,7 +58,7 @@ def _access(
         address = find_address(provider, base_url, context.environ)
         for _ in range(_MOST_PAGES):
             url = list_request(provider, address, after).url
-            reply = client.request("GET", url, request_headers(provider, key), None, _TIMEOUT_S)
+            reply = client.request("GET", url, provider.headers(key), None, _TIMEOUT_S)
             page = read_page(provider, reply.status, redact(reply.text, [key]))
             if isinstance(page, Fault):
                 return ModelAccess([], page.message)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, SetupError, option, raise_problems
-from extraction_bench.providers.catalog import PROVIDERS
+from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.runs.context import missing_key
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.jobs import Job

@@ -17,9 +17,9 @@ from typing import Any
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
-from extraction_bench.providers.catalog import PROVIDERS
 from extraction_bench.providers.listing import is_offered
 from extraction_bench.providers.prices import PriceList, load_prices
+from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.text import table
 from extraction_bench.workspace.models import ModelAccess, key_access
 
