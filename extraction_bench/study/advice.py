@@ -1,4 +1,4 @@
-"""Chooses each model's flags from its cells, and says which cells the measurements cannot part."""
+"""Chooses each model's flags from its cells, and lists the cells that tie with the choice."""
 
 from __future__ import annotations
 
@@ -11,19 +11,19 @@ from extraction_bench.extractors.answers import Reading
 from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
 from extraction_bench.scoring.tally import Ratio, pooled
 from extraction_bench.stats.intervals import compare, estimate
-from extraction_bench.study.evidence import Cell
-from extraction_bench.study.figures import Marker, worth_usd
+from extraction_bench.study.cells import StudyCell
+from extraction_bench.study.figures import AnswerScorer, full_cost_usd
 from extraction_bench.study.trials import Trial
 
-# Costs this close differ by little more than the length of the answers on the day.
+# Costs within this share count as equal, since the length of answers varies about as much.
 SAME_COST = 0.05
 
 
-class Option(NamedTuple):
+class CellOption(NamedTuple):
     """A cell under its best policy, as `run` would apply it."""
 
     label: str
-    cell: Cell
+    cell: StudyCell
     policy: str
     complete_by_policy: Mapping[str, int]
     series: Sequence[Ratio]
@@ -48,7 +48,7 @@ class Option(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenCell:
     cell: str
     mechanism: str | None
     reasoning: str | None
@@ -69,36 +69,36 @@ class Choice:
 
 def option(
     label: str,
-    cell: Cell,
+    cell: StudyCell,
     tried: Mapping[str, Sequence[Trial]],
     first_usd_per_1000: float | None,
-    marker: Marker,
-) -> Option:
+    scorer: AnswerScorer,
+) -> CellOption:
     readings = {policy: _readings(cell, trials) for policy, trials in tried.items()}
     complete = {
         policy: sum(not reading.dropped for reading in found.values())
         for policy, found in readings.items()
     }
     policy = max(complete, key=lambda name: (complete[name], name == DEFAULT_POLICY))
-    extra_usd = worth_usd(attempt for trial in tried[policy] for attempt in trial.attempts)
+    extra_usd = full_cost_usd(attempt for trial in tried[policy] for attempt in trial.attempts)
     usd_per_1000 = None
     if first_usd_per_1000 is not None and extra_usd is not None:
         usd_per_1000 = round(first_usd_per_1000 + 1000 * extra_usd / len(cell.first.answers), 9)
-    ids = [document.id for document in marker.task.documents]
-    series = [marker.ratio(name, readings[policy].get(name)) for name in ids]
+    ids = [document.id for document in scorer.task.documents]
+    series = [scorer.ratio(name, readings[policy].get(name)) for name in ids]
     ok = cell.first.answers.keys() - cell.failures.keys()
     ok_series = [(int(name in ok), 1) for name in ids]
-    return Option(label, cell, policy, complete, series, usd_per_1000, ok_series)
+    return CellOption(label, cell, policy, complete, series, usd_per_1000, ok_series)
 
 
-def _readings(cell: Cell, tried: Sequence[Trial]) -> dict[str, Reading]:
+def _readings(cell: StudyCell, tried: Sequence[Trial]) -> dict[str, Reading]:
     repaired = {name: answer.judgement.repaired for name, answer in cell.first.answers.items()}
     return {**repaired, **{trial.document_id: trial.as_run for trial in tried}}
 
 
-def choose(options: Sequence[Option], marker: Marker) -> Choice:
-    """Not shown to be less right; then most complete, cheapest, not shown to need more repair."""
-    right = _not_behind(options, lambda o: o.series) if marker.task.labels else list(options)
+def choose(options: Sequence[CellOption], scorer: AnswerScorer) -> ChosenCell:
+    """Filter in turn by accuracy, complete answers, cost and need for repair."""
+    right = _not_behind(options, lambda o: o.series) if scorer.task.labels else list(options)
     most = max(each.complete for each in right)
     complete = [each for each in right if each.complete == most]
     costs = [each.usd_per_1000 for each in complete if each.usd_per_1000 is not None]
@@ -112,7 +112,7 @@ def choose(options: Sequence[Option], marker: Marker) -> Choice:
         [label for label in before if label not in after]
         for before, after in zip(rounds, [*rounds[1:], [best.label]])
     )
-    return Choice(
+    return ChosenCell(
         best.label,
         best.cell.identity.mechanism,
         best.cell.identity.reasoning,
@@ -120,7 +120,7 @@ def choose(options: Sequence[Option], marker: Marker) -> Choice:
         best.complete,
         best.complete_by_policy,
         best.ok_at_first,
-        marker.score(best.series),
+        scorer.score(best.series),
         best.usd_per_1000,
         less_right,
         less_complete,
@@ -132,8 +132,8 @@ def choose(options: Sequence[Option], marker: Marker) -> Choice:
 
 
 def _not_behind(
-    options: Sequence[Option], series: Callable[[Option], Sequence[Ratio]]
-) -> list[Option]:
+    options: Sequence[CellOption], series: Callable[[CellOption], Sequence[Ratio]]
+) -> list[CellOption]:
     """Those that the best one is not shown to beat, paired by document."""
     top = estimate(max(map(series, options), key=pooled))
     pairs = max(1, comb(len(options), 2))

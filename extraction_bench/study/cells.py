@@ -1,4 +1,4 @@
-"""Reads the study's runs back, cell by cell. Running and reporting both judge by this."""
+"""Reads the study's stored runs, grouped by cell, for both running and reporting."""
 
 from __future__ import annotations
 
@@ -17,31 +17,31 @@ from extraction_bench.providers.model import Model
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun
-from extraction_bench.study.runs import BURST, FIRST_ANSWERS, TRIAL, cell_of, decoder
+from extraction_bench.study.design import BURST, FIRST_ANSWERS, TRIAL, cell_of, decoder
 from extraction_bench.tasks.task import Task
 
-# The same request would be turned away again, so these are results.
-_TURNED_AWAY = {FaultKind.BAD_REQUEST.value, FaultKind.OVER_RATE_LIMIT.value}
-# Under a burst so are these: how many documents they cost is what it measures.
-_OVERWHELMED = {
+# The same request would be rejected again, so these faults are final results.
+_REJECTED = {FaultKind.BAD_REQUEST.value, FaultKind.OVER_RATE_LIMIT.value}
+# Final in a burst, which measures how many documents they lose.
+_OVERLOADED = {
     kind.value for kind in (FaultKind.RATE_LIMIT, FaultKind.TRANSIENT, FaultKind.UNKNOWN_OUTCOME)
 }
 _REFUSALS_TO_BE_SURE = 3
 
 
-class Answered(NamedTuple):
+class JudgedAnswer(NamedTuple):
     attempt: Attempt
     reply: Reply
     judgement: CheckedReply
 
     def step(self, policy: str) -> str | None:
-        """What a policy's trial asks next. A policy that would only fall back on `retry` is out."""
+        """A policy's next request. None if the policy would only fall back on `retry`."""
         step = next_step(policy, self.reply, self.judgement)
         return step if policy in (step, "stack") else None
 
 
 @dataclass
-class Sheet:
+class StudyRun:
     """One run's records, for the task's documents."""
 
     task: Task
@@ -53,16 +53,16 @@ class Sheet:
         return {record.id: record for record in found if record}
 
     @cached_property
-    def answers(self) -> Mapping[str, Answered]:
+    def answers(self) -> Mapping[str, JudgedAnswer]:
         found = ((name, self.answer(name, FIRST)) for name in self.records)
         return {name: answer for name, answer in found if answer}
 
-    def answer(self, document_id: str, step: str) -> Answered | None:
+    def answer(self, document_id: str, step: str) -> JudgedAnswer | None:
         for attempt in self.attempts(document_id, step):
             if attempt.answered:
                 reply = self._decoder.decode(200, {}, attempt.reply or "")
                 if isinstance(reply, Reply):
-                    return Answered(attempt, reply, self._checker.check(reply))
+                    return JudgedAnswer(attempt, reply, self._checker.check(reply))
         return None
 
     def attempts(self, document_id: str, step: str) -> list[Attempt]:
@@ -72,12 +72,12 @@ class Sheet:
     @cached_property
     def given_up(self) -> set[str]:
         """The documents that failed for good, which a main run would try again."""
-        hopeless = _TURNED_AWAY | (_OVERWHELMED if self.run.identity.study == BURST else set())
+        permanent = _REJECTED | (_OVERLOADED if self.run.identity.study == BURST else set())
         unsent = set(self.run.details.get("never_sent", ())).difference(self.records)
         return unsent.intersection(document.id for document in self.task.documents) | {
             name
             for name, record in self.records.items()
-            if not record.finished and (last := _ending_fault(record)) and last.fault in hopeless
+            if not record.finished and (last := _ending_fault(record)) and last.fault in permanent
         }
 
     @cached_property
@@ -101,22 +101,22 @@ def _ending_fault(record: Record) -> Attempt | None:
     return last if last and last.error and last.error in (record.error or "") else None
 
 
-class Cell(NamedTuple):
-    first: Sheet
-    trials: Mapping[str, Sheet]  # by policy
-    repeats: Mapping[str, Sheet]  # by part of the study
-    refusal: str | None  # the API's words, if it takes no request of this cell
+class StudyCell(NamedTuple):
+    first: StudyRun
+    trials: Mapping[str, StudyRun]  # by policy
+    repeats: Mapping[str, StudyRun]  # by part of the study
+    refusal: str | None  # the API's message, if it refuses every request of this cell
 
     @property
     def identity(self) -> Identity:
         return self.first.run.identity
 
     @property
-    def sheets(self) -> list[Sheet]:
+    def runs(self) -> list[StudyRun]:
         return [self.first, *self.trials.values(), *self.repeats.values()]
 
     @property
-    def failures(self) -> dict[str, Answered]:
+    def failures(self) -> dict[str, JudgedAnswer]:
         return {name: a for name, a in self.first.answers.items() if a.judgement.kind != "ok"}
 
     @property
@@ -127,18 +127,18 @@ class Cell(NamedTuple):
         return {name for name, answer in self.failures.items() if answer.step(policy)}
 
 
-def read_cells(task: Task, runs: Sequence[StoredRun]) -> dict[Identity, Cell]:
+def read_cells(task: Task, runs: Sequence[StoredRun]) -> dict[Identity, StudyCell]:
     """The cells that have begun, by the identity of their first answers."""
-    parts: dict[Identity, list[Sheet]] = defaultdict(list)
+    parts: dict[Identity, list[StudyRun]] = defaultdict(list)
     for run in runs:
         if run.identity.study and run.identity.belongs_to(task):
-            parts[cell_of(run.identity)].append(Sheet(task, run))
-    firsts = [s for sheets in parts.values() for s in sheets if _part(s) == FIRST_ANSWERS]
-    served = {_served(sheet) for sheet in firsts if sheet.run.ledger.has_answer}
+            parts[cell_of(run.identity)].append(StudyRun(task, run))
+    firsts = [s for group in parts.values() for s in group if _part(s) == FIRST_ANSWERS]
+    served = {_served(study_run) for study_run in firsts if study_run.run.ledger.has_answer}
     cells = {}
     for first in firsts:
-        others = [sheet for sheet in parts[first.run.identity] if sheet is not first]
-        cells[first.run.identity] = Cell(
+        others = [study_run for study_run in parts[first.run.identity] if study_run is not first]
+        cells[first.run.identity] = StudyCell(
             first,
             {str(s.run.identity.recovery): s for s in others if _part(s) == TRIAL},
             {_part(s): s for s in others if _part(s) != TRIAL},
@@ -147,15 +147,15 @@ def read_cells(task: Task, runs: Sequence[StoredRun]) -> dict[Identity, Cell]:
     return cells
 
 
-def _part(sheet: Sheet) -> str:
-    return sheet.run.identity.study or ""
+def _part(study_run: StudyRun) -> str:
+    return study_run.run.identity.study or ""
 
 
-def _served(sheet: Sheet) -> tuple[str, str | None]:
-    return sheet.run.identity.model, sheet.run.identity.host
+def _served(study_run: StudyRun) -> tuple[str, str | None]:
+    return study_run.run.identity.model, study_run.run.identity.host
 
 
-def _refusal(first: Sheet, model_is_served: bool) -> str | None:
+def _refusal(first: StudyRun, model_is_served: bool) -> str | None:
     if first.run.ledger.has_answer:
         return None
     lasts = [record.attempts[-1] for record in first.records.values() if record.attempts]

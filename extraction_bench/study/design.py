@@ -1,25 +1,99 @@
-"""Which cells the reliability study has, for the models and flags that the user gave."""
+"""The study's cells and their jobs, for the models and options that the user gave.
+
+A cell is one model with one mechanism and reasoning. Its runs differ only in `study`, `recovery`
+and `repeat`: the first answers, a trial of each policy, and for a default cell two repeats. Each
+run stores enough details that a report needs no options.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
-from extraction_bench.providers.model import Model, RefusedCombinationError
+from extraction_bench.providers.model import Model, RefusedCombinationError, resolve_model
 from extraction_bench.providers.prices import PriceList
+from extraction_bench.providers.settings import Settings
+from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.options import Options
-from extraction_bench.study.runs import FIRST_ANSWERS, CellJob, Refused
+from extraction_bench.tasks.document import Document
 from extraction_bench.workspace.jobs import model_job, options_for_model, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
+FIRST_ANSWERS, TRIAL, REPEAT, BURST = "first", "policy", "repeat", "burst"
+POLICIES = ("local", "retry", "feedback", "bigger", "stack")
+# Higher than --repeats allows, so that these never reuse another run's replies.
+_REPEAT_NUMBERS = {REPEAT: 101, BURST: 102}
+_REPEAT_WORKERS = 4
+_MOST_AT_ONCE = 1024
 
-class Design(NamedTuple):
+
+class RefusedCombination(NamedTuple):
+    """A combination that the provider is known to refuse. It is never sent."""
+
+    model: str
+    mechanism: str | None
+    reasoning: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class CellJob(ModelJob):
+    default: bool = False  # what the model gets when no flag says otherwise
+    default_mechanism: bool = False
+    repeated: bool = False  # the default cell, or the one that the flags put in its place
+    refused: Sequence[RefusedCombination] = ()  # the same model's
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        model = self.model
+        return {
+            **super().details,
+            "uses_tool": model.uses_tool,
+            "responses_api": model.encode(self.prompter.template).url.endswith("/responses"),
+            "refused": [refused._asdict() for refused in self.refused],
+            "default": self.default,
+            "default_mechanism": self.default_mechanism,
+        }
+
+    def on(self, documents: Sequence[Document]) -> CellJob:
+        size = self.task.split_documents
+        return replace(self, task=replace(self.task, documents=documents, split_size=size))
+
+    def trial(self, policy: str) -> CellJob:
+        return replace(self, study=TRIAL, recovery=policy, hints=[*self.hints, policy])
+
+    def again(self, part: str) -> CellJob:
+        """The same requests once more: a few at a time, or as a burst."""
+        at_once = min(len(self.task.documents), _MOST_AT_ONCE)
+        return replace(
+            self,
+            study=part,
+            repeat=_REPEAT_NUMBERS[part],
+            workers=at_once if part == BURST else _REPEAT_WORKERS,
+            paced=part != BURST,
+            hints=[*self.hints, part],
+        )
+
+
+def cell_of(identity: Identity) -> Identity:
+    """The identity of the first answers of the cell that a study's run belongs to."""
+    return replace(identity, study=FIRST_ANSWERS, recovery="local", repeat=1)
+
+
+def decoder(details: Mapping[str, Any]) -> Model:
+    """A placeholder model with the run's wire format, to decode its stored replies."""
+    mechanism, reasoning = ("tool", "low") if details["responses_api"] else ("prompt", None)
+    settings = Settings(mechanism, reasoning, base_url="http://localhost")
+    return resolve_model(f"{details['provider']}/any", settings, PriceList("", {}, (), (), ()), {})
+
+
+class StudyDesign(NamedTuple):
     cells: Sequence[CellJob]
-    refused: Sequence[Refused]
+    refused: Sequence[RefusedCombination]
     burst: bool
 
 
@@ -29,24 +103,26 @@ def design(
     models: Sequence[str] | None = None,
     extended: bool = False,
     burst: bool = True,
-) -> Design:
+) -> StudyDesign:
     _check(options, models)
     prices = price_list(options)
     names = [*(models or prices.study), *(prices.study_extended if extended else ())]
     cells: list[CellJob] = []
-    refused: list[Refused] = []
+    refused: list[RefusedCombination] = []
     problems = []
     for name in dict.fromkeys(names):
         try:
-            its = options_for_model(names, name, options, prices)
-            own, turned_down = _model_cells(opened, name, its, prices, name in (models or ()))
+            model_options = options_for_model(names, name, options, prices)
+            own, known_refusals = _model_cells(
+                opened, name, model_options, prices, name in (models or ())
+            )
         except InputError as error:
             problems.append(str(error))
         else:
             cells += own
-            refused += turned_down
+            refused += known_refusals
     raise_problems(list(dict.fromkeys(problems)))
-    return Design(cells, refused, burst)
+    return StudyDesign(cells, refused, burst)
 
 
 def _check(options: Options, models: Sequence[str] | None) -> None:
@@ -64,7 +140,7 @@ def _check(options: Options, models: Sequence[str] | None) -> None:
 
 def _model_cells(
     opened: OpenTask, name: str, options: Options, prices: PriceList, in_full: bool
-) -> tuple[list[CellJob], list[Refused]]:
+) -> tuple[list[CellJob], list[RefusedCombination]]:
     def job(mechanism: str | None, reasoning: str | None) -> ModelJob:
         settings = replace(options, mechanism=mechanism, reasoning=reasoning)
         return model_job(opened, name, settings, prices)
@@ -72,20 +148,22 @@ def _model_cells(
     # Raises what is wrong with the model itself, whatever the cell.
     usual = job(None, None).model
     jobs: dict[tuple[str, bytes], ModelJob] = {}
-    refused: dict[str, Refused] = {}
+    refused: dict[str, RefusedCombination] = {}
     repeated = None
     for combination in _combinations(usual, options, in_full):
         try:
             found = job(*combination)
         except RefusedCombinationError as error:
-            refused.setdefault(str(error), Refused(name, *combination, str(error)))
+            refused.setdefault(str(error), RefusedCombination(name, *combination, str(error)))
             continue
         request = found.model.encode(found.prompter.template)
         found = jobs.setdefault((request.url, request.body), found)
         if combination == (options.mechanism, options.reasoning):
             repeated = found
-    turned_down = list(refused.values())
-    return [_cell(job, usual, job is repeated, turned_down) for job in jobs.values()], turned_down
+    known_refusals = list(refused.values())
+    return [
+        _cell(job, usual, job is repeated, known_refusals) for job in jobs.values()
+    ], known_refusals
 
 
 def _combinations(
@@ -113,7 +191,9 @@ def _combinations(
         yield from ((mechanism, None) for mechanism in mechanisms)
 
 
-def _cell(job: ModelJob, usual: Model, repeated: bool, refused: Sequence[Refused]) -> CellJob:
+def _cell(
+    job: ModelJob, usual: Model, repeated: bool, refused: Sequence[RefusedCombination]
+) -> CellJob:
     model = job.model
     words = ["study", model.mechanism, model.reasoning, job.task.variant, job.tag]
     return CellJob(

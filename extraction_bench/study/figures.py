@@ -14,15 +14,15 @@ from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.providers.exchange import FaultKind, Finish
 from extraction_bench.scoring.operations import percentile
 from extraction_bench.scoring.tally import Ratio, Scorer, pooled
-from extraction_bench.study.evidence import Cell, Sheet
-from extraction_bench.study.runs import BURST, FIRST_ANSWERS, REPEAT
+from extraction_bench.study.cells import StudyCell, StudyRun
+from extraction_bench.study.design import BURST, FIRST_ANSWERS, REPEAT
 from extraction_bench.tasks.task import Task
 
 LOWER_LIMITS = (250, 500, 1000, 2000)
 DEADLINES_S = (5, 10, 30, 60)
 
 
-class Marker:
+class AnswerScorer:
     """Scores answers on one metric: F1 wherever the task has it."""
 
     def __init__(self, task: Task, scorer: Scorer) -> None:
@@ -43,18 +43,18 @@ class Marker:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Percentiles:
     p50: float | None
     p95: float | None
     max: float | None
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> Spread:
+    def of(cls, values: Sequence[float]) -> Percentiles:
         return cls(*(percentile(values, share) for share in (0.5, 0.95, 1)))
 
 
 @dataclass(frozen=True)
-class Slow:
+class SlowShare:
     seconds: int
     answers: float | None  # shares
     spend: float | None
@@ -67,15 +67,15 @@ class FirstAnswers:
     not_asked: int
     reused: int  # answers that an earlier run paid for
     usd_per_1000: float | None
-    output_tokens: Spread
+    output_tokens: Percentiles
     cut_by_limit: Mapping[str, float | None]  # the share of answers that each limit cuts
-    latency_s: Spread
-    slower_than: Sequence[Slow]
+    latency_s: Percentiles
+    slower_than: Sequence[SlowShare]
 
 
 @dataclass(frozen=True)
-class Load:
-    """How one pass over the documents fared in transit."""
+class LoadFigures:
+    """Losses, rate limits and latency of one pass over the documents."""
 
     answered: int
     lost: int
@@ -83,8 +83,8 @@ class Load:
     requests: int
     rate_limited: int
     with_wait_hint: int
-    wait_hint_s: Spread
-    latency_s: Spread
+    wait_hint_s: Percentiles
+    latency_s: Percentiles
     wall_s: float  # while any document was under way, so the pause before a restart is left out
     most_at_once: int
     usd: float | None
@@ -97,7 +97,7 @@ class Agreement:
     scores: Mapping[str, float | None]  # by run
 
 
-def worth_usd(attempts: Iterable[Attempt]) -> float | None:
+def full_cost_usd(attempts: Iterable[Attempt]) -> float | None:
     """Their cost, whichever run paid. None if a price or an answer's usage is unknown."""
     listed = list(attempts)
     return None if any(a.answered and not a.usage for a in listed) else confirmed_usd(listed)
@@ -109,23 +109,25 @@ def confirmed_usd(attempts: Iterable[Attempt]) -> float | None:
     return round(fsum(known), 12) if len(known) == len(costs) else None
 
 
-def first_answers(sheet: Sheet) -> FirstAnswers:
-    answers, records = sheet.answers.values(), sheet.records.values()
+def first_answers(study_run: StudyRun) -> FirstAnswers:
+    answers, records = study_run.answers.values(), study_run.records.values()
     classes = Counter(answer.judgement.kind for answer in answers)
-    classes["http_failed"] = sum(bool(r.attempts) and r.id not in sheet.answers for r in records)
+    classes["http_failed"] = sum(
+        bool(r.attempts) and r.id not in study_run.answers for r in records
+    )
     attempts = [answer.attempt for answer in answers]
     timed = [attempt for attempt in attempts if attempt.latency_s is not None and not attempt.batch]
     metered = [attempt for attempt in attempts if attempt.usage]
-    usd = worth_usd(metered)
+    usd = full_cost_usd(metered)
     return FirstAnswers(
         {kind: classes[kind] for kind in CLASSES if classes[kind]},
         sum(not record.attempts for record in records),
-        len(sheet.task.documents) - len(records),
+        len(study_run.task.documents) - len(records),
         sum(attempt.reused_from is not None for attempt in attempts),
         round(1000 * usd / len(metered), 9) if metered and usd is not None else None,
-        Spread.of([attempt.usage.total_output for attempt in attempts if attempt.usage]),
-        _cut_by_limit(sheet),
-        Spread.of([attempt.latency_s or 0.0 for attempt in timed]),
+        Percentiles.of([attempt.usage.total_output for attempt in attempts if attempt.usage]),
+        _cut_by_limit(study_run),
+        Percentiles.of([attempt.latency_s or 0.0 for attempt in timed]),
         [_slow(timed, seconds) for seconds in DEADLINES_S],
     )
 
@@ -134,40 +136,42 @@ def _share(part: float | None, whole: float | None) -> float | None:
     return part / whole if whole and part is not None else None
 
 
-def _cut_by_limit(sheet: Sheet) -> dict[str, float | None]:
-    used = sheet.run.identity.max_output_tokens or 0
+def _cut_by_limit(study_run: StudyRun) -> dict[str, float | None]:
+    used = study_run.run.identity.max_output_tokens or 0
     sizes = [
         used + 1 if reply.finish is Finish.CUT_OFF else reply.usage.total_output
-        for _, reply, _ in sheet.answers.values()
+        for _, reply, _ in study_run.answers.values()
         if reply.usage
     ]
     limits = [*(limit for limit in LOWER_LIMITS if limit < used), used]
     return {str(limit): _share(sum(n > limit for n in sizes), len(sizes)) for limit in limits}
 
 
-def _slow(timed: Sequence[Attempt], seconds: int) -> Slow:
+def _slow(timed: Sequence[Attempt], seconds: int) -> SlowShare:
     slow = [attempt for attempt in timed if (attempt.latency_s or 0.0) > seconds]
-    return Slow(seconds, _share(len(slow), len(timed)), _share(worth_usd(slow), worth_usd(timed)))
+    return SlowShare(
+        seconds, _share(len(slow), len(timed)), _share(full_cost_usd(slow), full_cost_usd(timed))
+    )
 
 
-def load(sheet: Sheet) -> Load:
-    histories = [record.attempts for record in sheet.records.values() if record.attempts]
+def load(study_run: StudyRun) -> LoadFigures:
+    histories = [record.attempts for record in study_run.records.values() if record.attempts]
     attempts = [attempt for history in histories for attempt in history]
     limited = [attempt for attempt in attempts if attempt.fault == FaultKind.RATE_LIMIT.value]
     hints = [attempt.wait_hint_s for attempt in limited if attempt.wait_hint_s is not None]
     spans = [(_span(history[0])[0], _span(history[-1])[1]) for history in histories]
-    return Load(
-        len(sheet.answers),
-        len(sheet.given_up),
-        len(sheet.task.documents) - len(sheet.settled),
+    return LoadFigures(
+        len(study_run.answers),
+        len(study_run.given_up),
+        len(study_run.task.documents) - len(study_run.settled),
         len(attempts),
         len(limited),
         len(hints),
-        Spread.of(hints),
-        Spread.of([answer.attempt.latency_s or 0.0 for answer in sheet.answers.values()]),
+        Percentiles.of(hints),
+        Percentiles.of([answer.attempt.latency_s or 0.0 for answer in study_run.answers.values()]),
         round(_covered_s(spans), 3),
         _most_at_once([_span(attempt) for attempt in attempts]),
-        worth_usd(attempts),
+        full_cost_usd(attempts),
     )
 
 
@@ -189,13 +193,13 @@ def _most_at_once(spans: Sequence[tuple[float, float]]) -> int:
     return max(accumulate(change for _, change in changes), default=0)
 
 
-def agreement(cell: Cell, marker: Marker) -> Agreement | None:
-    sheets = {FIRST_ANSWERS: cell.first}
-    sheets.update({part: cell.repeats[part] for part in (REPEAT, BURST) if part in cell.repeats})
+def agreement(cell: StudyCell, scorer: AnswerScorer) -> Agreement | None:
+    runs = {FIRST_ANSWERS: cell.first}
+    runs.update({part: cell.repeats[part] for part in (REPEAT, BURST) if part in cell.repeats})
     readings = {
-        part: {name: answer.judgement.repaired for name, answer in sheet.answers.items()}
-        for part, sheet in sheets.items()
-        if sheet.answers
+        part: {name: answer.judgement.repaired for name, answer in study_run.answers.items()}
+        for part, study_run in runs.items()
+        if study_run.answers
     }
     if len(readings) < 2:
         return None
@@ -203,9 +207,9 @@ def agreement(cell: Cell, marker: Marker) -> Agreement | None:
     shared = [name for name in leading if all(name in other for other in others)]
     return Agreement(
         len(shared),
-        sum(all(_same(marker.task, leading[n], other[n]) for other in others) for n in shared),
+        sum(all(_same(scorer.task, leading[n], other[n]) for other in others) for n in shared),
         {
-            part: marker.score(marker.ratio(name, found[name]) for name in shared)
+            part: scorer.score(scorer.ratio(name, found[name]) for name in shared)
             for part, found in readings.items()
         },
     )

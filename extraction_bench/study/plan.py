@@ -12,9 +12,8 @@ from extraction_bench.runs.cap import cap_for
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.plan import Plan, plan_jobs
-from extraction_bench.study.design import Design
-from extraction_bench.study.evidence import Cell, Sheet, read_cells
-from extraction_bench.study.runs import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob
+from extraction_bench.study.cells import StudyCell, StudyRun, read_cells
+from extraction_bench.study.design import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob, StudyDesign
 from extraction_bench.workspace.tasks import OpenTask
 
 DEFAULT_MAX_USD = 6.0
@@ -32,7 +31,7 @@ PHASES = (
 
 
 @dataclass(frozen=True)
-class Row:
+class PlannedRun:
     """One pass over the documents: a cell's first answers, its repeat or its burst."""
 
     model: str
@@ -51,7 +50,7 @@ class StudyPlan:
     task: str
     split: str
     documents: int
-    cells: Sequence[Row]
+    cells: Sequence[PlannedRun]
     never_sent: Sequence[Mapping[str, Any]]
     trials_usd: float
     expected_usd: float | None  # trials included; None if a price is unknown
@@ -66,14 +65,14 @@ class StudyPlan:
 
 
 @dataclass
-class Standing:
-    """A design against the runs as they were when this was first asked."""
+class StudyState:
+    """What is done and what is left of a design. The runs are read once, on first use."""
 
     opened: OpenTask
-    design: Design
+    design: StudyDesign
 
     @cached_property
-    def cells(self) -> dict[Identity, Cell]:
+    def cells(self) -> dict[Identity, StudyCell]:
         found = read_cells(self.opened.task, self.opened.workspace.runs())
         return {j.identity: found[j.identity] for j in self.design.cells if j.identity in found}
 
@@ -83,13 +82,13 @@ class Standing:
 
     def spent_usd(self, but: Sequence[Job] = ()) -> float:
         others = {job.identity for job in but}
-        runs = (sheet.run for cell in self.cells.values() for sheet in cell.sheets)
+        runs = (study_run.run for cell in self.cells.values() for study_run in cell.runs)
         return math.fsum(r.ledger.spend().total_usd for r in runs if r.identity not in others)
 
     def plans(self, job: CellJob, part: str, policies: Sequence[str]) -> list[Plan]:
         """What one phase has left to do for one cell."""
         cell, documents = self.cells.get(job.identity), job.task.documents
-        wanted: list[tuple[CellJob, Sheet | None]] = []
+        wanted: list[tuple[CellJob, StudyRun | None]] = []
         if self.refusal(job):
             return []
         if part == FIRST_ANSWERS:
@@ -102,10 +101,10 @@ class Standing:
                 trial = job.trial(policy).on([d for d in documents if d.id in failed])
                 wanted.append((trial, cell.trials.get(policy)))
         jobs = [
-            each.on([d for d in each.task.documents if d.id not in sheet.given_up])
-            if sheet
+            each.on([d for d in each.task.documents if d.id not in study_run.given_up])
+            if study_run
             else each
-            for each, sheet in wanted
+            for each, study_run in wanted
         ]
         quiet = replace(self.opened.workspace, notify=lambda message: None)
         asking = [each for each in jobs if each.task.documents]
@@ -147,13 +146,13 @@ class Standing:
             cap_for(spent, expected, max(last_call, burst)),
         )
 
-    def _rows(self, job: CellJob) -> Iterator[Row]:
+    def _rows(self, job: CellJob) -> Iterator[PlannedRun]:
         model, refusal = job.model, self.refusal(job)
         plans = {plan.job.identity.study: plan for plan in self.left[job.identity]}
         again = [REPEAT, *[BURST] * self.design.burst] if job.repeated and not refusal else []
         for part in (FIRST_ANSWERS, *again):
             plan = plans.get(part)
-            yield Row(
+            yield PlannedRun(
                 model.name,
                 model.simulated,
                 model.mechanism,
@@ -176,7 +175,7 @@ def _trials_usd(plan: Plan) -> float:
 
 
 def _reservations(plan: Plan) -> list[float]:
-    """What the cap holds back for each call of a burst, and for any other plan's largest."""
+    """The cap's reservation for each call of a burst, or for another plan's largest call."""
     documents = plan.to_ask
     if not documents:
         return []

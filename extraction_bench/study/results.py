@@ -16,18 +16,24 @@ from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import is_earlier
 from extraction_bench.scoring.tally import Scorer
 from extraction_bench.study import figures
-from extraction_bench.study.advice import Choice, choose, option
-from extraction_bench.study.evidence import Cell, read_cells
-from extraction_bench.study.figures import Agreement, FirstAnswers, Load, Marker, confirmed_usd
-from extraction_bench.study.runs import BURST, POLICIES, REPEAT, Refused
-from extraction_bench.study.trials import Recovery, Trial, recovery, sound_answers, trials
+from extraction_bench.study.advice import ChosenCell, choose, option
+from extraction_bench.study.cells import StudyCell, read_cells
+from extraction_bench.study.design import BURST, POLICIES, REPEAT, RefusedCombination
+from extraction_bench.study.figures import (
+    Agreement,
+    AnswerScorer,
+    FirstAnswers,
+    LoadFigures,
+    confirmed_usd,
+)
+from extraction_bench.study.trials import PolicyFigures, Trial, ok_answers, recovery, trials
 from extraction_bench.tasks.task import Task
 
-_USUAL_LIMIT = Settings().max_output_tokens
+_DEFAULT_LIMIT = Settings().max_output_tokens
 
 
 @dataclass(frozen=True)
-class CellFindings:
+class CellResults:
     label: str
     run: str
     mechanism: str | None
@@ -37,25 +43,25 @@ class CellFindings:
     refusal: str | None
     first: FirstAnswers
     scores: Mapping[str, float | None]  # of all documents: "plain", then under each policy
-    policies: Sequence[Recovery]
-    repeat: Load | None
-    burst: Load | None
+    policies: Sequence[PolicyFigures]
+    repeat: LoadFigures | None
+    burst: LoadFigures | None
     agreement: Agreement | None
 
 
 @dataclass(frozen=True)
-class ModelFindings:
+class ModelResults:
     label: str
     model: str
     simulated: bool
-    flags: Sequence[str]  # empty if no cell is fit to advise on
-    choice: Choice | None
-    cells: Sequence[CellFindings]
+    flags: Sequence[str]  # empty if no cell can be recommended
+    choice: ChosenCell | None
+    cells: Sequence[CellResults]
     never_sent: Sequence[Mapping[str, Any]]  # combinations known to be refused
 
 
 @dataclass(frozen=True)
-class Findings:
+class StudyResults:
     task: str
     split: str
     documents: int
@@ -66,15 +72,17 @@ class Findings:
     unconfirmed_usd: float
     reused_answers: int  # from runs outside the study, each counted once
     reused_usd: float | None
-    models: Sequence[ModelFindings]
-    policies: Sequence[Recovery]
-    classes: Mapping[str, Sequence[Recovery]]  # by the class of the first answer
+    models: Sequence[ModelResults]
+    policies: Sequence[PolicyFigures]
+    classes: Mapping[str, Sequence[PolicyFigures]]  # by the class of the first answer
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def findings(task: Task, scorer: Scorer, runs: Sequence[StoredRun]) -> Findings | None:
+def study_results(
+    task: Task, suite_scorer: Scorer, runs: Sequence[StoredRun]
+) -> StudyResults | None:
     """Over the documents that the study has asked about. None if there are none."""
     current = [run for run in runs if run.identity.study and not is_earlier(task, run, ())]
     begun = read_cells(task, current)
@@ -85,35 +93,35 @@ def findings(task: Task, scorer: Scorer, runs: Sequence[StoredRun]) -> Findings 
     if len(asked) < len(task.documents):
         task = replace(task, documents=[d for d in task.documents if d.id in asked])
         begun = read_cells(task, current)
-    cells = sorted(begun.values(), key=_place)
-    marker = Marker(task, scorer)
-    tried = {c.identity: {p: list(trials(c, p, marker)) for p in POLICIES} for c in cells}
-    by_model: dict[Identity, list[Cell]] = defaultdict(list)
+    cells = sorted(begun.values(), key=_sort_key)
+    scorer = AnswerScorer(task, suite_scorer)
+    tried = {c.identity: {p: list(trials(c, p, scorer)) for p in POLICIES} for c in cells}
+    by_model: dict[Identity, list[StudyCell]] = defaultdict(list)
     for cell in cells:
         by_model[replace(cell.identity, request=None, mechanism=None, reasoning=None)].append(cell)
-    rest = [answer for cell in cells for answer in sound_answers(cell, marker)]
+    rest = [answer for cell in cells for answer in ok_answers(cell, scorer)]
 
-    def pooled_recoveries(kinds: Sequence[str]) -> list[Recovery]:
+    def pooled_recoveries(kinds: Sequence[str]) -> list[PolicyFigures]:
         found = {
             policy: [t for each in tried.values() for t in each[policy] if t.kind in kinds]
             for policy in POLICIES
         }
-        return [recovery(policy, some, rest, marker) for policy, some in found.items() if some]
+        return [recovery(policy, some, rest, scorer) for policy, some in found.items() if some]
 
-    return Findings(
+    return StudyResults(
         task.name,
         task.split,
         len(task.documents),
         split_size,
-        marker.metric if task.labels else None,
+        scorer.metric if task.labels else None,
         *_bill(cells),
-        [_model(_label(one, [*by_model]), own, tried, marker) for one, own in by_model.items()],
+        [_model(_label(one, [*by_model]), own, tried, scorer) for one, own in by_model.items()],
         pooled_recoveries(CLASSES),
         {kind: found for kind in CLASSES if (found := pooled_recoveries([kind]))},
     )
 
 
-def _place(cell: Cell) -> tuple[str, int, int, str]:
+def _sort_key(cell: StudyCell) -> tuple[str, int, int, str]:
     identity = cell.identity
     return (
         identity.model,
@@ -123,8 +131,8 @@ def _place(cell: Cell) -> tuple[str, int, int, str]:
     )
 
 
-def _bill(cells: Sequence[Cell]) -> tuple[int, float | None, float, int, float | None]:
-    records = (r for cell in cells for sheet in cell.sheets for r in sheet.records.values())
+def _bill(cells: Sequence[StudyCell]) -> tuple[int, float | None, float, int, float | None]:
+    records = (r for cell in cells for study_run in cell.runs for r in study_run.records.values())
     attempts = [attempt for record in records for attempt in record.attempts]
     paid = {attempt.call: attempt for attempt in attempts if not attempt.reused_from}
     reused = {attempt.call: attempt for attempt in attempts if attempt.call not in paid}
@@ -138,34 +146,34 @@ def _bill(cells: Sequence[Cell]) -> tuple[int, float | None, float, int, float |
 
 
 def _label(model: Identity, models: Sequence[Identity]) -> str:
-    """The model's name, and whatever tells it from its namesakes."""
-    namesakes = [other for other in models if other.model == model.model]
+    """The model's name, and whatever differs from others of that name."""
+    same_name = [other for other in models if other.model == model.model]
     marks = [
         f"{part.replace('_', ' ')} {getattr(model, part) or 'none'}"
         for part in ("host", "max_output_tokens", "input", "tag")
-        if len({getattr(other, part) for other in namesakes}) > 1
+        if len({getattr(other, part) for other in same_name}) > 1
     ]
     return model.model + (f" ({', '.join(marks)})" if marks else "")
 
 
 def _model(
     label: str,
-    cells: Sequence[Cell],
+    cells: Sequence[StudyCell],
     tried: Mapping[Identity, Mapping[str, Sequence[Trial]]],
-    marker: Marker,
-) -> ModelFindings:
-    shown = [_cell(cell, tried[cell.identity], marker) for cell in cells]
+    scorer: AnswerScorer,
+) -> ModelResults:
+    shown = [_cell(cell, tried[cell.identity], scorer) for cell in cells]
     options = [
-        option(found.label, cell, tried[cell.identity], found.first.usd_per_1000, marker)
+        option(found.label, cell, tried[cell.identity], found.first.usd_per_1000, scorer)
         for cell, found in zip(cells, shown)
         if found.complete and cell.first.answers
     ]
     usable = [each for each in options if each.complete]
-    choice = choose(options, marker) if usable else None
+    choice = choose(options, scorer) if usable else None
     details = [cell.first.run.details for cell in cells]
-    refused = {Refused(**each): each for found in details for each in found["refused"]}
+    refused = {RefusedCombination(**each): each for found in details for each in found["refused"]}
     identity = cells[0].identity
-    return ModelFindings(
+    return ModelResults(
         label,
         identity.model,
         bool(details[0].get("simulated")),
@@ -176,31 +184,33 @@ def _model(
     )
 
 
-def _flags(identity: Identity, choice: Choice) -> list[str]:
+def _flags(identity: Identity, choice: ChosenCell) -> list[str]:
     limit = identity.max_output_tokens
     values = {
         "--model": identity.model,
         "--mechanism": choice.mechanism,
         "--reasoning": choice.reasoning,
         "--recovery": choice.recovery,
-        "--max-output-tokens": None if limit == _USUAL_LIMIT else str(limit),
+        "--max-output-tokens": None if limit == _DEFAULT_LIMIT else str(limit),
         "--input": identity.input,
     }
     return [word for flag, value in values.items() if value for word in (flag, value)]
 
 
-def _cell(cell: Cell, tried: Mapping[str, Sequence[Trial]], marker: Marker) -> CellFindings:
+def _cell(
+    cell: StudyCell, tried: Mapping[str, Sequence[Trial]], scorer: AnswerScorer
+) -> CellResults:
     identity, answers = cell.identity, cell.first.answers
     plain = {
-        d.id: marker.ratio(d.id, answers[d.id].judgement.plain if d.id in answers else None)
-        for d in marker.task.documents
+        d.id: scorer.ratio(d.id, answers[d.id].judgement.plain if d.id in answers else None)
+        for d in scorer.task.documents
     }
     ratios = {"plain": plain}
     ratios.update({p: {**plain, **{t.document_id: t.ratio for t in tried[p]}} for p in POLICIES})
-    rest = sound_answers(cell, marker)
+    rest = ok_answers(cell, scorer)
     repeat, burst = (cell.repeats.get(part) for part in (REPEAT, BURST))
     untried = any(cell.trial_documents(p) - {t.document_id for t in tried[p]} for p in POLICIES)
-    return CellFindings(
+    return CellResults(
         f"{identity.mechanism}, reasoning {identity.reasoning or 'not set'}",
         cell.first.run.name,
         identity.mechanism,
@@ -209,9 +219,9 @@ def _cell(cell: Cell, tried: Mapping[str, Sequence[Trial]], marker: Marker) -> C
         cell.complete and not untried,
         cell.refusal,
         figures.first_answers(cell.first),
-        {name: marker.score(each.values() if answers else ()) for name, each in ratios.items()},
-        [recovery(policy, some, rest, marker) for policy, some in tried.items() if some],
+        {name: scorer.score(each.values() if answers else ()) for name, each in ratios.items()},
+        [recovery(policy, some, rest, scorer) for policy, some in tried.items() if some],
         figures.load(repeat) if repeat and repeat.records else None,
         figures.load(burst) if burst and burst.records else None,
-        figures.agreement(cell, marker),
+        figures.agreement(cell, scorer),
     )

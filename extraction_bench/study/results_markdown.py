@@ -1,4 +1,4 @@
-"""`reliability-results.md`."""
+"""Writes the study's report, `reliability-results.md`."""
 
 from __future__ import annotations
 
@@ -7,22 +7,24 @@ from typing import NamedTuple
 
 from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.markdown import bullets, code, document, escape, table
-from extraction_bench.study import advice_text as advice
-from extraction_bench.study.figures import DEADLINES_S, Spread
-from extraction_bench.study.findings import CellFindings, Findings
-from extraction_bench.study.runs import BURST, FIRST_ANSWERS, POLICIES, REPEAT
-from extraction_bench.study.trials import Recovery
+from extraction_bench.study import output
+from extraction_bench.study.design import BURST, FIRST_ANSWERS, POLICIES, REPEAT
+from extraction_bench.study.figures import DEADLINES_S, Percentiles
+from extraction_bench.study.results import CellResults, StudyResults
+from extraction_bench.study.trials import PolicyFigures
 from extraction_bench.text import percent, score, seconds, usd
 
 
-class _Line(NamedTuple):
+class _CellRow(NamedTuple):
     names: list[str]  # the model's and the cell's
-    cell: CellFindings
+    cell: CellResults
 
 
-def study_markdown(found: Findings) -> str:
+def study_markdown(found: StudyResults) -> str:
     lines = [
-        _Line([escape(advice.model_name(model)), c.label + (" (default)" if c.default else "")], c)
+        _CellRow(
+            [escape(output.model_name(model)), c.label + (" (default)" if c.default else "")], c
+        )
         for model in found.models
         for c in model.cells
         if not c.refusal
@@ -31,7 +33,7 @@ def study_markdown(found: Findings) -> str:
     return document(
         [
             "# Reliability study",
-            escape(advice.scope(found)),
+            escape(output.scope(found)),
             "A simulated model's figures say nothing about any real model." if simulated else "",
             *_flags(found),
             *_first_answers(lines),
@@ -52,21 +54,21 @@ def _section(
     return [title, about, table(["model", "cell", *header], rows, left=(0, 1))] if rows else []
 
 
-def _spread(spread: Spread, show: Callable[[float], str] = seconds) -> str:
-    values = (spread.p50, spread.p95, spread.max)
+def _percentiles(found: Percentiles, show: Callable[[float], str] = seconds) -> str:
+    values = (found.p50, found.p95, found.max)
     return " / ".join(show(value) for value in values if value is not None) or "-"
 
 
-def _flags(found: Findings) -> Iterator[str]:
+def _flags(found: StudyResults) -> Iterator[str]:
     yield "## Flags to use"
     for model in found.models:
-        yield f"### {escape(advice.model_name(model))}"
-        yield code(advice.flags(model))
-        yield bullets(map(escape, advice.reasons(model, found)))
+        yield f"### {escape(output.model_name(model))}"
+        yield code(output.flags(model))
+        yield bullets(map(escape, output.reasons(model, found)))
     yield "Keep any `--base-url`, `--price` and `--prices` that the study was given."
 
 
-def _first_answers(lines: Sequence[_Line]) -> list[str]:
+def _first_answers(lines: Sequence[_CellRow]) -> list[str]:
     kinds = [k for k in CLASSES if k == "ok" or any(k in c.first.classes for _, c in lines)]
     counts = [
         {**c.first.classes, "not sent": c.first.not_sent, "not asked": c.first.not_asked}
@@ -89,10 +91,10 @@ def _first_answers(lines: Sequence[_Line]) -> list[str]:
     )
 
 
-def _refusals(found: Findings) -> list[str]:
+def _refusals(found: StudyResults) -> list[str]:
     items = []
     for model in found.models:
-        name = escape(advice.model_name(model))
+        name = escape(output.model_name(model))
         items += [
             f"{name}, {cell.label}: refused by the API. {code(cell.refusal)}"
             for cell in model.cells
@@ -102,12 +104,12 @@ def _refusals(found: Findings) -> list[str]:
     return ["## Refused cells", bullets(items)] if items else []
 
 
-def _recovery(found: Findings, lines: Sequence[_Line]) -> Iterator[str]:
+def _recovery(found: StudyResults, lines: Sequence[_CellRow]) -> Iterator[str]:
     yield "## Recovery"
     if not found.policies:
         yield "No first answer needed recovery."
         return
-    metric = escape(advice.metric_name(found))
+    metric = escape(output.metric_name(found))
     yield (
         "Every policy met the same failures. `local` and `stack` are judged after repair, and the "
         "others without it, so a fence that comes back fenced is no recovery. `feedback` needs an "
@@ -130,7 +132,7 @@ def _recovery(found: Findings, lines: Sequence[_Line]) -> Iterator[str]:
     )
 
 
-def _recovery_row(found: Recovery) -> list[str]:
+def _recovery_row(found: PolicyFigures) -> list[str]:
     return [
         code(found.policy),
         *(f"{count:,}" for count in (found.tried, found.complete, found.partial)),
@@ -144,7 +146,7 @@ def _recovery_row(found: Recovery) -> list[str]:
     ]
 
 
-def _counts(recoveries: Sequence[Recovery]) -> list[str]:
+def _counts(recoveries: Sequence[PolicyFigures]) -> list[str]:
     shown = {
         r.policy: f"{r.complete:,} of {r.tried:,}" + (f" ({r.partial:,})" if r.partial else "")
         for r in recoveries
@@ -152,17 +154,17 @@ def _counts(recoveries: Sequence[Recovery]) -> list[str]:
     return [shown.get(policy, "-") for policy in POLICIES]
 
 
-def _scores(found: Findings, lines: Sequence[_Line]) -> list[str]:
+def _scores(found: StudyResults, lines: Sequence[_CellRow]) -> list[str]:
     names = ("plain", *POLICIES)
     return _section(
-        f"## {escape(advice.metric_name(found))} of each cell",
+        f"## {escape(output.metric_name(found))} of each cell",
         "Over all documents: `plain` with no recovery, then under each policy as judged above.",
         names,
         [[*n, *(score(cell.scores[name]) for name in names)] for n, cell in lines if found.metric],
     )
 
 
-def _tokens(lines: Sequence[_Line]) -> list[str]:
+def _tokens(lines: Sequence[_CellRow]) -> list[str]:
     limits = sorted({limit for _, cell in lines for limit in cell.first.cut_by_limit}, key=int)
     return _section(
         "## Output tokens",
@@ -171,7 +173,7 @@ def _tokens(lines: Sequence[_Line]) -> list[str]:
         [
             [
                 *names,
-                _spread(cell.first.output_tokens, "{:,}".format),
+                _percentiles(cell.first.output_tokens, "{:,}".format),
                 *(percent(cell.first.cut_by_limit.get(limit)) for limit in limits),
             ]
             for names, cell in lines
@@ -179,7 +181,7 @@ def _tokens(lines: Sequence[_Line]) -> list[str]:
     )
 
 
-def _load(lines: Sequence[_Line]) -> list[str]:
+def _load(lines: Sequence[_CellRow]) -> list[str]:
     header = ["run", "answered", "lost", "not asked", "requests", "429s", "with a wait hint"]
     return _section(
         "## Under load",
@@ -196,8 +198,8 @@ def _load(lines: Sequence[_Line]) -> list[str]:
                     f"{count:,}"
                     for count in (load.requests, load.rate_limited, load.with_wait_hint)
                 ),
-                _spread(load.wait_hint_s),
-                _spread(load.latency_s),
+                _percentiles(load.wait_hint_s),
+                _percentiles(load.latency_s),
                 seconds(load.wall_s),
                 f"{load.most_at_once:,}",
             ]
@@ -208,12 +210,12 @@ def _load(lines: Sequence[_Line]) -> list[str]:
     )
 
 
-def _agreement(found: Findings, lines: Sequence[_Line]) -> list[str]:
+def _agreement(found: StudyResults, lines: Sequence[_CellRow]) -> list[str]:
     parts = (FIRST_ANSWERS, REPEAT, BURST) if found.metric else ()
     return _section(
         "## From run to run",
         "The same requests, after local repair, on the documents that every run answered.",
-        ["documents", "same values", *(f"{escape(advice.metric_name(found))}, {p}" for p in parts)],
+        ["documents", "same values", *(f"{escape(output.metric_name(found))}, {p}" for p in parts)],
         [
             [
                 *names,
@@ -227,7 +229,7 @@ def _agreement(found: Findings, lines: Sequence[_Line]) -> list[str]:
     )
 
 
-def _slow(lines: Sequence[_Line]) -> list[str]:
+def _slow(lines: Sequence[_CellRow]) -> list[str]:
     return _section(
         "## Slow answers",
         "The share of first answers, and of their cost, that each deadline would lose.",
@@ -235,7 +237,7 @@ def _slow(lines: Sequence[_Line]) -> list[str]:
         [
             [
                 *names,
-                _spread(cell.first.latency_s),
+                _percentiles(cell.first.latency_s),
                 *(f"{percent(s.answers)} / {percent(s.spend)}" for s in cell.first.slower_than),
             ]
             for names, cell in lines

@@ -15,26 +15,25 @@ from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
-from extraction_bench.study.design import Design
-from extraction_bench.study.evidence import Cell, Sheet
-from extraction_bench.study.findings import Findings, findings
-from extraction_bench.study.plan import PHASES, Standing
+from extraction_bench.study.cells import StudyCell, StudyRun
+from extraction_bench.study.design import BURST, FIRST_ANSWERS, TRIAL, CellJob, StudyDesign, cell_of
+from extraction_bench.study.plan import PHASES, StudyState
+from extraction_bench.study.results import StudyResults, study_results
 from extraction_bench.study.results_markdown import study_markdown
-from extraction_bench.study.runs import BURST, FIRST_ANSWERS, TRIAL, CellJob, cell_of
 from extraction_bench.workspace.tasks import OpenTask
 
 _REPORT = "reliability-results.md"
 
 
-def run_study(opened: OpenTask, design: Design, options: Options) -> list[Outcome]:
-    """Gives the outcomes that left work undone. A refusal by the API is a result, not one."""
-    standing = _with_keys(Standing(opened, design))
-    _check_cap(standing, options)
-    design = standing.design
-    troubles: list[Outcome] = []
+def run_study(opened: OpenTask, design: StudyDesign, options: Options) -> list[Outcome]:
+    """Returns the outcomes that left work undone. A cell that the API refuses is finished."""
+    state = _with_keys(StudyState(opened, design))
+    _check_cap(state, options)
+    design = state.design
+    unfinished: list[Outcome] = []
     for part, policies in PHASES:
-        ready = [job for job in design.cells if _may_go_on(job, part, troubles)]
-        plans = [plan for job in ready for plan in standing.plans(job, part, policies)]
+        ready = [job for job in design.cells if _can_continue(job, part, unfinished)]
+        plans = [plan for job in ready for plan in state.plans(job, part, policies)]
         jobs = [plan.job for plan in plans]
         if not jobs:
             continue
@@ -46,24 +45,24 @@ def run_study(opened: OpenTask, design: Design, options: Options) -> list[Outcom
             jobs,
             replace(options, partial=True),
             opened.context,
-            spent_elsewhere_usd=standing.spent_usd(but=jobs),
+            spent_elsewhere_usd=state.spent_usd(but=jobs),
         )
         if part == BURST:
             for outcome in outcomes:
                 _end_burst(outcome)
-        standing = Standing(opened, design)
-        troubles += filter(None, (_trouble(outcome, standing.cells) for outcome in outcomes))
-    return troubles
+        state = StudyState(opened, design)
+        unfinished += filter(None, (_if_unfinished(outcome, state.cells) for outcome in outcomes))
+    return unfinished
 
 
-def _with_keys(standing: Standing) -> Standing:
+def _with_keys(state: StudyState) -> StudyState:
     """Without the models that lack a key. One that has nothing left to ask needs none."""
-    context, design = standing.opened.context, standing.design
+    context, design = state.opened.context, state.design
     keyless = {
         job.model.name: job.model.provider
         for job in design.cells
         if job.model.provider.needs_key
-        and any(plan.needs_calls for plan in standing.left[job.identity])
+        and any(plan.needs_calls for plan in state.left[job.identity])
         and not context.key(job.model.provider)
     }
     for name, provider in keyless.items():
@@ -72,13 +71,13 @@ def _with_keys(standing: Standing) -> Standing:
     if not cells:
         reasons = [refused.reason for refused in design.refused] if not keyless else []
         raise SetupError(" ".join(["No model is left to study. Nothing was sent.", *reasons]))
-    return Standing(standing.opened, design._replace(cells=cells)) if keyless else standing
+    return StudyState(state.opened, design._replace(cells=cells)) if keyless else state
 
 
-def _check_cap(standing: Standing, options: Options) -> None:
-    plans = [plan for some in standing.left.values() for plan in some]
+def _check_cap(state: StudyState, options: Options) -> None:
+    plans = [plan for some in state.left.values() for plan in some]
     check_cap(plans, options.max_usd, True, False, 0.0)  # only that every price is known
-    plan = standing.plan(options.max_usd)
+    plan = state.plan(options.max_usd)
     if not plan.fits and not options.partial:
         so_far = f", on top of ${plan.spent_usd:.4f} spent" if plan.spent_usd else ""
         raise OverBudgetError(
@@ -89,12 +88,12 @@ def _check_cap(standing: Standing, options: Options) -> None:
         )
 
 
-def _may_go_on(job: CellJob, part: str, troubles: Sequence[Outcome]) -> bool:
-    """A model that needs the user is asked nothing more, and an unfinished cell is not repeated."""
+def _can_continue(job: CellJob, part: str, unfinished: Sequence[Outcome]) -> bool:
+    """Skip a model with a set-up problem, and do not repeat an unfinished cell."""
     return not any(
-        (trouble.setup and trouble.job.identity.model == job.model.name)
-        or (part != TRIAL and cell_of(trouble.job.identity) == job.identity)
-        for trouble in troubles
+        (outcome.setup and outcome.job.identity.model == job.model.name)
+        or (part != TRIAL and cell_of(outcome.job.identity) == job.identity)
+        for outcome in unfinished
     )
 
 
@@ -108,28 +107,32 @@ def _heading(part: str, policies: Sequence[str]) -> str:
 
 
 def _end_burst(outcome: Outcome) -> None:
-    """A burst that the provider's faults stopped is over, and what it never sent is lost too."""
+    """If the provider's errors stopped a burst, count its unsent documents as lost."""
     task, run = outcome.job.task, outcome.run
-    sheet = Sheet(task, run)
-    unsent = [document.id for document in task.documents if document.id not in sheet.records]
+    study_run = StudyRun(task, run)
+    unsent = [document.id for document in task.documents if document.id not in study_run.records]
     if unsent and not outcome.setup and not outcome.capped:
         run.details["never_sent"] = sorted({*unsent, *run.details.get("never_sent", ())})
         run.save()
 
 
-def _trouble(outcome: Outcome, cells: Mapping[Identity, Cell]) -> Outcome | None:
+def _if_unfinished(outcome: Outcome, cells: Mapping[Identity, StudyCell]) -> Outcome | None:
     cell = cells[cell_of(outcome.job.identity)]
-    sheet = next(sheet for sheet in cell.sheets if sheet.run.identity == outcome.job.identity)
-    unfinished = sum(document.id not in sheet.settled for document in outcome.job.task.documents)
-    turned_away = sheet.given_up and not sheet.run.ledger.has_answer
-    if cell.refusal or not (unfinished or (outcome.setup and not turned_away)):
+    study_run = next(
+        study_run for study_run in cell.runs if study_run.run.identity == outcome.job.identity
+    )
+    unfinished = sum(
+        document.id not in study_run.settled for document in outcome.job.task.documents
+    )
+    rejected = study_run.given_up and not study_run.run.ledger.has_answer
+    if cell.refusal or not (unfinished or (outcome.setup and not rejected)):
         return None
     return outcome._replace(unfinished=unfinished)
 
 
-def report_study(opened: OpenTask) -> tuple[Findings, Path] | None:
+def report_study(opened: OpenTask) -> tuple[StudyResults, Path] | None:
     """Write the report from the local runs. None if the study has asked nothing yet."""
-    found = findings(opened.task, opened.suite.scorer, opened.workspace.runs())
+    found = study_results(opened.task, opened.suite.scorer, opened.workspace.runs())
     if found is None:
         return None
     folder = opened.workspace.folder

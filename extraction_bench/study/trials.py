@@ -1,7 +1,7 @@
-"""What each recovery policy made of the same failures.
+"""How each recovery policy did on the same failed answers.
 
 `local` and `stack` are judged after repair. The other policies are judged without it, so that
-each is credited only with what its own request achieved: a fence that comes back is no recovery.
+each is credited only with what its own request achieved: another fenced reply is a failure.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from extraction_bench.calls.attempt import Attempt
 from extraction_bench.extractors.answers import Reading
 from extraction_bench.scoring.tally import Ratio
 from extraction_bench.stats.intervals import Interval, combined, estimate, interval
-from extraction_bench.study.evidence import Answered, Cell
-from extraction_bench.study.figures import Marker, worth_usd
+from extraction_bench.study.cells import JudgedAnswer, StudyCell
+from extraction_bench.study.figures import AnswerScorer, full_cost_usd
 
 REPAIRING = ("local", "stack")
 
@@ -33,15 +33,15 @@ class Trial(NamedTuple):
     as_run: Reading  # what `run` would record, since it repairs under every policy
 
 
-class Sound(NamedTuple):
-    """A first answer that needed no recovery."""
+class ScoredAnswer(NamedTuple):
+    """An answer that was ok, at first or after recovery."""
 
     document_id: str
     ratio: Ratio
 
 
 @dataclass(frozen=True)
-class Recovery:
+class PolicyFigures:
     policy: str
     tried: int
     complete: int
@@ -55,25 +55,25 @@ class Recovery:
     recovered_are: str | None  # "less right", "more right" or "not shown to differ"
 
 
-def trials(cell: Cell, policy: str, marker: Marker) -> Iterator[Trial]:
+def trials(cell: StudyCell, policy: str, scorer: AnswerScorer) -> Iterator[Trial]:
     """Failures to which the policy does not apply, or has not been applied yet, are left out."""
-    sheet = cell.trials.get(policy)
+    study_run = cell.trials.get(policy)
     for name, first in cell.failures.items():
         step = first.step(policy)
         if step is None and policy in REPAIRING:
-            yield _trial(name, policy, first, None, (), marker)
-        elif step and sheet and name in sheet.settled:
-            second = sheet.answer(name, step)
-            yield _trial(name, policy, first, second, sheet.attempts(name, step), marker)
+            yield _trial(name, policy, first, None, (), scorer)
+        elif step and study_run and name in study_run.settled:
+            second = study_run.answer(name, step)
+            yield _trial(name, policy, first, second, study_run.attempts(name, step), scorer)
 
 
 def _trial(
     name: str,
     policy: str,
-    first: Answered,
-    second: Answered | None,
+    first: JudgedAnswer,
+    second: JudgedAnswer | None,
     attempts: Sequence[Attempt],
-    marker: Marker,
+    scorer: AnswerScorer,
 ) -> Trial:
     earlier, later = first.judgement, (second or first).judgement
     judged = as_run = earlier.repaired.completed_by(later.repaired)
@@ -81,47 +81,49 @@ def _trial(
     if policy not in REPAIRING:
         judged = earlier.plain.completed_by(later.plain)
         status = "ok" if later.kind == "ok" else "partial" if judged.cells else "unusable"
-    return Trial(name, earlier.kind, status, marker.ratio(name, judged), attempts, as_run)
+    return Trial(name, earlier.kind, status, scorer.ratio(name, judged), attempts, as_run)
 
 
-def sound_answers(cell: Cell, marker: Marker) -> list[Sound]:
+def ok_answers(cell: StudyCell, scorer: AnswerScorer) -> list[ScoredAnswer]:
     return [
-        Sound(name, marker.ratio(name, answer.judgement.plain))
+        ScoredAnswer(name, scorer.ratio(name, answer.judgement.plain))
         for name, answer in cell.first.answers.items()
         if answer.judgement.kind == "ok"
     ]
 
 
 def recovery(
-    policy: str, tried: Sequence[Trial], rest: Sequence[Sound], marker: Marker
-) -> Recovery:
+    policy: str, tried: Sequence[Trial], rest: Sequence[ScoredAnswer], scorer: AnswerScorer
+) -> PolicyFigures:
     attempts = [attempt for trial in tried for attempt in trial.attempts]
-    recovered = [Sound(trial.document_id, trial.ratio) for trial in tried if trial.status == "ok"]
-    return Recovery(
+    recovered = [
+        ScoredAnswer(trial.document_id, trial.ratio) for trial in tried if trial.status == "ok"
+    ]
+    return PolicyFigures(
         policy,
         len(tried),
         len(recovered),
         sum(trial.status == "partial" for trial in tried),
-        marker.score(trial.ratio for trial in tried),
+        scorer.score(trial.ratio for trial in tried),
         len(attempts),
-        worth_usd(attempts),
+        full_cost_usd(attempts),
         round(fsum(attempt.latency_s or 0.0 for attempt in attempts), 4),
-        marker.score(answer.ratio for answer in recovered),
-        marker.score(answer.ratio for answer in rest),
-        _verdict(recovered, rest) if recovered and rest and marker.task.labels else None,
+        scorer.score(answer.ratio for answer in recovered),
+        scorer.score(answer.ratio for answer in rest),
+        _verdict(recovered, rest) if recovered and rest and scorer.task.labels else None,
     )
 
 
-def _verdict(recovered: Sequence[Sound], rest: Sequence[Sound]) -> str:
-    """The two are different documents and cannot be paired, so their intervals must part."""
-    ours, theirs = _limits(recovered), _limits(rest)
+def _verdict(recovered: Sequence[ScoredAnswer], rest: Sequence[ScoredAnswer]) -> str:
+    """These are different documents and cannot be paired, so the intervals must not overlap."""
+    ours, theirs = _interval(recovered), _interval(rest)
     if ours.high < theirs.low:
         return "less right"
     return "more right" if ours.low > theirs.high else "not shown to differ"
 
 
-def _limits(answers: Sequence[Sound]) -> Interval:
-    # A document that several cells answered is still one draw.
+def _interval(answers: Sequence[ScoredAnswer]) -> Interval:
+    # A document that several cells answered counts as one sample.
     by_document: dict[str, list[list[Ratio]]] = defaultdict(list)
     for name, ratio in answers:
         by_document[name].append([ratio])

@@ -195,7 +195,7 @@ class RunTest(StudyTest):
         choice = report["models"][0]["choice"]
         self.assertEqual((choice["mechanism"], len(choice["tied"])), ("strict", 3))
 
-    def test_every_protocols_replies_are_read_back_and_a_less_right_cell_is_not_advised(self):
+    def test_every_wire_format_is_decoded_and_a_less_accurate_cell_is_not_advised(self):
         def respond(call):
             wrong = {"vendor": "Other", "issued": "2020-01-01"} if call.thinks else {}
             return Answer(right(number_of(call), **wrong), **CENT)
@@ -234,7 +234,7 @@ class RunTest(StudyTest):
         self.study(*command)
         self.assertEqual(len(simulator.calls), 6 + 6 + 8)
 
-    def test_a_burst_that_the_provider_shuts_out_is_not_sent_again(self):
+    def test_a_burst_that_the_provider_rejects_is_not_sent_again(self):
         self.invoices(30)
         shut_out = Failure("rate_limit", retry_after_s=600)
         simulator = self.simulate(lambda call: shut_out if call.attempt > 2 else correct(call))
@@ -264,7 +264,7 @@ class RunTest(StudyTest):
         self.assertEqual(counts(report["policies"])["feedback"], (1, 1, 0, 1))
         self.assertEqual(len(self.bench_json("report")["runs"]), 3)
 
-    def test_a_later_run_with_other_answers_lends_nothing_to_the_trials(self):
+    def test_trials_do_not_reuse_a_later_runs_different_answers(self):
         down = threading.Event()
         down.set()
 

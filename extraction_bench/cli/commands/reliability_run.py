@@ -13,8 +13,9 @@ from __future__ import annotations
 import argparse
 
 from extraction_bench.cli import status
-from extraction_bench.cli.commands import reliability_plan, reliability_report
+from extraction_bench.cli.commands import reliability_plan
 from extraction_bench.cli.console import Console
+from extraction_bench.study.output import results_text
 from extraction_bench.study.running import report_study, run_study
 
 add_flags = reliability_plan.add_flags
@@ -22,9 +23,10 @@ add_flags = reliability_plan.add_flags
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     opened, study, options = reliability_plan.designed(args, console)
-    troubles = run_study(opened, study, options)
+    unfinished = run_study(opened, study, options)
     if written := report_study(opened):
-        reliability_report.show(console, *written)
+        found, path = written
+        console.result(results_text(found, path), found.to_json())
     else:
         console.result("Nothing was asked, so there is no report.", {"models": []})
-    return status.of_runs(console, troubles)
+    return status.of_runs(console, unfinished)
