@@ -45,6 +45,10 @@ def options_as_flags() -> Iterator[None]:
         _on_command_line = before
 
 
+def on_command_line() -> bool:
+    return _on_command_line
+
+
 def option(name: str, value: object = True) -> str:
     """An option as the user writes it: --max-usd 2 on the command line, `max_usd=2` in Python."""
     if isinstance(value, os.PathLike):
