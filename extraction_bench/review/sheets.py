@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from extraction_bench.errors import BenchError
 from extraction_bench.files import safe_name, write_file
+from extraction_bench.formats.decoding import decode, encoding_of
 from extraction_bench.formats.spreadsheet import csv_text, escape_cell
 from extraction_bench.formats.tables import folded
 from extraction_bench.review.corrections import read_sheet
@@ -111,10 +112,9 @@ def _lacking(path: Path, columns: Collection[str], rows: Sequence[Row], task: Ta
 def _append(path: Path, rows: Sequence[Row]) -> bool:
     """Add rows in the file's own separator and column order, if it is UTF-8 and starts plainly."""
     data = path.read_bytes()
-    try:
-        header = data.decode("utf-8-sig").splitlines()[0]
-    except UnicodeDecodeError:
+    if encoding_of(io.BytesIO(data)) not in ("utf-8", "utf-8-sig"):
         return False
+    header = decode(data).splitlines()[0]
     for separator in ",;\t":
         headings = [folded(name) for name in next(csv.reader([header], delimiter=separator), [])]
         if {"id", "field"} <= set(headings):
