@@ -27,7 +27,7 @@ from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.runs.identity import Identity
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
-from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, State
+from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Cell, Scorer, Tally
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
@@ -242,7 +242,7 @@ def _gated_run(stored: Mapping[str, Any]) -> GatedRun:
         tallies = [scorer.tally(task, document, {}) for document in task.documents]
         hashes = {id: entry["labels_sha256"] for id, entry in entries.items()}
     identity = Identity.of(task, about_run["kind"], about_run["model"])
-    states = [State("ok", {})] * len(tallies)
+    states = [DocumentState("ok", {})] * len(tallies)
     run = ScoredRun(about_run["name"], identity, {}, "", tallies, states, Operations())
     drop = stored["task"]["allowed_drop"]
     return GatedRun(

@@ -30,7 +30,7 @@ class Operations:
     served_by: set[str] = field(default_factory=set)
     known_costs_usd: list[float] = field(default_factory=list, repr=False)
     unknown_costs: int = 0
-    discounts_usd: float = 0.0  # that batches and off-peak hours took off the known costs
+    discounts_usd: float = 0.0  # saved on the known costs by batches and off-peak hours
 
     def add(self, record: Record) -> None:
         attempts = record.attempts
@@ -62,7 +62,7 @@ class Operations:
 
     @property
     def full_usd_per_1000(self) -> float | None:
-        """Call by call, at peak hours."""
+        """The cost without batch or off-peak discounts."""
         if self.usd_per_1000 is None or not self.discounts_usd:
             return self.usd_per_1000
         return round(self.usd_per_1000 + 1000 * self.discounts_usd / len(self.known_costs_usd), 9)

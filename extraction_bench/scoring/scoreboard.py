@@ -28,8 +28,8 @@ MISSING = "missing"  # never asked, or asked about a document that has since cha
 UNFINISHED = ("failed", MISSING)
 
 
-class State(NamedTuple):
-    """How one document fared, its score apart."""
+class DocumentState(NamedTuple):
+    """One document's status in a run."""
 
     status: str  # a record's status, or MISSING
     dropped: Mapping[str, str]
@@ -40,8 +40,8 @@ class State(NamedTuple):
         return self.status not in UNFINISHED
 
 
-_OK = State("ok", {})
-_MISSING = State(MISSING, {}, "not asked yet, or the document has changed")
+_OK = DocumentState("ok", {})
+_MISSING = DocumentState(MISSING, {}, "not asked yet, or the document has changed")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ScoredRun:
     created: str
     # Both follow the task's documents. A document without a usable answer scores as empty.
     tallies: Sequence[Tally]
-    states: Sequence[State]
+    states: Sequence[DocumentState]
     operations: Operations
     earlier: bool = False  # of an earlier prompt, field list or program
 
@@ -119,17 +119,18 @@ def is_earlier(task: Task, run: StoredRun, runs: Sequence[StoredRun]) -> bool:
         return (identity.prompt, identity.wording) != (task.prompt, wording_digest(task))
     # No prompt reaches the other kinds, so only a later run under the same name replaces one.
     return any(
-        _standing(other.identity) == _standing(identity) and other.used > run.used for other in runs
+        _extractor_key(other.identity) == _extractor_key(identity) and other.used > run.used
+        for other in runs
     )
 
 
-def _standing(identity: Identity) -> tuple[object, ...]:
+def _extractor_key(identity: Identity) -> tuple[object, ...]:
     return identity.kind, identity.model, identity.fields, identity.tag, identity.repeat
 
 
 def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
     tallies, states, operations = [], [], Operations()
-    unledgered: list[Attempt] = []
+    not_in_ledger: list[Attempt] = []
     for document in task.documents:
         record = run.record(document)
         if record is None:
@@ -138,18 +139,18 @@ def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
             continue
         reading = record.reading(task.fields)
         tallies.append(scorer.tally(task, document, reading.cells))
-        state = State(
+        state = DocumentState(
             reading.status if record.finished else "failed", reading.dropped, record.error
         )
         states.append(_OK if state == _OK else state)
         operations.add(record)
         if run.identity.kind == MODEL:
-            unledgered += run.ledger.lacks(Subject(record.id, record.digest), record.attempts)
+            not_in_ledger += run.ledger.lacks(Subject(record.id, record.digest), record.attempts)
     scored = ScoredRun(
         run.name, run.identity, run.details, run.created, tallies, states, operations
     )
     if run.identity.kind == MODEL:
-        _add_ledger_costs(task, run, unledgered, operations)
+        _add_ledger_costs(task, run, not_in_ledger, operations)
     elif (per_1000 := run.details.get("usd_per_1000")) is not None:
         operations.usd_per_1000 = per_1000
         operations.cost_usd = per_1000 * scored.done / 1000
@@ -157,11 +158,11 @@ def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
 
 
 def _add_ledger_costs(
-    task: Task, run: StoredRun, unledgered: Sequence[Attempt], operations: Operations
+    task: Task, run: StoredRun, not_in_ledger: Sequence[Attempt], operations: Operations
 ) -> None:
     selected = {document.id for document in task.documents}
     whole = task.whole
-    spend = run.ledger.spend(lambda subject: whole or subject.id in selected).plus(unledgered)
+    spend = run.ledger.spend(lambda subject: whole or subject.id in selected).plus(not_in_ledger)
     operations.cost_usd = None if spend.unpriced else round(spend.cost_usd, 12)
     operations.unconfirmed_usd = round(spend.unconfirmed_usd, 12)
     known = operations.known_costs_usd

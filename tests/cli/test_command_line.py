@@ -2,15 +2,47 @@
 
 import os
 import select
+import shutil
+import sys
 
-from support import needs_posix
+from support import ROOT, needs_posix
 from support.paid_runs import PaidRunTest, number, right
 
 from extraction_bench.demo.simulator.actions import Answer, Failure
 from extraction_bench.demo.simulator.server import KEYS
 
+NEW_SUITE = """
+from dataclasses import replace
+
+from extraction_bench.suites import invoices
+
+NAME, SPLITS, READS_LOCAL_COPY, pins = "mine", invoices.SPLITS, False, invoices.pins
+print("mine was imported")
+
+
+def load(options):
+    suite = invoices.load(options)
+    return replace(suite, task=replace(suite.task, name=options.flags["called"]))
+"""
+
 
 class UsageTest(PaidRunTest):
+    def test_a_new_suite_is_one_folder_and_help_does_not_import_it(self):
+        shutil.copytree(ROOT / "extraction_bench", self.folder / "extraction_bench")
+        shutil.copy(ROOT / "bench.py", self.folder)
+        self.write("extraction_bench/suites/mine/__init__.py", NEW_SUITE)
+        self.write("extraction_bench/suites/mine/flags.json", '{"called": {"help": "its name"}}')
+        self.env.pop("PYTHONPATH", None)
+        audit = (sys.executable, self.folder / "bench.py", "audit")
+
+        shown = self.run_program(*audit, "--help").stdout
+        self.assertRegex(shown, "--called CALLED +mine: its name")
+        self.assertNotIn("mine was imported", shown)
+        ran = self.run_program(*audit, "--task", "mine", "--called", "bills")
+        self.assertIn("bills, evaluation: 40 documents", ran.stdout)
+        refused = self.run_program(*audit, "--task", "invoices", "--called", "bills", status=2)
+        self.assertIn("--called does not apply to invoices", refused.stderr)
+
     def test_mistakes_get_a_suggestion_and_exit_2(self):
         self.make_task(1)
         for arguments, said in [
@@ -27,14 +59,14 @@ class UsageTest(PaidRunTest):
             with self.subTest(arguments):
                 self.assertIn(said, self.bench(*arguments, status=2).stderr)
 
-    def test_a_providers_words_cannot_drive_the_terminal(self):
+    def test_terminal_escapes_from_a_provider_are_not_printed(self):
         self.make_task(1)
         self.serve(lambda call: Failure("no_credit", "\x1b]0;title\x07\x1b[2J"))
         done = self.bench("run", "--model", "gpt-6-luna", status=2)
         self.assertNotIn("\x1b", done.stdout + done.stderr)
 
     @needs_posix
-    def test_a_reader_that_has_gone_changes_neither_the_work_nor_the_exit_status(self):
+    def test_a_closed_stdout_changes_neither_the_work_nor_the_exit_status(self):
         self.make_task(3)
         self.serve(lambda call: Failure("bad_request") if number(call) == 1 else right(call))
         reader, writer = os.pipe()

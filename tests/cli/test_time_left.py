@@ -14,7 +14,7 @@ class TimeLeftTest(unittest.TestCase):
     def test_a_steady_pace_counts_down_from_where_a_resumed_run_stood(self):
         self.assertEqual(told(lambda t: 50 + 2 * t, 60, 5), [None, None, 3, 2, 1, None])
 
-    def test_an_opening_burst_is_not_taken_for_the_pace(self):
+    def test_an_opening_burst_is_ignored(self):
         self.assertEqual(told(lambda t: 40 + t if t else 0, 83, 5)[-1], 38)
 
     def test_a_slow_model_gets_a_figure_from_its_first_answer_on(self):

@@ -94,7 +94,7 @@ class RulesTest(unittest.TestCase):
         scored = tallies(EVALUATION, EVALUATION.baselines["rules"])
         self.assertTrue(0.7 < metric(scored, "f1") < 0.9, metric(scored, "f1"))
 
-    def test_the_gate_story(self):
+    def test_the_gate_demos_change_is_harmful_and_its_repair_is_not(self):
         task = EVALUATION.task
         ids = {each.id: label(task, each, "invoice_id") or "" for each in task.documents}
         padded = {(name, "invoice_id") for name, number in ids.items() if number.startswith("0")}
@@ -111,7 +111,7 @@ class RulesTest(unittest.TestCase):
 
 
 class SimulatedModelsTest(FolderTest):
-    def test_three_are_close_one_is_far_worse_and_some_errors_are_shared(self):
+    def test_three_simulated_models_are_close_one_is_worse_and_some_errors_are_shared(self):
         errors = {model: wrong_cells(EVALUATION, simulated(model)) for model in SIMULATED_MODELS}
         self.assertEqual(len(set(map(frozenset, errors.values()))), 4)
         shared = set.intersection(*errors.values())

@@ -77,14 +77,14 @@ class LocalCopyTest(FolderTest):
             with self.subTest(message), self.assertRaisesRegex(InputError, message):
                 self.load(**chosen)
 
-    def test_a_python_without_lzma_is_shown_the_way_out(self):
+    def test_a_python_without_lzma_is_told_how_to_unpack_the_data(self):
         packed = lzma.compress(ROWS.encode())
         with mock.patch.dict(sys.modules, lzma=None):
             with self.assertRaisesRegex(SetupError, "without lzma.*--data"):
                 self.load(packed, name="in.tsv.xz")
             self.assertEqual(len(self.load().task.documents), 2)
 
-    def test_matching_is_the_datasets_and_no_looser(self):
+    def test_values_match_as_in_the_datasets_scorer(self):
         task = self.load().task
         for name, answer, right in (
             ("party", ["ORLANTHE  Tooling & Dies, Inc."], 1),

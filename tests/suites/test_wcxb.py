@@ -212,14 +212,14 @@ class OracleTest(unittest.TestCase):
             self.assertAlmostEqual(mean, self.dev["pr_10_per_type"][name], 12, name)
 
     @needs_module("trafilatura")
-    def test_trafilatura_makes_the_oracles_text_of_what_a_command_is_given(self):
+    def test_trafilatura_as_a_command_gives_the_reference_output(self):
         import trafilatura
 
         for document in load().task.documents[:3]:
             text = trafilatura.extract(document.content.data().decode("utf-8"))
             self.assertEqual(text, self.dev["pages"][document.id]["text"])
 
-    def test_markdown_is_scored_by_what_shows_under_another_name(self):
+    def test_markdown_scores_visible_text_and_changes_the_scorers_name(self):
         plain, markdown = load(), load(flags={"markdown": True})
         document = plain.task.documents[0]
         content = re.sub(r"\W", " ", plain.task.references[document.id]["main_content"])

@@ -11,7 +11,7 @@ from extraction_bench.report.results import Results
 from extraction_bench.runs.identity import PREDICTIONS, Identity
 from extraction_bench.scoring.fields import FieldScorer, read_answer
 from extraction_bench.scoring.operations import Operations
-from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, State
+from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
 from support import FolderTest
@@ -40,7 +40,7 @@ def results_of(fields, texts, labels, answers, evidence=False, checks=()):
         evidence=evidence,
         checks=[parse_check(check) for check in checks],
     )
-    scorer, states = FieldScorer(evidence), [State("ok", {})] * len(texts)
+    scorer, states = FieldScorer(evidence), [DocumentState("ok", {})] * len(texts)
     runs = [
         ScoredRun(
             model,
