@@ -91,7 +91,7 @@ class LoadFigures:
 
 
 @dataclass(frozen=True)
-class Agreement:
+class RepeatAgreement:
     documents: int  # those that every run answered; the rest is about them only
     same: int  # with the same values in every run, after repair
     scores: Mapping[str, float | None]  # by run
@@ -193,7 +193,7 @@ def _most_at_once(spans: Sequence[tuple[float, float]]) -> int:
     return max(accumulate(change for _, change in changes), default=0)
 
 
-def agreement(cell: StudyCell, scorer: AnswerScorer) -> Agreement | None:
+def agreement(cell: StudyCell, scorer: AnswerScorer) -> RepeatAgreement | None:
     runs = {FIRST_ANSWERS: cell.first}
     runs.update({part: cell.repeats[part] for part in (REPEAT, BURST) if part in cell.repeats})
     readings = {
@@ -205,7 +205,7 @@ def agreement(cell: StudyCell, scorer: AnswerScorer) -> Agreement | None:
         return None
     leading, *others = readings.values()
     shared = [name for name in leading if all(name in other for other in others)]
-    return Agreement(
+    return RepeatAgreement(
         len(shared),
         sum(all(_same(scorer.task, leading[n], other[n]) for other in others) for n in shared),
         {

@@ -10,7 +10,7 @@ from typing import Any
 
 from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.providers.exchange import MECHANISMS, REASONING_LEVELS
-from extraction_bench.providers.settings import Settings
+from extraction_bench.providers.settings import DEFAULT_MAX_OUTPUT_TOKENS
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import is_earlier
@@ -20,16 +20,14 @@ from extraction_bench.study.advice import ChosenCell, choose, option
 from extraction_bench.study.cells import StudyCell, read_cells
 from extraction_bench.study.design import BURST, POLICIES, REPEAT, RefusedCombination
 from extraction_bench.study.figures import (
-    Agreement,
     AnswerScorer,
     FirstAnswers,
     LoadFigures,
+    RepeatAgreement,
     confirmed_usd,
 )
 from extraction_bench.study.trials import PolicyFigures, Trial, ok_answers, recovery, trials
 from extraction_bench.tasks.task import Task
-
-_DEFAULT_LIMIT = Settings().max_output_tokens
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class CellResults:
     policies: Sequence[PolicyFigures]
     repeat: LoadFigures | None
     burst: LoadFigures | None
-    agreement: Agreement | None
+    agreement: RepeatAgreement | None
 
 
 @dataclass(frozen=True)
@@ -191,7 +189,7 @@ def _flags(identity: Identity, choice: ChosenCell) -> list[str]:
         "--mechanism": choice.mechanism,
         "--reasoning": choice.reasoning,
         "--recovery": choice.recovery,
-        "--max-output-tokens": None if limit == _DEFAULT_LIMIT else str(limit),
+        "--max-output-tokens": None if limit == DEFAULT_MAX_OUTPUT_TOKENS else str(limit),
         "--input": identity.input,
     }
     return [word for flag, value in values.items() if value for word in (flag, value)]
