@@ -1,4 +1,4 @@
-"""Office files, which are zipped XML, opened only if they cannot blow up in memory."""
+"""Office files, which are zipped XML, opened only if they unpack to a safe size."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ DAMAGE = (
 
 
 class UnsafeArchiveError(Exception):
-    """The message is a predicate, such as "unpacks to 900 MB"."""
+    """The message completes "the file ...", as in "unpacks to 900 MB"."""
 
 
 def check_parts(archive: zipfile.ZipFile, parts: Sequence[zipfile.ZipInfo]) -> None:

@@ -15,7 +15,7 @@ from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import lines_of, open_text
 
-_ERRORS_SOUGHT = 50
+_MOST_ERRORS = 50
 _SPACE = re.compile(r"[\s\ufeff]*")
 _HINTS = (
     (re.compile(r",\s*[\]}]"), "JSON allows no comma after the last item: delete it."),
@@ -69,7 +69,7 @@ def json_values(path: Path, encoding: str | None = None) -> Iterator[tuple[int, 
                     return
                 streaming = True
                 problems.append(str(error))
-                if len(problems) == _ERRORS_SOUGHT:
+                if len(problems) == _MOST_ERRORS:
                     break
             else:
                 streaming = streaming or bool(values)

@@ -33,7 +33,7 @@ _SECOND_NS = 10**9
 
 
 class _OpenFile:
-    """One system call for a read, since each hands the interpreter to another worker."""
+    """One system call for a read, since each call releases the GIL to another worker."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -83,7 +83,7 @@ class IndexedText(NamedTuple):
                 f"{self.file.path}: changed while it was in use. Run the command again."
             )
         text: str = exact_json.loads(line.decode(_ENCODING))[self.key]
-        # Only an escape can bring half of a surrogate pair, which UTF-8 cannot hold.
+        # Only an escape can give half of a surrogate pair, which UTF-8 cannot hold.
         return text.encode("utf-8", "replace").decode() if b"\\u" in line else text
 
 

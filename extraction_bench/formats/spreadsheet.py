@@ -14,7 +14,7 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _LITERAL = re.compile(r'="([^"]*)"')  # how exports keep a spreadsheet from dropping zeros
 
 
-class Points(Decimal):
+class PercentCell(Decimal):
     """A cell formatted as a percentage: 12.5 where it shows 12.5%."""
 
 

@@ -30,14 +30,14 @@ SIGN_WORDS = str.maketrans({"%": " pct ", "#": " no "})
 _Rows = Iterator[tuple[int, list[Any]]]
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     number: int  # the line of a text file on which it starts, or the row of a sheet
     cells: dict[str, Any]  # by column: trimmed text, or a sheet's int, Decimal or bool
 
 
 class Table(NamedTuple):
     columns: Sequence[str]
-    rows: Iterator[Row]  # read as they are asked for, without the empty ones
+    rows: Iterator[TableRow]  # read as they are asked for, without the empty ones
 
 
 @functools.lru_cache(maxsize=4096)
@@ -103,7 +103,7 @@ def too_many_rows(path: Path) -> InputError:
     return InputError(f"{path}: has more than the limit of {limits.ROWS:,} rows. Split it.")
 
 
-def _named(rows: _Rows, headings: list[str], path: Path) -> Iterator[Row]:
+def _named(rows: _Rows, headings: list[str], path: Path) -> Iterator[TableRow]:
     width = len(headings)
     # pandas and R write a row index under an empty first heading.
     unnamed = [index for index, name in enumerate(headings) if index and not name]
@@ -120,7 +120,7 @@ def _named(rows: _Rows, headings: list[str], path: Path) -> Iterator[Row]:
                 "contains the separator."
             )
         else:
-            yield Row(number, {name: cell for name, cell in zip(headings, cells) if name})
+            yield TableRow(number, {name: cell for name, cell in zip(headings, cells) if name})
     raise_problems(problems)
 
 

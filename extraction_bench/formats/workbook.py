@@ -17,7 +17,7 @@ from extraction_bench.errors import BenchError, InputError, SetupError
 from extraction_bench.formats import limits
 from extraction_bench.formats.archive import UnsafeArchiveError, check_parts
 from extraction_bench.formats.decoding import cannot_read
-from extraction_bench.formats.spreadsheet import Points
+from extraction_bench.formats.spreadsheet import PercentCell
 
 _LITERAL = re.compile(r'"[^"]*"|\\.')
 _FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|(.)')
@@ -77,7 +77,7 @@ class Workbook:
             raise InputError(f"{self._path}: {error}. Save the sheet as CSV.") from error
         except BenchError:
             raise
-        except Exception as error:  # openpyxl lets out whatever its parsers raise
+        except Exception as error:  # openpyxl does not wrap the errors of its parsers
             raise InputError(
                 f"{self._path}: is encrypted, broken or not an XLSX file. Save it again as XLSX "
                 "without a password, or as CSV."
@@ -103,7 +103,7 @@ def _number(value: float, number_format: str) -> int | Decimal | str:
     layout = number_format.partition(";")[0]
     symbols = _LITERAL.sub("", layout)
     if "%" in symbols:
-        return Points(f"{number.scaleb(2):f}")
+        return PercentCell(f"{number.scaleb(2):f}")
     if number != number.to_integral_value():
         return number
     if number >= 0 and _PADDED_FORMAT.fullmatch(symbols):

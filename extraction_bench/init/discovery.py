@@ -23,7 +23,7 @@ _UNREADABLE_SHEETS = (".xls", ".ods", ".numbers")  # found so that the reader ca
 _DOCUMENT_NAMES = ("documents", "docs")
 
 
-class Found(NamedTuple):
+class FolderContents(NamedTuple):
     """Paths are relative to the folder."""
 
     labels: dict[str, str]  # by split; a lone file or folder is under ""
@@ -32,7 +32,7 @@ class Found(NamedTuple):
     unsure: Sequence[str]
 
 
-def discover(folder: Path, schema: Path | None) -> Found:
+def discover(folder: Path, schema: Path | None) -> FolderContents:
     names = list_files(folder, is_workspace=True)
     if schema and schema.resolve().is_relative_to(folder.resolve()):
         own = schema.resolve().relative_to(folder.resolve()).as_posix()
@@ -66,7 +66,7 @@ def discover(folder: Path, schema: Path | None) -> Found:
             f"The labels are taken from {some_of(labels.values())}, not from {some_of(rivals, 3)}. "
             'If that is wrong, change "labels" and "fields".'
         )
-    return Found(labels, documents, schemas, unsure)
+    return FolderContents(labels, documents, schemas, unsure)
 
 
 def _suffix(name: str) -> str:

@@ -13,16 +13,15 @@ from typing import Any, NamedTuple
 from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
 from extraction_bench.formats.tables import folded
-from extraction_bench.init.discovery import Found, discover
-from extraction_bench.init.inference import Inference
+from extraction_bench.init.discovery import FolderContents, discover
+from extraction_bench.init.inference import Inference, field_name
 from extraction_bench.init.json_schema import ImportedSchema, import_schema
-from extraction_bench.init.name_hints import field_name
 from extraction_bench.init.spelling import Sample
 from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION
 from extraction_bench.tasks.labels.records import (
+    DocumentRow,
     Layout,
-    Record,
     RecordReader,
     as_text,
     assign_roles,
@@ -116,7 +115,7 @@ def draft_task(folder: Path, schema: Path | None = None, encoding: str | None = 
 
 def _spec(
     folder: Path,
-    found: Found,
+    found: FolderContents,
     schema: ImportedSchema | None,
     encoding: str | None,
     unsure: list[str],
@@ -170,7 +169,7 @@ def _spec(
 
 
 def _read_labels(
-    folder: Path, found: Found, fields: Sequence[str], encoding: str | None
+    folder: Path, found: FolderContents, fields: Sequence[str], encoding: str | None
 ) -> _Labels:
     headings: dict[str, None] = {}
     rows = []
@@ -208,7 +207,7 @@ def _read_labels(
     return _Labels(samples, id_column, in_table)
 
 
-def _itemised(records: Sequence[Record]) -> set[str]:
+def _itemised(records: Sequence[DocumentRow]) -> set[str]:
     """The objects that differ between adjacent rows of one document, as line items do."""
     return {
         name
@@ -234,7 +233,7 @@ def _without_text(cells: Mapping[str, Any], fields: Sequence[str]) -> Mapping[st
 
 
 def _id_column(
-    folder: Path, found: Found, headings: Sequence[str], rows: Sequence[SourceRow]
+    folder: Path, found: FolderContents, headings: Sequence[str], rows: Sequence[SourceRow]
 ) -> str | None:
     """The column that names the most documents or, where the rows hold them, the first one."""
     if not found.documents or not (folder / found.documents).is_dir():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -11,9 +12,8 @@ from typing import Any
 from extraction_bench.fields.field import AmbiguousError, Field, UnreadableError
 from extraction_bench.fields.raw import embedded
 from extraction_bench.fields.types import field_from_spec
-from extraction_bench.formats.spreadsheet import Points
-from extraction_bench.formats.tables import folded
-from extraction_bench.init.name_hints import field_name, name_hint
+from extraction_bench.formats.spreadsheet import PercentCell
+from extraction_bench.formats.tables import SIGN_WORDS, folded
 from extraction_bench.init.spelling import Sample, Spelling, some_samples
 from extraction_bench.tasks.labels.columns import is_nan
 from extraction_bench.tasks.labels.resaved import DAY_NUMBER
@@ -34,6 +34,22 @@ _NEARLY_ALL = 0.8
 _PROBED = 200  # values that a type is tried on before the whole column is
 _LONGEST_ITEM = 80  # a longer piece between semicolons is a clause, not an item
 _ENUM_LABELS, _ENUM_VALUES, _ENUM_REPEATS = 20, 6, 4
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+# What the last word of a heading suggests.
+_HINTS = {
+    "identifier": "id no nr num number code ref reference iban bic swift isbn sku zip postcode"
+    " phone account po serial uuid ein ssn nummer numéro número numero",
+    "date": "date dated day dob issued expires expiry deadline datum fecha",
+    "percent": "percent percentage pct",
+    "money": "total subtotal amount price cost fee fees tax vat balance net gross due paid salary"
+    " rent revenue income charge premium discount usd eur gbp netto brutto betrag preis montant"
+    " prix ht ttc importe importo bedrag",
+    "name": "name names vendor supplier company party parties customer client buyer seller merchant"
+    " employer employee borrower lender lenders landlord tenant author authors issuer payee payer"
+    " counterparty lieferant kunde fournisseur proveedor cliente fornitore leverancier",
+    "remark": "note notes comment comments remark remarks bemerkung bemerkungen remarque remarques",
+}
+_BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}
 
 
 class Inference:
@@ -41,7 +57,7 @@ class Inference:
         """`decimals` are the paths at which a schema allows a number or a string."""
         self._decimals = decimals
         self.unsure: list[str] = []
-        self.absent: dict[str, str] = {}  # words that stand for no value, with where they stand
+        self.absent: dict[str, str] = {}  # words that mean no value, and where each was seen
         self.spelling = Spelling(self.unsure)
         self._probes: dict[str, Field] = {}
 
@@ -159,7 +175,7 @@ class Inference:
         text = item.text
         if kind == "boolean" and text.isdigit():
             return False
-        # Readers forgive a unit or a scale word, which proves nothing about a column.
+        # Readers accept a unit or a scale word, so reading one does not prove the type.
         is_written_number = kind in ("number", "money", "percent") and isinstance(item.value, str)
         if is_written_number and _LETTER.search(_CURRENCY.sub("", text)):
             return False
@@ -223,7 +239,7 @@ def _candidates(hint: str | None, items: Sequence[Sample], texts: Sequence[str])
         yield "boolean"
     if hint == "date" or not any(map(str.isdigit, texts)):
         yield "date"
-    if hint == "percent" or any(isinstance(i.value, Points) or "%" in i.text for i in items):
+    if hint == "percent" or any(isinstance(i.value, PercentCell) or "%" in i.text for i in items):
         yield "percent"
     signed = any(_CURRENCY.search(text) for text in texts if any(map(str.isdigit, text)))
     if hint == "money" or (signed and not all(map(_CODE.fullmatch, texts))):
@@ -246,3 +262,20 @@ def _textual_type(hint: str | None, texts: Sequence[str]) -> str:
     ):
         return "enum"
     return "identifier" if all(map(_CODE.fullmatch, counts)) else "text"
+
+
+def field_name(heading: str) -> str:
+    """`Invoice No.` becomes invoice_no, and a key that a program could have written stays."""
+    if re.fullmatch(r"\w+", heading) and not heading.isupper() and not heading.istitle():
+        return heading
+    text = unicodedata.normalize("NFKC", heading).lower().translate(SIGN_WORDS)
+    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split()
+    return "_".join(words) or heading
+
+
+def name_hint(name: str) -> str | None:
+    """The last word decides: `tax_id` is an identifier, and `total_pages` is not money."""
+    words = [word.lower() for word in _WORD.findall(name)]
+    if words[:1] == ["date"]:
+        return "date"
+    return _BY_WORD.get(words[-1]) if words else None

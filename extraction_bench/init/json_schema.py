@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from extraction_bench.errors import InputError, some_of
 from extraction_bench.formats import limits
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.init.name_hints import name_hint
+from extraction_bench.init.inference import name_hint
 
 _WRAPPERS = ("schema_definition", "json_schema", "schema", "function", "parameters", "input_schema")
 _FORMATS = {"date": "date", "duration": "duration", "uuid": "identifier", "decimal": "number"}

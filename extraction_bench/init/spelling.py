@@ -36,7 +36,7 @@ class _Leaf(NamedTuple):
 
 
 class Spelling:
-    """Gathers every field first, since one that shows nothing may follow the others."""
+    """Collects every field first: one whose labels are ambiguous takes the format of the others."""
 
     def __init__(self, unsure: list[str]) -> None:
         self._unsure = unsure

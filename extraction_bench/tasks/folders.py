@@ -26,7 +26,7 @@ _WORKSPACE = re.compile(
     r"|(results|error-review)([-_.].*)?\.(md|html|json|svg|xml)|(readme|licen[cs]e)(\.md|\.txt)?",
     re.IGNORECASE,
 )
-_SUGGESTED_AMONG = 500
+_MOST_IDS_FOR_HINT = 500
 _DEEPEST = 32  # folders of an id that are compared
 
 
@@ -119,7 +119,7 @@ class DocumentIndex:
                         f" Did a spreadsheet drop the zeros of {padded!r}? Format the column as "
                         "text and restore them."
                     )
-        return did_you_mean(given, self._by_id) if len(self._by_id) <= _SUGGESTED_AMONG else ""
+        return did_you_mean(given, self._by_id) if len(self._by_id) <= _MOST_IDS_FOR_HINT else ""
 
     def _index_aliases(self) -> tuple[dict[str, list[Document]], ...]:
         whole: dict[str, list[Document]] = {}

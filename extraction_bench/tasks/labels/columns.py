@@ -1,4 +1,4 @@
-"""Reads a file's values a column at a time, since they settle each other's spelling."""
+"""Reads values a column at a time, since one can show the date order or decimal mark of all."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from extraction_bench.fields.field import Claims, Field, UnreadableError
 from extraction_bench.fields.keys import match_keys
 from extraction_bench.fields.numerals import read_written
 from extraction_bench.fields.raw import embedded, some
-from extraction_bench.formats.spreadsheet import Points
+from extraction_bench.formats.spreadsheet import PercentCell
 
 _SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#ERROR!"}
@@ -108,7 +108,7 @@ def _reading(field: Field, value: Any) -> Claims | UnreadableError:
 
 
 def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
-    """A value without keys that are no field, and with text where a spreadsheet made more of it."""
+    """A value without keys that are no field, and with a spreadsheet's typed cells as text."""
     if isinstance(raw, str):
         inner = embedded(raw) if field.fields else None
         if inner is None:
@@ -126,6 +126,6 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
             for key, name in names.items()
         }
         return known or raw
-    if isinstance(raw, (bool, Points)) and field.prose:
-        return f"{raw}%" if isinstance(raw, Points) else str(raw).lower()
+    if isinstance(raw, (bool, PercentCell)) and field.prose:
+        return f"{raw}%" if isinstance(raw, PercentCell) else str(raw).lower()
     return raw

@@ -11,7 +11,7 @@ from extraction_bench.errors import InputError, did_you_mean, some_of
 from extraction_bench.fields.field import Claims, Field, UnreadableError
 from extraction_bench.formats.tables import folded
 from extraction_bench.tasks.folders import clean_id
-from extraction_bench.tasks.labels.records import Record, as_text
+from extraction_bench.tasks.labels.records import DocumentRow, as_text
 from extraction_bench.tasks.labels.resaved import may_be_mangled
 from extraction_bench.tasks.labels.rows import SourceRow
 
@@ -24,7 +24,7 @@ _UNCHECKED = frozenset({"", "no", "n", "false", "0"})
 
 
 class CheckedCells(NamedTuple):
-    records: Sequence[Record]  # one per checked cell
+    records: Sequence[DocumentRow]  # one per checked cell
     drafted_by: tuple[str, ...]
     notices: Sequence[str]
     offered: Mapping[str, Sequence[str]]  # the models' answers, by a checked row's place
@@ -80,7 +80,7 @@ def checked_cells(
                 "Correct it, or clear the row's `checked`."
             )
         else:
-            records.append(Record(row.where, clean_id(id), {field: cells["value"]}))
+            records.append(DocumentRow(row.where, clean_id(id), {field: cells["value"]}))
             lines = as_text(cells.get("answers")).splitlines()
             offered[row.where] = [line.partition(": ")[2].strip() for line in lines]
             drafters = as_text(cells.get(folded("drafted_by"))).split(NAME_SEPARATOR.strip())

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import did_you_mean, raise_problems, some_of
+from extraction_bench.errors import did_you_mean, option, raise_problems, some_of
 from extraction_bench.fields.field import AmbiguousError, UnreadableError
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import (
+    DocumentRow,
     Layout,
-    Record,
     RecordReader,
     is_totals_row,
     lists_of_objects,
@@ -23,7 +23,7 @@ from extraction_bench.tasks.labels.rows import read_rows
 from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.task import Predictions, Task
 
-_HINTED = 20  # problems; a suggestion takes a search of all the ids
+_MOST_HINTS = 20  # problems; a suggestion takes a search of all the ids
 
 
 def read_predictions(path: Path, task: Task) -> Predictions:
@@ -35,7 +35,7 @@ def read_predictions(path: Path, task: Task) -> Predictions:
     reader = RecordReader(layout, problems)
     if rows.columns:
         reader.check_header(rows.columns, str(path))
-    records: dict[str, Record] = {}
+    records: dict[str, DocumentRow] = {}
     with gathering(problems):
         records = _by_document(reader.records(rows.columns, rows.rows), task, problems, notices)
     absent = [name for name in task.fields if name not in reader.given]
@@ -60,11 +60,11 @@ def _nearest(heading: str, fields: Iterable[str]) -> str:
 
 
 def _by_document(
-    records: Iterable[Record], task: Task, problems: list[str], notices: list[str]
-) -> dict[str, Record]:
+    records: Iterable[DocumentRow], task: Task, problems: list[str], notices: list[str]
+) -> dict[str, DocumentRow]:
     nothing = TextSpool().add("")
     index = DocumentIndex([*(Document(id, nothing) for id in task.left_out), *task.documents])
-    kept: dict[str, Record] = {}
+    kept: dict[str, DocumentRow] = {}
     ignored = []
     for record in records:
         found = index.find(record.id)
@@ -77,10 +77,11 @@ def _by_document(
             ignored.append(record.id)
         elif not found:
             if task.whole:
-                hint = index.hint(record.id) if len(problems) < _HINTED else ""
+                hint = index.hint(record.id) if len(problems) < _MOST_HINTS else ""
                 problems.append(
                     f"{record.where}: unknown id: split {task.split!r} of {task.name} has no "
-                    f"document {record.id!r}.{hint} Correct or delete the row, or check --split."
+                    f"document {record.id!r}.{hint} Correct or delete the row, or check "
+                    f"{option('split')}."
                 )
         elif found[0].content is nothing:
             ignored.append(record.id)
@@ -99,7 +100,7 @@ def _by_document(
 
 
 def _answers(
-    records: Mapping[str, Record], task: Task, notices: list[str]
+    records: Mapping[str, DocumentRow], task: Task, notices: list[str]
 ) -> dict[str, dict[str, Any]]:
     answers: dict[str, dict[str, Any]] = {id: {} for id in records}
     raws = {name: [record.values.get(name) for record in records.values()] for name in task.fields}

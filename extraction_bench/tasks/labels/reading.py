@@ -24,8 +24,8 @@ from extraction_bench.tasks.labels.label_sheet import (
     respelt_answer,
 )
 from extraction_bench.tasks.labels.records import (
+    DocumentRow,
     Layout,
-    Record,
     RecordReader,
     as_text,
     is_totals_row,
@@ -38,7 +38,7 @@ from extraction_bench.tasks.task import Cells
 
 SKIP_OPTION = "skip_labels_without_documents"
 
-_HINTED = 20  # missing documents; a suggestion takes a search of all the ids
+_MOST_HINTS = 20  # missing documents; a suggestion takes a search of all the ids
 _SETTINGS = {"date_order": '"dmy" or "mdy"', "decimal": '"." or ","'}
 
 
@@ -68,7 +68,7 @@ class LabelReader:
         self._problems = problems
         self._notices: list[str] = []
         self._documents: dict[str, Document] = {}
-        self._records: list[Record] = []  # with their documents' ids, and without their text
+        self._records: list[DocumentRow] = []  # with their documents' ids, and without their text
         self._missing: dict[str, MissingDocumentError] = {}
         self._offered: Mapping[str, Sequence[str]] = {}
         self._other_splits: Sequence[Path] = ()
@@ -122,7 +122,7 @@ class LabelReader:
         ]
         return split._replace(documents=documents, drafted_by=checked.drafted_by)
 
-    def _with_zeros_restored(self, records: Sequence[Record]) -> Iterator[Record]:
+    def _with_zeros_restored(self, records: Sequence[DocumentRow]) -> Iterator[DocumentRow]:
         """We wrote the sheet's ids, so a 7 in it can only have been the 007 among the documents."""
         known = [document.id for document in self._sources.listing.documents]
         ids = IdReader(known, [record.id for record in records])
@@ -136,7 +136,7 @@ class LabelReader:
             else:
                 yield record._replace(id=found[0]) if found else record
 
-    def _attach(self, records: Iterable[Record], whole_rows: bool) -> None:
+    def _attach(self, records: Iterable[DocumentRow], whole_rows: bool) -> None:
         first_places: dict[tuple[str, ...], str] = {}
         for record in records:
             try:
@@ -163,7 +163,7 @@ class LabelReader:
             if record.groups:
                 document = document._replace(groups=record.groups)
             self._documents.setdefault(document.id, document)
-            self._records.append(Record(record.where, document.id, record.values))
+            self._records.append(DocumentRow(record.where, document.id, record.values))
 
     def _check_columns(self, path: Path, reader: RecordReader, is_table: bool) -> None:
         absent = [name for name in self._layout.fields if name not in reader.given]
@@ -244,7 +244,7 @@ class LabelReader:
                         self._check_spelling(record, name, reading)
         return labels
 
-    def _check_spelling(self, record: Record, name: str, label: Claims) -> None:
+    def _check_spelling(self, record: DocumentRow, name: str, label: Claims) -> None:
         cell = record.values[name]
         if answer := respelt_answer(self._fields[name], self._offered[record.where], cell, label):
             self._problems.append(
@@ -262,18 +262,18 @@ class LabelReader:
                 f"{some_of(self._missing)}."
             )
             return
-        way_out = (
+        fix = (
             f'Add the document, delete the label, or set "{SKIP_OPTION}": true in task.json.'
             if self._documents
             else 'Set "documents" in task.json to their folder, or add a `file` or `text` column.'
         )
         self._problems += [
-            f"{self._sources.explain(error, with_hint=count < _HINTED)} {way_out}"
+            f"{self._sources.explain(error, with_hint=count < _MOST_HINTS)} {fix}"
             for count, error in enumerate(self._missing.values())
         ]
 
 
-def _unreadable(record: Record, name: str, error: UnreadableError, is_date: bool) -> str:
+def _unreadable(record: DocumentRow, name: str, error: UnreadableError, is_date: bool) -> str:
     fix = 'Correct it, change the field\'s type, or list the word under "absent" in task.json.'
     if is_date and DAY_NUMBER.fullmatch(as_text(record.values[name])):
         fix = "If it is a spreadsheet's day number, format the column as dates and save it again."

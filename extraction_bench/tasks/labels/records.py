@@ -53,7 +53,7 @@ class Roles(NamedTuple):
     clashes: Sequence[tuple[str, str]]  # two headings that name the same thing
 
 
-class Record(NamedTuple):
+class DocumentRow(NamedTuple):
     where: str
     id: str
     values: dict[str, Any]  # raw, by field name; a field that the row does not give is missing
@@ -143,7 +143,9 @@ class RecordReader:
             ]
         return self._roles[key]
 
-    def records(self, columns: Sequence[str] | None, rows: Iterable[SourceRow]) -> Iterator[Record]:
+    def records(
+        self, columns: Sequence[str] | None, rows: Iterable[SourceRow]
+    ) -> Iterator[DocumentRow]:
         records = self._row_records(columns, rows)
         if not columns:
             return records
@@ -153,7 +155,7 @@ class RecordReader:
 
     def _row_records(
         self, columns: Sequence[str] | None, rows: Iterable[SourceRow]
-    ) -> Iterator[Record]:
+    ) -> Iterator[DocumentRow]:
         for row in rows:
             cells = row.cells if columns else unwrapped(row.cells, self._layout.fields)
             if record := self._record(row, cells, self.roles(cells, row.where)):
@@ -168,7 +170,7 @@ class RecordReader:
                 'a row is about, or name it as "id_column" in task.json.'
             )
 
-    def _record(self, row: SourceRow, cells: Mapping[str, Any], roles: Roles) -> Record | None:
+    def _record(self, row: SourceRow, cells: Mapping[str, Any], roles: Roles) -> DocumentRow | None:
         file = as_text(cells[roles.file]) if roles.file else ""
         id = row.id or (as_text(cells[roles.id]) if roles.id else "") or file
         if not id and not roles.text:
@@ -186,10 +188,12 @@ class RecordReader:
             name: as_text(cells[heading]) or "(none)" for name, heading in roles.groups.items()
         }
         text = cells[roles.text] if roles.text else None
-        return Record(row.where, clean_id(id), values, text, file, groups)
+        return DocumentRow(row.where, clean_id(id), values, text, file, groups)
 
 
-def _with_items_joined(records: Iterable[Record], lists: Collection[str]) -> Iterator[Record]:
+def _with_items_joined(
+    records: Iterable[DocumentRow], lists: Collection[str]
+) -> Iterator[DocumentRow]:
     """Rows of one id become one record, where their other cells are repeated or left blank."""
     for _, same_id in itertools.groupby(records, key=lambda record: record.id):
         first, *later = same_id

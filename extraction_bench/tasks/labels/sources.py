@@ -11,7 +11,7 @@ from extraction_bench.formats.line_index import IndexedText
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private
-from extraction_bench.tasks.labels.records import Record
+from extraction_bench.tasks.labels.records import DocumentRow
 
 
 class MissingDocumentError(InputError):
@@ -30,7 +30,7 @@ class DocumentSources:
         self._used_ids: set[str] = set()
         self._used_files: set[str] = set()
 
-    def document(self, record: Record) -> Document:
+    def document(self, record: DocumentRow) -> Document:
         if record.text not in (None, ""):
             if not isinstance(record.text, (str, IndexedText)):
                 raise InputError(f"{record.where}: `text` must be the document's text.")
@@ -50,7 +50,7 @@ class DocumentSources:
             return document._replace(id=document.id.rpartition("/")[2])
         return document
 
-    def listed_ids(self, record: Record) -> list[str]:
+    def listed_ids(self, record: DocumentRow) -> list[str]:
         """The listed documents that a row may be about, without taking them for used."""
         return [found.id for found in self._index.find(record.file or record.id)]
 
@@ -70,7 +70,7 @@ class DocumentSources:
             self.blank.append(id)
         return Document(id, self._spool.add(text))
 
-    def _named_file(self, record: Record) -> Document:
+    def _named_file(self, record: DocumentRow) -> Document:
         name = record.file.replace("\\", "/")
         for root in self._roots:
             path = os.path.normpath(os.path.join(root, name))
@@ -86,7 +86,7 @@ class DocumentSources:
                 return file_document(clean_id(inside[0].replace(os.sep, "/")), path)
         return self._listed(record, name)
 
-    def _listed(self, record: Record, name: str) -> Document:
+    def _listed(self, record: DocumentRow, name: str) -> Document:
         found = self._index.find(name)
         if len(found) > 1:
             raise InputError(
