@@ -34,7 +34,7 @@ class Result(NamedTuple):
 
 
 @dataclass
-class Batch:
+class SimulatedBatch:
     id: str
     envelope: Envelope
     requests: list[tuple[str, Json]]  # custom id and body
@@ -62,7 +62,7 @@ class Batches:
         self.polls = polls
         self.create_faults: list[Drop | Hang | Failure] = []
         self.done_before_cancel = 0
-        self.created: list[Batch] = []
+        self.created: list[SimulatedBatch] = []
 
     def end(self) -> None:
         """End every batch that is still running."""
@@ -103,7 +103,7 @@ class Batches:
             raise RejectedError(f"No such file: {name}.", "not_found")
         return self._files[name]
 
-    def _create(self, provider: str, request: ServerRequest) -> Batch:
+    def _create(self, provider: str, request: ServerRequest) -> SimulatedBatch:
         body = exact_json.loads(request.read_body().decode())
         name = f"{'msg' * (provider == 'anthropic')}batch_{len(self.created) + 1}"
         if provider == "anthropic":
@@ -121,7 +121,7 @@ class Batches:
             if any((line["method"], line["url"]) != ("POST", path) for line in lines):
                 problem = "Each line must POST to the batch's endpoint."
         envelope = Envelope(provider, protocol, path, request.headers, batch=True)
-        self.created.append(Batch(name, envelope, requests, created, problem=problem))
+        self.created.append(SimulatedBatch(name, envelope, requests, created, problem=problem))
         return self.created[-1]
 
     def _one(self, provider: str, method: str, name: str, verb: str | None) -> Json | bytes:
@@ -142,7 +142,7 @@ class Batches:
                 self._end(batch)
         return self._view(batch)
 
-    def _end(self, batch: Batch) -> None:
+    def _end(self, batch: SimulatedBatch) -> None:
         if batch.results is not None:
             return
         requests = [] if batch.problem else batch.requests
@@ -169,7 +169,7 @@ class Batches:
             return Result(custom_id, "errored", status, reply)
         return Result(custom_id, "expired")
 
-    def _view(self, batch: Batch) -> Json:
+    def _view(self, batch: SimulatedBatch) -> Json:
         counts = Counter(result.kind for result in batch.results or ())
         if batch.envelope.provider == "anthropic":
             return _anthropic_view(batch, counts, self._url)
@@ -219,7 +219,7 @@ def _openai_line(result: Result) -> Json:
     return {**line, "response": None, "error": {"code": code, "message": "It was never run."}}
 
 
-def _anthropic_view(batch: Batch, counts: Counter[str], url: str) -> Json:
+def _anthropic_view(batch: SimulatedBatch, counts: Counter[str], url: str) -> Json:
     ended = batch.results is not None
     running = "canceling" if batch.cancelled else "in_progress"
     return {
@@ -237,7 +237,7 @@ def _anthropic_view(batch: Batch, counts: Counter[str], url: str) -> Json:
     }
 
 
-def _openai_view(batch: Batch, counts: Counter[str]) -> Json:
+def _openai_view(batch: SimulatedBatch, counts: Counter[str]) -> Json:
     errors = None
     if batch.results is None:
         status = "cancelling" if batch.cancelled else "in_progress" if batch.polls else "validating"

@@ -12,7 +12,7 @@ from extraction_bench.demo.simulator.actions import Finish
 Json = dict[str, Any]
 
 
-class Attachment(NamedTuple):
+class AttachedFile(NamedTuple):
     media_type: str
     data: bytes
 
@@ -22,7 +22,7 @@ class Turn(NamedTuple):
 
     from_user: bool
     text: str
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple[AttachedFile, ...] = ()
     calls: tuple[str, ...] = ()  # ids of the tool calls that it makes
     results: tuple[str, ...] = ()  # ids of the tool calls that it answers
 
@@ -68,7 +68,7 @@ class Call:
     model: str
     system: str
     document: str  # the text of the first user turn
-    attachments: tuple[Attachment, ...]
+    attachments: tuple[AttachedFile, ...]
     mechanism: str  # prompt, json, tool or strict
     tool: Tool | None
     schema: Json | None  # of the tool, or of a strict reply
@@ -91,7 +91,7 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
-class Outcome(NamedTuple):
+class Completion(NamedTuple):
     serial: int
     text: str
     finish: Finish

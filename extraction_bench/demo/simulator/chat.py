@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from extraction_bench.demo.simulator import rules
-from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.call import Asked, Call, Completion, Envelope, Json, Tool, Turn
 from extraction_bench.demo.simulator.rules import REFUSAL_TEXT, require, require_known
 
 EFFORTS = (None, "none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -115,7 +115,7 @@ def _check_deepseek(envelope: Envelope, model: str, body: Json, asked: Asked) ->
         require(kept, "In thinking mode 'reasoning_content' must be passed back.")
 
 
-def reply(call: Call, outcome: Outcome) -> Json:
+def reply(call: Call, outcome: Completion) -> Json:
     message: dict[str, Any] = {"role": "assistant", "content": outcome.text}
     finish = "stop"
     if outcome.finish == "refusal" and call.provider != "deepseek":
@@ -142,7 +142,7 @@ def reply(call: Call, outcome: Outcome) -> Json:
     }
 
 
-def _usage(call: Call, outcome: Outcome) -> Json:
+def _usage(call: Call, outcome: Completion) -> Json:
     tokens = outcome.tokens
     usage: Json = {
         "prompt_tokens": tokens.input,

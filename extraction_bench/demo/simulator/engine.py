@@ -12,14 +12,14 @@ from collections.abc import Callable, Mapping, Sequence
 from extraction_bench import exact_json
 from extraction_bench.demo.simulator import chat, gemini, messages, responses, rules
 from extraction_bench.demo.simulator.actions import Action, Answer, Failure
-from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tokens
+from extraction_bench.demo.simulator.call import Asked, Call, Completion, Envelope, Json, Tokens
 from extraction_bench.demo.simulator.rules import RejectedError, require
 
 # What reading a body of the wrong shape raises.
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 
 _PROTOCOLS: dict[
-    str, tuple[Callable[[Envelope, str, Json], Asked], Callable[[Call, Outcome], Json]]
+    str, tuple[Callable[[Envelope, str, Json], Asked], Callable[[Call, Completion], Json]]
 ] = {
     "chat": (chat.read, chat.reply),
     "responses": (responses.read, responses.reply),
@@ -124,7 +124,7 @@ class Engine:
     def _tokens(self, size: int) -> int:
         return math.ceil(size * self._tokens_per_byte)
 
-    def _outcome(self, call: Call, answer: Answer) -> Outcome:
+    def _outcome(self, call: Call, answer: Answer) -> Completion:
         content, finish, limit = answer.content, answer.finish, call.max_output_tokens
         text = content if isinstance(content, str) else exact_json.dumps(content)
         output = answer.output_tokens
@@ -143,7 +143,7 @@ class Engine:
         tokens = Tokens(given, output, min(answer.reasoning_tokens, output), cached, written)
         calls_tool = answer.call_tool and text and finish in ("finished", "cut_off")
         tool = call.tool.name if call.tool and calls_tool else None
-        return Outcome(next(self._serials), text, finish, tool, tokens)
+        return Completion(next(self._serials), text, finish, tool, tokens)
 
 
 def _added(left: Tokens, right: Tokens) -> Tokens:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from extraction_bench.demo.simulator import rules
-from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.call import Asked, Call, Completion, Envelope, Json, Tool, Turn
 from extraction_bench.demo.simulator.rules import SIGNATURE, require, require_known
 
 _PARAMETERS = "contents systemInstruction generationConfig tools toolConfig safetySettings"
@@ -81,7 +81,7 @@ def _tool(body: Json) -> Tool | None:
     return rules.offered_tool(tool["name"], schema, False, mode == "ANY", chosen)
 
 
-def reply(call: Call, outcome: Outcome) -> Json:
+def reply(call: Call, outcome: Completion) -> Json:
     tokens, arguments = outcome.tokens, outcome.arguments()
     counts = {
         "promptTokenCount": tokens.input,

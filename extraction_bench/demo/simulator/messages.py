@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from extraction_bench.demo.simulator import rules
-from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.call import Asked, Call, Completion, Envelope, Json, Tool, Turn
 from extraction_bench.demo.simulator.rules import SIGNATURE, require, require_known
 
 _PARAMETERS = (
@@ -98,7 +98,7 @@ def _tool(body: Json) -> Tool | None:
     return rules.offered_tool(tool["name"], tool["input_schema"], strict, forced, chosen)
 
 
-def reply(call: Call, outcome: Outcome) -> Json:
+def reply(call: Call, outcome: Completion) -> Json:
     content: list[Json] = []
     if call.thinks:
         content.append({"type": "thinking", "thinking": "", "signature": SIGNATURE})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from extraction_bench.demo.simulator import rules
-from extraction_bench.demo.simulator.call import Asked, Call, Envelope, Json, Outcome, Tool, Turn
+from extraction_bench.demo.simulator.call import Asked, Call, Completion, Envelope, Json, Tool, Turn
 from extraction_bench.demo.simulator.chat import require_reasoning_fits
 from extraction_bench.demo.simulator.rules import REFUSAL_TEXT, SIGNATURE, require, require_known
 
@@ -74,7 +74,7 @@ def _tool(body: Json) -> Tool | None:
     return rules.offered_tool(tool["name"], tool["parameters"], strict, forced, chosen)
 
 
-def reply(call: Call, outcome: Outcome) -> Json:
+def reply(call: Call, outcome: Completion) -> Json:
     reason, tokens = _INCOMPLETE.get(outcome.finish), outcome.tokens
     status = "incomplete" if reason else "completed"
     output: list[Json] = []
@@ -109,7 +109,7 @@ def reply(call: Call, outcome: Outcome) -> Json:
     }
 
 
-def _item(outcome: Outcome) -> Json:
+def _item(outcome: Completion) -> Json:
     if outcome.tool:
         ids = {"id": f"fc_{outcome.serial}", "call_id": f"call_{outcome.serial}"}
         return {**ids, "type": "function_call", "name": outcome.tool, "arguments": outcome.text}

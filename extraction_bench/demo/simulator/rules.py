@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from extraction_bench.demo.simulator.actions import Failure, FailureKind
-from extraction_bench.demo.simulator.call import Attachment, Json, Tool, Turn
+from extraction_bench.demo.simulator.call import AttachedFile, Json, Tool, Turn
 
 REFUSAL_TEXT = "I can't help with that."
 SIGNATURE = "c2ltdWxhdGVk"  # marks reasoning, which a feedback turn must bring back
@@ -100,11 +100,11 @@ def offered_tool(name: str, schema: Json, strict: Any, forced: bool, chosen: str
     return Tool(name, schema, bool(strict), forced or chosen is not None)
 
 
-def attachment(media_type: str, encoded: str) -> Attachment:
-    return Attachment(media_type, base64.b64decode(encoded, validate=True))
+def attachment(media_type: str, encoded: str) -> AttachedFile:
+    return AttachedFile(media_type, base64.b64decode(encoded, validate=True))
 
 
-def attachment_from_uri(uri: str) -> Attachment:
+def attachment_from_uri(uri: str) -> AttachedFile:
     head, _, encoded = uri.partition(";base64,")
     require(head.startswith("data:") and encoded, "Expected a base64 data URL.")
     return attachment(head.removeprefix("data:"), encoded)
