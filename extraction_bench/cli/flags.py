@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -158,13 +159,18 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def task_flags(args: argparse.Namespace) -> str:
+def task_flags(args: argparse.Namespace, selection: bool = True) -> str:
     """The flags that chose these documents and this workspace, for another command to repeat."""
-    words = ["--only", ",".join(args.only)] if args.only else []
-    common = [(name, getattr(args, name)) for name in ("task", "split", "limit", "out", "data")]
+    words = ["--only", ",".join(args.only)] if args.only and selection else []
+    names = ("task", "split", "limit", "out", "data")
+    common = [(name, getattr(args, name)) for name in names if selection or name != "limit"]
     for name, value in (*common, *_suite_flags(args)):
         if value is not None:
             words += [_flag(name)] if value is True else [_flag(name), str(value)]
+    if os.name == "nt":
+        import subprocess  # here, to keep --help quick
+
+        return subprocess.list2cmdline(words)
     return shlex.join(words)
 
 

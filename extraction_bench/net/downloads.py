@@ -14,6 +14,7 @@ from urllib.parse import quote, urljoin
 
 from extraction_bench.errors import SetupError
 from extraction_bench.files import cache_folder, cannot_write
+from extraction_bench.text import plural
 
 if TYPE_CHECKING:
     from extraction_bench.net.http import Client
@@ -83,7 +84,7 @@ class DataStore:
     def _fetch_all(self, pins: list[Pin]) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
-        self.notify(f"Fetching {len(pins):,} file(s) of {self.task} into {self.folder}")
+        self.notify(f"Fetching {plural(len(pins), 'file')} of {self.task} into {self.folder}")
         self._fetch(pins[0])  # alone, so that a dead network fails only once
         pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
         try:

@@ -15,6 +15,7 @@ from dataclasses import replace
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
+from extraction_bench.text import plural
 from extraction_bench.workspace.tasks import fetch
 
 
@@ -32,6 +33,6 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     text = f"{choice.target} has nothing to fetch."
     if files:
         folder = choice.suite_options(context).store.folder
-        text = f"{len(files):,} file(s) in {folder} match their checksums."
+        text = f"Checksums match for {plural(len(files), 'file')} in {folder}."
     console.result(text, {"task": str(choice.target), "files": [str(file) for file in files]})
     return status.DONE

@@ -8,9 +8,6 @@ Examples:
 from __future__ import annotations
 
 import argparse
-import os
-import shlex
-import subprocess
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
@@ -25,13 +22,6 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     draft = draft_labels(flags.opened_task(args, console))
     for notice in draft.notices:
         console.notice(notice)
-    console.result(draft.to_text(_report_command(args)), draft.to_json())
+    report = f"{console.program} report {flags.task_flags(args, selection=False)}"
+    console.result(draft.to_text(report), draft.to_json())
     return status.DONE
-
-
-def _report_command(args: argparse.Namespace) -> str:
-    words = ["bench.py", "report"]
-    for flag in ("task", "split", "out"):
-        if (value := getattr(args, flag)) is not None:
-            words += [f"--{flag}", str(value)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
