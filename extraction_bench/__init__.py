@@ -6,6 +6,8 @@ The names in `__all__` are the public API (docs/python-api.md). Every submodule 
 from __future__ import annotations
 
 import importlib
+import sys
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
@@ -42,3 +44,11 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         home = "errors" if name.endswith("Error") else "api"  # which imports the classes
         return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+
+    class _Package(ModuleType):
+        def __setattr__(self, name: str, value: object) -> None:
+            # Importing the folder report/ would otherwise put it in the place of report().
+            if not (name in __all__ and isinstance(value, ModuleType)):
+                super().__setattr__(name, value)
+
+    sys.modules[__name__].__class__ = _Package
