@@ -58,6 +58,43 @@ class PublicApiTest(PaidRunTest):
         self.assertRaises(bench.InputError, bench.run, task)
         self.assertRaises(bench.InputError, bench.Options, workers=0)
 
+    def test_errors_name_the_option_in_python_and_the_flag_on_the_command_line(self):
+        self.make_task(1)
+        self.serve()
+        task = self.load()
+
+        def run(**options):
+            bench.run(task, "gpt-6-luna", options=bench.Options(**options))
+
+        model = ("run", "--model", "gpt-6-luna")
+        cases = [
+            (lambda: self.load(limit=0), "`limit=0`", ("report", "--limit", "0")),
+            (lambda: self.load(only="x"), "`only`", ("report", "--only", "x")),
+            (lambda: bench.load_task("invoices", split="x"), "`split='x'`", None),
+            (lambda: run(max_attempts=0), "`max_attempts`", (*model, "--max-attempts", "0")),
+            (lambda: run(max_usd=0), "`max_usd", (*model, "--max-usd", "0")),
+            (lambda: bench.estimate(task, "no-such-model"), "`base_url`", None),
+            (lambda: bench.run(task, command=" ", name="x"), "`command`", None),
+            (lambda: bench.report(task, max_p95=-1), "`max_p95", ("report", "--max-p95", "-1")),
+        ]
+        for call, name, command in cases:
+            with self.subTest(name):
+                with self.assertRaises(bench.BenchError) as raised:
+                    call()
+                self.assertIn(name, str(raised.exception))
+                self.assertNotIn("--", str(raised.exception))
+                if command:
+                    self.assertIn(command[-2], self.bench(*command, status=2).stderr)
+
+    def test_a_users_text_that_looks_like_a_flag_is_left_alone(self):
+        with self.assertRaisesRegex(bench.InputError, "^`task='my --max-usd'`: there is no"):
+            bench.load_task("my --max-usd")
+
+    def test_a_missing_key_does_not_suggest_a_flag(self):
+        self.make_task(1)
+        with self.assertRaisesRegex(bench.SetupError, r"OPENAI_API_KEY.*keys\.env\.$"):
+            bench.run(self.load(), "gpt-6-luna")
+
     def test_a_function_that_raises_fails_one_document_and_resumes(self):
         self.make_task(
             2,

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from extraction_bench.errors import on_command_line
 from extraction_bench.providers.keys import checked_key, find_key, redact, stored_keys
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.vendors import PROVIDERS
@@ -71,7 +72,8 @@ class Context:
 
 
 def missing_key(provider: Provider) -> str:
+    ask = ", or add --ask-keys" if on_command_line() else ""
     return (
         f"no {provider.title} key. Set {provider.key_variables[0]}, put it in "
-        "~/.config/extraction-bench/keys.env, or add --ask-keys."
+        f"~/.config/extraction-bench/keys.env{ask}."
     )

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import textwrap
+import time
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
 from extraction_bench.net.http import Client
 from extraction_bench.providers.addresses import find_address
 from extraction_bench.providers.exchange import Fault
 from extraction_bench.providers.keys import redact
-from extraction_bench.providers.listing import list_request, read_page
+from extraction_bench.providers.listing import is_offered, list_request, read_page
 from extraction_bench.providers.prices import PriceList
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.vendors import ANY_SERVER, PROVIDERS
 from extraction_bench.runs.context import Context
+from extraction_bench.text import table
 
+_USABLE = {True: "yes", False: "no", None: "-"}
 _TIMEOUT_S = 30.0
 _MOST_PAGES = 50
 
@@ -68,3 +72,58 @@ def _access(
     except BenchError as error:
         return ModelAccess([], redact(str(error), [key]))
     return ModelAccess(sorted(set(names)))
+
+
+def model_row(name: str, prices: PriceList, access: Mapping[str, ModelAccess]) -> dict[str, Any]:
+    entry = prices.entries[name]
+    rates = entry.tariff.rates_at(time.time()) if entry.tariff else None
+    listed = access.get(entry.provider)
+    api_name = name.removeprefix(f"{entry.provider}/")
+    return {
+        "model": name,
+        "provider": entry.provider,
+        "default": name in prices.defaults,
+        "input": rates and rates.input,
+        "cache_read": rates and rates.cache_read,
+        "output": rates and rates.output,
+        "context": entry.context,
+        "date": entry.date,
+        "source": entry.source,
+        "usable": is_offered(api_name, listed.names) if listed and not listed.problem else None,
+    }
+
+
+def models_text(
+    models: list[dict[str, Any]], prices: PriceList, access: Mapping[str, ModelAccess]
+) -> str:
+    rows = [
+        [
+            model["model"] + " *" * model["default"],
+            model["provider"],
+            *(_rate(model[kind]) for kind in ("input", "cache_read", "output")),
+            f"{model['context']:,}" if model["context"] else "-",
+            _USABLE[model["usable"]],
+        ]
+        for model in models
+    ]
+    header = ["model", "provider", "input", "cached", "output", "context", "key can use"]
+    parts = [
+        table(header, rows, left=(0, 1, 6)),
+        f"Dollars per million tokens as of {prices.date}, at peak and below any long-context "
+        "tier.\n* is in the default set of `all`.",
+    ]
+    if not rows:
+        parts = []
+    for provider, listed in access.items():
+        if others := [name for name in listed.names if name not in prices.entries]:
+            heading = f"On {PROVIDERS[provider].title}, without a listed price: "
+            parts.append(textwrap.fill(heading + ", ".join(others), 100, break_on_hyphens=False))
+        elif not listed.names and not listed.problem:
+            parts.append(f"{PROVIDERS[provider].title} lists no models.")
+    return "\n\n".join(parts)
+
+
+def _rate(dollars: float | None) -> str:
+    if dollars is None:
+        return "-"
+    return f"{dollars:.2f}" if round(dollars, 2) == dollars else f"{dollars:g}"

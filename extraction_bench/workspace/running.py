@@ -15,6 +15,7 @@ from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
+from extraction_bench.text import score, table, usd
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -136,3 +137,19 @@ def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
         scored.operations.unconfirmed_usd,
         describe(outcome),
     )
+
+
+def results_table(results: Sequence[RunResult], outcomes: Sequence[Outcome]) -> str:
+    header = ["run", "done", "unusable", results[0].metric, "cost", "unconfirmed"]
+    rows = [
+        [
+            result.name + (" (simulated)" if outcome.run.details.get("simulated") else ""),
+            f"{result.done:,}/{result.documents:,}",
+            f"{result.unusable:,}",
+            score(result.score if result.done else None),
+            usd(result.cost_usd),
+            usd(result.unconfirmed_usd),
+        ]
+        for result, outcome in zip(results, outcomes)
+    ]
+    return table(header, rows)

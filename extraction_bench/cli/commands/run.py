@@ -16,10 +16,9 @@ from collections.abc import Iterator
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.runs.outcome import Outcome
-from extraction_bench.text import score, table, usd
 from extraction_bench.workspace.cluster import on_dask
 from extraction_bench.workspace.extractor_choice import ExtractorChoice
-from extraction_bench.workspace.running import result_of, run_one
+from extraction_bench.workspace.running import result_of, results_table, run_one
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -56,20 +55,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             chosen = held.enter_context(on_dask(chosen, args.dask))
         outcomes = run_one(opened, chosen.jobs(opened, options), options)
     results = [result_of(opened, outcome) for outcome in outcomes]
-    header = ["run", "done", "unusable", results[0].metric, "cost", "unconfirmed"]
-    rows = [
-        [
-            result.name + (" (simulated)" if outcome.run.details.get("simulated") else ""),
-            f"{result.done:,}/{result.documents:,}",
-            f"{result.unusable:,}",
-            score(result.score if result.done else None),
-            usd(result.cost_usd),
-            usd(result.unconfirmed_usd),
-        ]
-        for result, outcome in zip(results, outcomes)
-    ]
     console.result(
-        "\n".join([table(header, rows), *_closing(args, console, outcomes)]),
+        "\n".join([results_table(results, outcomes), *_closing(args, console, outcomes)]),
         {
             "task": opened.task.name,
             "split": opened.task.split,
