@@ -93,7 +93,7 @@ class KindsOfTaskTest(unittest.TestCase):
     def test_without_cells_it_lists_the_weakest_documents(self):
         found = wrong_totals(3)
         tallies = [Tally({"f1": (right, 4)}, {}, note=f"{right} found") for right in (3, 4, 1)]
-        scorer = mock.Mock(headline="f1", metrics=["f1"])
+        scorer = mock.Mock(headline="f1", metrics=["f1"], by_cells=False)
         runs = [replace(found.board.runs[0], tallies=tallies)]
         page = render_page(replace(found, board=replace(found.board, scorer=scorer, runs=runs)))
         self.assertTrue(words(page, "errors").endswith("d2 1 found 0.250 d0 3 found 0.750"))
