@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from extraction_bench.errors import NoTextError, SetupError
-from extraction_bench.fields.amounts import amounts
+from extraction_bench.fields.checks import amounts
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.suites.findings import (
     Audit,

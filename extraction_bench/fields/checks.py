@@ -10,8 +10,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean
+from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.formulas import Formula, ParsedRule, Path, parse_rule
 from extraction_bench.fields.numerals import EXACT, read_tolerance
+from extraction_bench.fields.numeric import NumberField
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # How far the left side is on the wrong side of the right, given their difference.
@@ -84,6 +86,42 @@ def parse_check(spec: str | Mapping[str, Any]) -> Check:
     if tolerance is None:
         raise InputError(f'check {text!r}: "tolerance" must be at least 0, such as "0.01".')
     return Check(text.strip(), tolerance, parse_rule(text.strip()))
+
+
+def amounts(
+    fields: Mapping[str, Field], cells: Mapping[str, Claims], path: str
+) -> Sequence[Decimal]:
+    """Every number at a path that `path_problem` accepts. Items that lack it add nothing."""
+    name, rest = _first_step(fields, path)
+    field, claims = fields[name], cells.get(name, ())
+    if field.fields:
+        return [number for claim in claims for number in amounts(field.fields, claim.value, rest)]
+    assert isinstance(field, NumberField)
+    return [field.amount(claim.value) for claim in claims]
+
+
+def path_problem(fields: Mapping[str, Field], path: str) -> str | None:
+    """Why a check cannot use this path, as sentences, or None if it can."""
+    name, rest = _first_step(fields, path)
+    field = fields.get(name)
+    if field is None:
+        return f"there is no field {name!r}.{did_you_mean(name, fields)}"
+    if field.fields:
+        if rest:
+            return path_problem(field.fields, rest)
+        return f"{name!r} is an object. Name one of its fields: {', '.join(field.fields)}."
+    if rest:
+        return f"{name!r} has no fields of its own, so there is no {rest!r} in it."
+    if not isinstance(field, NumberField):
+        return f"{name!r} has the type {field.type}. Checks take number, money and percent fields."
+    return None
+
+
+def _first_step(fields: Mapping[str, Field], path: str) -> tuple[str, str]:
+    # A field's own name may hold a dot.
+    names = [name for name in fields if f"{path}.".startswith(f"{name}.")]
+    name = max(names, key=len, default=path.partition(".")[0])
+    return name, path[len(name) + 1 :]
 
 
 def _missing(formula: Formula, inputs: Mapping[str, Sequence[Decimal]]) -> list[str]:

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from extraction_bench.extractors.answers import cite_cells, read_given
-from extraction_bench.fields.amounts import amounts
+from extraction_bench.fields.checks import amounts
 from extraction_bench.fields.evidence import Citation, Grounding, cited_pairs
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.scoring.tally import Cell, Counts, Ratio, Tally, add_counts

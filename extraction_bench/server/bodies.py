@@ -11,8 +11,7 @@ from functools import partial
 from typing import Any
 
 from extraction_bench.extractors.answers import Reading, cite_cells
-from extraction_bench.fields.amounts import amounts
-from extraction_bench.fields.checks import CheckResult
+from extraction_bench.fields.checks import CheckResult, amounts
 from extraction_bench.fields.evidence import Citation
 from extraction_bench.fields.field import Field
 from extraction_bench.fields.numerals import plain

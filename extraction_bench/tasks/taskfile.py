@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
-from extraction_bench.fields.amounts import path_problem
-from extraction_bench.fields.checks import Check, parse_check
+from extraction_bench.fields.checks import Check, parse_check, path_problem
 from extraction_bench.fields.field import Field
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format

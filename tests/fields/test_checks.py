@@ -4,8 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from extraction_bench.errors import InputError
-from extraction_bench.fields.amounts import amounts, path_problem
-from extraction_bench.fields.checks import parse_check
+from extraction_bench.fields.checks import amounts, parse_check, path_problem
 from extraction_bench.fields.types import field_from_spec
 
 MONEY = {"type": "money"}

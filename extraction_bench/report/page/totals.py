@@ -6,8 +6,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any
 
-from extraction_bench.fields.amounts import amounts
-from extraction_bench.fields.checks import Check, CheckResult
+from extraction_bench.fields.checks import Check, CheckResult, amounts
 from extraction_bench.fields.formulas import Chain, Formula, Path
 from extraction_bench.fields.numerals import EXACT
 from extraction_bench.report.page.figures import accounting
