@@ -92,7 +92,7 @@ def _in_each_document(kind: str, faults: _Faults, task: Task, load_split: LoadSp
 
 
 def _never_labelled(task: Task, load_split: LoadSplit) -> AuditResult:
-    """Over all the labels at hand: a field is not at fault for being absent from a selection."""
+    """Reads all the labels, since a field may be labelled only outside the selection."""
     if not task.labels:
         return AuditResult(not_run=[Skipped(_NEVER_LABELLED, _UNLABELLED)])
     unseen, absent = dict.fromkeys(task.fields), 0

@@ -14,19 +14,19 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-NEARLY_THE_SAME = 0.85
+MIN_SIMILARITY = 0.85
 
 _BANDS = 16
 _HASHES_PER_BAND = 4
 _SKETCH = 128  # a text is remembered by its lowest hashes, which are a fair sample of them
-_WORTH_READING = 0.74  # over three standard errors of a sketch below the threshold
+_MIN_ESTIMATE = 0.74  # over three standard errors of a sketch below the threshold
 # Texts from one template share bands in their thousands. Without these bounds each would be
 # compared with all the others.
 _TEXTS_PER_BUCKET = 8
 _COMPARED = 2
 
 
-class Near(NamedTuple):
+class NearDuplicate(NamedTuple):
     number: int
     similarity: float
 
@@ -66,7 +66,7 @@ class SimilarTexts:
         self._sketches: dict[int, Sequence[int]] = {}
         self._buckets: dict[int, tuple[int, ...]] = {}
 
-    def add(self, number: int, text: str) -> Near | None:
+    def add(self, number: int, text: str) -> NearDuplicate | None:
         """Index a text, and give an earlier one that is nearly the same."""
         shingles = _shingles(text)
         sketch = self._sketches[number] = _sketch(shingles)
@@ -77,12 +77,12 @@ class SimilarTexts:
                 self._buckets[key] = (*bucket, number)
         return near
 
-    def find(self, text: str) -> Near | None:
+    def find(self, text: str) -> NearDuplicate | None:
         """An indexed text that is nearly the same as this one, which is not indexed."""
         shingles = _shingles(text)
         return self._nearest(shingles, _sketch(shingles))
 
-    def _nearest(self, shingles: set[int], sketch: Sequence[int]) -> Near | None:
+    def _nearest(self, shingles: set[int], sketch: Sequence[int]) -> NearDuplicate | None:
         votes: Counter[int] = Counter()
         for key in _band_keys(sketch):
             bucket = self._buckets.get(key, ())
@@ -90,8 +90,8 @@ class SimilarTexts:
             for earlier in bucket:
                 votes[earlier] += (_TEXTS_PER_BUCKET // len(bucket)) ** 2
         for earlier, _ in votes.most_common(_COMPARED):
-            if _estimate(sketch, self._sketches[earlier]) >= _WORTH_READING:
+            if _estimate(sketch, self._sketches[earlier]) >= _MIN_ESTIMATE:
                 similarity = _jaccard(shingles, _shingles(self._read(earlier)))
-                if similarity >= NEARLY_THE_SAME:
-                    return Near(earlier, similarity)
+                if similarity >= MIN_SIMILARITY:
+                    return NearDuplicate(earlier, similarity)
         return None

@@ -6,7 +6,7 @@ from unittest import mock
 
 from support import DATA, needs_data
 
-from extraction_bench.audit.checks import audit_task
+from extraction_bench.audit.auditing import audit_task
 from extraction_bench.audit.similarity import SimilarTexts
 from extraction_bench.fields.checks import parse_check
 from extraction_bench.fields.types import field_from_spec

@@ -73,7 +73,7 @@ class BuiltInTest(FolderTest):
         self.assertEqual(kinds(self.bench_json("audit"))["field-not-requested"], 3)
 
     @needs_data
-    def test_a_local_copy_is_declared_and_stands_alone(self):
+    def test_a_local_copy_gets_a_notice_and_is_not_compared_with_other_splits(self):
         self.without_data()
         copy = DATA / "finqa" / "dataset" / "dev.subset.json.xz"
         audit = ("audit", "--task", "finqa", "--data", copy, "--expect-clean")

@@ -6,7 +6,7 @@ from unittest import mock
 
 from support import DATA, needs_data
 
-from extraction_bench.audit.checks import audit_task
+from extraction_bench.audit.auditing import audit_task
 from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
 from extraction_bench.scoring.tally import pooled
 from extraction_bench.suites import agentdocbench

@@ -5,7 +5,7 @@ from functools import cache
 
 from support import DATA, FolderTest, needs_data
 
-from extraction_bench.audit.checks import audit_task
+from extraction_bench.audit.auditing import audit_task
 from extraction_bench.errors import InputError
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.scoring.tally import pooled

@@ -8,7 +8,7 @@ from unittest import mock
 
 from support import DATA, ORACLES, FolderTest, needs_data, needs_module
 
-from extraction_bench.audit.checks import audit_task
+from extraction_bench.audit.auditing import audit_task
 from extraction_bench.errors import InputError, SetupError
 from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
 from extraction_bench.scoring.tally import pooled
