@@ -46,7 +46,7 @@ class DateField(Field):
         order = self.date_order
         return [readings[order]] if order and order in readings else list(readings.values())
 
-    def settled_by(
+    def infer_options(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
         shows: dict[str, list[str]] = {"dmy": [], "mdy": [], "dmymdy": []}

@@ -222,7 +222,7 @@ class Field:
             raise UnreadableError(f"{quoted(text)} may be one item or several: give a JSON list")
         return text
 
-    def settled_by(
+    def infer_options(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
         """This field with the options inferred from a file's column, and notices about them.

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 # In shorter names one character makes another word: "tax" and "tag".
-_SHORTEST_WITH_SLIP = 4
+_SHORTEST_WITH_TYPO = 4
 
 
-def match_keys(keys: Iterable[str], names: Collection[str], slips: bool) -> dict[str, str]:
-    """Map keys to names: exactly, then ignoring case and separators, then with one slip.
+def match_keys(keys: Iterable[str], names: Collection[str], typos: bool) -> dict[str, str]:
+    """Map keys to names: exactly, then ignoring case and separators, then with one typo.
 
     No name is given twice. A key near two names, or two keys near one name, match nothing.
     """
@@ -21,7 +21,7 @@ def match_keys(keys: Iterable[str], names: Collection[str], slips: bool) -> dict
         return matched
     bare_names = {name: _bare(name) for name in names}
     rest = {key: _bare(key) for key in given if key not in matched and isinstance(key, str)}
-    for near in (str.__eq__, _one_slip) if slips else (str.__eq__,):
+    for near in (str.__eq__, _one_typo) if typos else (str.__eq__,):
         readings = {
             key: [name for name, other in bare_names.items() if bare and near(bare, other)]
             for key, bare in rest.items()
@@ -39,9 +39,9 @@ def _bare(key: str) -> str:
     return "".join(c for c in folded if unicodedata.category(c)[0] in "LNM")
 
 
-def _one_slip(key: str, name: str) -> bool:
-    """One letter added, lost, changed or swapped. Digits tell fields apart, so they never slip."""
-    if len(name) < _SHORTEST_WITH_SLIP or abs(len(key) - len(name)) > 1:
+def _one_typo(key: str, name: str) -> bool:
+    """One letter added, lost, changed or swapped. Digits tell fields apart, so they must match."""
+    if len(name) < _SHORTEST_WITH_TYPO or abs(len(key) - len(name)) > 1:
         return False
     if list(filter(str.isdigit, key)) != list(filter(str.isdigit, name)):
         return False

@@ -88,7 +88,7 @@ class NumberField(Field):
     def raw_numbers(self, column: Sequence[Any]) -> Iterable[Any]:
         return self.raw_values(column)
 
-    def settled_by(
+    def infer_options(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
         if self.decimal:

@@ -65,10 +65,10 @@ class ObjectField(Field):
     def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
         if "value" not in raw or not raw.keys() <= WRAPPER_KEYS:
             return None
-        if not match_keys(["value"], self.fields, slips=False):
+        if not match_keys(["value"], self.fields, typos=False):
             return raw
         # The object has a field called "value" itself.
-        foreign = len(match_keys(raw, self.fields, slips=False)) < len(raw)
+        foreign = len(match_keys(raw, self.fields, typos=False)) < len(raw)
         return raw if foreign and isinstance(raw["value"], (dict, list)) else None
 
     def raw_numbers(self, column: Sequence[Any]) -> Iterator[Any]:
@@ -80,13 +80,13 @@ class ObjectField(Field):
         cells = [embedded(raw) if isinstance(raw, str) else raw for raw in column]
         return [row for row in map(self._members, self.raw_values(cells)) if row]
 
-    def settled_by(
+    def infer_options(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
         rows = self._rows(column)
         fields, notices = {}, []
         for name, field in self.fields.items():
-            fields[name], found = field.settled_by([row.get(name) for row in rows], comma)
+            fields[name], found = field.infer_options([row.get(name) for row in rows], comma)
             notices += [f"{self.name}.{notice}" for notice in found]
         return replace(self, fields=fields), notices
 

@@ -63,7 +63,7 @@ def members(raw: Mapping[str, Any], names: frozenset[str]) -> Mapping[str, Any]:
     """The members of a small fixed object under their right names, without any others."""
     if raw.keys() <= names:
         return raw
-    return {name: raw[key] for key, name in match_keys(raw, names, slips=True).items()}
+    return {name: raw[key] for key, name in match_keys(raw, names, typos=True).items()}
 
 
 def inner_citation(outer: Mapping[str, Any] | None, parts: Mapping[str, Any]) -> dict[str, Any]:

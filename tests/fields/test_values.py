@@ -318,6 +318,6 @@ class KeysTest(unittest.TestCase):
         ]
         for keys, expected in table:
             with self.subTest(keys):
-                matched = match_keys(keys, names, slips=True)
+                matched = match_keys(keys, names, typos=True)
                 self.assertEqual([matched.get(key) for key in keys], expected)
-        self.assertEqual(match_keys(["totl", "Tax"], names, slips=False), {"Tax": "tax"})
+        self.assertEqual(match_keys(["totl", "Tax"], names, typos=False), {"Tax": "tax"})

@@ -99,7 +99,7 @@ class ObjectTest(unittest.TestCase):
 
 class SettlingTest(unittest.TestCase):
     def settle(self, spec, column):
-        field, notices = make(spec).settled_by(column)
+        field, notices = make(spec).infer_options(column)
         return field, " ".join(notices)
 
     def test_unambiguous_dates_settle_the_order(self):
@@ -178,7 +178,7 @@ class RoundTripTest(unittest.TestCase):
         fields = [make(spec) for spec, _ in SAMPLES]
         for raw in [draw(2) for _ in range(1000)]:
             for field in fields:
-                field.settled_by([raw])
+                field.infer_options([raw])
                 try:
                     claims = field.read(raw)
                 except UnreadableError as error:

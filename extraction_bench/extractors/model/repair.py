@@ -118,7 +118,7 @@ def _answers(value: Any, fields: Mapping[str, Field], wrappers: int) -> list[dic
     members = _as_object(value)
     if not members or _is_echo(members):
         return []
-    names = {} if _is_envelope(members, fields) else match_keys(members, fields, slips=True)
+    names = {} if _is_envelope(members, fields) else match_keys(members, fields, typos=True)
     own = merged((name, members[key]) for key, name in names.items())
     if _is_template(own, fields):
         own = dict.fromkeys(own, _ECHO)

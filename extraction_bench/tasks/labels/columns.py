@@ -34,7 +34,7 @@ def read_columns(
     comma = decimal_comma([raw for name, f in fields.items() for raw in f.raw_numbers(raws[name])])
     for name, field in fields.items():
         values, unknown = _prepared_column(field, raws[name], name)
-        settled, notices = field.settled_by(values, comma)
+        settled, notices = field.infer_options(values, comma)
         if field.verbatim:
             notices += _rounding_notices(name, values)
         yield name, Column(settled, list(_readings(settled, values)), notices, unknown)
@@ -119,7 +119,7 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
             item if isinstance(item, list) else _prepared(field, item, path, strays) for item in raw
         ]
     if isinstance(raw, dict) and field.fields and not field.wrapper(raw):
-        names = match_keys(raw, field.fields, slips=False)
+        names = match_keys(raw, field.fields, typos=False)
         strays += [f"{path}.{key}" for key in raw if key not in names]
         known = {
             name: _prepared(field.fields[name], raw[key], f"{path}.{name}", strays)
