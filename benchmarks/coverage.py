@@ -14,8 +14,8 @@ from itertools import product
 from typing import NamedTuple
 
 from extraction_bench import markdown
-from extraction_bench.report.decision import Candidate
-from extraction_bench.report.recommendation import recommend
+from extraction_bench.reporting.decision import Candidate
+from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.scoring.tally import Ratio, pooled
 from extraction_bench.stats.bootstrap import bootstrap
 from extraction_bench.stats.distributions import t_critical

@@ -6,8 +6,6 @@ The names in `__all__` are the public API (docs/python-api.md). Every submodule 
 from __future__ import annotations
 
 import importlib
-import sys
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
@@ -31,7 +29,7 @@ __all__ = [
 if TYPE_CHECKING:
     from extraction_bench.api import Task, estimate, load_task, report, run
     from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
-    from extraction_bench.report.reporting import Report
+    from extraction_bench.reporting.report import Report
     from extraction_bench.runs.options import Options
     from extraction_bench.tasks.document import Document
     from extraction_bench.workspace.estimating import Estimate
@@ -44,11 +42,3 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         home = "errors" if name.endswith("Error") else "api"  # which imports the classes
         return getattr(importlib.import_module(f"{__name__}.{home}"), name)
-
-    class _Package(ModuleType):
-        def __setattr__(self, name: str, value: object) -> None:
-            # Importing the folder report/ would otherwise put it in the place of report().
-            if not (name in __all__ and isinstance(value, ModuleType)):
-                super().__setattr__(name, value)
-
-    sys.modules[__name__].__class__ = _Package

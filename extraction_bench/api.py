@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from extraction_bench.errors import SetupError
-from extraction_bench.report.decision import Terms
-from extraction_bench.report.reporting import Report, make_report
+from extraction_bench.reporting.decision import Terms
+from extraction_bench.reporting.report import Report, make_report
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
 from extraction_bench.tasks.document import Document

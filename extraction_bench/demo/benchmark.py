@@ -24,8 +24,8 @@ class DemoResult(NamedTuple):
 
 def run_main_demo(context: Context, folder: Path) -> DemoResult:
     from extraction_bench.demo.simulator.server import Simulator
-    from extraction_bench.report.decision import Terms
-    from extraction_bench.report.reporting import make_report
+    from extraction_bench.reporting.decision import Terms
+    from extraction_bench.reporting.report import make_report
     from extraction_bench.runs.options import Options
     from extraction_bench.suites import invoices
     from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS, SIMULATED_PRICES

@@ -8,7 +8,7 @@ from extraction_bench.demo.benchmark import DemoResult
 from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.output import headline, terminal_text
 from extraction_bench.gates.run_finder import RunFinder
-from extraction_bench.report.reporting import make_report
+from extraction_bench.reporting.report import make_report
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
 from extraction_bench.suites import statements

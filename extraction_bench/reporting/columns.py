@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from extraction_bench import markdown
 from extraction_bench.markdown import escape
-from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats.intervals import Interval
 from extraction_bench.text import count, score, seconds, usd
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from extraction_bench.errors import some_of
-from extraction_bench.report.decision import (
+from extraction_bench.reporting.decision import (
     FEWEST_DOCUMENTS,
     ChosenRun,
     Obstacle,

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from extraction_bench.report.decision import (
+from extraction_bench.reporting.decision import (
     FEWEST_DOCUMENTS,
     Candidate,
     ChosenRun,
@@ -18,7 +18,7 @@ from extraction_bench.report.decision import (
     Recommendation,
     Terms,
 )
-from extraction_bench.report.reasons import explain
+from extraction_bench.reporting.reasons import explain
 from extraction_bench.stats.intervals import (
     ROUNDING,
     Estimate,

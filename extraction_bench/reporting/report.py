@@ -13,13 +13,13 @@ from typing import Any
 from extraction_bench import markdown
 from extraction_bench.errors import option, raise_problems
 from extraction_bench.files import write_file
-from extraction_bench.report import chart, results_sqlite
-from extraction_bench.report.decision import Terms
-from extraction_bench.report.page.render import render_page
-from extraction_bench.report.results import Results
-from extraction_bench.report.results_json import results_json
-from extraction_bench.report.results_markdown import results_markdown
-from extraction_bench.report.results_terminal import summary
+from extraction_bench.reporting import chart, results_sqlite
+from extraction_bench.reporting.decision import Terms
+from extraction_bench.reporting.page.render import render_page
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.results_json import results_json
+from extraction_bench.reporting.results_markdown import results_markdown
+from extraction_bench.reporting.results_terminal import summary
 from extraction_bench.review.corrections import Corrections, read_corrections
 from extraction_bench.review.files import review_files, write_corrections_sheet
 from extraction_bench.runs.store import Workspace

@@ -9,10 +9,10 @@ from functools import cached_property
 from math import comb, inf
 from typing import NamedTuple
 
-from extraction_bench.report.decision import Recommendation, Terms
-from extraction_bench.report.reasons import listed, on_discounts
-from extraction_bench.report.recommendation import recommend
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.decision import Recommendation, Terms
+from extraction_bench.reporting.reasons import listed, on_discounts
+from extraction_bench.reporting.recommendation import recommend
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
 from extraction_bench.review.shared_errors import Review, review
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench.files import FORMAT
-from extraction_bench.report.breakdowns import FieldResult
-from extraction_bench.report.results import SMALL_GAP, Difference, Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.breakdowns import FieldResult
+from extraction_bench.reporting.results import SMALL_GAP, Difference, Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats import intervals
 
 Json = dict[str, Any]

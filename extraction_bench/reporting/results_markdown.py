@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from extraction_bench import markdown
 from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.markdown import bullets, code, escape
-from extraction_bench.report import columns
-from extraction_bench.report.breakdowns import FieldResult
-from extraction_bench.report.columns import (
+from extraction_bench.reporting import columns
+from extraction_bench.reporting.breakdowns import FieldResult
+from extraction_bench.reporting.columns import (
     NONE,
     Blocks,
     Column,
@@ -21,8 +21,8 @@ from extraction_bench.report.columns import (
     span,
     words,
 )
-from extraction_bench.report.results import SMALL_GAP, Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.results import SMALL_GAP, Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats import intervals
 from extraction_bench.text import count, score
 

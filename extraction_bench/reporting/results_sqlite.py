@@ -12,7 +12,7 @@ from extraction_bench.errors import InputError, SetupError
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.files import FORMAT, cannot_write
 from extraction_bench.providers.exchange import Usage
-from extraction_bench.report.results import Results
+from extraction_bench.reporting.results import Results
 from extraction_bench.runs.store import StoredRun
 
 Rows = Iterator[tuple[Any, ...]]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Sequence
 
-from extraction_bench.report import columns
-from extraction_bench.report.columns import NONE, Columns, span, words
-from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting import columns
+from extraction_bench.reporting.columns import NONE, Columns, span, words
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.text import percent, printable, seconds, table, usd, width
 
 _WIDTH = 100

@@ -10,9 +10,9 @@ from math import fsum
 from operator import add
 
 from extraction_bench.providers.exchange import Usage
-from extraction_bench.report import breakdowns
-from extraction_bench.report.breakdowns import CheckCounts, FieldResult, Scored, Slice
-from extraction_bench.report.decision import Candidate
+from extraction_bench.reporting import breakdowns
+from extraction_bench.reporting.breakdowns import CheckCounts, FieldResult, Scored, Slice
+from extraction_bench.reporting.decision import Candidate
 from extraction_bench.runs.identity import PREDICTIONS
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import UNFINISHED, Scoreboard, ScoredRun

@@ -15,8 +15,8 @@ from extraction_bench.fields.checks import CheckResult, amounts
 from extraction_bench.fields.evidence import Citation
 from extraction_bench.fields.field import Field
 from extraction_bench.fields.numerals import plain
-from extraction_bench.report.results import Results
-from extraction_bench.report.results_json import results_json
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.results_json import results_json
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 

@@ -13,10 +13,10 @@ from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.comparison import require_baseline
 from extraction_bench.gates.policy import read_policy
 from extraction_bench.gates.verdict import Verdict
-from extraction_bench.report.decision import Terms
-from extraction_bench.report.page.render import render_page
-from extraction_bench.report.reporting import plan_report
-from extraction_bench.report.results import Results
+from extraction_bench.reporting.decision import Terms
+from extraction_bench.reporting.page.render import render_page
+from extraction_bench.reporting.report import plan_report
+from extraction_bench.reporting.results import Results
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL

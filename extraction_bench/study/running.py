@@ -8,7 +8,7 @@ from pathlib import Path
 
 from extraction_bench.errors import OverBudgetError, SetupError
 from extraction_bench.files import write_file
-from extraction_bench.report.reporting import SELECTION_FOLDER
+from extraction_bench.reporting.report import SELECTION_FOLDER
 from extraction_bench.runs.cap import check_cap
 from extraction_bench.runs.context import missing_key
 from extraction_bench.runs.execution import execute

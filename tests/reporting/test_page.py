@@ -11,8 +11,8 @@ from unittest import mock
 from support import FolderTest
 from support.browser import results_of
 
-from extraction_bench.report.page import browser, paper, search, signoff, texts
-from extraction_bench.report.page.render import render_page
+from extraction_bench.reporting.page import browser, paper, search, signoff, texts
+from extraction_bench.reporting.page.render import render_page
 from extraction_bench.scoring.tally import Tally
 
 TOTAL = {"total": {"type": "money"}}

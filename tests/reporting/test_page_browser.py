@@ -5,7 +5,7 @@ import random
 from support.browser import BrowserTest, results_of
 
 from extraction_bench.formats.spreadsheet import csv_text
-from extraction_bench.report.page.render import render_page
+from extraction_bench.reporting.page.render import render_page
 
 MONEY = {"type": "money"}
 FIELDS = {"supplier": {"type": "text"}, "total": MONEY}

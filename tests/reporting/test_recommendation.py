@@ -4,8 +4,8 @@ import unittest
 from stats.test_intervals import published, published_series
 from support import needs_data
 
-from extraction_bench.report.decision import Candidate, Terms
-from extraction_bench.report.recommendation import recommend
+from extraction_bench.reporting.decision import Candidate, Terms
+from extraction_bench.reporting.recommendation import recommend
 
 
 def run(name, wrong, cost, documents=200, **facts):

@@ -6,8 +6,8 @@ import unittest
 
 from extraction_bench.fields.checks import parse_check
 from extraction_bench.fields.types import field_from_spec
-from extraction_bench.report.decision import Terms
-from extraction_bench.report.results import Results
+from extraction_bench.reporting.decision import Terms
+from extraction_bench.reporting.results import Results
 from extraction_bench.runs.identity import PREDICTIONS, Identity
 from extraction_bench.scoring.fields import FieldScorer, read_answer
 from extraction_bench.scoring.operations import Operations

@@ -40,8 +40,8 @@ def add_report_flags(parser: argparse.ArgumentParser) -> None:
 
 def prepare(opened: OpenTask, args: argparse.Namespace, console: Console) -> Callable[[], None]:
     """Check the flags and their files now. The result writes the report and shows it."""
-    from extraction_bench.report.decision import Terms
-    from extraction_bench.report.reporting import plan_report
+    from extraction_bench.reporting.decision import Terms
+    from extraction_bench.reporting.report import plan_report
 
     terms = Terms(args.min_score, args.max_p95, args.margin, args.volume)
     plan = plan_report(opened, terms, args.corrections, args.sqlite)

@@ -12,12 +12,12 @@ from heapq import nsmallest
 from typing import Any
 
 from extraction_bench.fields.field import Claims
-from extraction_bench.report.columns import title
-from extraction_bench.report.page.markup import Section, data_block, needs_script, note
-from extraction_bench.report.page.search import Search
-from extraction_bench.report.page.texts import Texts
-from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.columns import title
+from extraction_bench.reporting.page.markup import Section, data_block, needs_script, note
+from extraction_bench.reporting.page.search import Search
+from extraction_bench.reporting.page.texts import Texts
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review import corrections
 from extraction_bench.review.categories import CATEGORIES
 from extraction_bench.review.mismatches import KINDS, Mismatch, mismatches, text_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from extraction_bench.report.breakdowns import FieldResult
-from extraction_bench.report.columns import words
-from extraction_bench.report.page.markup import (
+from extraction_bench.reporting.breakdowns import FieldResult
+from extraction_bench.reporting.columns import words
+from extraction_bench.reporting.page.markup import (
     Content,
     Html,
     Section,
@@ -17,7 +17,7 @@ from extraction_bench.report.page.markup import (
     table,
     tag,
 )
-from extraction_bench.report.results import Results
+from extraction_bench.reporting.results import Results
 from extraction_bench.text import score
 
 MOST_SLICES = 60

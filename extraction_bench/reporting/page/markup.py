@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Union
 
-from extraction_bench.report.columns import Columns, filled
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.columns import Columns, filled
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.text import printable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from extraction_bench.report.columns import (
+from extraction_bench.reporting.columns import (
     corrected_column,
     corrections_heading,
     metric_column,
@@ -12,9 +12,9 @@ from extraction_bench.report.columns import (
     span,
     words,
 )
-from extraction_bench.report.page.markup import Content, Html, Section, run_name, run_table, tag
-from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.page.markup import Content, Html, Section, run_name, run_table, tag
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.text import percent, score, seconds, usd
 
 _HEADLINES = {

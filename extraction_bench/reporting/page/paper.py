@@ -6,9 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from extraction_bench.report.columns import title
-from extraction_bench.report.page.figures import AGREED, OUTCOMES, ReviewedFigure, figures, written
-from extraction_bench.report.page.markup import (
+from extraction_bench.reporting.columns import title
+from extraction_bench.reporting.page.figures import (
+    AGREED,
+    OUTCOMES,
+    ReviewedFigure,
+    figures,
+    written,
+)
+from extraction_bench.reporting.page.markup import (
     Content,
     Html,
     Section,
@@ -20,10 +26,10 @@ from extraction_bench.report.page.markup import (
     table,
     tag,
 )
-from extraction_bench.report.page.texts import Texts
-from extraction_bench.report.page.totals import totals
-from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.page.texts import Texts
+from extraction_bench.reporting.page.totals import totals
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import percent
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extraction_bench.report.columns import span, words
-from extraction_bench.report.page.markup import Content, Html, Section, run_name, tag
-from extraction_bench.report.results import Difference, Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.columns import span, words
+from extraction_bench.reporting.page.markup import Content, Html, Section, run_name, tag
+from extraction_bench.reporting.results import Difference, Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.text import score, seconds
 
 

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 
 from extraction_bench import __version__
 from extraction_bench.files import bundled
-from extraction_bench.report.chart import chart
-from extraction_bench.report.page import heat, overview, plots, tables
-from extraction_bench.report.page.browser import error_browser
-from extraction_bench.report.page.markup import Html, Section, data_block, note, tag
-from extraction_bench.report.page.paper import working_paper
-from extraction_bench.report.page.signoff import sign_off
-from extraction_bench.report.page.texts import Texts
-from extraction_bench.report.results import Results
+from extraction_bench.reporting.chart import chart
+from extraction_bench.reporting.page import heat, overview, plots, tables
+from extraction_bench.reporting.page.browser import error_browser
+from extraction_bench.reporting.page.markup import Html, Section, data_block, note, tag
+from extraction_bench.reporting.page.paper import working_paper
+from extraction_bench.reporting.page.signoff import sign_off
+from extraction_bench.reporting.page.texts import Texts
+from extraction_bench.reporting.results import Results
 from extraction_bench.text import plural
 
 _STYLES = ("base", "summary", "viewer", "browser", "paper", "print")

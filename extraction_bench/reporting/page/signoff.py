@@ -11,9 +11,9 @@ from extraction_bench.fields.field import field_paths
 from extraction_bench.gates.comparison import compare_runs
 from extraction_bench.gates.scopes import without_indexes
 from extraction_bench.gates.verdict import CellFinding, NoVerdictError, RuleResult, Verdict
-from extraction_bench.report.columns import title
-from extraction_bench.report.page.figures import AGREED, EXCEPTION, accounting
-from extraction_bench.report.page.markup import (
+from extraction_bench.reporting.columns import title
+from extraction_bench.reporting.page.figures import AGREED, EXCEPTION, accounting
+from extraction_bench.reporting.page.markup import (
     Content,
     Html,
     Section,
@@ -24,9 +24,9 @@ from extraction_bench.report.page.markup import (
     table,
     tag,
 )
-from extraction_bench.report.page.totals import check_status
-from extraction_bench.report.results import Results
-from extraction_bench.report.run_summary import RunSummary
+from extraction_bench.reporting.page.totals import check_status
+from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import percent, plural
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapq import nsmallest
 
-from extraction_bench.report.columns import (
+from extraction_bench.reporting.columns import (
     COST,
     FAILURES,
     Columns,
@@ -13,8 +13,8 @@ from extraction_bench.report.columns import (
     span,
     words,
 )
-from extraction_bench.report.page.markup import Content, Section, run_name, run_table, table, tag
-from extraction_bench.report.results import Results
+from extraction_bench.reporting.page.markup import Content, Section, run_name, run_table, table, tag
+from extraction_bench.reporting.results import Results
 from extraction_bench.scoring.tally import pooled
 from extraction_bench.text import count, score
 

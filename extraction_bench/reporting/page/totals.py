@@ -9,8 +9,8 @@ from typing import Any
 from extraction_bench.fields.checks import Check, CheckResult, amounts
 from extraction_bench.fields.formulas import Chain, Formula, Path
 from extraction_bench.fields.numerals import EXACT
-from extraction_bench.report.page.figures import accounting
-from extraction_bench.report.page.markup import caption
+from extraction_bench.reporting.page.figures import accounting
+from extraction_bench.reporting.page.markup import caption
 from extraction_bench.scoring.tally import Tally
 from extraction_bench.tasks.task import Task
 
