@@ -71,7 +71,7 @@ class LocalCopyTest(FolderTest):
             ("'a.pdf' is listed twice", {"rows": ROWS * 2}),
             ("is empty", {"rows": ""}),
             ("cannot unpack", {"rows": lzma.compress(ROWS.encode())[:-30], "name": "in.tsv.xz"}),
-            (r"1 line\(s\) for 2 document", {"labels": "party=A\n"}),
+            (r"1 line for 2 documents", {"labels": "party=A\n"}),
             ("expected.tsv:2: effective_date", {"labels": "\neffective_date=2011-02-30\n"}),
         ):
             with self.subTest(message), self.assertRaisesRegex(InputError, message):
@@ -125,7 +125,7 @@ class LocalCopyTest(FolderTest):
 
     def test_lines_that_cannot_be_placed_are_refused(self):
         for content, message in (
-            ("party=A\n\n\n", r"has 3 line\(s\)"),
+            ("party=A\n\n\n", r"has 3 lines"),
             ("\nparti=A\n", "out.tsv:2: 'parti=A'.*Did you mean 'party'"),
             ("jurisdiction=New York\n", "out.tsv:1: 'York'"),
         ):
