@@ -21,6 +21,8 @@ class BenchError(Exception):
 class InputError(BenchError):
     """A file, flag or value from the user cannot be used."""
 
+    problems: Sequence[str] = ()  # each one, if the message lists several
+
 
 class SetupError(BenchError):
     """The machine or the account is not ready: network, disk, key, credit, a missing extra."""
@@ -67,7 +69,18 @@ def raise_problems(problems: Sequence[str]) -> None:
         lines = [f"  - {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
         if len(problems) > _PROBLEMS_SHOWN:
             lines.append(f"  ... and {len(problems) - _PROBLEMS_SHOWN:,} more")
-        raise InputError("\n".join([f"{len(problems):,} problems:", *lines]))
+        error = InputError("\n".join([f"{len(problems):,} problems:", *lines]))
+        error.problems = tuple(problems)
+        raise error
+
+
+@contextmanager
+def gathering(problems: list[str], prefix: str = "") -> Iterator[None]:
+    """End the block at an InputError, and add each of its problems to the others."""
+    try:
+        yield
+    except InputError as error:
+        problems += [prefix + problem for problem in error.problems or [str(error)]]
 
 
 def quoted(raw: Any) -> str:

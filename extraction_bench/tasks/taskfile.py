@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
+from extraction_bench.errors import InputError, did_you_mean, gathering, raise_problems, some_of
 from extraction_bench.fields.checks import Check, parse_check, path_problem
 from extraction_bench.fields.field import Field
 from extraction_bench.fields.types import field_from_spec
@@ -23,7 +23,6 @@ from extraction_bench.tasks.labels.records import Layout, RecordReader, lists_of
 from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, json_file_id, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.options import valid_options
-from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.task import Task
 
 _ONLY_SPLIT = "all"

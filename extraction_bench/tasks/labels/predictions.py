@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import did_you_mean, option, raise_problems, some_of
+from extraction_bench.errors import did_you_mean, gathering, option, raise_problems, some_of
 from extraction_bench.fields.field import AmbiguousError, UnreadableError
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
@@ -20,7 +20,6 @@ from extraction_bench.tasks.labels.records import (
     lists_of_objects,
 )
 from extraction_bench.tasks.labels.rows import read_rows
-from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.task import Predictions, Task
 
 _MOST_HINTS = 20  # problems; a suggestion takes a search of all the ids

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.errors import BenchError, InputError, did_you_mean, some_of
+from extraction_bench.errors import BenchError, InputError, did_you_mean, gathering, some_of
 from extraction_bench.fields.field import (
     AmbiguousError,
     Claims,
@@ -33,7 +33,6 @@ from extraction_bench.tasks.labels.records import (
 from extraction_bench.tasks.labels.resaved import DAY_NUMBER, IdReader
 from extraction_bench.tasks.labels.rows import Rows, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
-from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.task import Cells
 
 SKIP_OPTION = "skip_labels_without_documents"
