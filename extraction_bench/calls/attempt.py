@@ -64,12 +64,30 @@ class Attempt(NamedTuple):
         if values.get("usage") is not None:
             values["usage"] = Usage(**values["usage"])
         attempt = cls(**values)
+        if not all(map(isinstance, attempt, _TYPES)):
+            raise TypeError("a value has the wrong type")
+        if attempt.usage and not all(isinstance(tokens, int) for tokens in attempt.usage):
+            raise TypeError("a count of tokens is not a whole number")
+        seconds_of(attempt.time)
         if not (attempt.unconfirmed_usd >= 0 and (attempt.cost_usd or 0) >= 0):
             raise ValueError("a sum of money is not a number from 0 up")
         return attempt
 
 
 _KNOWN = frozenset(Attempt._fields)
+_NUMBER, _NONE = (int, float), type(None)
+# What a stored attempt must hold. Every other key holds text or nothing.
+_TYPE_OF: dict[str, Any] = {
+    **dict.fromkeys(("call", "step", "time"), str),
+    **dict.fromkeys(("settled", "answered"), bool),
+    **dict.fromkeys(("http_status", "exit_status"), (int, _NONE)),
+    **dict.fromkeys(
+        ("latency_s", "cost_usd", "price_factor", "wait_hint_s", "reused_usd"), (_NUMBER, _NONE)
+    ),
+    "unconfirmed_usd": _NUMBER,
+    "usage": (Usage, _NONE),
+}
+_TYPES = [_TYPE_OF.get(key, (str, _NONE)) for key in Attempt._fields]
 _KEPT = frozenset({"latency_s", "http_status", "reply", "usage", "cost_usd"})
 
 

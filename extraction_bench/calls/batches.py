@@ -134,7 +134,7 @@ class BatchCaller:
                     batch = self._api.cancel(batch_id)
                     self._notify(f"batch {batch_id} is cancelled; what it has answered is kept")
                 if batch.ended:
-                    self._settle_results(batch, calls)
+                    self._settle_results(batch, calls, give_up=cancel)
             except BatchError as error:
                 if cancel and error.status == 404:
                     self._close(calls, Fault(FaultKind.UNKNOWN_OUTCOME, "its batch is gone"))
@@ -178,20 +178,31 @@ class BatchCaller:
             if error.status == 404:  # an old batch, whose results are no longer kept
                 return False
             raise
+        if first is None and batch.finished:
+            raise BatchError(_unreadable_results(batch))
         return first is not None and first.custom_id in calls
 
-    def _settle_results(self, batch: Batch, calls: Calls) -> None:
-        left, unreadable = dict(calls), False
-        # Results may be cut short without a sign, and what is missed here is paid for again.
+    def _settle_results(self, batch: Batch, calls: Calls, give_up: bool) -> None:
+        left, unreadable, seen = dict(calls), False, set()
+        # Results may be cut short without a sign.
         for _ in range(_DOWNLOADS):
             if left:
                 unreadable = False
                 for result in self._api.results(batch):
                     unreadable = unreadable or result is None
-                    if result is not None and result.custom_id in left:
-                        self._settle_result(left.pop(result.custom_id), result)
+                    if result is not None:
+                        seen.add(result.custom_id)
+                        if result.custom_id in left:
+                            self._settle_result(left.pop(result.custom_id), result)
         # The provider's own count shows whether some request ran whose result we have not seen.
-        never_ran = not unreadable and batch.finished <= len(calls) - len(left)
+        never_ran = not unreadable and batch.finished <= len(seen)
+        if left and not never_ran and not give_up:
+            self._ledger.flush()
+            self._halt.stop(
+                f"{_unreadable_results(batch).message}. The batch stays open: run this again to "
+                f"collect it, or give it up with {option('cancel_batch')}."
+            )
+            return
         kind = FaultKind.TRANSIENT if never_ran else FaultKind.UNKNOWN_OUTCOME
         self._close(left, Fault(kind, f"batch {batch.id} ended ({batch.status}) with no result"))
         if batch.problem:
@@ -237,6 +248,14 @@ class BatchCaller:
 
     def _notify(self, message: str) -> None:
         self._caller.notify(f"{self._caller.model.name}: {message}.")
+
+
+def _unreadable_results(batch: Batch) -> Fault:
+    return Fault(
+        FaultKind.UNKNOWN_OUTCOME,
+        f"batch {batch.id} has ended, but the download of its results is empty, cut short or "
+        "something else, such as a proxy's page",
+    )
 
 
 def _new_token() -> str:

@@ -102,24 +102,20 @@ class Ledger:
         if "batch_id" in stored:
             self.batch_ids[stored["batch"]] = stored["batch_id"]
             return
-        cost, unconfirmed = stored["cost_usd"], stored["unconfirmed_usd"]
-        if not (unconfirmed >= 0 and (cost or 0) >= 0):
-            raise ValueError("a sum of money is not a number from 0 up")
-        entry = _Entry(
-            self._size,
-            stored["settled"],
-            stored["answered"],
-            cost,
-            unconfirmed,
-            stored.get("batch"),
-        )
-        self._index(Subject(stored["id"], stored["digest"]), stored["call"], entry)
+        self._index(Subject(stored["id"], stored["digest"]), Attempt.from_json(stored), self._size)
 
-    def _index(self, subject: Subject, call: str, entry: _Entry) -> None:
+    def _index(self, subject: Subject, attempt: Attempt, offset: int) -> None:
         calls = self._entries.setdefault(subject, {})
-        if entry.settled or call not in calls or not calls[call].settled:
-            calls[call] = entry
-        self.has_answer = self.has_answer or entry.answered
+        if attempt.settled or attempt.call not in calls or not calls[attempt.call].settled:
+            calls[attempt.call] = _Entry(
+                offset,
+                attempt.settled,
+                attempt.answered,
+                attempt.cost_usd,
+                attempt.unconfirmed_usd,
+                attempt.batch,
+            )
+        self.has_answer = self.has_answer or attempt.answered
 
     def subjects(self) -> list[Subject]:
         with self._lock:
@@ -172,15 +168,7 @@ class Ledger:
         line = json.dumps(stored).encode() + b"\n"
         with self._lock:
             offset = self._append(line)
-            entry = _Entry(
-                offset,
-                attempt.settled,
-                attempt.answered,
-                attempt.cost_usd,
-                attempt.unconfirmed_usd,
-                attempt.batch,
-            )
-            self._index(subject, attempt.call, entry)
+            self._index(subject, attempt, offset)
         if flush:
             self.flush(offset + len(line))
 

@@ -31,17 +31,20 @@ class Console:
         python = "python" if os.name == "nt" else "python3"
         # How to start this program again, for the next command that we suggest.
         self.program = f"{python} {sys.argv[0]}" if name.endswith((".py", ".pyz")) else name
-        self._live = sys.stderr.isatty()
+        self._live = sys.stderr is not None and sys.stderr.isatty()
         self._lock = threading.Lock()
         self._shown = 0  # the width of the live line
         self._time_left: TimeLeft | None = None
         self._last_piped = (0.0, "")
+        self.lost_output: str | None = None  # why stdout could not be written
         self._told: set[str] = set()
 
     def result(self, text: str, document: Mapping[str, Any]) -> None:
         """A command's one result: for a person, or with --json for a program."""
         if self.as_json:
-            _write(sys.stdout, json.dumps({"format": 1, **document}, indent=2, default=str) + "\n")
+            self._write(
+                sys.stdout, json.dumps({"format": 1, **document}, indent=2, default=str) + "\n"
+            )
         else:
             self.say(text)
 
@@ -49,14 +52,14 @@ class Console:
         """Text for a person. With --json it goes to stderr."""
         with self._lock:
             self._erase()
-            _write(sys.stderr if self.as_json else sys.stdout, printable(text) + "\n")
+            self._write(sys.stderr if self.as_json else sys.stdout, printable(text) + "\n")
 
     def notice(self, message: str) -> None:
         with self._lock:
             if message not in self._told:
                 self._told.add(message)
                 self._erase()
-                _write(sys.stderr, printable(message) + "\n")
+                self._write(sys.stderr, printable(message) + "\n")
 
     def ask_key(self, title: str) -> str:
         import getpass
@@ -79,7 +82,7 @@ class Console:
             line = _progress_line(progress, self._time_left.seconds(now, progress.done, left))
             if self._live:
                 line = "" if progress.final else line[: shutil.get_terminal_size().columns - 1]
-                _write(sys.stderr, f"\r{line.ljust(self._shown)}\r")
+                self._write(sys.stderr, f"\r{line.ljust(self._shown)}\r")
                 self._shown = len(line)
             else:
                 self._pipe(line, progress, now)
@@ -92,12 +95,25 @@ class Console:
             when = self._time_left.began - _PIPED_EVERY_S + 1  # the first line comes after a second
         began_waiting = progress.waiting and "waiting" not in last and now - when >= 1
         if line != last and (progress.final or began_waiting or now - when >= _PIPED_EVERY_S):
-            _write(sys.stderr, f"{line}\n")
+            self._write(sys.stderr, f"{line}\n")
             self._last_piped = (now, line)
+
+    def _write(self, stream: TextIO | None, text: str) -> None:
+        """Never raises: the work goes on and keeps its exit status, whatever became of a stream."""
+        if stream is None:  # closed before the program started
+            return
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError as error:
+            # A reader that has left, as after `| head`, loses nothing that it wanted.
+            if stream is sys.stdout and error.errno not in (errno.EPIPE, errno.EINVAL, errno.EBADF):
+                self.lost_output = error.strerror
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
     def _erase(self) -> None:
         if self._shown:
-            _write(sys.stderr, f"\r{' ' * self._shown}\r")
+            self._write(sys.stderr, f"\r{' ' * self._shown}\r")
             self._shown = 0
 
 
@@ -134,14 +150,3 @@ def _progress_line(progress: Progress, seconds_left: int | None) -> str:
     if seconds_left is not None and not progress.final:
         parts.append(f"{seconds_left // 60}:{seconds_left % 60:02d} left")
     return ", ".join(parts)
-
-
-def _write(stream: TextIO, text: str) -> None:
-    try:
-        stream.write(text)
-        stream.flush()
-    except OSError as error:
-        if error.errno == errno.ENOSPC and stream is sys.stdout:
-            raise SetupError("cannot write the output: the disk is full.") from error
-        # The pipe is closed, as after `| head`. Finish the work and keep its exit status.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

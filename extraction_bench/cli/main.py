@@ -80,7 +80,11 @@ def _main(program: _Program, given: Sequence[str] | None) -> int:
     console = Console(as_json="--json" in arguments)
     try:
         with options_as_flags():
-            return _dispatch(program, arguments, console)
+            outcome = _dispatch(program, arguments, console)
+        if console.lost_output:
+            console.notice(f"error: cannot write the output: {console.lost_output}.")
+            return outcome or status.BAD_INPUT
+        return outcome
     except KeyboardInterrupt:
         _exit_interrupted(console)
     except Exception as error:

@@ -23,6 +23,7 @@ from extraction_bench.net.http import Client
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.asking import ask_model
 from extraction_bench.runs.cap import check_cap
+from extraction_bench.runs.capacity import possible_workers
 from extraction_bench.runs.context import Context, Monitor, Progress
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.options import Options
@@ -168,8 +169,21 @@ class _Execution:
                 alone = self._options.wait and not self._options.cancel_batch
                 lane = (runner if alone else _endpoint(job.model)) if job.model else None
                 lanes[lane].append(runner)
+            self._fit_workers(list(lanes.values()))
             in_threads([partial(self._run_lane, lane) for lane in lanes.values()], self._halt)
             runners = [runner for runner in runners if self._cap_has_room_again(runner)]
+
+    def _fit_workers(self, lanes: Sequence[Sequence[Runner]]) -> None:
+        wanted = sum(max(min(r.most_workers, len(r.plan.left)) for r in lane) for lane in lanes)
+        possible = possible_workers(wanted, len(self._runners))
+        if possible < wanted:
+            self._monitor.notice(
+                f"This machine's limits on memory, threads or open files allow {possible} of the "
+                f"{wanted} workers ({option('workers')}), so the run goes on with fewer."
+            )
+            for runner in self._runners:
+                asked = min(runner.most_workers, len(runner.plan.left))
+                runner.most_workers = max(asked * possible // wanted, 1)
 
     def _cap_has_room_again(self, runner: Runner) -> bool:
         """Whether the cap refused a call for reservations that batches have since released."""

@@ -33,21 +33,30 @@ class Plan:
     _expected_usd: dict[bool, float | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        seen = set()
         for document in self.job.task.documents:
             record = self.run.record(document) if self.run and self.job.resumes else None
             if record is not None and self.job.model is not None:
                 self._note_record(document, record)
+            seen.add(record and record.id)
             # One that was never sent costs nothing to check again, say under a larger context.
             if record is None or not record.finished or not record.attempts:
                 self.left.append(document)
+        if self.run and self.job.model is not None:
+            # Stale records and those of other selections were paid for too.
+            for record in self.run.records(but=filter(None, seen)):
+                self._note_lost_attempts(record)
 
     def _note_record(self, document: Document, record: Record) -> None:
+        self._note_lost_attempts(record)
+        if record.finished and len(self._answered) < _ANSWERS_SAMPLED:
+            self._answered.append((document, record))
+
+    def _note_lost_attempts(self, record: Record) -> None:
         assert self.run is not None
         subject = Subject(record.id, record.digest)
         lost = self.run.ledger.lacks(subject, record.attempts)
         self.missing_from_ledger += [(subject, attempt) for attempt in lost]
-        if record.finished and len(self._answered) < _ANSWERS_SAMPLED:
-            self._answered.append((document, record))
 
     @property
     def spend(self) -> Spend:

@@ -82,14 +82,23 @@ class Record(NamedTuple):
     def from_json(cls, stored: Mapping[str, Any]) -> Record:
         """Raises KeyError, TypeError or ValueError if `stored` is no record."""
         values = {key: stored[key] for key in cls._fields if key in stored}
+        if not isinstance(stored["attempts"], list):
+            raise TypeError("its attempts are no list")
         values["attempts"] = [Attempt.from_json(attempt) for attempt in stored["attempts"]]
         record = cls(**values)
         well_formed = (
             record.status in STATUSES
             and isinstance(record.answer, dict)
             and isinstance(record.dropped, dict)
-            and (not record.given or isinstance(exact_json.loads(record.given), dict))
+            and all(isinstance(text, str) for text in (record.id, record.digest))
+            and all(isinstance(reason, str) for reason in record.dropped.values())
+            and all(
+                text is None or isinstance(text, str)
+                for text in (record.first, record.first_status, record.error)
+            )
+            and (record.given is None or isinstance(exact_json.loads(record.given), dict))
+            and (record.evidence is None or isinstance(record.evidence, dict))
         )
         if not well_formed:
-            raise ValueError("its status or answer is not well formed")
+            raise ValueError("a value has the wrong type")
         return record

@@ -9,6 +9,7 @@ from functools import partial
 
 from extraction_bench.calls.caller import Caller
 from extraction_bench.calls.halt import Halt
+from extraction_bench.errors import SetupError, option
 from extraction_bench.extractors.answers import Extractor
 from extraction_bench.runs.plan import Plan
 from extraction_bench.runs.record import Record
@@ -33,9 +34,16 @@ def in_threads(works: Sequence[Callable[[], None]], halt: Halt) -> None:
             halt.stop(str(error), setup=True)
 
     # Daemons, so that a second Ctrl-C need not wait for them.
-    threads = [threading.Thread(target=guarded, args=(work,), daemon=True) for work in works]
-    for thread in threads:
-        thread.start()
+    threads = []
+    try:
+        for work in works:
+            thread = threading.Thread(target=guarded, args=(work,), daemon=True)
+            thread.start()
+            threads.append(thread)
+    except RuntimeError:
+        problem = f"no more threads can be started. Run again with a lower {option('workers')}."
+        errors.append(SetupError(problem))
+        halt.stop(problem, setup=True)
     for thread in threads:
         thread.join()
     if errors:
@@ -49,6 +57,7 @@ class Runner:
         self.plan = plan
         self.run = run
         self.caller = caller
+        self.most_workers = plan.job.workers  # lowered if the machine allows fewer
         self.halt = caller.stops.halt if caller else Halt(command_halt)
         self._command_halt = command_halt  # a disk that fails one run must stop them all
         self.finished: set[str] = set()  # the documents' ids
@@ -63,7 +72,7 @@ class Runner:
         return [document for document in self.plan.left if document.id not in self.finished]
 
     def work(self, documents: Sequence[Document], extractor: Extractor, workers: int = 1) -> None:
-        queue = deque(documents)
+        queue, workers = deque(documents), min(workers, self.most_workers)
 
         def take_documents(most: int) -> None:
             for _ in range(most):

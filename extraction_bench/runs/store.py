@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -89,9 +89,12 @@ class StoredRun:
             return record
         return None
 
-    def records(self) -> Iterator[Record]:
-        for path in sorted((self.folder / "docs").glob("*.json")):
-            if record := self.read_record(str(path)):
+    def records(self, but: Iterable[str] = ()) -> Iterator[Record]:
+        """Every record, stale or not, except those of the ids in `but`."""
+        folder = self.folder / "docs"
+        names = set(os.listdir(folder) if folder.is_dir() else ())
+        for name in sorted(names.difference(f"{safe_name(one)}.json" for one in but)):
+            if name.endswith(".json") and (record := self.read_record(str(folder / name))):
                 yield record
 
     def read_record(self, path: str) -> Record | None:

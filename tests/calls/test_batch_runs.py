@@ -75,6 +75,19 @@ class BatchTest(PaidRunTest):
                 self.assertEqual(len(self.provider.batches.created), 1)
                 self.assertEqual(self.asked(), [1, 2, 3, 4, 5])
 
+    def test_results_that_do_not_download_leave_the_batch_open(self):
+        for model in self.each_model():
+            flags = ("--batch", "--wait")
+            for body in (b"<html>Sign in to the network</html>", b"", b'{"error": "blocked"}'):
+                self.provider.batches.download = body
+                self.assertIn(
+                    "stays open", self.run_model(*flags, model=model, status=3)["problem"]
+                )
+            self.provider.batches.download = None
+            run = self.run_model(*flags, model=model)
+            self.assertEqual((run["score"], run["unconfirmed_usd"]), (1.0, 0))
+            self.assertEqual(self.asked(), [1, 2, 3, 4, 5])
+
     def test_a_refused_batch_frees_its_reservation(self):
         for model in self.each_model():
             self.provider.batches.create_faults.append(Failure("no_credit"))

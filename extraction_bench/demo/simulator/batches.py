@@ -52,6 +52,7 @@ class Batches:
     polls: the poll on which a batch ends, or None to wait for `end`.
     create_faults: one is taken for each create. Drop and Hang accept the batch and lose the reply.
     done_before_cancel: how many requests of a cancelled batch had already run.
+    download: what arrives, with status 200, in place of a batch's results.
     """
 
     def __init__(self, engine: Engine, url: str, polls: int | None) -> None:
@@ -62,6 +63,7 @@ class Batches:
         self.polls = polls
         self.create_faults: list[Drop | Hang | Failure] = []
         self.done_before_cancel = 0
+        self.download: bytes | None = None
         self.created: list[SimulatedBatch] = []
 
     def end(self) -> None:
@@ -78,6 +80,8 @@ class Batches:
         if not route:
             raise RejectedError(f"Unknown path {request.path}.", "not_found")
         kind, name, verb = route.groups()
+        if verb in ("content", "results") and self.download is not None:
+            return self.download, None
         with self._lock:
             if kind == "files":
                 return self._file(request, name, verb), None
