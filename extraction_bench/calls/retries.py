@@ -38,6 +38,11 @@ RULES = {
         None, Action.STOP_PROVIDER, "Check the address, the network and the proxy variables."
     ),
     FaultKind.BAD_REQUEST: RetryRule(1, Action.FAIL_DOCUMENT),
+    FaultKind.GATEWAY: RetryRule(
+        1,
+        Action.FAIL_DOCUMENT,
+        "This is not the provider's own error: check the address, and any proxy or gateway.",
+    ),
     FaultKind.OVER_RATE_LIMIT: RetryRule(1, Action.FAIL_DOCUMENT),
     FaultKind.TOO_LONG: RetryRule(1, Action.FINISH_DOCUMENT),
     FaultKind.BLOCKED: RetryRule(1, Action.FINISH_DOCUMENT),

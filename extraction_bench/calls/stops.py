@@ -60,10 +60,10 @@ class StopRules:
     def gave_up(self, fault: Fault) -> None:
         """A document has used up its tries."""
         self._apply_rule(fault)
-        if fault.kind is FaultKind.BAD_REQUEST:
+        if fault.kind in (FaultKind.BAD_REQUEST, FaultKind.GATEWAY):
             self._bad_requests += 1
             if self._bad_requests >= _BAD_REQUESTS and not self._answer_comes():
-                self.halt.stop(every_request_refused(fault.message), setup=True)
+                self.halt.stop(every_request_refused(fault.message, fault.kind), setup=True)
         elif fault.kind in (FaultKind.TRANSIENT, FaultKind.UNKNOWN_OUTCOME):
             self._failures += 1
             if self._failures >= _FAILURES_IN_TRANSIT:
@@ -88,8 +88,6 @@ class StopRules:
             self.halt.stop(reason, setup=True)
 
 
-def every_request_refused(message: str) -> str:
-    return (
-        f"every request is refused ({message}). "
-        f"Try another {option('mechanism')} or {option('reasoning')}."
-    )
+def every_request_refused(message: str, kind: FaultKind = FaultKind.BAD_REQUEST) -> str:
+    advice = RULES[kind].advice or f"Try another {option('mechanism')} or {option('reasoning')}."
+    return f"every request is refused ({message}). {advice}"

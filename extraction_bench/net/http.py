@@ -27,6 +27,7 @@ _CONNECT_TIMEOUT_S = 15.0
 _LONGEST_IDLE_S = 4.0
 # A burst of connections overflows a small listen queue, whose resets look like unknown outcomes.
 _CONNECTION_GAP_S = 0.003
+_KEEP_ALIVE_S = 60
 _BLOCK = 2**16
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
@@ -134,7 +135,9 @@ class Client:
                 before_sending()
             with _as_network_error(origin.host, timeout_s):
                 connection.deadline.impose(connection.http.sock)
-                connection.http.request(method, target, body, headers)
+                # A server may refuse a large body and close before it has read it all.
+                with contextlib.suppress(ConnectionError, ssl.SSLError):
+                    connection.http.request(method, target, body, headers)
                 response = connection.http.getresponse()
             reply_headers = {name.lower(): value for name, value in response.getheaders()}
             yield Stream(response.status, reply_headers, _blocks(response, origin.host, timeout_s))
@@ -186,7 +189,10 @@ class Client:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        return ssl.create_default_context()
+        context = ssl.create_default_context()
+        # Python 3.13 sets this, and it refuses the roots of many companies' inspecting proxies.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
 
     def _connect(self, origin: _Origin, timeout_s: float) -> _PooledConnection:
         proxy = proxy_for(*origin, self._environ)
@@ -206,6 +212,7 @@ class Client:
         connection.deadline.start(timeout_s)
         try:
             connection.http.connect()
+            _keep_alive(connection.http.sock)
         except ssl.SSLCertVerificationError as error:
             connection.http.close()
             raise RouteError(
@@ -220,6 +227,15 @@ class Client:
             message = f"cannot connect to {origin.host}:{origin.port}{route} ({_cause(error)})"
             raise NetworkError(message, sent=False) from error
         return connection
+
+
+def _keep_alive(sock: socket.socket) -> None:
+    """Firewalls drop a connection that is silent while a model thinks, and the call is billed."""
+    idle = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", None)
+    with contextlib.suppress(OSError):
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        if idle:
+            sock.setsockopt(socket.IPPROTO_TCP, idle, _KEEP_ALIVE_S)
 
 
 def _blocks(response: http.client.HTTPResponse, host: str, timeout_s: float) -> Iterator[bytes]:

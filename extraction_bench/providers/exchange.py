@@ -85,6 +85,7 @@ class Reply(NamedTuple):
     model: str | None = None
     service_tier: str | None = None
     billed_usd: float | None = None  # where the provider states money
+    price_factor: float = 1.0  # a surcharge that the reply states
 
 
 class FaultKind(Enum):
@@ -93,6 +94,7 @@ class FaultKind(Enum):
     UNKNOWN_OUTCOME = "unknown_outcome"  # may have been billed; one more try at most
     UNREACHABLE = "unreachable"  # nothing was sent
     BAD_REQUEST = "bad_request"  # this document fails; the run stops if all do
+    GATEWAY = "gateway"  # refused by something in front of the provider; as BAD_REQUEST
     OVER_RATE_LIMIT = "over_rate_limit"  # larger than the account's per-minute limit
     TOO_LONG = "too_long"  # asking again cannot help
     BLOCKED = "blocked"  # asking again cannot help

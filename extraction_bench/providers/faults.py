@@ -1,5 +1,8 @@
 """What a failed call means. The body decides before the status: one 429 means a rate limit,
 another that the money has run out.
+
+An error that is not in a provider's own form may come from a proxy or gateway. It says nothing
+about the document, so it never finishes one, and from 500 up it says nothing about the bill.
 """
 
 from __future__ import annotations
@@ -15,6 +18,14 @@ from extraction_bench.providers.reading import at, objects_at, parse_object, tex
 _LONGEST_MESSAGE = 400
 _MOST_READ = 20_000
 _ANY_STATUS = range(1000)
+# Sent by whatever stands in front of the model, which may have run all the same.
+_GAVE_UP_WAITING = (499, 502, 504, *range(520, 529))
+# How providers refuse a schema or a forced tool. Gemini may say no more than "invalid argument".
+_ABOUT_MECHANISM = re.compile(
+    r"schema|grammar|response_format|output_config|tool_choice|function tools|too many states"
+    r"|union types|invalid argument|no endpoints found that",
+    re.IGNORECASE,
+)
 # llama.cpp names no wait while it loads a model, and the usual pauses are over in a few seconds.
 _LOADING_WAIT_S = 5.0
 
@@ -45,14 +56,19 @@ _RULES = (
         FaultKind.BAD_KEY,
         (200, 400, 403),
         "api_key_invalid invalid_api_key authentication_error",
-        ("api key not valid", "api key expired"),
+        ("api key not valid", "api key expired", "anthropic-workspace-id"),
     ),
     _FaultRule(
         FaultKind.BLOCKED,
         (200, 400, 403),
         "content_filter content_policy_violation moderation invalid_prompt",
     ),
-    _FaultRule(FaultKind.BLOCKED, (403,), "", ("moderation", "flagged")),
+    _FaultRule(
+        FaultKind.BLOCKED,
+        (400, 403),
+        "",
+        ("requires moderation", "content exists risk", "blocked by content filtering policy"),
+    ),
     _FaultRule(
         FaultKind.TOO_LONG,
         (200, 400, 413, 422, 500),
@@ -63,13 +79,28 @@ _RULES = (
             "exceeds the maximum number of tokens allowed",
             "exceeds the available context size",
             "exceeds the context window",
+            "longer than the context length",
+            "input is too long for requested model",
+            "pdf pages may be provided",
+            "image dimensions exceed",
+            "patches after processing",
         ),
     ),
+    # OpenRouter has the model, but no host for it that takes the mechanism.
+    _FaultRule(FaultKind.BAD_REQUEST, (404,), "", ("no endpoints found that",)),
     _FaultRule(
         FaultKind.BAD_MODEL,
         (200, 400, 403),
         "model_not_found not_found_error",
-        ("model not exist", "not a valid model", "access to model"),
+        (
+            "model not exist",
+            "not a valid model",
+            "invalid model",
+            "access to model",
+            "access to the model",
+            "model identifier is invalid",
+            "with on-demand throughput",
+        ),
     ),
     _FaultRule(FaultKind.RATE_LIMIT, (200,), "rate_limit_exceeded rate_limit_error"),
     _FaultRule(FaultKind.BAD_REQUEST, (200,), "invalid_request_error"),
@@ -85,13 +116,18 @@ _BY_STATUS = {
     408: FaultKind.TRANSIENT,
     409: FaultKind.TRANSIENT,
     410: FaultKind.BAD_MODEL,
-    413: FaultKind.TOO_LONG,
+    424: FaultKind.TRANSIENT,
     429: FaultKind.RATE_LIMIT,
 }
 
 
-def http_fault(status: int, headers: Mapping[str, str], body: str) -> Fault:
-    """The meaning of a reply whose status is not a success. None of these is billed."""
+def http_fault(
+    status: int, headers: Mapping[str, str], body: str, bare_errors: bool = False
+) -> Fault:
+    """The meaning of a reply whose status is not a success. Only an unknown outcome may be billed.
+
+    `bare_errors` says that the provider's own errors may hold a message and nothing else.
+    """
     if 300 <= status < 400:
         target = one_line(headers.get("location", "").partition("?")[0]) or "another address"
         return Fault(
@@ -102,7 +138,15 @@ def http_fault(status: int, headers: Mapping[str, str], body: str) -> Fault:
     document = parse_object(body.strip().removeprefix("[").removesuffix("]"))
     error = _error_in(document) if document else {}
     message = text_at(error, "message") or _visible_text(body) or "no message"
-    kind = _kind_by_body(status, error, message) or _kind_by_status(status, headers)
+    own = _is_own_form(document or {}, error) or (bare_errors and bool(text_at(error, "message")))
+    kind = _kind_by_body(status, error, message)
+    if kind is None or body.lstrip().startswith("<"):
+        kind = _kind_by_status(status, headers)
+        timed_out = status in _GAVE_UP_WAITING or (status == 408 and bare_errors)
+        if timed_out or (status >= 500 and not own):
+            kind = FaultKind.UNKNOWN_OUTCOME
+        elif not own and (status == 403 or kind is FaultKind.BAD_REQUEST):
+            kind = FaultKind.GATEWAY
     wait_s = wait_hint(headers, error)
     if wait_s is None and status == 503 and "unavailable_error" in _codes(error):
         wait_s = _LOADING_WAIT_S
@@ -117,7 +161,21 @@ def fault_inside(holder: Mapping[str, Any], usage: Usage | None) -> Fault:
     message = text_at(error, "message") or text_at(error, "code") or "no message"
     kind = _kind_by_body(status, error, message) or _kind_by_status(status, {})
     line = one_line(f"error inside HTTP 200: {message}")
-    return Fault(kind, line, wait_hint({}, error), maybe_billed=True, usage=usage)
+    may_have_run = kind in (FaultKind.TRANSIENT, FaultKind.BLOCKED, FaultKind.BAD_REQUEST)
+    return Fault(kind, line, wait_hint({}, error), maybe_billed=may_have_run, usage=usage)
+
+
+def came_from_gateway(status: int | None, body: str) -> bool:
+    """Whether a stored error was not the provider's. A long one is stored cut short."""
+    cut_short = len(body) > 1000 and body.startswith("{") and parse_object(body) is None
+    if status is None or status == 200 or cut_short:
+        return False
+    return http_fault(status, {}, body).kind in (FaultKind.GATEWAY, FaultKind.BAD_KEY)
+
+
+def is_about_mechanism(message: str) -> bool:
+    """Whether a refused request might be taken with another mechanism."""
+    return bool(_ABOUT_MECHANISM.search(message))
 
 
 def gave_up(reason: str, usage: Usage | None, kind: FaultKind = FaultKind.TRANSIENT) -> Fault:
@@ -140,10 +198,18 @@ def one_line(text: str) -> str:
 
 
 def _error_in(document: Mapping[str, Any]) -> Mapping[str, Any]:
-    error = document.get("error") or document.get("detail")
+    error = document.get("error") or document.get("detail") or document.get("Message")
     if isinstance(error, str):
         return {**document, "message": text_at(document, "message") or error}
     return error if isinstance(error, dict) else document
+
+
+def _is_own_form(document: Mapping[str, Any], error: Mapping[str, Any]) -> bool:
+    """Every provider wraps an object under `error` or marks it, and gives its type or code."""
+    if document.get("object") == "error" or objects_at(document, "detail"):
+        return True
+    wrapped = isinstance(document.get("error"), dict)
+    return wrapped and any(error.get(key) for key in ("type", "code", "status"))
 
 
 def _visible_text(body: str) -> str:

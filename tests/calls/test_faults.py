@@ -13,7 +13,6 @@ from extraction_bench.demo.simulator.actions import (
     Drop,
     Failure,
     Hang,
-    Raw,
     redirect,
 )
 from extraction_bench.demo.simulator.server import KEYS, Simulator
@@ -39,7 +38,6 @@ class PassingFaultTest(PaidRunTest):
             Failure("rate_limit"),
             Failure("server_error"),
             Failure("overloaded"),
-            HTML_PAGE,
         ]
         self.make_task(len(faults))
         self.serve(scripted(faults))
@@ -75,7 +73,7 @@ class PassingFaultTest(PaidRunTest):
         self.assertIn("--max-wait", self.run_model("--max-wait", 0.5, status=3)["problem"])
 
     def test_an_unknown_outcome_gets_one_more_try_and_keeps_its_reservation(self):
-        faults = [Hang(), Drip(), Drop(), Drop(halfway=True), Raw(200, "\n\n")]
+        faults = [Hang(), Drip(), Drop(), Drop(halfway=True), HTML_PAGE]
         self.make_task(len(faults) + 1)
         self.serve(scripted(faults, tries=9))
         run = self.run_model("--timeout", 0.4, status=3)

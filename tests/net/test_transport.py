@@ -33,7 +33,7 @@ def serve(test, handle):
             with contextlib.suppress(OSError):
                 handle(self)
 
-        do_GET = do_CONNECT = answer  # noqa: N815
+        do_GET = do_POST = do_CONNECT = answer  # noqa: N815
 
         def reply(self, status, body, length=None):
             self.send_response(status)
@@ -61,6 +61,20 @@ class ClientTest(FolderTest):
     def test_a_reply_over_the_bound_is_cut(self):
         url, _ = serve(self, lambda request: request.reply(200, b"x" * (MAX_REPLY_BYTES + 1)))
         self.assertRaisesRegex(NetworkError, "over 16 MB", get, url)
+
+    def test_a_refusal_is_read_though_the_server_closes_before_the_body_is_sent(self):
+        url, _ = serve(self, lambda request: request.reply(413, b"too large"))
+        with contextlib.closing(Client({})) as client:
+            self.assertEqual(client.request("POST", url, {}, b"x" * 26_000_000, 30).status, 413)
+
+    def test_the_systems_proxy_is_used_on_windows_unless_a_variable_says_otherwise(self):
+        self.enter(mock.patch("urllib.request.getproxies", lambda: {"https": "http://gate:81"}))
+        self.enter(mock.patch("urllib.request.proxy_bypass", lambda host: host == "inside.test"))
+        self.enter(mock.patch("sys.platform", "win32"))
+        self.assertEqual(proxy_for("https", "api.test", 443, {})[:2], ("gate", 81))
+        self.assertEqual(proxy_for("https", "api.test", 443, {"HTTPS_PROXY": "own:1"}).host, "own")
+        for host, environ in (("inside.test", {}), ("127.0.0.1", {}), ("a", {"NO_PROXY": "a"})):
+            self.assertIsNone(proxy_for("https", host, 443, environ))
 
     def test_the_deadline_also_covers_dripping_headers(self):
         def drip(request):

@@ -132,7 +132,9 @@ class ReplyTest(unittest.TestCase):
         for found, document in [*SAMPLES, (CHAT, error)] * 250:
             body = json.dumps(spoilt(document))
             outcome = found.decode(200, {}, body)
-            self.assertTrue(isinstance(outcome, Reply) or outcome.maybe_billed, body)
+            self.assertTrue(
+                isinstance(outcome, Reply) or outcome.maybe_billed or "429" in body, body
+            )
             self.assertGreaterEqual(min(outcome.usage or [0]), 0)
             self.assertIsInstance(found.decode(429, {}, body), Fault)
             sent(found, earlier_reply=body, feedback="Why")
@@ -167,30 +169,64 @@ class FaultTest(unittest.TestCase):
             ],
             FaultKind.BLOCKED: [
                 (400, {"code": "content_filter"}),
-                (403, {"message": "Input flagged"}),
+                (403, {"metadata": {"flagged_input": "..."}}),
+                (400, {"message": "Content Exists Risk"}),
             ],
             FaultKind.TOO_LONG: [
                 (400, {"code": "context_length_exceeded"}),
                 (400, {"message": "prompt is too long: 3 > 2"}),
                 (400, {"code": 400, "type": "exceed_context_size_error"}),
-                (413, {}),
+                (413, {"type": "request_too_large"}),
+                (400, {"message": "A maximum of 100 PDF pages may be provided."}),
+                (400, {"message": "At least one of the image dimensions exceed max allowed size"}),
+                (400, {"message": "the prompt is longer than the context length"}),
             ],
-            FaultKind.BAD_REQUEST: [(400, {"message": "Bad schema at 'flagged'"}), (422, {})],
-            FaultKind.TRANSIENT: [(status, {}) for status in (408, 409, 500, 502, 503, 504, 529)],
+            FaultKind.BAD_REQUEST: [
+                (400, {"message": "Bad schema at 'flagged'"}),
+                (422, {}),
+                (404, {"message": "No endpoints found that can handle the requested parameters."}),
+            ],
+            FaultKind.UNKNOWN_OUTCOME: [(status, {}) for status in (502, 504, 520, 524)],
+            FaultKind.TRANSIENT: [(status, {}) for status in (408, 409, 500, 503, 529)],
         }
         for kind, errors in cases.items():
             for status, error in errors:
                 # Old vLLM has no wrapper; Google's gateways may put the error in a list.
-                for document in ({"error": error}, error, [{"error": error}]):
+                error = {"type": "any", **error}
+                for document in (
+                    {"error": error},
+                    {"object": "error", **error},
+                    [{"error": error}],
+                ):
                     with self.subTest(status=status, document=document):
                         fault = decoded(CHAT, document, status)
                         self.assertEqual((fault.kind, fault.maybe_billed), (kind, False))
+
+    def test_an_error_in_no_providers_form_finishes_nothing_and_may_be_billed(self):
+        bodies = (
+            "",
+            "flagged by policy",
+            "<html>Flagged: maximum context length</html>",
+            {"message": "flagged for moderation"},
+            {"error": "flagged"},
+            {"error": {"message": "flagged"}},
+            {"statusCode": 500, "message": "Internal server error"},
+        )
+        for body in bodies:
+            with self.subTest(body):
+                for status in (400, 403, 413):
+                    self.assertIs(decoded(CHAT, body, status).kind, FaultKind.GATEWAY)
+                for status in (500, 503, 529):
+                    self.assertIs(decoded(CHAT, body, status).kind, FaultKind.UNKNOWN_OUTCOME)
+
+    def test_a_rate_limit_inside_200_is_free(self):
+        fault = decoded(CHAT, {"error": {"code": 429, "message": "Slow"}})
+        self.assertEqual((fault.kind, fault.maybe_billed), (FaultKind.RATE_LIMIT, False))
 
     def test_failures_inside_200_may_be_billed(self):
         beside = chat_reply()
         beside["choices"][0]["error"] = {"code": 502, "message": "Upstream died"}
         cases = [
-            (OPENROUTER, {"error": {"code": 429, "message": "Slow"}}, FaultKind.RATE_LIMIT, False),
             (OPENROUTER, beside, FaultKind.TRANSIENT, True),
             (CHAT, chat_reply("insufficient_system_resource"), FaultKind.TRANSIENT, True),
             (RESPONSES, responses_reply(error={"code": "server_error"}), FaultKind.TRANSIENT, True),
@@ -221,9 +257,8 @@ class FaultTest(unittest.TestCase):
 
     def test_should_retry_overrides_the_status(self):
         self.assertIs(decoded(CHAT, "", 400, {"x-should-retry": "true"}).kind, FaultKind.TRANSIENT)
-        self.assertIs(
-            decoded(CHAT, "", 500, {"x-should-retry": "false"}).kind, FaultKind.BAD_REQUEST
-        )
+        fault = decoded(CHAT, {"error": {"type": "api_error"}}, 500, {"x-should-retry": "false"})
+        self.assertIs(fault.kind, FaultKind.BAD_REQUEST)
 
     def test_wait_hints(self):
         date = "Fri, 25 Dec 2026 12:00:{} GMT".format
