@@ -23,6 +23,7 @@ class Task:
     documents: Sequence[Document] = field(repr=False)
     # By document id, with every field. Either every document has labels or none has.
     labels: Mapping[str, Cells] = field(repr=False)
+    named: bool = True  # False if the name is only that of its folder or file
     split: str = "all"
     splits: tuple[str, ...] = ("all",)
     prompt: str = "v1"

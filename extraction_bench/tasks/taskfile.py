@@ -66,6 +66,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
     own_notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
     return Task(
         name=options.get("name") or _default_name(path),
+        named="name" in options,
         fields=fields,
         documents=loaded.documents,
         labels=loaded.labels,

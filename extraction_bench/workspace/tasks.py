@@ -88,8 +88,10 @@ class TaskChoice:
             return registry.built_in(self.target).load(options)
         from extraction_bench.tasks.labels.predictions import read_predictions
         from extraction_bench.tasks.taskfile import load_task_file
+        from extraction_bench.workspace.renaming import with_stored_name
 
         task = load_task_file(self.target, self.split)
+        task = with_stored_name(task, self.target, Workspace(self.folder))
         return Suite(task, FieldScorer(task.evidence), read_predictions)
 
 
