@@ -45,6 +45,7 @@ _OPTIONS = {
     "id_column": rule("the name of a column", _is_name),
     "ignore": list_of(TEXT, 'a list of columns, such as ["notes"]'),
     "groups": list_of(TEXT, 'a list of columns, such as ["category"]'),
+    "cluster": rule('the name of a column, such as "supplier"', _is_name),
     "absent": list_of(TEXT, 'a list of words, such as ["NOT_FOUND"]'),
     SKIP_OPTION: FLAG,
     "evidence": FLAG,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -44,6 +44,8 @@ class Task:
     id_column: str | None = None
     # Documents without labels and labels without documents: known, but no part of the split.
     left_out: Sequence[str] = field(default=(), repr=False)
+    # By document id, the cluster of related documents that it is in. One left out stands alone.
+    clusters: Mapping[str, str] = field(default_factory=dict, repr=False)
     credit: str = ""
     pins: str = ""  # the source and version of downloaded data
     gated: bool = True  # a held-out split is reported, never gated
@@ -62,6 +64,15 @@ class Task:
             selection=selection,
             split_size=self.split_documents,
         )
+
+    def cluster_of(self, id: str) -> Hashable:
+        """The same for related documents, which together are one unit of an interval or a test."""
+        return self.clusters.get(id, (id,))
+
+    @property
+    def document_clusters(self) -> Sequence[Hashable]:
+        """Each document's cluster, in order. Empty if the task has none."""
+        return [self.cluster_of(each.id) for each in self.documents] if self.clusters else ()
 
     @property
     def split_documents(self) -> int:

@@ -16,6 +16,7 @@ from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.formats.line_index import IndexedText
+from extraction_bench.tasks.clusters import grouping_columns, take_clusters
 from extraction_bench.tasks.contents import encoding_notices, with_encoding
 from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
@@ -63,12 +64,13 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         with gathering(problems):
             loaded = _load_split(options, fields, path, files, split, problems)
     raise_problems(problems)
+    documents, clusters = take_clusters(loaded.documents, options)
     own_notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
     return Task(
         name=options.get("name") or _default_name(path),
         named="name" in options,
         fields=fields,
-        documents=loaded.documents,
+        documents=documents,
         labels=loaded.labels,
         split=split,
         splits=tuple(files),
@@ -79,6 +81,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         drafted_by=loaded.drafted_by,
         id_column=options.get("id_column"),
         left_out=loaded.left_out,
+        clusters=clusters,
         notices=(*own_notices, *loaded.notices),
     )
 
@@ -123,7 +126,7 @@ def _load_split(
     layout = Layout(
         tuple(options["fields"]),
         options.get("id_column"),
-        options.get("groups", ()),
+        grouping_columns(options),
         options.get("ignore", ()),
         options.get("sheet"),
         lists_of_objects(fields),

@@ -175,7 +175,7 @@ class LabelReader:
         if not reader.given:
             return
         self._problems += [
-            f'{path}: has no column {name!r}, which "groups" names. Correct the name.'
+            f'{path}: has no column {name!r}, which "groups" or "cluster" names. Correct the name.'
             for name in self._layout.groups
             if name not in reader.grouped
         ]
