@@ -8,7 +8,6 @@ from __future__ import annotations
 import argparse
 import math
 import random
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -28,6 +27,7 @@ from extraction_bench.stats.intervals import (
     estimate,
     interval,
 )
+from extraction_bench.stats.paired import compare
 
 SIZES = (20, 40, 83, 200)
 # Samples are drawn from this many generated documents, whose scores are therefore the truth.
@@ -120,7 +120,12 @@ def coverage_rows(name: str, trials: int) -> Iterator[list[str]]:
             first, second = zip(*generator.choices(population, k=size))
             score = estimate(second)
             gap = difference(estimate(first), score)
-            found = {0: interval(score), 1: _jackknife(score), 3: interval(gap), 4: _jackknife(gap)}
+            found = {
+                0: interval(score),
+                1: _jackknife(score),
+                3: compare(estimate(first), score).interval,
+                4: _jackknife(gap),
+            }
             if trial % BOOTSTRAP_EVERY == 0:
                 resampled = bootstrap({"a": first, "b": second}, "a", BOOTSTRAP_RESAMPLES)
                 found.update({2: resampled.scores["b"], 5: resampled.differences["b"]})
@@ -135,6 +140,12 @@ def _priced(runs: Iterable[Series]) -> list[Candidate]:
     return [Candidate(str(cost), [series], cost) for cost, series in enumerate(runs)]
 
 
+def any_better(runs: Sequence[Series]) -> bool:
+    """Whether a report on these runs would call the top one better than another."""
+    top, *others = sorted(map(estimate, runs), key=lambda score: -score.value)
+    return any(compare(top, other, math.comb(len(runs), 2)).verdict == "better" for other in others)
+
+
 def false_verdict_row(name: str, runs: int, trials: int) -> list[str]:
     generator = random.Random(f"{name} {runs}")
     ratios = [second for _, second in _population(generator, SCENARIOS[name])]
@@ -142,8 +153,7 @@ def false_verdict_row(name: str, runs: int, trials: int) -> list[str]:
     for size in SIZES:
         false = 0
         for _ in range(trials):
-            found = recommend(_priced(generator.choices(ratios, k=size) for _ in range(runs)))
-            false += any(s.behind_top and s.behind_top.verdict == "better" for s in found.standings)
+            false += any_better([generator.choices(ratios, k=size) for _ in range(runs)])
         row.append(f"{false / trials:.1%}")
     return row
 
@@ -170,14 +180,13 @@ def shortfall_row(gap: float, trials: int) -> list[str]:
     generator = random.Random(gap)
     row = [f"{gap:g}"]
     for size in SIZES:
-        seen: Counter[str] = Counter()
+        wrong = 0
         for _ in range(trials):
             runs = [_series(generator, size, slips) for slips in [0.1 + gap] * 5 + [0.1]]
             choice = recommend(_priced(runs)).choice
-            if choice is not None:
-                seen["answered"] += 1
-                seen["wrong"] += choice.standing.run.name != "5" and (choice.shortfall or 0) < gap
-        row.append(f"{seen['wrong'] / trials:.1%} ({seen['answered'] / trials:.0%})")
+            if choice and choice.standing.run.name != "5":
+                wrong += (choice.shortfall or 0) < gap
+        row.append(f"{wrong / trials:.1%}")
     return row
 
 
@@ -192,7 +201,7 @@ def main() -> None:
     if trials < 1:
         parser.error("--trials must be at least 1")
     sizes = [f"{size} documents" for size in SIZES]
-    methods = product(("Score", "Difference"), ("verdict interval", "jackknife", "bootstrap"))
+    methods = product(("Score", "Difference"), ("ours", "jackknife", "bootstrap"))
     _print_table(
         "Coverage of 95% intervals (mean width)",
         ["Scenario", "Documents", *map(": ".join, methods)],
@@ -209,7 +218,7 @@ def main() -> None:
         (repeats_row(drift, repeats, trials) for drift, repeats in product(DRIFTS, (2, 3, 5))),
     )
     _print_table(
-        "Reports whose recommended run is worse than they allow (reports that recommend one)",
+        "Reports whose recommended run is worse than they allow",
         ["True gap", *sizes],
         (shortfall_row(gap, trials) for gap in GAPS),
     )

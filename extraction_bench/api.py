@@ -97,10 +97,12 @@ def report(
     margin: float | None = None,
     volume: int | None = None,
     corrections: _PathLike | None = None,
+    error_cost: float | None = None,
+    policy: _PathLike | None = None,
 ) -> Report:
     """Score the workspace's runs, and write the results and the error review."""
-    terms = Terms(min_score, max_p95, margin, volume)
-    return make_report(task._opened, terms, _path(corrections))
+    terms = Terms(min_score, max_p95, margin, volume, error_cost)
+    return make_report(task._opened, terms, _path(corrections), policy=_path(policy))
 
 
 def _path(given: _PathLike | None) -> Path | None:

@@ -19,6 +19,7 @@ from extraction_bench.gates.output import (
     findings_table,
     headline,
     notes,
+    paired_text,
     summary_markdown,
 )
 from extraction_bench.gates.run_finder import RunFinder
@@ -113,7 +114,8 @@ class CiFiles:
 def _junit_xml(command: str, verdict: Verdict) -> str:
     """One test case for each rule."""
     cases = [_case(command, result) for result in verdict.rules]
-    return _document(command, cases, "\n".join([headline(verdict), *notes(verdict)]))
+    lines = [headline(verdict), paired_text(verdict), *notes(verdict)]
+    return _document(command, cases, "\n".join(filter(None, lines)))
 
 
 def _error_xml(command: str, message: str) -> str:

@@ -37,12 +37,14 @@ class GatedRun(NamedTuple):
     label_hashes: Mapping[str, str] | None = None
     # The ids of documents that the run answered, and that its split no longer has.
     removed: Sequence[str] = ()
+    notices: Sequence[str] = ()
 
     @property
     def notes(self) -> list[str]:
         if not self.removed:
-            return []
-        return [f"Not gated: {first_few(self.removed)}, answered but since removed from the task."]
+            return list(self.notices)
+        removed = f"Not gated: {first_few(self.removed)}, answered but since removed from the task."
+        return [*self.notices, removed]
 
     def label_hash(self, id: str) -> str:
         if self.label_hashes is not None:
@@ -51,8 +53,8 @@ class GatedRun(NamedTuple):
         if not scored_fields(self.board):
             return content_hash(task.references[id])
         label = task.labels[id]
-        return content_hash(
-            {name: _unordered(f.restate(label.get(name, ()))) for name, f in task.fields.items()}
+        return hash_of_labels(
+            {name: f.restate(label.get(name, ())) for name, f in task.fields.items()}
         )
 
 
@@ -69,6 +71,11 @@ def normalised(value: Any) -> Any:
 
 def content_hash(value: Any) -> str:
     return exact_json.digest(normalised(value))
+
+
+def hash_of_labels(labels: Mapping[str, Any]) -> str:
+    """Of one document's labels as JSON, whatever the order of their lists."""
+    return content_hash(_unordered(labels))
 
 
 def _unordered(value: Any) -> Any:
@@ -91,8 +98,11 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
             + "Undo the change; or, if it is meant, save a new baseline with `snapshot`."
         )
     old, new = baseline.board.task, candidate.board.task
+    clusters = new.clusters or old.clusters
     board = replace(
-        baseline.board, task=replace(old, fields=new.fields, checks=new.checks), runs=()
+        baseline.board,
+        task=replace(old, fields=new.fields, checks=new.checks, clusters=clusters),
+        runs=(),
     )
     verdict = compare_runs(
         board,
@@ -100,7 +110,7 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
         _reordered(candidate, board.task),
         suite_policy(candidate.allowed_drop, policy or Policy()),
     )
-    verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes])
+    verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes, *candidate.notices])
     if len(new.documents) == len(old.documents):
         return verdict
     metric = board.scorer.headline

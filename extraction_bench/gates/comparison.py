@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -20,10 +19,19 @@ from extraction_bench.gates.floors import (
 )
 from extraction_bench.gates.policy import Policy, limit_for
 from extraction_bench.gates.scopes import Scope, categories, critical_paths, exceeds, scored_fields
-from extraction_bench.gates.verdict import CellFinding, NoVerdictError, RuleResult, Verdict
+from extraction_bench.gates.verdict import (
+    CellFinding,
+    NoVerdictError,
+    PairedDifference,
+    RuleResult,
+    Verdict,
+)
 from extraction_bench.scoring.fields import VALUE_METRICS
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
-from extraction_bench.stats import intervals
+from extraction_bench.scoring.tally import pooled
+from extraction_bench.stats.intervals import ROUNDING
+from extraction_bench.stats.paired import compare
+from extraction_bench.tasks.task import Task
 
 _NONE = Fraction(0)
 
@@ -53,12 +61,37 @@ def compare_runs(
         # Correct for multiple comparisons: one of many fields could look worse by chance.
         tests = sum(other.rule == allowance.rule for other in allowances)
         comparisons = tests if policy.beyond_noise else None
-        rules.append(_drop_result(allowance, (baseline, candidate), regressed, comparisons))
-    names_critical = bool(policy.critical) or policy.max_critical_errors is not None
+        rules.append(
+            _drop_result(board.task, allowance, (baseline, candidate), regressed, comparisons)
+        )
+    # A policy that allows critical regressions would be pointless if it forbade critical errors.
+    names_critical = bool(policy.critical) and not policy.max_critical_regressions
+    names_critical |= policy.max_critical_errors is not None
     rules += floor_results(board, candidate, policy, critical_rule=names_critical)
-    notes = [_noise_note(len(board.task.documents))] if policy.beyond_noise else []
+    paired = _paired_difference(board, baseline, candidate)
+    notes = [_noise_note(paired)] if policy.beyond_noise and paired.interval[0] < 0 else []
     verdict = make_verdict(board, baseline, candidate, rules)
-    return replace(verdict, regressed=regressed, fixed=fixed, notes=notes)
+    return replace(verdict, regressed=regressed, fixed=fixed, notes=notes, paired=paired)
+
+
+def _paired_difference(
+    board: Scoreboard, baseline: ScoredRun, candidate: ScoredRun
+) -> PairedDifference:
+    scope = Scope(board.scorer.headline)
+    found = compare(scope.estimate(candidate, board.task), scope.estimate(baseline, board.task))
+    moves = [
+        pooled([new]) - pooled([old])
+        for old, new in zip(scope.series(baseline), scope.series(candidate))
+    ]
+    return PairedDifference(
+        metric=scope.metric,
+        difference=found.difference,
+        interval=found.interval,
+        won=sum(move > ROUNDING for move in moves),
+        lost=sum(move < -ROUNDING for move in moves),
+        verdict=found.verdict,
+        p_value=found.p_value,
+    )
 
 
 def require_baseline(board: Scoreboard, run: ScoredRun) -> None:
@@ -75,7 +108,10 @@ def _cell_results(
 ) -> Iterator[RuleResult]:
     if has_critical:
         critical = [finding for finding in regressed if finding.critical]
-        yield count_result("critical_regressions", "Regressions in critical fields", critical)
+        most = policy.max_critical_regressions or 0
+        yield count_result("critical_regressions", "Regressions in critical fields", critical, most)
+        if most:  # those that it allows must not be refused as ordinary regressions
+            regressed = [finding for finding in regressed if not finding.critical]
     if not policy.tolerant:
         values = [finding for finding in regressed if finding.aspect in ("value", "score")]
         yield count_result("regressed_values", "Values that regressed", values)
@@ -117,6 +153,7 @@ def _group(category: str) -> str:
 
 
 def _drop_result(
+    task: Task,
     allowance: _Allowance,
     runs: tuple[ScoredRun, ScoredRun],
     regressed: Sequence[CellFinding],
@@ -132,8 +169,8 @@ def _drop_result(
     reason += f"{format_limit(allowed)} is allowed" if allowed else "no drop is allowed"
     passed = not exceeds(before - after, allowed)
     if comparisons and not passed:
-        old, new = (intervals.estimate(scope.series(run)) for run in runs)
-        found = intervals.compare(new, old, comparisons)
+        old, new = (scope.estimate(run, task) for run in runs)
+        found = compare(new, old, comparisons)
         passed = found.verdict != "worse"
         low, high = found.interval
         reason += f" beyond the noise, and the change ({low:+.4f} to {high:+.4f}) is "
@@ -142,9 +179,8 @@ def _drop_result(
     return RuleResult(rule, scope.subject, passed, f"{reason}.", cells)
 
 
-def _noise_note(documents: int) -> str:
-    smallest = min(1.0, -math.log(intervals.ALPHA) / documents)
+def _noise_note(paired: PairedDifference) -> str:
     return (
-        f"On {documents:,} documents a drop under about {smallest:.2g} cannot be told from noise. "
-        "Accepted means not shown to be worse."
+        f"A drop within the noise is not refused, and {paired.metric} could have dropped by up to "
+        f"{-paired.interval[0]:.4f}. Accepted means not shown to be worse."
     )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from extraction_bench.fields.checks import CheckResult
@@ -18,7 +18,7 @@ from extraction_bench.fields.field import Claim, Claims, Field, Pair
 from extraction_bench.gates.scopes import scored_fields, without_indexes
 from extraction_bench.gates.verdict import Aspect, CellFinding
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
-from extraction_bench.scoring.tally import Cell, Tally, pooled
+from extraction_bench.scoring.tally import Cell, Ratio, Tally, pooled
 from extraction_bench.stats.intervals import ROUNDING
 from extraction_bench.tasks.task import Task
 
@@ -63,6 +63,21 @@ def find_errors(board: Scoreboard, run: ScoredRun, critical: Collection[str]) ->
                     for leaf in leaves
                     for aspect in _wrong_aspects(leaf)
                 ]
+    return found
+
+
+def right_by_field(
+    board: Scoreboard, run: ScoredRun, paths: Collection[str]
+) -> dict[str, list[Ratio]]:
+    """For each of these paths, (0, 1) for a document with a wrong value there, or else (1, 1)."""
+    task = board.task
+    found: dict[str, list[Ratio]] = {path: [(1, 1)] * len(run.tallies) for path in sorted(paths)}
+    names = [name for name in scored_fields(board) if any(p.startswith(name) for p in paths)]
+    for position, (document, tally) in enumerate(zip(task.documents, run.tallies)):
+        for name in (name for name in names if not tally.cells[name].counts.exact):
+            for leaf in chain(*_leaves(task, document.id, name, tally.cells[name]).values()):
+                if not leaf.right and (path := without_indexes(leaf.path)) in found:
+                    found[path][position] = (0, 1)
     return found
 
 

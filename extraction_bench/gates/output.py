@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from extraction_bench import markdown, text
 from extraction_bench.gates.comparability import GatedRun
 from extraction_bench.gates.verdict import CellFinding, Verdict
+from extraction_bench.stats.paired import FINDINGS
 
 _TERMINAL_ROWS = 20
 _SUMMARY_ROWS = 100  # GitHub drops a summary of more than a megabyte
@@ -33,6 +34,19 @@ def headline(verdict: Verdict) -> str:
     return (
         f"{'Accepted' if verdict.accepted else 'Refused'}: {verdict.candidate}{against}, on "
         f"{documents} of {verdict.task} ({verdict.split})."
+    )
+
+
+def paired_text(verdict: Verdict) -> str:
+    """Whether the candidate is better, which is another question than whether it is accepted."""
+    paired = verdict.paired
+    if paired is None:
+        return ""
+    low, high = paired.interval
+    return (
+        f"The candidate is {FINDINGS[paired.verdict]}: {paired.metric} {paired.difference:+.4f} "
+        f"(95% interval {low:+.4f} to {high:+.4f}), with {text.plural(paired.won, 'document')} won "
+        f"and {paired.lost:,} lost."
     )
 
 
@@ -69,6 +83,7 @@ def terminal_text(verdict: Verdict, rows: int = _TERMINAL_ROWS) -> str:
             [headline(verdict), *(f"  - {line}" for line in _reasons(verdict, _TERMINAL_ROWS))]
         )
     ]
+    blocks += filter(None, [paired_text(verdict)])
     for table in _tables(verdict, rows):
         lines = (table.title, text.table(table.header, table.rows, table.left), table.rest)
         blocks.append("\n".join(filter(None, lines)))
@@ -79,6 +94,7 @@ def summary_markdown(verdict: Verdict) -> str:
     blocks = [
         f"## {markdown.escape(headline(verdict))}",
         markdown.bullets(map(markdown.escape, _reasons(verdict, _SUMMARY_ROWS))),
+        markdown.escape(paired_text(verdict)),
     ]
     for table in _tables(verdict, _SUMMARY_ROWS):
         rows = [list(map(markdown.escape, row)) for row in table.rows]

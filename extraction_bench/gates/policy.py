@@ -33,6 +33,7 @@ class Policy:
 
     critical: tuple[str, ...] = ()
     max_critical_errors: int | None = None
+    max_critical_regressions: int | None = None
     min: Limits = field(default_factory=dict)
     min_field_f1: Limits = field(default_factory=dict)
     max_drop: Limits = field(default_factory=dict)
@@ -99,6 +100,7 @@ _SECONDS = Rule("seconds, from 0 up", _number)
 _RULES = {
     "critical": list_of(TEXT, 'a list of fields, such as ["total", "lines.amount"]'),
     "max_critical_errors": _COUNT,
+    "max_critical_regressions": _COUNT,
     "beyond_noise": FLAG,
     "max_broken_checks": _COUNT,
     "max_usd_per_1000": Rule("dollars, from 0 up", _number),
@@ -141,8 +143,11 @@ def policy_from_spec(spec: Any, board: Scoreboard, where: str = "policy") -> Pol
         if name not in paths
     ]
     has_critical = values.get("critical") or any(inner.critical for inner in paths.values())
-    if "max_critical_errors" in given and not has_critical:
-        problems.append('"max_critical_errors": no field is critical. List some under "critical".')
+    problems += [
+        f'"{key}": no field is critical. List some under "critical".'
+        for key in ("max_critical_errors", "max_critical_regressions")
+        if key in given and not has_critical
+    ]
     if "max_broken_checks" in given and not board.task.checks:
         problems.append('"max_broken_checks": this task has no checks. Remove the rule.')
     raise_problems([f"{where}: {problem}" for problem in problems])

@@ -13,6 +13,7 @@ from extraction_bench.gates.verdict import CellFinding
 from extraction_bench.scoring.fields import QUOTE_METRICS, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Ratio
+from extraction_bench.stats.intervals import Estimate, estimate
 from extraction_bench.tasks.task import Task
 
 # Decimal places that are compared. Further ones hold only floating-point error.
@@ -38,6 +39,11 @@ class Scope(NamedTuple):
             return [count_ratios(t.cells[self.field].counts)[self.metric] for t in run.tallies]
         ratios = run.series(self.metric)
         return ratios if self.members is None else [ratios[n] for n in self.members.values()]
+
+    def estimate(self, run: ScoredRun, task: Task) -> Estimate:
+        ids = self.members or [document.id for document in task.documents]
+        clusters = list(map(task.cluster_of, ids)) if task.clusters else ()
+        return estimate(self.series(run), clusters=clusters)
 
     def score(self, run: ScoredRun) -> Fraction:
         """As `pooled`, but exact."""

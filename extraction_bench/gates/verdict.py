@@ -55,6 +55,18 @@ class MetricScores(NamedTuple):
     candidate: float | None
 
 
+class PairedDifference(NamedTuple):
+    """The candidate's headline minus the baseline's. It informs, and is no rule."""
+
+    metric: str
+    difference: float
+    interval: tuple[float, float]
+    won: int  # documents on which the candidate scores higher
+    lost: int
+    verdict: str  # "better", "worse" or "open"
+    p_value: float
+
+
 class FullScore(NamedTuple):
     """A candidate's headline over its own split, where only a baseline's part of it was gated."""
 
@@ -78,6 +90,7 @@ class Verdict:
     fixed: Sequence[CellFinding] = ()
     notes: Sequence[str] = ()
     full: FullScore | None = None
+    paired: PairedDifference | None = None  # None for `check`
 
     @property
     def refusals(self) -> list[RuleResult]:
@@ -98,6 +111,7 @@ class Verdict:
             "candidate": self.candidate,
             "reasons": [result.reason for result in self.refusals],
             "metrics": {metric: scores._asdict() for metric, scores in self.metrics.items()},
+            "paired": self.paired and self.paired._asdict(),
             "rules": [result.to_json() for result in self.rules],
             "regressed": [finding._asdict() for finding in self.regressed],
             "fixed": [finding._asdict() for finding in self.fixed],

@@ -2,53 +2,60 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from extraction_bench.errors import some_of
 from extraction_bench.reporting.decision import (
     FEWEST_DOCUMENTS,
     ChosenRun,
     Obstacle,
-    Outcome,
     RankedRun,
+    Recommendation,
     Terms,
 )
-from extraction_bench.stats.intervals import ROUNDING
-from extraction_bench.text import usd
+from extraction_bench.stats.intervals import ROUNDING, interval
+from extraction_bench.text import percent, plural, score, seconds, usd
 
-# By obstacle: what the runs that meet it have in common, and the figure to give for each.
-_OBSTACLES: dict[Obstacle, tuple[str, str]] = {
-    "below_min_score": ("Under the minimum of {0.min_score:g}", " ({0.score:.3f})"),
-    "too_slow": ("Over the p95 limit of {0.max_p95_s:g} s", " ({0.run.p95_s:.3g} s)"),
-    "latency_unknown": ("No measured latency to hold against {0.max_p95_s:g} s", ""),
-    "batched": ("Priced in batches, which cannot promise {0.max_p95_s:g} s", ""),
+# By obstacle: what the runs that meet it have in common, and what to say of each.
+_OBSTACLES: dict[Obstacle, tuple[str, Callable[[RankedRun], str]]] = {
+    "below_min_score": ("Under the minimum of {0.min_score:g}", lambda s: score(s.score.value)),
+    "too_slow": ("Over the p95 limit of {0.max_p95_s:g} s", lambda s: seconds(s.run.p95_s)),
+    "latency_unknown": ("No measured latency to hold against {0.max_p95_s:g} s", lambda _: ""),
+    "batched": ("Priced in batches, which cannot promise {0.max_p95_s:g} s", lambda _: ""),
+    "refused": ("Refused by your policy", lambda s: s.run.refusal.rstrip(".")),
 }
 _RUNS_NAMED = 3
+# More labels are not advised beyond this many times those at hand.
+_MOST_LABELS = 50
 
 
-def explain(
-    outcome: Outcome,
-    choice: ChosenRun | None,
-    standings: Sequence[RankedRun],
-    documents: int,
-    terms: Terms,
-) -> str:
-    """`choice` is the run that the rule arrived at, even if too little is known to recommend it."""
-    if outcome == "too_few_documents":
-        return " ".join(_too_few(choice, standings[0], documents))
+def answer_lines(found: Recommendation) -> list[str]:
+    """What to use, how right it is, how sure that is, and what to do next."""
+    choice, terms = found.choice, found.terms
     if choice is None:
-        return " ".join(_none_qualifies(standings, terms))
-    return " ".join(
-        [
-            _lead(choice, terms),
-            *_case(choice, standings, documents),
-            *_doubt(choice, standings),
-            *_terms(choice, terms),
-            *_operation(choice, terms),
-            *_left_out(choice, standings, terms),
-        ]
-    )
+        too_few = found.outcome == "too_few_documents"
+        return list(_too_few(found.standings[0]) if too_few else _none_qualifies(found))
+    mark = " (provisional)" if choice.provisional else ""
+    return [
+        f"Use {choice.standing.run.name}, at {_cost(choice.standing)}{mark}.",
+        " ".join(_how_right(choice, found)),
+        " ".join(_how_sure(choice, terms)),
+        f"Next: {_next_step(choice)}.",
+    ]
+
+
+def details(found: Recommendation) -> list[str]:
+    """The sentences that back a choice."""
+    choice = found.choice
+    if choice is None:
+        return []
+    return [
+        *_on_critical_fields(choice, found),
+        *_misses(found),
+        *_on_rivals(choice, found.terms),
+        *_on_break_even(choice),
+        *_on_operation(choice, found.terms),
+    ]
 
 
 def on_discounts(full_costs: Mapping[str, float], chosen: str, at_full_price: str | None) -> str:
@@ -68,136 +75,165 @@ def listed(names: Sequence[str]) -> str:
     return some_of(names, _RUNS_NAMED)
 
 
-def _too_few(choice: ChosenRun | None, top: RankedRun, documents: int) -> Iterator[str]:
+def _too_few(top: RankedRun) -> Iterator[str]:
+    documents = top.score.documents
     yield f"Too few documents to tell: on {documents:,}, no run is recommended."
-    if choice is None or choice.behind is None or choice.shortfall is None:
-        yield f"A recommendation needs at least {FEWEST_DOCUMENTS}, and close runs need many more."
-        yield f"So far no run scores higher than {top.run.name}, at {top.score:.3f}."
-        return
+    yield f"So far no run scores higher than {top.run.name}, at {score(top.score.value)}."
     yield (
-        f"{choice.standing.run.name} scores {choice.standing.score:.3f} at {_cost(choice.standing)}"
-        f" against {choice.best.score:.3f} for {choice.best.run.name}, and could be up to about"
-        f" {_rough(choice.shortfall)} worse than the best, which is too wide to call a tie."
+        f"Next: score about 100 labelled documents. A recommendation needs at least "
+        f"{FEWEST_DOCUMENTS}, and close runs need many more."
     )
-    yield from _settling(choice)
 
 
-def _none_qualifies(standings: Sequence[RankedRun], terms: Terms) -> Iterator[str]:
+def _none_qualifies(found: Recommendation) -> Iterator[str]:
+    standings = found.standings
     if not standings:
         yield "None qualifies: there is no complete run, controls aside. Finish a run first."
         return
-    if not standings[0].score:
+    if not standings[0].score.value:
         yield "None qualifies: every run scores zero. The files in errors/ show why."
         return
     yield "None qualifies on these terms."
-    yield from _misses(standings, terms)
-    if not all(standing.obstacles for standing in standings):
-        yield "The rest score zero."
-    for standing in standings:
-        reaches = standing.interval.high >= (terms.min_score or 0)
-        if reaches and standing.obstacles == ("below_min_score",):
+    rest = [] if all(each.obstacles for each in standings) else ["The rest score zero."]
+    yield " ".join([*_misses(found), *rest])
+    for each in standings:
+        high = interval(each.score).high
+        if each.obstacles == ("below_min_score",) and high >= (found.terms.min_score or 0):
             yield (
-                f"The interval of {standing.run.name} reaches {standing.interval.high:.3f},"
+                f"The interval of {each.run.name} reaches {score(high)},"
                 " so more documents could still show that it meets the minimum."
             )
-            return
+            break
+    yield "Next: read the mistakes in errors/, then improve the prompt or ease the terms."
 
 
-def _lead(choice: ChosenRun, terms: Terms) -> str:
-    """Many read no further, so a term that is not shown to hold is named here."""
-    unshown = []
-    if choice.within_margin is False:
-        unshown.append(f"to be within your margin of {terms.margin:g}")
-    if choice.min_score_shown is False:
-        unshown.append(f"to meet your minimum of {terms.min_score:g}")
-    run = f"{choice.standing.run.name}, at {_cost(choice.standing)}"
-    if not unshown:
-        return f"Use {run}."
-    return f"The provisional choice is {run}: it is not shown {' or '.join(unshown)}."
-
-
-def _case(choice: ChosenRun, standings: Sequence[RankedRun], documents: int) -> Iterator[str]:
+def _how_right(choice: ChosenRun, found: Recommendation) -> Iterator[str]:
     own, best = choice.standing, choice.best
-    among = " that meets your terms" if any(standing.obstacles for standing in standings) else ""
-    score = f"{own.score:.3f} on {documents:,} documents"
-    if choice.shortfall is None:
-        yield (
-            f"It is the only candidate{among}, and scores {score}"
-            f" (95% interval {own.interval.low:.3f} to {own.interval.high:.3f})."
-        )
-    elif choice.behind is None:
-        level = _level_with(own, standings)
+    documents, share = own.exact.documents, own.exact.value
+    failures = own.run.failure_rate
+    unanswered = f", and {percent(failures)} get no usable answer" if failures else ""
+    yield (
+        f"{round(share * documents):,} of {documents:,} documents ({percent(share)}) come out "
+        f"fully right{unanswered}."
+    )
+    scored = f"It scores {score(own.score.value)}"
+    among = " that qualifies" if len(choice.rivals) + 1 < len(found.standings) else ""
+    level = [r.run.name for r in choice.rivals if own.score.value - r.score.value <= ROUNDING]
+    if not choice.rivals:
+        yield f"{scored}, and is the only run{among}."
+    elif own is best:
         shared = f", level with {listed(level)}" if level else ""
-        yield f"It scores {score}, the highest of any run{among}{shared}."
-        if any(_is_cheaper(other, own) for other in standings if not other.obstacles):
-            yield f"Every cheaper candidate{among} is worse by more than chance explains."
+        yield f"{scored}, the highest of any run{among}{shared}."
     else:
         yield (
-            f"It scores {score}, against {best.score:.3f} for the best run{among},"
+            f"{scored}, against {score(best.score.value)} for the best run{among},"
             f" {best.run.name}, at {_cost(best)}."
         )
 
 
-def _level_with(own: RankedRun, standings: Sequence[RankedRun]) -> list[str]:
-    rivals = (other for other in standings if other is not own and not other.obstacles)
-    return [other.run.name for other in rivals if own.score - other.score <= ROUNDING]
-
-
-def _doubt(choice: ChosenRun, standings: Sequence[RankedRun]) -> Iterator[str]:
-    if choice.shortfall is None:
-        return
-    worse = f"it could be up to about {_rough(choice.shortfall)} worse"
-    if choice.behind is None:
-        if _level_with(choice.standing, standings):
-            yield f"Equal scores do not prove them equal: {worse}."
-        elif choice.shortfall:
-            yield f"Its lead is not proven: {worse} than another run."
-    elif choice.behind.verdict == "open":
-        yield f"The data cannot separate the two, which does not prove them equal: {worse}."
-        # With a margin, the question is no longer whether there is any gap.
-        if choice.within_margin is None:
-            yield from _settling(choice)
-    else:
-        yield f"The gap is more than chance explains, and {worse}."
-
-
-def _settling(choice: ChosenRun) -> Iterator[str]:
-    if choice.behind is not None and choice.behind.documents_to_settle is not None:
+def _how_sure(choice: ChosenRun, terms: Terms) -> Iterator[str]:
+    low, high = interval(choice.standing.score)
+    if total := choice.total:
         yield (
-            f"About {_round_count(choice.behind.documents_to_settle)} documents would probably"
-            f" settle whether the gap of {_small(choice.behind.difference)} is real."
+            f"With {usd(terms.error_cost)} for each document with an error, its total is the "
+            f"lowest: {usd(total.usd)} per 1,000 documents (95% interval "
+            f"{usd(total.interval.low)} to {usd(total.interval.high)})."
         )
-
-
-def _terms(choice: ChosenRun, terms: Terms) -> Iterator[str]:
+        if total.excess:
+            yield f"That is not certain: another run's could be up to {usd(total.excess)} lower."
+    elif choice.within_margin is None:
+        yield f"Its true score is likely to be {score(low)} to {score(high)} (95% interval)."
+    margin = f"{'the' if terms.margin is None else 'your'} margin of {terms.margin_in_use or 0:g}"
     if choice.within_margin:
-        yield f"It is shown to be within your margin of {terms.margin:g}."
+        yield f"These documents show that no rival is better by more than {margin}."
     elif choice.within_margin is not None:
-        gap, needed = choice.best.score - choice.standing.score, choice.documents_for_margin
-        if gap > (terms.margin or 0) + ROUNDING:
-            yield f"The observed gap of {_small(gap)} is over your margin, and may be chance."
         yield (
-            f"Whether it is within the margin is open; about {_round_count(needed)} documents"
-            " would probably settle it."
-            if needed
-            else "It is so near the margin that more documents may not settle it."
+            f"It is not shown to be within {margin}: another run could be better by up to "
+            f"{score(choice.shortfall)}."
         )
     if choice.min_score_shown is False:
-        yield f"Its true score could be as low as {choice.standing.interval.low:.3f}."
-
-
-def _operation(choice: ChosenRun, terms: Terms) -> Iterator[str]:
-    run, repeats, best = choice.standing.run, choice.standing.repeats, choice.best.run
-    latency = "unknown" if run.p95_s is None else f"{run.p95_s:.2f} s"
-    failures = f"{100 * run.failure_rate:.3g}%"
-    if run.batched:
-        yield f"That price is for batches, which may take a day. Its failure rate is {failures}."
-    else:
-        yield f"Its p95 latency is {latency} and its failure rate {failures}."
-    if repeats is not None:
         yield (
-            f"Over {len(repeats.scores)} repeats it scored from {min(repeats.scores):.3f} to"
-            f" {max(repeats.scores):.3f} (standard deviation {repeats.deviation:.3f})."
+            f"It is not shown to meet your minimum of {terms.min_score:g}: its true score could "
+            f"be as low as {score(low)}."
+        )
+
+
+def _next_step(choice: ChosenRun) -> str:
+    if not choice.provisional:
+        return "read its mistakes in errors/, and keep it as a baseline with `snapshot`"
+    documents, needed = choice.standing.score.documents, choice.documents_for_margin
+    if choice.within_margin is not False:
+        more = f"label at least twice the {documents:,} documents to narrow it"
+    elif needed and needed <= _MOST_LABELS * documents:
+        more = f"label about {needed:,} documents in all to settle it"
+    else:
+        more = "pay for the best run, since more labels are unlikely to settle it"
+    return f"use it if that risk is acceptable; if not, {more}"
+
+
+def _on_critical_fields(choice: ChosenRun, found: Recommendation) -> Iterator[str]:
+    own, losses = choice.standing, found.critical_losses
+    # The cheapest first: those are the runs that a reader wonders about.
+    costs = {each.run.name: each.run.usd_per_1000 or 0.0 for each in found.standings}
+    named = [
+        f"{loss.run} ({loss.field} is wrong in {plural(loss.wrong, 'document')}, against "
+        f"{loss.other_wrong:,} for {loss.other})"
+        for loss in sorted(losses, key=lambda loss: costs[loss.run])
+    ]
+    if any(loss.run == own.run.name for loss in losses):
+        yield f"Every run is shown to be worse on some critical field: {listed(named)}."
+    elif named:
+        yield f"Not chosen, being shown worse on a critical field: {listed(named)}."
+    own_errors = [
+        f"{field} in {plural(round(wrong / len(repeats)), 'document')}"
+        for field, repeats in own.run.critical.items()
+        if (wrong := sum(not right for series in repeats for right, _ in series))
+    ]
+    if own_errors:
+        yield f"Critical errors of {own.run.name}: {listed(own_errors)}."
+
+
+def _misses(found: Recommendation) -> Iterator[str]:
+    for obstacle, (term, figure) in _OBSTACLES.items():
+        runs = [
+            f"{each.run.name} ({figure(each)})" if figure(each) else each.run.name
+            for each in found.standings
+            if obstacle in each.obstacles
+        ]
+        if runs:
+            yield f"{term.format(found.terms)}: {listed(runs)}."
+
+
+def _on_rivals(choice: ChosenRun, terms: Terms) -> Iterator[str]:
+    runs = [choice.standing.run, *(rival.run for rival in choice.rivals)]
+    own, *others = (run.usd_per_1000 for run in runs)
+    cheaper = any(cost is not None and (own is None or cost < own) for cost in others)
+    if cheaper and terms.error_cost is None:
+        shown = " is shown to be worse than the best or" if terms.margin is None else ""
+        yield f"Each cheaper rival{shown} scores over {terms.margin_in_use:g} below the best."
+    if others and (unpriced := [run.name for run in runs if run.usd_per_1000 is None]):
+        yield f"The cost of {listed(unpriced)} is unknown, which is never taken to be the lowest."
+
+
+def _on_break_even(choice: ChosenRun) -> Iterator[str]:
+    if found := choice.break_even:
+        doubt = "" if found.shown else ", though its lead in fully right documents is uncertain"
+        yield (
+            f"Against {found.cheaper}, {found.dearer} pays for itself if a document with an error "
+            f"costs more than about {usd(found.usd)}{doubt}."
+        )
+
+
+def _on_operation(choice: ChosenRun, terms: Terms) -> Iterator[str]:
+    run, best = choice.standing.run, choice.best.run
+    if run.batched:
+        yield f"The price of {run.name} is for batches, which may take a day."
+    elif run.p95_s is not None:
+        yield f"The p95 latency of {run.name} is {seconds(run.p95_s)}."
+    for repeats in choice.standing.score.repeats:
+        yield (
+            f"Over {len(repeats.scores)} repeats it scored from {score(min(repeats.scores))} to"
+            f" {score(max(repeats.scores))} (standard deviation {score(repeats.deviation)})."
         )
     if choice.monthly_usd is not None:
         dearer = None if best is run else terms.monthly_usd(best)
@@ -206,45 +242,6 @@ def _operation(choice: ChosenRun, terms: Terms) -> Iterator[str]:
         yield f"{terms.volume:,.0f} documents a month would cost {monthly}{beside}."
 
 
-def _left_out(choice: ChosenRun, standings: Sequence[RankedRun], terms: Terms) -> Iterator[str]:
-    if standings[0].obstacles:
-        yield f"The highest score, {standings[0].score:.3f}, misses your terms."
-    yield from _misses(standings, terms)
-    unpriced = [s.run.name for s in standings if not s.obstacles and s.run.usd_per_1000 is None]
-    if unpriced and choice.shortfall is not None:
-        yield f"The cost of {listed(unpriced)} is unknown, which is never taken to be the lowest."
-
-
-def _misses(standings: Sequence[RankedRun], terms: Terms) -> Iterator[str]:
-    for obstacle, (term, figure) in _OBSTACLES.items():
-        if runs := [s.run.name + figure.format(s) for s in standings if obstacle in s.obstacles]:
-            yield f"{term.format(terms)}: {listed(runs)}."
-
-
-def _is_cheaper(first: RankedRun, second: RankedRun) -> bool:
-    own, other = first.run.usd_per_1000, second.run.usd_per_1000
-    return own is not None and (other is None or own < other)
-
-
 def _cost(standing: RankedRun) -> str:
     cost = standing.run.usd_per_1000
     return "an unknown cost" if cost is None else f"{usd(cost)} per 1,000 documents"
-
-
-def _rough(gap: float) -> str:
-    return f"{gap:.{_decimals(gap, 2)}f}"
-
-
-def _small(gap: float) -> str:
-    return f"{gap:.{_decimals(gap, 3)}f}"
-
-
-def _decimals(value: float, fewest: int) -> int:
-    """Enough of them that a small value never reads as zero."""
-    return max(fewest, -math.floor(math.log10(value))) if value > 0 else fewest
-
-
-def _round_count(documents: int) -> str:
-    """Upwards to two significant digits: the estimate is no better than that."""
-    step = 10 ** max(len(str(documents)) - 2, 0)
-    return f"{-(-documents // step) * step:,}"

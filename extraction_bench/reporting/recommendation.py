@@ -1,151 +1,183 @@
-"""The decision: the cheapest complete run that the data cannot separate from the best.
+"""The decision: the cheapest complete run that is good enough, and how sure that is.
 
-Runs that miss the user's terms are set aside first, so "the best" is the best that can be used.
+Runs that miss the user's terms or lose on a critical field are set aside first, so "the best" is
+the best that can be used.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from extraction_bench.reporting.decision import (
     FEWEST_DOCUMENTS,
+    BreakEven,
     Candidate,
     ChosenRun,
+    CriticalLoss,
     Obstacle,
-    Outcome,
     RankedRun,
     Recommendation,
     Terms,
+    TotalCost,
 )
-from extraction_bench.reporting.reasons import explain
+from extraction_bench.stats.choice import choose, good_enough, shown_worse
 from extraction_bench.stats.intervals import (
     ROUNDING,
+    Clusters,
     Estimate,
-    compare,
+    Interval,
     difference,
     documents_to_settle,
     estimate,
     interval,
 )
+from extraction_bench.stats.paired import compare
 
-# A run that could still be this much worse than the best has not been compared with it at all.
-WIDEST_SHORTFALL = 0.15
 _NO_TERMS = Terms()
 
 
-def recommend(candidates: Sequence[Candidate], terms: Terms = _NO_TERMS) -> Recommendation:
+def recommend(
+    candidates: Sequence[Candidate], terms: Terms = _NO_TERMS, clusters: Clusters = ()
+) -> Recommendation:
     """Decide among runs with distinct names, on the same documents."""
-    scores = {run.name: estimate(*run.repeats) for run in candidates}
-    ranked = sorted(candidates, key=lambda r: (-round(scores[r.name].value, 12), _cost(r), r.name))
-    standings = _standings(ranked, scores, terms)
-    documents = len(ranked[0].repeats[0]) if ranked else 0
-    qualified = [standing for standing in standings if not standing.obstacles]
-    outcome: Outcome = "none_qualifies"
-    choice = None
-    if ranked and documents < FEWEST_DOCUMENTS:
-        outcome = "too_few_documents"
-    elif qualified and qualified[0].score:
-        choice = _choose(qualified, scores, terms, _pairs(ranked))
-        outcome = "recommended" if _is_informed(choice, terms) else "too_few_documents"
-    return Recommendation(
-        outcome,
-        choice if outcome == "recommended" else None,
-        standings,
-        documents,
-        explain(outcome, choice, standings, documents, terms),
+    standings = sorted(
+        (_standing(run, terms, clusters) for run in candidates),
+        key=lambda each: (-round(each.score.value, 12), _cost(each), each.run.name),
     )
+    if standings and standings[0].score.documents < FEWEST_DOCUMENTS:
+        return Recommendation("too_few_documents", None, standings, (), terms)
+    qualified = [each for each in standings if not each.obstacles and each.score.value]
+    if not qualified:
+        return Recommendation("none_qualifies", None, standings, (), terms)
+    losses = list(_critical_losses([each.run for each in qualified], clusters))
+    losers = {loss.run for loss in losses}
+    # Where every run loses on some critical field, those fields cannot decide.
+    eligible = [each for each in qualified if each.run.name not in losers] or qualified
+    choice = _chosen(_pick(eligible, terms), eligible, terms, math.comb(len(standings), 2))
+    return Recommendation("recommended", choice, standings, losses, terms)
 
 
-def _standings(
-    ranked: Sequence[Candidate], scores: Mapping[str, Estimate], terms: Terms
-) -> list[RankedRun]:
-    standings = []
-    for run in ranked:
-        score, top = scores[run.name], scores[ranked[0].name]
-        standings.append(
-            RankedRun(
-                run,
-                score.value,
-                interval(score),
-                score.repeats[0] if score.repeats else None,
-                None if score is top else compare(top, score, _pairs(ranked)),
-                _obstacles(run, score.value, terms),
-            )
-        )
-    return standings
+def _standing(run: Candidate, terms: Terms, clusters: Clusters) -> RankedRun:
+    score = estimate(*run.repeats, clusters=clusters)
+    exact = run.exact or [
+        [(int(bottom - top <= ROUNDING), 1) for top, bottom in series] for series in run.repeats
+    ]
+    obstacles = tuple(_obstacles(run, score.value, terms))
+    return RankedRun(run, score, estimate(*exact, clusters=clusters), obstacles)
 
 
-def _obstacles(run: Candidate, score: float, terms: Terms) -> tuple[Obstacle, ...]:
-    found: list[Obstacle] = []
+def _obstacles(run: Candidate, score: float, terms: Terms) -> Iterator[Obstacle]:
     if terms.min_score is not None and score < terms.min_score - ROUNDING:
-        found.append("below_min_score")
+        yield "below_min_score"
     if terms.max_p95_s is not None:
         if run.batched:
-            found.append("batched")
+            yield "batched"
         elif run.p95_s is None:
-            found.append("latency_unknown")
+            yield "latency_unknown"
         elif run.p95_s > terms.max_p95_s:
-            found.append("too_slow")
-    return tuple(found)
+            yield "too_slow"
+    if run.refusal:
+        yield "refused"
 
 
-def _choose(
-    qualified: Sequence[RankedRun], scores: Mapping[str, Estimate], terms: Terms, pairs: int
-) -> ChosenRun:
-    best = qualified[0]
-    # The sort is stable, so among equal or unknown costs the higher score comes first.
-    by_cost = sorted(qualified, key=lambda standing: _cost(standing.run))
-    for standing in by_cost:
-        own = scores[standing.run.name]
-        behind = None if standing is best else compare(scores[best.run.name], own, pairs)
-        if behind is None or behind.verdict == "open":
-            break
-        if terms.margin is not None and behind.difference <= terms.margin + ROUNDING:
-            break
-    # Any rival may be the truly best, so the shortfall is taken against each, not only the top.
-    gaps = [difference(scores[rival.run.name], own) for rival in qualified if rival is not standing]
-    # Each run tried was a chance to stop at a lucky one. One limit risks 2.5%, so two fit in 5%.
-    chances = max((by_cost.index(standing) + 1) / 2, 1)
-    limits = [interval(gap, chances).high for gap in gaps]
-    shortfall = max(0.0, *limits) if limits else None
-    within_margin = needed = None
-    if terms.margin is not None and shortfall is not None:
-        within_margin = shortfall <= terms.margin
-        undecided = [gap for gap, limit in zip(gaps, limits) if limit > terms.margin]
-        needed = _documents_for_margin(undecided, terms.margin)
-    return ChosenRun(
-        standing,
-        best,
-        behind,
-        shortfall,
-        within_margin,
-        needed,
-        None if terms.min_score is None else standing.interval.low >= terms.min_score,
-        terms.monthly_usd(standing.run),
+def _critical_losses(runs: Sequence[Candidate], clusters: Clusters) -> Iterator[CriticalLoss]:
+    by_field = {
+        field: {run.name: estimate(*run.critical[field], clusters=clusters) for run in runs}
+        for field in runs[0].critical
+    }
+    # A field that no run gets wrong gives no chance of a false finding.
+    tested = {field: it for field, it in by_field.items() if any(map(_wrong, it.values()))}
+    for field, scores in tested.items():
+        for name, best in shown_worse(scores, len(tested)).items():
+            yield CriticalLoss(name, field, _wrong(scores[name]), best, _wrong(scores[best]))
+
+
+def _wrong(share_right: Estimate) -> int:
+    return round((1 - share_right.value) * share_right.documents)
+
+
+def _pick(eligible: Sequence[RankedRun], terms: Terms) -> RankedRun:
+    by_name = {each.run.name: each for each in eligible}
+    scores = {name: each.score for name, each in by_name.items()}
+    price = terms.error_cost
+    if price is None:
+        costs = {name: each.run.usd_per_1000 for name, each in by_name.items()}
+        return by_name[choose(scores, costs, terms.margin)]
+    names = by_name if terms.margin is None else good_enough(scores, terms.margin)
+    return min(
+        (by_name[name] for name in names),
+        key=lambda each: (each.run.usd_per_1000 is None, _total(each, each.exact.value, price)),
     )
 
 
-def _documents_for_margin(gaps: Sequence[Estimate], margin: float) -> int | None:
-    """Enough to show every gap inside the margin or, if some look beyond it, to show one so."""
-    beyond = [gap for gap in gaps if gap.value > margin + ROUNDING]
-    needs = [documents_to_settle(gap, margin - gap.value) for gap in beyond or gaps]
-    known = [need for need in needs if need is not None]
-    if beyond:
-        return min(known, default=None)
-    return max(known, default=None) if len(known) == len(needs) else None
+def _chosen(own: RankedRun, eligible: Sequence[RankedRun], terms: Terms, pairs: int) -> ChosenRun:
+    best, rivals = eligible[0], [each for each in eligible if each is not own]
+    # Any rival may be the truly best, so the shortfall is taken against each, not only the top.
+    gaps = [difference(rival.score, own.score) for rival in rivals]
+    limits = [interval(gap).high for gap in gaps]
+    shortfall = max(0.0, *limits) if limits else None
+    margin = terms.margin_in_use
+    within_margin = needed = None
+    if margin is not None and shortfall is not None:
+        within_margin = shortfall <= margin
+        needs = [
+            documents_to_settle(gap, margin - gap.value)
+            for gap, limit in zip(gaps, limits)
+            if limit > margin
+        ]
+        needed = None if None in needs else max(filter(None, needs), default=None)
+    min_score = terms.min_score
+    return ChosenRun(
+        standing=own,
+        best=best,
+        rivals=rivals,
+        behind=None if own is best else compare(best.score, own.score, pairs),
+        shortfall=shortfall,
+        within_margin=within_margin,
+        documents_for_margin=needed,
+        min_score_shown=None if min_score is None else interval(own.score).low >= min_score,
+        monthly_usd=terms.monthly_usd(own.run),
+        break_even=_break_even(own, rivals),
+        total=_total_cost(own, rivals, terms.error_cost),
+    )
 
 
-def _is_informed(choice: ChosenRun, terms: Terms) -> bool:
-    """A run that is both best and cheapest needs no tie to justify it."""
-    if choice.behind is None or choice.shortfall is None:
-        return True
-    return choice.shortfall <= max(WIDEST_SHORTFALL, terms.margin or 0.0)
+def _break_even(own: RankedRun, rivals: Sequence[RankedRun]) -> BreakEven | None:
+    """The price of an error at which a dearer run is first worth it; if none is, a cheaper one."""
+
+    def prices(pairs: Sequence[tuple[RankedRun, RankedRun]]) -> Iterator[BreakEven]:
+        for dearer, cheaper in pairs:
+            extra, gain = _cost(dearer) - _cost(cheaper), dearer.exact.value - cheaper.exact.value
+            if 0 < extra < math.inf and gain > ROUNDING:
+                shown = compare(dearer.exact, cheaper.exact).verdict == "better"
+                yield BreakEven(extra / 1000 / gain, dearer.run.name, cheaper.run.name, shown)
+
+    upwards = min(prices([(rival, own) for rival in rivals]), default=None)
+    return upwards or max(prices([(own, rival) for rival in rivals]), default=None)
 
 
-def _cost(run: Candidate) -> float:
-    return math.inf if run.usd_per_1000 is None else run.usd_per_1000
+def _total_cost(
+    own: RankedRun, rivals: Sequence[RankedRun], price: float | None
+) -> TotalCost | None:
+    if price is None or own.run.usd_per_1000 is None:
+        return None
+    low, high = interval(own.exact)
+    excesses = [
+        _cost(own) - _cost(rival) + 1000 * price * interval(difference(rival.exact, own.exact)).high
+        for rival in rivals
+    ]
+    return TotalCost(
+        _total(own, own.exact.value, price),
+        Interval(_total(own, high, price), _total(own, low, price)),
+        max([0.0, *excesses]),
+    )
 
 
-def _pairs(runs: Sequence[Candidate]) -> int:
-    return math.comb(len(runs), 2)
+def _total(standing: RankedRun, share_right: float, price: float) -> float:
+    return round((standing.run.usd_per_1000 or 0.0) + 1000 * price * (1 - share_right), 9)
+
+
+def _cost(standing: RankedRun) -> float:
+    cost = standing.run.usd_per_1000
+    return math.inf if cost is None else cost

@@ -13,6 +13,7 @@ from typing import Any
 from extraction_bench import markdown
 from extraction_bench.errors import option, raise_problems
 from extraction_bench.files import write_file
+from extraction_bench.gates.policy import Policy, read_policy
 from extraction_bench.reporting import chart, results_sqlite
 from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.page.render import render_page
@@ -36,6 +37,7 @@ _TERMS = {
     "max_p95_s": ("max_p95", math.inf, "seconds from 0 up, such as 5"),
     "margin": ("margin", 1, "a loss of score from 0 to 1, such as 0.02"),
     "volume": ("volume", math.inf, "documents a month, such as 50000"),
+    "error_cost": ("error_cost", 1e12, "dollars for each document with an error, such as 2.5"),
 }
 
 
@@ -63,15 +65,17 @@ class ReportPlan:
     terms: Terms
     corrections: Corrections | None
     sqlite: Path | None
+    policy: Policy | None
 
     def results(self) -> Results:
         """Scores the runs as they are now, and writes nothing."""
         task, scorer, workspace = self.opened.task, self.opened.suite.scorer, self.opened.workspace
         board = score_workspace(task, scorer, workspace)
+        found = Results(board, self.terms, policy=self.policy)
         if self.corrections is None:
-            return Results(board, self.terms)
-        corrected = Results(_rescored(board, self.corrections, workspace), self.terms)
-        return Results(board, self.terms, corrected, self.corrections)
+            return found
+        corrected = replace(found, board=_rescored(board, self.corrections, workspace))
+        return replace(found, corrected=corrected, corrections=self.corrections)
 
     def write(self) -> Report:
         found, workspace = self.results(), self.opened.workspace
@@ -103,6 +107,7 @@ def plan_report(
     terms: Terms = _NO_TERMS,
     corrections: Path | None = None,
     sqlite: Path | None = None,
+    policy: Path | None = None,
 ) -> ReportPlan:
     raise_problems(
         [
@@ -114,12 +119,15 @@ def plan_report(
     )
     if sqlite is not None:
         results_sqlite.require_exportable(sqlite)
+    rules = (
+        read_policy(policy, Scoreboard(opened.task, opened.suite.scorer, ())) if policy else None
+    )
     if corrections is None:
-        return ReportPlan(opened, terms, None, sqlite)
+        return ReportPlan(opened, terms, None, sqlite, rules)
     corrected = read_corrections(corrections, opened.task)
     for notice in corrected.notices:
         opened.context.monitor.notice(notice)
-    return ReportPlan(opened, terms, corrected, sqlite)
+    return ReportPlan(opened, terms, corrected, sqlite, rules)
 
 
 def make_report(
@@ -127,8 +135,9 @@ def make_report(
     terms: Terms = _NO_TERMS,
     corrections: Path | None = None,
     sqlite: Path | None = None,
+    policy: Path | None = None,
 ) -> Report:
-    return plan_report(opened, terms, corrections, sqlite).write()
+    return plan_report(opened, terms, corrections, sqlite, policy).write()
 
 
 def _rescored(board: Scoreboard, corrections: Corrections, workspace: Workspace) -> Scoreboard:

@@ -9,23 +9,20 @@ from functools import cached_property
 from math import comb, inf
 from typing import NamedTuple
 
-from extraction_bench.reporting.decision import Recommendation, Terms
-from extraction_bench.reporting.reasons import listed, on_discounts
+from extraction_bench.gates.policy import Policy
+from extraction_bench.reporting.decision import Candidate, Recommendation, Terms
+from extraction_bench.reporting.reasons import answer_lines, details, listed, on_discounts
 from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
 from extraction_bench.review.shared_errors import Review, review
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.stats.bootstrap import Bootstrap, bootstrap
-from extraction_bench.stats.intervals import (
-    Comparison,
-    Interval,
-    combined,
-    compare,
-    difference,
-    documents_to_detect,
-)
+from extraction_bench.stats.choice import DEFAULT_MARGIN
+from extraction_bench.stats.intervals import Interval, difference, documents_to_detect
+from extraction_bench.stats.paired import Comparison, compare
 from extraction_bench.tasks.task import Task
+from extraction_bench.text import plural, score
 
 SMALL_GAP = 0.01
 
@@ -49,7 +46,12 @@ class Difference(NamedTuple):
 class Advice(NamedTuple):
     outcome: str  # a Recommendation's, or "no_runs" or "no_labels"
     row: RunSummary | None  # the recommended one
-    reason: str  # plain text
+    lines: Sequence[str]  # the answer, in at most four short lines of plain text
+    details: Sequence[str] = ()  # the sentences that back it
+
+    @property
+    def reason(self) -> str:
+        return " ".join([*self.lines, *self.details])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class Results:
     terms: Terms
     corrected: Results | None = None  # the same runs under the user's corrections
     corrections: Corrections | None = field(default=None, repr=False)
+    policy: Policy | None = None  # runs that `check` would refuse under it are set aside
 
     @property
     def task(self) -> Task:
@@ -94,7 +97,14 @@ class Results:
 
     @property
     def current(self) -> Sequence[RunSummary]:
-        return [row for row in self.rows if not row.run.earlier]
+        """The rows that tables show: earlier ones only while nothing has taken their place."""
+        return [row for row in self.rows if not row.run.earlier or row in self._outdated]
+
+    @cached_property
+    def _outdated(self) -> Sequence[RunSummary]:
+        """The complete earlier runs, if there is no complete run of the task as it is."""
+        scored = [row for row in self.rows if row.run.complete and not row.run.control]
+        return scored if self.labelled and all(row.run.earlier for row in scored) else []
 
     @property
     def ranked(self) -> Sequence[RunSummary]:
@@ -109,10 +119,20 @@ class Results:
     def successor(self, earlier: RunSummary) -> RunSummary | None:
         """The current run of the same model that differs least from an earlier one."""
         identity = earlier.run.identity
-        same_model = [row for row in self.current if row.run.model == identity.model]
+        same_model = [r for r in self.rows if r.run.model == identity.model and not r.run.earlier]
         return min(
             same_model, key=lambda r: len(r.run.identity.changes_from(identity)), default=None
         )
+
+    @cached_property
+    def revisions(self) -> Mapping[RunSummary, Comparison]:
+        """By earlier run, its successor minus it, where both are complete."""
+        return {
+            row: compare(successor.estimate, row.estimate)
+            for row in self.rows
+            if row.run.earlier and row.run.complete and row.score is not None
+            if (successor := self.successor(row)) and successor.ranked
+        }
 
     def ci(self, result: RunSummary) -> Interval | None:
         """The percentile bootstrap's interval, for one of `rows` or `runs`."""
@@ -122,12 +142,16 @@ class Results:
     def bootstrap(self) -> Bootstrap:
         scored = {_key(one): one for one in (*self.rows, *self.runs) if one.score is not None}
         top = _key(self.ranked[0]) if self.ranked else None
-        return bootstrap({key: combined(one.series) for key, one in scored.items()}, top)
+        return bootstrap({key: one.estimate.units for key, one in scored.items()}, top)
 
     @cached_property
     def recommendation(self) -> Recommendation:
         """Its candidates are named by their rows' labels."""
-        return recommend([row.candidate for row in self._contenders], self.terms)
+        return recommend(self._candidates, self.terms, self.task.document_clusters)
+
+    @cached_property
+    def _candidates(self) -> Sequence[Candidate]:
+        return [row.candidate(self.policy) for row in self._contenders]
 
     @property
     def _contenders(self) -> Sequence[RunSummary]:
@@ -139,16 +163,24 @@ class Results:
     def advice(self) -> Advice:
         """What a report opens with."""
         if not self.rows:
-            return Advice("no_runs", None, _NO_RUNS)
+            return Advice("no_runs", None, [_NO_RUNS])
         if not self.labelled:
-            return Advice("no_labels", None, _NO_LABELS)
+            return Advice("no_labels", None, [_NO_LABELS])
+        if self._outdated:
+            return Advice("none_qualifies", None, list(self._on_outdated()))
         found = self.recommendation
         label = found.choice.standing.run.name if found.choice else None
         chosen = next((row for row in self.ranked if row.label == label), None)
         asides = []
         if chosen:
             asides = [*self._on_discounts(chosen), *self._on_baselines(), *self._on_incomplete()]
-        return Advice(found.outcome, chosen, " ".join([found.reason, *asides]))
+        return Advice(found.outcome, chosen, answer_lines(found), [*details(found), *asides])
+
+    def _on_outdated(self) -> Iterator[str]:
+        scores = listed([f"{row.label} {score(row.score)}" for row in self._outdated])
+        yield "Every complete run was made before the task's fields or prompt last changed."
+        yield f"Their answers are scored under today's fields and labels: {scores}."
+        yield "Next: run them again. Answers to an earlier question are never recommended."
 
     def _on_discounts(self, chosen: RunSummary) -> Iterator[str]:
         """A sentence on batch and off-peak discounts, since they can change the choice."""
@@ -160,10 +192,10 @@ class Results:
         }
         if full_costs:
             repriced = [
-                row.candidate._replace(usd_per_1000=row.operations.full_usd_per_1000)
-                for row in rows
+                candidate._replace(usd_per_1000=row.operations.full_usd_per_1000)
+                for row, candidate in zip(rows, self._candidates)
             ]
-            choice = recommend(repriced, self.terms).choice
+            choice = recommend(repriced, self.terms, self.task.document_clusters).choice
             yield on_discounts(
                 full_costs, chosen.label, choice.standing.run.name if choice else None
             )
@@ -177,7 +209,7 @@ class Results:
             tie = ", which the data cannot separate from the best" if close else ""
             yield (
                 f"A baseline competes only when it scores highest: {gap.other.label} scores "
-                f"{gap.other.score:.3f}{tie}."
+                f"{score(gap.other.score)}{tie}."
             )
 
     def _on_incomplete(self) -> Iterator[str]:
@@ -189,14 +221,13 @@ class Results:
         if not self.ranked:
             return []
         top, *others = self.ranked
-        judged = {one.run.name: one.behind_top for one in self.recommendation.standings}
         pairs = comb(len(self.ranked), 2)
         return [
             Difference(
                 top,
                 row,
                 self.bootstrap.differences[_key(row)],
-                judged.get(row.label) or compare(top.estimate, row.estimate, pairs),
+                compare(top.estimate, row.estimate, pairs),
                 documents_to_detect(difference(top.estimate, row.estimate), SMALL_GAP),
             )
             for row in others
@@ -238,7 +269,28 @@ class Results:
                 f"The labels began as the answers of {', '.join(task.drafted_by)}, so they may "
                 "favour those models."
             )
-        return notes
+        return [*notes, *self._on_revisions()]
+
+    def _on_revisions(self) -> Iterator[str]:
+        for earlier, found in self.revisions.items():
+            if found.verdict == "worse" or found.difference < -DEFAULT_MARGIN:
+                finding = "is better than" if found.verdict == "worse" else "may be better than"
+                low, high = found.interval
+                yield (
+                    f"The earlier run {earlier.label} {finding} its successor, by "
+                    f"{score(-found.difference)} (95% interval {score(-high)} to {score(-low)}). "
+                    "Consider undoing the change."
+                )
+
+    @property
+    def interval_note(self) -> str:
+        """What the intervals count, and what they cannot allow for."""
+        clusters = len(set(self.task.document_clusters))
+        units = plural(clusters, "cluster") if clusters else "the documents"
+        return (
+            f"Intervals treat {units} as independent, and are too narrow for a run that fails "
+            "whole documents too rarely for this sample to show."
+        )
 
     @cached_property
     def _rows_by_run(self) -> Mapping[str, RunSummary]:

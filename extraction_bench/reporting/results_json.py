@@ -28,6 +28,7 @@ def results_json(results: Results) -> Json:
         "documents": len(task.documents),
         "metric": results.metric,
         "labelled": results.labelled,
+        "clusters": len(set(task.document_clusters)) or None,
         "selection": None if task.whole else str(task.selection),
         "split_documents": task.split_documents,
         "notes": results.notes,
@@ -61,11 +62,20 @@ def _plain(value: Any) -> Any:
 
 
 def _recommendation(results: Results) -> Json:
-    outcome, row, reason = results.advice
-    found = {"run": row and row.name, "model": row and row.run.model, "reason": reason}
+    advice = results.advice
+    outcome, row = advice.outcome, advice.row
+    found = {
+        "run": row and row.name,
+        "model": row and row.run.model,
+        "prompt": row and row.run.identity.prompt,
+        "reason": advice.reason,
+        "lines": advice.lines,
+    }
     choice = results.recommendation.choice
     if row is None or choice is None:
         return {**found, "outcome": outcome}
+    names = {each.label: each.name for each in results.ranked}
+    even, total = choice.break_even, choice.total
     return {
         **found,
         "outcome": outcome,
@@ -73,7 +83,7 @@ def _recommendation(results: Results) -> Json:
         "usd_per_1000": row.operations.usd_per_1000,
         "p95_s": row.p95_s,
         "failure_rate": row.failure_rate,
-        "best": next(r.name for r in results.ranked if r.label == choice.best.run.name),
+        "best": names[choice.best.run.name],
         "could_be_worse_by": choice.shortfall,
         "documents_to_settle": choice.behind and choice.behind.documents_to_settle,
         "provisional": choice.provisional,
@@ -81,12 +91,28 @@ def _recommendation(results: Results) -> Json:
         "documents_to_settle_margin": choice.documents_for_margin,
         "min_score_shown": choice.min_score_shown,
         "monthly_usd": choice.monthly_usd,
+        "margin": results.terms.margin_in_use,
+        "exact_documents": choice.standing.exact.value,
+        "break_even_usd": even and even.usd,
+        "break_even_runs": even and {"dearer": names[even.dearer], "cheaper": names[even.cheaper]},
+        "total_usd_per_1000": total and total.usd,
+        "total_interval": total and total.interval,
+        "worse_on_critical": [
+            {"run": names[loss.run], "field": loss.field, "than": names[loss.other]}
+            for loss in results.recommendation.critical_losses
+        ],
+        "set_aside": {
+            names[each.run.name]: each.obstacles
+            for each in results.recommendation.standings
+            if each.obstacles
+        },
     }
 
 
 def _run(results: Results, result: RunSummary) -> Json:
     run, corrected = result.run, results.corrected
     successor = results.successor(result) if run.earlier else None
+    revision = results.revisions.get(results.row_of(run.name))
     return {
         "name": run.name,
         "model": run.model,
@@ -95,6 +121,7 @@ def _run(results: Results, result: RunSummary) -> Json:
         "complete": run.complete,
         "earlier": run.earlier,
         "successor": successor and successor.name,
+        "successor_difference": revision and revision._asdict(),
         "control": run.control,
         "baseline": run.baseline,
         "imported": result.imported,
@@ -191,6 +218,7 @@ def _difference(found: Difference) -> Json:
         "ci": found.ci,
         "interval": found.comparison.interval,
         "verdict": found.comparison.verdict,
+        "p_value": found.comparison.p_value,
         "documents_to_settle": found.comparison.documents_to_settle,
         "documents_to_detect": {f"{SMALL_GAP}": found.documents_for_small_gap},
     }

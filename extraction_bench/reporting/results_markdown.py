@@ -21,12 +21,13 @@ from extraction_bench.reporting.columns import (
     span,
     words,
 )
-from extraction_bench.reporting.results import SMALL_GAP, Results
+from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats import intervals
+from extraction_bench.stats.paired import FINDINGS, Comparison
 from extraction_bench.text import count, score
 
-_VERDICTS = {"better": "the top run is better", "open": "open", "worse": "open"}
+_VERDICTS = {"better": "the top run is better", "open": "not shown", "worse": "not shown"}
 _IDS_SHOWN = 20
 
 
@@ -34,7 +35,7 @@ def results_markdown(results: Results, chart_file: str | None) -> str:
     task = results.task
     blocks = [
         f"# Results: {escape(task.name)} ({escape(task.split)})",
-        _bold_lead(results.advice.reason),
+        *_advice(results),
         *(f"> {escape(note)}" for note in results.notes),
         f"![{words(results.metric)} against cost]({chart_file})" if chart_file else "",
     ]
@@ -44,9 +45,12 @@ def results_markdown(results: Results, chart_file: str | None) -> str:
     return markdown.document(blocks)
 
 
-def _bold_lead(text: str) -> str:
-    first, stop, rest = text.partition(". ")
-    return f"**{escape(first + stop)}** {escape(rest)}".rstrip()
+def _advice(results: Results) -> Blocks:
+    first, *rest = results.advice.lines
+    lead, stop, more = first.partition(". ")
+    yield f"**{escape(lead + stop.strip())}** {escape(more)}".rstrip()
+    yield bullets(map(escape, rest))
+    yield escape(" ".join(results.advice.details))
 
 
 def _scores(results: Results, rows: Rows) -> Blocks:
@@ -54,8 +58,7 @@ def _scores(results: Results, rows: Rows) -> Blocks:
     headline = words(results.metric)
     wanted = {
         headline: metrics[headline],
-        "95% bootstrap": lambda row: span(results.ci(row)),
-        "95% for verdicts": lambda row: span(row.interval),
+        "95% interval": lambda row: span(row.interval),
         **metrics,
         "Repeated quotes": lambda row: count(row.repeated_quotes),
     }
@@ -64,11 +67,11 @@ def _scores(results: Results, rows: Rows) -> Blocks:
         return
     notes = [
         f"Documents: {len(results.task.documents):,}. One without a usable answer scores as empty.",
-        "The bootstrap interval is the one that others publish; verdicts use the wider one.",
+        results.interval_note,
     ]
     if results.task.evidence:
         notes.append("Grounded recall counts values that are right and traceable to their quote.")
-    if not all(row.ranked for row in rows):
+    if any(row.run.control or not row.run.complete for row in rows):
         notes.append("Controls and incomplete runs come last, and are never recommended.")
     yield from explained(
         markdown_table(rows, {**wanted, "Per 1,000": columns.per_1000}, name=columns.title),
@@ -80,13 +83,13 @@ def _corrections(results: Results, rows: Rows) -> Blocks:
     corrected = results.corrected
     if corrected is None or not rows:
         return
-    yield _bold_lead(corrected.advice.reason)
+    yield from _advice(corrected)
     wanted = {}
     for metric in dict.fromkeys([results.metric, *results.board.scorer.metrics[:4]]):
         wanted[words(metric)] = original = columns.metric_column(metric)
         wanted[f"{words(metric)}, corrected"] = columns.corrected_column(results, original)
-    wanted["95% bootstrap, corrected"] = columns.corrected_column(
-        results, lambda row: span(corrected.ci(row))
+    wanted["95% interval, corrected"] = columns.corrected_column(
+        results, lambda row: span(row.interval)
     )
     note = f"{columns.corrections_heading(results)}. All other sections use the original labels."
     yield from explained(markdown_table(rows, wanted), note)
@@ -98,17 +101,15 @@ def _differences(results: Results, rows: Rows) -> Blocks:
     of = {found.other: found for found in results.differences}
     wanted: Columns = {
         "Behind by": lambda row: score(of[row].comparison.difference),
-        "95% bootstrap": lambda row: span(of[row].ci),
-        "95% for verdicts": lambda row: span(of[row].comparison.interval),
+        "95% interval": lambda row: span(of[row].comparison.interval),
         "Verdict": lambda row: _VERDICTS[of[row].comparison.verdict],
         "Documents to settle": lambda row: count(of[row].comparison.documents_to_settle),
-        f"To detect {SMALL_GAP}": lambda row: count(of[row].documents_for_small_gap),
     }
     yield f"Each run against {escape(results.ranked[0].label)}, on the same documents."
     yield markdown_table(list(of), wanted)
     if any(found.comparison.verdict == "open" for found in of.values()):
         yield (
-            "Open means that the data cannot separate the two, and does not prove them equal. "
+            "A gap that is not shown may still be real: these documents cannot tell. "
             "Numbers of documents are totals, for 80% power at the 5% level."
         )
 
@@ -210,11 +211,17 @@ def _earlier(results: Results, rows: Rows) -> Blocks:
     def of_successor(cell: Callable[[RunSummary, RunSummary], str]) -> Column:
         return lambda row: cell(row, successor) if (successor := successors[row]) else NONE
 
+    def of_change(cell: Callable[[Comparison], str]) -> Column:
+        return lambda row: cell(found) if (found := results.revisions.get(row)) else NONE
+
     wanted: Columns = {
         words(results.metric): lambda row: score(row.score),
         "Per 1,000": columns.per_1000,
         "Successor": of_successor(lambda _, successor: columns.title(successor)),
         f"{words(results.metric)} now": of_successor(lambda _, successor: score(successor.score)),
+        "Change": of_change(lambda found: f"{found.difference:+.3f}"),
+        "95% interval": of_change(lambda found: span(found.interval, "+")),
+        "The successor is": of_change(lambda found: FINDINGS[found.verdict]),
         "What changed": of_successor(
             lambda row, successor: ", ".join(successor.run.identity.changes_from(row.run.identity))
         ),
@@ -276,7 +283,7 @@ def _provenance(results: Results, rows: Rows) -> Blocks:
         "Dataset": task.credit,
     }
     if any(row.score is not None for row in rows):
-        facts["Intervals"] = f"{results.bootstrap.method}; for verdicts, {intervals.METHOD}"
+        facts["Intervals"] = intervals.METHOD
     credits: dict[str, list[str]] = {}
     for row in results.rows:
         if credit := row.run.details.get("credit"):

@@ -17,17 +17,19 @@ _WIDTH = 100
 def summary(results: Results, files: Sequence[str]) -> str:
     task, corrected, current = results.task, results.corrected, results.current
     paragraphs = [
-        f"{task.name} ({task.split}), documents: {len(task.documents):,}",
-        results.advice.reason,
+        _wrapped(f"{task.name} ({task.split}), documents: {len(task.documents):,}"),
+        "\n".join(_wrapped(line, indent="  ") for line in results.advice.lines),
+        _wrapped(" ".join(results.advice.details)),
     ]
     if corrected:
-        paragraphs.append(f"{columns.corrections_heading(results)}: {corrected.advice.reason}")
+        heading = columns.corrections_heading(results)
+        paragraphs.append(_wrapped(f"{heading}: {corrected.advice.reason}"))
     notes = results.notes
     if earlier := len(results.rows) - len(current):
         notes.append(f"Earlier runs, listed apart in the report: {earlier}.")
     written = [" ".join(printable(file).splitlines()) for file in files]
     blocks = [
-        *map(_wrapped, paragraphs),
+        *paragraphs,
         *(section(results) for section in _SECTIONS),
         "\n".join(map(_wrapped, notes)),
         "\n  ".join(["Written:", *written]) if written else "",
@@ -35,8 +37,8 @@ def summary(results: Results, files: Sequence[str]) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _wrapped(text: str) -> str:
-    return textwrap.fill(printable(text), _WIDTH, break_on_hyphens=False)
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(printable(text), _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _runs(results: Results) -> str:
@@ -58,7 +60,7 @@ def _columns(results: Results) -> Columns:
         "Per 1,000": columns.per_1000,
         "Cost": lambda row: NONE if results.labelled else usd(row.operations.cost_usd),
         "p95": lambda row: seconds(row.p95_s),
-        "Failures": lambda row: percent(row.failure_rate or None),
+        "No usable answer": lambda row: percent(row.failure_rate or None),
     }
 
 

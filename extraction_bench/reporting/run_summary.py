@@ -9,6 +9,10 @@ from functools import cached_property, reduce
 from math import fsum
 from operator import add
 
+from extraction_bench.gates.differences import right_by_field
+from extraction_bench.gates.floors import floor_results
+from extraction_bench.gates.policy import Policy
+from extraction_bench.gates.scopes import critical_paths, scored_fields
 from extraction_bench.providers.exchange import Usage
 from extraction_bench.reporting import breakdowns
 from extraction_bench.reporting.breakdowns import CheckCounts, FieldResult, Scored, Slice
@@ -90,11 +94,11 @@ class RunSummary:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return estimate(*self.series)
+        return estimate(*self.series, clusters=self.board.task.document_clusters)
 
     @cached_property
     def interval(self) -> Interval | None:
-        """The one that verdicts rest on. The bootstrap's is `Results.ci`."""
+        """The one that people are shown. The bootstrap's is `Results.ci`."""
         return None if self.score is None else interval(self.estimate)
 
     @cached_property
@@ -112,10 +116,27 @@ class RunSummary:
         asked = self.run.done + statuses["failed"]
         return (statuses["unusable"] + statuses["failed"]) / asked if asked else 0.0
 
-    @property
-    def candidate(self) -> Candidate:
-        cost, batched = self.operations.usd_per_1000, self.operations.mostly_batched
-        return Candidate(self.label, self.series, cost, self.p95_s, self.failure_rate, batched)
+    def candidate(self, policy: Policy | None) -> Candidate:
+        board, exact = self.board, "exact_documents"
+        critical = critical_paths(scored_fields(board), policy.critical if policy else ())
+        by_repeat = [right_by_field(board, run, critical) for run in self.repeats]
+        refusals = [
+            rule.reason
+            for run in (self.repeats if policy else ())
+            for rule in floor_results(board, run, policy or Policy(), critical_rule=True)
+            if not rule.passed
+        ]
+        return Candidate(
+            name=self.label,
+            repeats=self.series,
+            usd_per_1000=self.operations.usd_per_1000,
+            p95_s=self.p95_s,
+            failure_rate=self.failure_rate,
+            batched=self.operations.mostly_batched,
+            exact=[run.series(exact) for run in self.repeats if exact in board.scorer.metrics],
+            critical={path: [each[path] for each in by_repeat] for path in by_repeat[0]},
+            refusal=refusals[0] if refusals else "",
+        )
 
     @cached_property
     def fields(self) -> Mapping[str, FieldResult]:

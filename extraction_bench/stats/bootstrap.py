@@ -2,7 +2,7 @@
 
 The resamples depend only on the number of documents, and their sums are exact integers. So an
 interval is the same on every Python and whichever other runs are present.
-Verdicts rest on intervals.py instead, because these intervals are too narrow on small samples.
+People are shown those of intervals.py instead, because these are too narrow on small samples.
 """
 
 from __future__ import annotations

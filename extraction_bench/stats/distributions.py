@@ -28,6 +28,13 @@ def t_critical(tail: float, freedom: float) -> float:
             return value
 
 
+def t_tail(value: float, freedom: float) -> float:
+    """The probability that t exceeds `value`, which is not negative."""
+    if freedom > 100:
+        value = min(value, 10.0)  # the tail is under 1e-16 here, and the series would overflow
+    return max(_t_tail(value, freedom, _t_density(value, freedom)), 0.0)
+
+
 def _t_density(value: float, freedom: float) -> float:
     power = (freedom + 1) / 2
     logarithm = math.lgamma(power) - math.lgamma(freedom / 2)

@@ -1,8 +1,9 @@
-"""The 95% intervals that verdicts rest on, for one score and for a paired difference.
+"""The 95% interval of one score, or of a paired difference.
 
-Documents are the sampling unit. Each limit starts as a jackknife t limit and only moves outwards:
-towards the long tail when a few documents carry the spread, when documents differ in size, and far
-enough to allow for a kind of document that the sample happened to miss.
+The sampling unit is the document, or the cluster of related documents. Each limit starts as a
+jackknife t limit and only moves outwards: towards the long tail when a few units carry the spread,
+and far enough to allow for single wrong values that the sample happened to miss. It makes no
+allowance for whole documents that fail too rarely to be in the sample.
 docs/uncertainty.md has the measured coverage.
 
 Floats are added with fsum, because `sum` rounds differently from Python 3.12 on.
@@ -11,21 +12,21 @@ Floats are added with fsum, because `sum` rounds differently from Python 3.12 on
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from operator import mul, sub
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from extraction_bench.scoring.tally import Ratio, pooled
 from extraction_bench.stats.distributions import normal_critical, t_critical
 
-METHOD = "jackknife t, widened for skew, uneven sizes and unseen documents"
+METHOD = "jackknife t, allowing for skew; differences agree with a paired sign-flip test"
 ALPHA = 0.05
 POWER = 0.8
 # Scores that differ by less than this differ by rounding.
 ROUNDING = 1e-12
 
 Series = Sequence[Ratio]  # one ratio per document, in the same order for every run
-Verdict = Literal["better", "worse", "open"]
+Clusters = Sequence[Hashable]  # each document's cluster, in that order; empty if all stand alone
 
 
 class Interval(NamedTuple):
@@ -41,101 +42,91 @@ class Repeats(NamedTuple):
     drift: float  # the part of the variance of their mean that more documents would not reduce
 
 
-class Sizes(NamedTuple):
-    counted: int  # documents that have something to count
-    unevenness: float  # the sum of their squared shares of the whole, less that of equal sizes
-
-
 class Estimate(NamedTuple):
     """A score, or the difference of two, with what its interval needs."""
 
     value: float
     lowest: float  # that it could possibly be: 0 for a score, -1 for a difference
-    influence: Sequence[float]  # by document: how far it pulls the value, centred on zero
+    influence: Sequence[float]  # by unit: how far it pulls the value, centred on zero
+    documents: int
+    counted: int  # units that have something to count
+    slip: float  # how far one more wrong value would move it
+    repeats: tuple[Repeats, ...]  # one for each side that was run more than once
     variance: float  # of the value, by the jackknife
     lean: float  # third moment of the influences over their second: skewness times standard error
-    sizes: Sizes
-    repeats: tuple[Repeats, ...]  # one for each side that was run more than once
+    units: Series = ()  # a score's ratios, by unit and averaged over repeats
 
 
-class Comparison(NamedTuple):
-    difference: float  # first minus second
-    interval: Interval
-    verdict: Verdict  # on the first; "open" is no proof of a tie
-    documents_to_settle: int | None  # in all; None when settled, or when no number would do
+def by_cluster(series: Series, clusters: Clusters) -> Series:
+    """One ratio for each cluster: its documents' counts added up."""
+    if not clusters:
+        return series
+    require_aligned([series, clusters])
+    members: dict[Hashable, list[Ratio]] = {}
+    for cluster, ratio in zip(clusters, series):
+        members.setdefault(cluster, []).append(ratio)
+    return [_added(ratios) for ratios in members.values()]
 
 
-def combined(repeats: Sequence[Series]) -> Series:
-    """One series for all repeats of a configuration: each document's counts added up."""
-    if len(repeats) == 1:
-        return repeats[0]
-    return [
-        (math.fsum(top for top, _ in ratios), math.fsum(bottom for _, bottom in ratios))
-        for ratios in zip(*repeats)
-    ]
-
-
-def estimate(*repeats: Series) -> Estimate:
+def estimate(*repeats: Series, clusters: Clusters = ()) -> Estimate:
     """The score of one configuration, from one series or from one for each repeat."""
     require_aligned(repeats)
-    series = combined(repeats)
-    variation = (_variation(repeats),) if len(repeats) > 1 else ()
-    return _estimate(pooled(series), 0.0, _influence(series), _sizes(series), variation)
+    each = [by_cluster(series, clusters) for series in repeats]
+    units = each[0] if len(each) == 1 else [_added(ratios, len(each)) for ratios in zip(*each)]
+    sizes = [bottom for _, bottom in units if bottom]
+    # F1 counts a value twice. Where a document counts once, as in an accuracy, it is the value.
+    smallest = min(2, max((bottom for _, bottom in repeats[0]), default=0))
+    influence = _influence(units)
+    return Estimate(
+        pooled(units),
+        0.0,
+        influence,
+        len(repeats[0]),
+        len(sizes),
+        smallest / math.fsum(sizes) if sizes else 1.0,
+        (_variation(each),) if len(each) > 1 else (),
+        *_moments(influence),
+        units,
+    )
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """One score minus another, paired by document."""
+    """One score minus another, paired by unit."""
     require_aligned([first.influence, second.influence])
     gap = first.value - second.value
-    return _estimate(
+    influence = list(map(sub, first.influence, second.influence))
+    return Estimate(
         gap if abs(gap) > ROUNDING else 0.0,
         -1.0,
-        list(map(sub, first.influence, second.influence)),
-        Sizes(
-            min(first.sizes.counted, second.sizes.counted),
-            max(first.sizes.unevenness, second.sizes.unevenness),
-        ),
+        influence,
+        first.documents,
+        min(first.counted, second.counted),
+        max(first.slip, second.slip),
         first.repeats + second.repeats,
+        *_moments(influence),
     )
 
 
 def interval(found: Estimate, comparisons: float = 1) -> Interval:
     """The 95% interval, never of zero width; with `comparisons`, 95% for that many at once."""
-    if found.sizes.counted < 2:
+    if found.counted < 2:
         return Interval(found.lowest, 1.0)
-    variance, freedom = _variance_with_repeats(found)
+    variance, freedom = variance_with_repeats(found)
     critical = t_critical(ALPHA / 2 / comparisons, freedom)
     # The Cornish-Fisher shift of a t statistic. It is too noisy to justify narrowing a side.
     shift = found.lean * (2 * critical * critical + 1) / 6
-    counted, unevenness = found.sizes
 
     def reach(room: float, outwards: float) -> float:
         """The distance to one limit. `room` is the distance to the extreme on that side."""
-        # Failures may have spared the large documents, so two more count as if they had not.
-        spread = critical * math.sqrt(variance + 2 * (room * unevenness) ** 2)
-        skewed = outwards + math.hypot(outwards, spread)
-        one_more_extreme = critical * math.sqrt(variance + (room / counted) ** 2)
-        # The largest share of documents that a sample misses 5% of the time: about 3 / counted.
-        unseen = -math.expm1(math.log(ALPHA) / counted) * room
-        return max(skewed, one_more_extreme, unseen)
+        slip = found.slip * min(room, 1.0)
+        skewed = outwards + math.hypot(outwards, critical * math.sqrt(variance))
+        one_more_slip = critical * math.sqrt(variance + slip * slip)
+        # The rule of three: a sample that should hold three slips holds none 5% of the time.
+        return max(skewed, one_more_slip, -math.log(ALPHA) * slip)
 
     low = found.value - reach(found.value - found.lowest, max(-shift, 0.0))
     high = found.value + reach(1 - found.value, max(shift, 0.0))
     return Interval(max(low, found.lowest), min(high, 1.0))
-
-
-def compare(first: Estimate, second: Estimate, comparisons: int = 1) -> Comparison:
-    """Is the first better or worse than the second, beyond the noise?
-
-    `comparisons` counts those that could have been made instead: every pair of runs, when the
-    first was picked for coming top. Picking exaggerates a gap, so the limit nearer to zero moves.
-    """
-    gap = difference(first, second)
-    plain, strict = interval(gap), interval(gap, comparisons)
-    low, high = (strict.low, plain.high) if gap.value >= 0 else (plain.low, strict.high)
-    verdict: Verdict = "better" if low > 0 else "worse" if high < 0 else "open"
-    needed = documents_to_settle(gap, gap.value) if verdict == "open" else None
-    return Comparison(gap.value, Interval(low, high), verdict, needed)
 
 
 def documents_to_detect(found: Estimate, gap: float) -> int | None:
@@ -146,20 +137,37 @@ def documents_to_detect(found: Estimate, gap: float) -> int | None:
     gap = abs(gap)
     allowed = (gap / (normal_critical(ALPHA / 2) + normal_critical(1 - POWER))) ** 2
     allowed -= math.fsum(side.drift for side in found.repeats)
-    if gap <= ROUNDING or allowed <= 0 or not found.sizes.counted:
+    if gap <= ROUNDING or allowed <= 0 or not found.counted:
         return None
-    # However alike the documents seen, a gap shows only once the unseen share is smaller.
-    unseen = -math.log(ALPHA) * (1 + gap) / gap / found.sizes.counted
-    return math.ceil(len(found.influence) * max(found.variance / allowed, unseen))
+    unseen = -math.log(ALPHA) * found.slip / gap
+    return _rounded_up(found.documents * max(found.variance / allowed, unseen))
 
 
 def documents_to_settle(found: Estimate, gap: float) -> int | None:
-    """As `documents_to_detect`, for a question that the documents at hand have left open."""
+    """As `documents_to_detect`, for a question that the documents at hand have left open.
+
+    It is at least twice their number: a few more would change almost nothing.
+    """
     needed = documents_to_detect(found, gap)
-    if needed is None or needed > len(found.influence):
-        return needed
-    # Skew or the number of runs kept it open, which the plain formula does not know of.
-    return 2 * len(found.influence)
+    return needed and max(needed, _rounded_up(2 * found.documents))
+
+
+def variance_with_repeats(found: Estimate) -> tuple[float, float]:
+    """The whole variance, and Satterthwaite's degrees of freedom for it.
+
+    All variation between repeats is added, not only the drift: a few repeats often hide it.
+    """
+    freedom = found.counted - 1
+    parts = [
+        (side.deviation**2 / len(side.scores), len(side.scores) - 1)
+        for side in found.repeats
+        if side.deviation > ROUNDING
+    ]
+    if not parts:
+        return found.variance, freedom
+    parts.append((found.variance, freedom))
+    total = math.fsum(part for part, _ in parts)
+    return total, min(freedom, 1 / math.fsum((part / total) ** 2 / own for part, own in parts))
 
 
 def require_aligned(runs: Sequence[Sequence[object]]) -> None:
@@ -167,22 +175,28 @@ def require_aligned(runs: Sequence[Sequence[object]]) -> None:
         raise ValueError("Runs can be paired only over the same documents.")
 
 
-def _estimate(
-    value: float,
-    lowest: float,
-    influence: Sequence[float],
-    sizes: Sizes,
-    repeats: tuple[Repeats, ...],
-) -> Estimate:
+def _rounded_up(documents: float) -> int:
+    """To two significant digits: the estimate is no better than that."""
+    step: int = 10 ** max(len(str(int(documents))) - 2, 0)
+    return math.ceil(documents / step) * step
+
+
+def _added(ratios: Series, divisor: int = 1) -> Ratio:
+    tops, bottoms = zip(*ratios)
+    return math.fsum(tops) / divisor, math.fsum(bottoms) / divisor
+
+
+def _moments(influence: Sequence[float]) -> tuple[float, float]:
+    """An estimate's `variance` and `lean`."""
     squares = list(map(mul, influence, influence))
     total = math.fsum(squares)
-    variance = total * (1 - 1 / len(influence)) if total else 0.0
-    lean = math.fsum(map(mul, squares, influence)) / total if total else 0.0
-    return Estimate(value, lowest, influence, variance, lean, sizes, repeats)
+    if not total:
+        return 0.0, 0.0
+    return total * (1 - 1 / len(influence)), math.fsum(map(mul, squares, influence)) / total
 
 
 def _influence(series: Series) -> list[float]:
-    """The score minus the score without each document, centred."""
+    """The score minus the score without each unit, centred."""
     value = pooled(series)
     size = math.fsum([bottom for _, bottom in series])
     pulls = [
@@ -190,14 +204,6 @@ def _influence(series: Series) -> list[float]:
     ]
     centre = math.fsum(pulls) / len(pulls) if pulls else 0.0
     return [pull - centre for pull in pulls]
-
-
-def _sizes(series: Series) -> Sizes:
-    sizes = [bottom for _, bottom in series if bottom]
-    if not sizes:
-        return Sizes(0, 0.0)
-    concentration = math.fsum(map(mul, sizes, sizes)) / math.fsum(sizes) ** 2
-    return Sizes(len(sizes), concentration - 1 / len(sizes))
 
 
 def _variation(repeats: Sequence[Series]) -> Repeats:
@@ -211,21 +217,3 @@ def _variation(repeats: Sequence[Series]) -> Repeats:
 def _sample_variance(values: Sequence[float]) -> float:
     mean = math.fsum(values) / len(values)
     return math.fsum([(value - mean) ** 2 for value in values]) / (len(values) - 1)
-
-
-def _variance_with_repeats(found: Estimate) -> tuple[float, float]:
-    """The whole variance, and Satterthwaite's degrees of freedom for it.
-
-    All variation between repeats is added, not only the drift: a few repeats often hide it.
-    """
-    freedom = found.sizes.counted - 1
-    parts = [
-        (side.deviation**2 / len(side.scores), len(side.scores) - 1)
-        for side in found.repeats
-        if side.deviation > ROUNDING
-    ]
-    if not parts:
-        return found.variance, freedom
-    parts.append((found.variance, freedom))
-    total = math.fsum(part for part, _ in parts)
-    return total, min(freedom, 1 / math.fsum((part / total) ** 2 / own for part, own in parts))

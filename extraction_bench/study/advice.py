@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from math import comb
 from typing import NamedTuple
 
 from extraction_bench.extractors.answers import Reading
 from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
-from extraction_bench.scoring.tally import Ratio, pooled
-from extraction_bench.stats.intervals import compare, estimate
+from extraction_bench.scoring.tally import Ratio
+from extraction_bench.stats.choice import shown_worse
+from extraction_bench.stats.intervals import Clusters, estimate
 from extraction_bench.study.cells import StudyCell
 from extraction_bench.study.figures import AnswerScorer, full_cost_usd
 from extraction_bench.study.trials import Trial
@@ -98,13 +98,14 @@ def _readings(cell: StudyCell, tried: Sequence[Trial]) -> dict[str, Reading]:
 
 def choose(options: Sequence[CellOption], scorer: AnswerScorer) -> ChosenCell:
     """Filter in turn by accuracy, complete answers, cost and need for repair."""
-    right = _not_behind(options, lambda o: o.series) if scorer.task.labels else list(options)
+    clusters = scorer.task.document_clusters
+    right = _not_behind(options, lambda o: o.series, clusters) if scorer.task.labels else options
     most = max(each.complete for each in right)
     complete = [each for each in right if each.complete == most]
     costs = [each.usd_per_1000 for each in complete if each.usd_per_1000 is not None]
     ceiling = min(costs) * (1 + SAME_COST) if len(costs) == len(complete) else float("inf")
     cheap = [each for each in complete if (each.usd_per_1000 or 0.0) <= ceiling]
-    clean = _not_behind(cheap, lambda each: each.ok_series)
+    clean = _not_behind(cheap, lambda each: each.ok_series, clusters)
     best = max(clean, key=lambda each: (each.default, each.default_mechanism, each.ok_at_first))
     why = "default" if best.default else "mechanism" if best.default_mechanism else "order"
     rounds = [[each.label for each in kept] for kept in (options, right, complete, cheap, clean)]
@@ -132,9 +133,10 @@ def choose(options: Sequence[CellOption], scorer: AnswerScorer) -> ChosenCell:
 
 
 def _not_behind(
-    options: Sequence[CellOption], series: Callable[[CellOption], Sequence[Ratio]]
+    options: Sequence[CellOption],
+    series: Callable[[CellOption], Sequence[Ratio]],
+    clusters: Clusters,
 ) -> list[CellOption]:
     """Those that the best one is not shown to beat, paired by document."""
-    top = estimate(max(map(series, options), key=pooled))
-    pairs = max(1, comb(len(options), 2))
-    return [o for o in options if compare(top, estimate(series(o)), pairs).verdict != "better"]
+    worse = shown_worse({each.label: estimate(series(each), clusters=clusters) for each in options})
+    return [each for each in options if each.label not in worse]

@@ -6,7 +6,6 @@ each is credited only with what its own request achieved: another fenced reply i
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import fsum
@@ -15,9 +14,10 @@ from typing import NamedTuple
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.extractors.answers import Reading
 from extraction_bench.scoring.tally import Ratio
-from extraction_bench.stats.intervals import Interval, combined, estimate, interval
+from extraction_bench.stats.intervals import Interval, estimate, interval
 from extraction_bench.study.cells import JudgedAnswer, StudyCell
 from extraction_bench.study.figures import AnswerScorer, full_cost_usd
+from extraction_bench.tasks.task import Task
 
 REPAIRING = ("local", "stack")
 
@@ -110,21 +110,21 @@ def recovery(
         round(fsum(attempt.latency_s or 0.0 for attempt in attempts), 4),
         scorer.score(answer.ratio for answer in recovered),
         scorer.score(answer.ratio for answer in rest),
-        _verdict(recovered, rest) if recovered and rest and scorer.task.labels else None,
+        _verdict(recovered, rest, scorer.task)
+        if recovered and rest and scorer.task.labels
+        else None,
     )
 
 
-def _verdict(recovered: Sequence[ScoredAnswer], rest: Sequence[ScoredAnswer]) -> str:
+def _verdict(recovered: Sequence[ScoredAnswer], rest: Sequence[ScoredAnswer], task: Task) -> str:
     """These are different documents and cannot be paired, so the intervals must not overlap."""
-    ours, theirs = _interval(recovered), _interval(rest)
+    ours, theirs = _interval(recovered, task), _interval(rest, task)
     if ours.high < theirs.low:
         return "less right"
     return "more right" if ours.low > theirs.high else "not shown to differ"
 
 
-def _interval(answers: Sequence[ScoredAnswer]) -> Interval:
+def _interval(answers: Sequence[ScoredAnswer], task: Task) -> Interval:
     # A document that several cells answered counts as one sample.
-    by_document: dict[str, list[list[Ratio]]] = defaultdict(list)
-    for name, ratio in answers:
-        by_document[name].append([ratio])
-    return interval(estimate([combined(ratios)[0] for ratios in by_document.values()]))
+    clusters = [task.cluster_of(answer.document_id) for answer in answers]
+    return interval(estimate([answer.ratio for answer in answers], clusters=clusters))

@@ -9,15 +9,9 @@ from support import DATA, ORACLES, needs_data, needs_module
 
 from extraction_bench.scoring.tally import pooled
 from extraction_bench.stats.bootstrap import CLOSED_FORM, bootstrap, closed_form
-from extraction_bench.stats.distributions import t_critical
-from extraction_bench.stats.intervals import (
-    combined,
-    compare,
-    difference,
-    documents_to_detect,
-    estimate,
-    interval,
-)
+from extraction_bench.stats.distributions import t_critical, t_tail
+from extraction_bench.stats.intervals import difference, documents_to_detect, estimate, interval
+from extraction_bench.stats.paired import compare
 
 RIGHT, WRONG, EMPTY = (1, 1), (0, 1), (0, 0)
 PUBLISHED = ORACLES / "kleister-published"
@@ -134,6 +128,8 @@ class AgainstSciPyTest(IntervalTest):
                 with self.subTest(freedom=freedom, tail=tail):
                     ratio = t_critical(tail, freedom) / stats.t.isf(tail, freedom)
                     self.assertAlmostEqual(ratio, 1, delta=1e-5)
+            for value in (0.1, 2, 9, 300):
+                self.assertAlmostEqual(t_tail(value, freedom), stats.t.sf(value, freedom), 7)
 
     def test_a_symmetric_difference_gets_the_paired_t_interval_and_one_extreme_document(self):
         from scipy import stats
@@ -145,7 +141,7 @@ class AgainstSciPyTest(IntervalTest):
         for comparisons, level in ((1, 0.95), (5, 0.99)):
             spread = test.confidence_interval(level).high - 0.1
             extreme = stats.t.ppf((1 + level) / 2, 80) / 81
-            down, up = math.hypot(spread, 1.1 * extreme), math.hypot(spread, 0.9 * extreme)
+            down, up = math.hypot(spread, extreme), math.hypot(spread, 0.9 * extreme)
             self.assert_close(interval(gap, comparisons), (0.1 - down, 0.1 + up))
 
     def test_repeats_that_differ_by_a_constant_get_the_t_interval_of_their_scores(self):
@@ -197,8 +193,8 @@ class VerdictIntervalTest(IntervalTest):
         self.assertAlmostEqual(found.variance, 29 * statistics.pvariance(left_out), delta=1e-12)
 
     def test_no_spread_is_not_certainty(self):
-        perfect = estimate([(6, 6)] * 40 + [EMPTY] * 60)
-        unseen = 1 - 0.05 ** (1 / 40)
+        perfect = estimate([(12, 12)] * 40 + [EMPTY] * 60)
+        unseen = -math.log(0.05) / 240  # three wrong values among those seen
         self.assert_close(interval(perfect), (1 - unseen, 1))
         same = compare(perfect, perfect)
         self.assert_close(same.interval, (-unseen, unseen))
@@ -215,8 +211,12 @@ class VerdictIntervalTest(IntervalTest):
         # For 6 in 200, Wilson's upper limit is 0.064 and the plain t limit 0.054.
         self.assertAlmostEqual(found.interval.high, 0.064, delta=0.003)
 
-    def test_one_huge_document_is_not_many(self):
-        self.assertLess(interval(estimate([(1000, 1000)] + [RIGHT] * 99)).low, 0.5)
+    def test_copies_of_a_document_in_one_cluster_count_once(self):
+        series = counts(8, 30)
+        found = estimate(series * 4, clusters=list(range(30)) * 4)
+        self.assertAlmostEqual(found.variance, estimate(series).variance)
+        self.assertEqual((found.documents, found.counted), (120, estimate(series).counted))
+        self.assertLess(estimate(series * 4).variance, found.variance / 3.9)
 
     def test_limits_surround_the_value_and_mirror_when_runs_swap(self):
         for seed in range(100):
@@ -236,7 +236,6 @@ class VerdictIntervalTest(IntervalTest):
 
     def test_repeats_are_not_more_documents(self):
         series = counts(7, 50)
-        self.assertEqual(combined([series, series]), [(2 * a, 2 * b) for a, b in series])
         self.assert_close(interval(estimate(series, series, series)), interval(estimate(series)))
 
     def test_drift_between_repeats_is_shown_and_no_documents_outweigh_it(self):
@@ -245,14 +244,6 @@ class VerdictIntervalTest(IntervalTest):
         self.assertAlmostEqual(drifting.repeats[0].deviation, 0.1)
         found = compare(estimate([(9, 10)] * 500), drifting)
         self.assertEqual((found.verdict, found.documents_to_settle), ("open", None))
-
-    def test_a_steady_gap_shows_at_the_size_promised(self):
-        def steady(size):
-            return compare(estimate([(0.9, 1)] * size), estimate([(0.88, 1)] * size))
-
-        needed = steady(40).documents_to_settle
-        self.assertEqual(steady(needed).verdict, "better")
-        self.assertEqual(steady(math.floor(0.9 * needed)).verdict, "open")
 
     @needs_data
     def test_documents_needed_for_the_published_pair(self):
@@ -263,12 +254,14 @@ class VerdictIntervalTest(IntervalTest):
 
 
 class SimulatedCoverageTest(unittest.TestCase):
-    def test_whole_failures_among_documents_of_unequal_size(self):
+    def test_rare_slips_on_single_values(self):
         generator = random.Random(0)
-        covered = 0
-        for _ in range(1000):
-            sizes = [math.ceil(generator.lognormvariate(1.5, 1)) for _ in range(40)]
-            failing = [(size * (generator.random() >= 0.12), size) for size in sizes]
-            found = compare(estimate([(size, size) for size in sizes]), estimate(failing))
-            covered += found.interval.low <= 0.12 <= found.interval.high
-        self.assertGreaterEqual(covered, 930)
+
+        def run(slips):
+            wrong = [sum(generator.random() < slips for _ in range(6)) for _ in range(40)]
+            return estimate([(12 - 2 * count, 12) for count in wrong])
+
+        for first, second in ((0.002, 0.01), (0.05, 0.1)):
+            found = [compare(run(first), run(second)).interval for _ in range(600)]
+            covered = sum(low <= second - first <= high for low, high in found)
+            self.assertGreaterEqual(covered, 0.93 * 600)

@@ -31,6 +31,8 @@ def add_report_flags(parser: argparse.ArgumentParser) -> None:
     add("--min-score", type=float, metavar="X", help="the lowest score that will do, from 0 to 1")
     add("--max-p95", type=float, metavar="S", help="the longest p95 latency, in seconds")
     add("--margin", type=float, metavar="X", help="the loss of score that a lower cost is worth")
+    add("--error-cost", type=float, metavar="X", help="dollars that a document with an error costs")
+    add("--policy", type=flags.path, metavar="FILE", help="set aside runs that `check` refuses")
     add("--volume", type=float, metavar="N", help="documents a month, for a monthly cost")
 
     add = parser.add_argument_group("the report").add_argument
@@ -43,8 +45,8 @@ def prepare(opened: OpenTask, args: argparse.Namespace, console: Console) -> Cal
     from extraction_bench.reporting.decision import Terms
     from extraction_bench.reporting.report import plan_report
 
-    terms = Terms(args.min_score, args.max_p95, args.margin, args.volume)
-    plan = plan_report(opened, terms, args.corrections, args.sqlite)
+    terms = Terms(args.min_score, args.max_p95, args.margin, args.volume, args.error_cost)
+    plan = plan_report(opened, terms, args.corrections, args.sqlite, args.policy)
 
     def show() -> None:
         report = plan.write()

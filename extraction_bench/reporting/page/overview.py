@@ -26,7 +26,7 @@ _HEADLINES = {
 
 
 def recommendation(results: Results) -> Html:
-    outcome, row, reason = results.advice
+    outcome, row, lines, details = results.advice
     headline = run_name(row) if row else _HEADLINES[outcome]
     choice = results.recommendation.choice
     kind = "Provisional choice" if choice and choice.provisional else "Recommendation"
@@ -34,7 +34,8 @@ def recommendation(results: Results) -> Html:
         "div",
         tag("p", kind, class_="eyebrow"),
         tag("h2", headline),
-        tag("p", with_code(reason)),
+        tag("ul", (tag("li", with_code(line)) for line in lines), class_="answer"),
+        tag("p", with_code(" ".join(details)), class_="backing") if details else None,
         (tag("p", text, class_="caveat") for text in results.notes),
         _under_corrections(results),
         class_="case",
@@ -61,10 +62,12 @@ def _under_corrections(results: Results) -> Content:
 def _facts(results: Results, row: RunSummary) -> Iterator[tuple[str, str]]:
     choice = results.recommendation.choice
     yield words(results.metric), score(row.score)
+    if choice:
+        yield "Fully right", percent(choice.standing.exact.value)
     yield "Per 1,000 documents", per_1000(row)
     latency = "unknown" if row.p95_s is None else seconds(row.p95_s)
     yield "p95 latency", "in batches" if row.operations.mostly_batched else latency
-    yield "Failure rate", percent(row.failure_rate)
+    yield "No usable answer", percent(row.failure_rate)
     if choice and choice.shortfall:
         yield "Could be worse by up to", score(choice.shortfall)
     if choice and choice.monthly_usd is not None:
@@ -79,9 +82,10 @@ def standings(results: Results) -> Section:
         "With corrections": corrected_column(results, headline),
         "Per 1,000 documents": per_1000,
         "p95 latency": lambda row: seconds(row.p95_s),
-        "Failures": lambda row: percent(row.failure_rate),
+        "No usable answer": lambda row: percent(row.failure_rate),
     }
     unranked = results.labelled and any(not row.ranked for row in results.rows)
     about = "Controls, incomplete runs and earlier runs are not ranked." if unranked else ""
+    about = f"{about} {results.interval_note}".strip() if results.labelled else about
     body = run_table("Runs", results.rows, columns, results.advice.row)
     return Section("runs", "Runs", about, body)

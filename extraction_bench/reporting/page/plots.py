@@ -46,7 +46,7 @@ def differences(results: Results) -> Section | None:
 
 
 def _difference(found: Difference) -> _Range:
-    gap, (low, high), verdict, _ = found.comparison
+    gap, (low, high), verdict, *_ = found.comparison
     finding = "worse" if verdict == "better" else "not separated"
     detail = f"{_signed(-high)} to {_signed(-low)}, {finding}"
     name = run_name(found.other)

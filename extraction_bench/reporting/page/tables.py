@@ -33,7 +33,6 @@ def differences(results: Results) -> Section | None:
     columns: Columns = {
         "Gap": lambda row: score(found[row].comparison.difference),
         "95% interval": lambda row: span(found[row].comparison.interval, "+"),
-        "Bootstrap interval": lambda row: span(found[row].ci, "+"),
         "Documents to settle it": lambda row: count(found[row].comparison.documents_to_settle),
     }
     title = f"Behind {results.differences[0].top.label}"
