@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import Enum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
@@ -31,6 +32,11 @@ class Prompt(NamedTuple):
     # For a feedback turn: the earlier reply's body as received, and what was wrong with it.
     earlier_reply: str | None = None
     feedback: str | None = None
+    examples: tuple[tuple[Prompt, Mapping[str, Any]], ...] = ()  # earlier turns, with their answers
+    sampling: Mapping[str, float] = MappingProxyType({})  # temperature, top_p and seed
+    params: Mapping[str, Any] = MappingProxyType({})  # further members of the request's body
+    shows_schema: bool = False  # its own words hold the schema, so it is not added
+    cached: bool = False  # ask the provider to cache all that comes before `text`
 
 
 class Request(NamedTuple):

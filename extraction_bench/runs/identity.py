@@ -8,6 +8,7 @@ from typing import Any
 
 from extraction_bench import exact_json
 from extraction_bench.fields.field import Field
+from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.task import Task
 
 MODEL, RULES, CONTROL, PREDICTIONS, COMMAND, FUNCTION = (
@@ -50,16 +51,20 @@ class Identity:
     tag: str | None = None
     repeat: int = 1
     study: str | None = None  # its part in the reliability study; `report` leaves such runs out
+    temperature: float | None = None  # where the user's option replaces the prompt's own
+    inputs: str | None = None  # the label columns that the prompt shows, a line each
 
     @classmethod
-    def of(cls, task: Task, kind: str, model: str, **parts: Any) -> Identity:
-        wording = wording_digest(task) if kind == MODEL else None
+    def of(
+        cls, task: Task, kind: str, model: str, prompt: NamedPrompt | None = None, **parts: Any
+    ) -> Identity:
+        wording = wording_digest(task, prompt) if kind == MODEL else None
         return cls(
             task.name,
             task.split,
             kind,
             model,
-            task.prompt,
+            prompt.name if prompt else task.prompt,
             fields_digest(task),
             task.variant,
             wording,
@@ -90,18 +95,41 @@ class Identity:
             changed = [name for name in changed if name != "request"]  # it follows from the rest
         return [
             _HASHED.get(name)
-            or f"{name.replace('_', ' ')} ({old[name] or 'none'} to {new[name] or 'none'})"
+            or f"{name.replace('_', ' ')} ({_shown(old[name])} to {_shown(new[name])})"
             for name in changed
+            if name != "inputs"  # they follow from the prompt
         ]
+
+
+def _shown(part: object) -> object:
+    return f"{part:g}" if isinstance(part, float) else part or "none"
 
 
 def fields_digest(task: Task) -> str:
     return exact_json.digest([_shapes(task.fields), task.evidence])[:16]
 
 
-def wording_digest(task: Task) -> str:
+def wording_digest(task: Task, prompt: NamedPrompt | None = None) -> str:
     schemas = {name: [field.description, field.schema()] for name, field in task.fields.items()}
-    return exact_json.digest([task.instructions, schemas])[:16]
+    content = _prompt_content(task, prompt) if prompt else {}
+    # The task's instructions are not sent with a prompt that has words of its own in their place.
+    instructions = "" if {"system", "instructions"} & set(content) else task.instructions
+    return exact_json.digest([instructions, schemas, *filter(None, [content])])[:16]
+
+
+def _prompt_content(task: Task, prompt: NamedPrompt) -> dict[str, Any]:
+    """Without defaults, so that an empty prompt is the task's own."""
+    empty = vars(NamedPrompt(prompt.name))
+    content = {key: value for key, value in vars(prompt).items() if value != empty[key]}
+    if prompt.examples:
+        content["examples"] = [
+            [
+                document.digest_with(prompt.inputs),
+                {name: field.restate(label[name]) for name, field in task.fields.items()},
+            ]
+            for document, label in prompt.examples
+        ]
+    return content
 
 
 def _shapes(task_fields: Mapping[str, Field]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from extraction_bench.runs.estimate import Estimator, ModelEstimator
 from extraction_bench.runs.identity import MODEL, Identity
 from extraction_bench.runs.record import Record
 from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -122,6 +123,9 @@ class ModelJob:
     study: str | None = None
     hints: Sequence[str] = ()
     extra_details: Mapping[str, Any] = field(default_factory=dict)
+    prompt: NamedPrompt | None = None  # None is the task's own wording
+    temperature: float | None = None  # in place of the prompt's
+    cached: bool = False
 
     resumes = True
 
@@ -135,16 +139,20 @@ class ModelJob:
 
     @cached_property
     def prompter(self) -> Prompter:
-        return Prompter(self.task, self.model, self.native)
+        prompt = self.prompt or NamedPrompt(self.task.prompt)
+        if self.temperature is not None:
+            prompt = replace(prompt, sampling={**prompt.sampling, "temperature": self.temperature})
+        return Prompter(self.task, self.model, self.native, prompt, self.cached)
 
     @cached_property
     def identity(self) -> Identity:
         model = self.model
-        template = model.encode(self.prompter.template).body
+        template = model.encode(self.prompter.template._replace(cached=False)).body
         return Identity.of(
             self.task,
             MODEL,
             model.name,
+            self.prompt,
             request=hashlib.sha256(template).hexdigest()[:16],
             host=model.host,
             mechanism=model.mechanism,
@@ -155,6 +163,8 @@ class ModelJob:
             tag=self.tag,
             repeat=self.repeat,
             study=self.study,
+            temperature=self.temperature,
+            inputs="\n".join(self.prompt.inputs if self.prompt else ()) or None,
         )
 
     @property

@@ -23,14 +23,16 @@ from extraction_bench.providers.exchange import (
 )
 from extraction_bench.providers.provider import Target
 from extraction_bench.providers.reading import objects_at, parse_object, text_at
+from extraction_bench.providers.sampling import check_params, check_sampling, merged
 from extraction_bench.providers.settings import Settings
 
 Json = dict[str, Any]
 
 TOOL = "extract"
 TOOL_DESCRIPTION = "Record the values found in the document."
+EXAMPLE_RESULT = "Recorded."  # every call must have a result
 
-_ASK_FOR_JSON = "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
+_ASK_FOR_JSON = "Reply with one JSON object and nothing else."
 _ASK_FOR_CALL = f"Call the {TOOL} function."
 _TEMPLATES_KEPT = 64
 
@@ -43,6 +45,10 @@ class Wire(ABC):
     own_path = r"(/chat/completions|/responses)$"
     models_path = "/models"  # of the first page of the list of models
     models_cursor = ""  # the parameter that asks for a later page
+    takes_seed = True
+    highest_temperature = 2
+    # What marks the end of a prefix to cache. Empty where the provider needs or takes no mark.
+    cache_mark: Mapping[str, Any] = {}
 
     def __init__(self, target: Target, settings: Settings) -> None:
         """The settings have their defaults filled in."""
@@ -52,7 +58,7 @@ class Wire(ABC):
         self.can_force_tool = self.entry.can_force_tool(self.reasoning)
         self.url = self.address.base_url + self.path() + self.address.query
         self.unread_bytes = 0  # the most that a request's parameters hold beside the prompt
-        self._templates: dict[tuple[str, int], tuple[Mapping[str, Any], Json]] = {}
+        self._templates: dict[tuple[str, int, bool], tuple[object, Json]] = {}
 
     @abstractmethod
     def path(self) -> str:
@@ -70,6 +76,10 @@ class Wire(ABC):
         """The model's turn as it was received, and our answer to each call in it."""
 
     @abstractmethod
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        """An example's answer as a call of the tool, and the call's result."""
+
+    @abstractmethod
     def usage(self, document: Json) -> Usage | None: ...
 
     @abstractmethod
@@ -79,6 +89,21 @@ class Wire(ABC):
     @property
     def uses_tool(self) -> bool:
         return self.mechanism == "tool"
+
+    def model_turn(self, text: str) -> Json:
+        return {"role": "assistant", "content": text}
+
+    def sampling_parameters(self, sampling: Mapping[str, float]) -> Json:
+        return dict(sampling)
+
+    def mark_for_caching(self, parameters: Json) -> None:
+        """Put `cache_mark` on the last block of a request that has no document yet."""
+        last = parameters[self.turns_key][-1]
+        last["content"] = self.marked(last["content"])
+
+    def marked(self, content: str | list[Json], kind: str = "text") -> list[Json]:
+        *blocks, last = [{"type": kind, "text": content}] if isinstance(content, str) else content
+        return [*blocks, {**last, **self.cache_mark}]
 
     def hides_strict_schema(self) -> bool:
         """A local server makes a grammar of it, so the model never reads its enums and formats."""
@@ -133,12 +158,13 @@ class Wire(ABC):
 
     def _template(self, prompt: Prompt) -> Json:
         """The request without its document. Cached, since fitting a large schema is slow."""
-        key = (prompt.system, prompt.max_output_tokens)
+        key = (prompt.system, prompt.max_output_tokens, prompt.cached)
+        rest = (prompt.schema, prompt.examples, prompt.sampling, prompt.params, prompt.shows_schema)
         kept = self._templates.get(key)
-        if kept is None or (kept[0] is not prompt.schema and kept[0] != prompt.schema):
+        if kept is None or kept[0] != rest:
             if len(self._templates) >= _TEMPLATES_KEPT:
                 self._templates = {}
-            kept = self._templates[key] = (prompt.schema, self._new_template(prompt))
+            kept = self._templates[key] = (rest, self._new_template(prompt))
         return kept[1]
 
     def _new_template(self, prompt: Prompt) -> Json:
@@ -147,26 +173,44 @@ class Wire(ABC):
             raise refusal
         if self.mechanism == "strict":
             schema = schemas.fit(schema, self.provider.strict_subset)
-        system = "\n\n".join(filter(None, (prompt.system, self._format_instructions(schema))))
+        added = self._format_instructions(None if prompt.shows_schema else schema)
+        system = "\n\n".join(filter(None, (prompt.system, added)))
+        check_sampling(self, prompt.sampling)
+        check_params(prompt.params)
         parameters = self.parameters(system, schema, prompt.max_output_tokens)
+        parameters = merged(parameters, self.sampling_parameters(prompt.sampling))
+        parameters = merged(parameters, prompt.params)
         # The turns go last: stored runs are matched by the bytes of their requests.
         opening = parameters[self.turns_key] = parameters.pop(self.turns_key, [])
         size = len(exact_json.to_bytes(exact_json.dumps(parameters)))
         before_document = size if opening else size - len("]}")
         self.unread_bytes = max(self.unread_bytes, before_document - len(system))
+        for number, (example, answer) in enumerate(prompt.examples, 1):
+            opening.append(self.user_turn(example.text, example.attachment))
+            if self.uses_tool:  # some servers demand an id of nine letters and digits
+                opening += self.call_turns(f"shot{number:05}", answer)
+            else:
+                opening.append(self.model_turn(exact_json.dumps(answer)))
+        if prompt.cached and self.cache_mark and (system or prompt.examples):
+            self.mark_for_caching(parameters)
         return parameters
 
-    def _format_instructions(self, schema: Mapping[str, Any]) -> str:
-        """What the prompt must ask for, because the mechanism does not."""
+    def _format_instructions(self, schema: Mapping[str, Any] | None) -> str:
+        """What the mechanism needs said in words. `schema` is None if the prompt shows it."""
         schema_unseen = self.mechanism == "strict" and self.hides_strict_schema()
         if self.mechanism in ("prompt", "json") or schema_unseen:
-            compact = json.dumps(schema, separators=(",", ":"), ensure_ascii=False, default=float)
-            return _ASK_FOR_JSON + compact
+            if schema is None:  # JSON mode is refused unless a message asks for JSON
+                return _ASK_FOR_JSON if self.mechanism == "json" else ""
+            return f"{_ASK_FOR_JSON} It must follow this JSON Schema:\n{schema_text(schema)}"
         if not self.uses_tool:
             return ""
         if self.can_force_tool and (hint := self.forced_call_hint()):
             return f"{_ASK_FOR_CALL} {hint}"
         return _ASK_FOR_CALL if self.provider.self_hosted or not self.can_force_tool else ""
+
+
+def schema_text(schema: Mapping[str, Any]) -> str:
+    return json.dumps(schema, separators=(",", ":"), ensure_ascii=False, default=float)
 
 
 def base64_text(attachment: Attachment) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from extraction_bench import exact_json
 from extraction_bench.providers import faults
 from extraction_bench.providers.exchange import Attachment, Fault, Finish, Reply, Usage
 from extraction_bench.providers.reading import (
@@ -16,6 +17,7 @@ from extraction_bench.providers.reading import (
     text_at,
 )
 from extraction_bench.providers.wire.base import (
+    EXAMPLE_RESULT,
     TOOL,
     TOOL_DESCRIPTION,
     Json,
@@ -93,6 +95,14 @@ class Chat(Wire):
             part = {"type": "image_url", "image_url": {"url": uri}}
         words = [{"type": "text", "text": text}] if text.strip() else []
         return {"role": "user", "content": [part, *words]}
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        function = {"name": TOOL, "arguments": exact_json.dumps(arguments)}
+        call = {"id": call_id, "type": "function", "function": function}
+        return [
+            {"role": "assistant", "content": "", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": call_id, "content": EXAMPLE_RESULT},
+        ]
 
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
         message = objects_at(earlier, "choices")[0]["message"]

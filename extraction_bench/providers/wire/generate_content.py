@@ -9,7 +9,14 @@ from urllib.parse import quote
 from extraction_bench.providers import faults
 from extraction_bench.providers.exchange import Attachment, Fault, FaultKind, Finish, Reply, Usage
 from extraction_bench.providers.reading import arguments_text, at, objects_at, text_at, token_counts
-from extraction_bench.providers.wire.base import TOOL, TOOL_DESCRIPTION, Json, Wire, base64_text
+from extraction_bench.providers.wire.base import (
+    EXAMPLE_RESULT,
+    TOOL,
+    TOOL_DESCRIPTION,
+    Json,
+    Wire,
+    base64_text,
+)
 
 _FINISHES = {
     reason: finish
@@ -72,6 +79,19 @@ class GenerateContent(Wire):
             return {"role": "user", "parts": [{"text": text}]}
         part = {"inlineData": {"mimeType": attachment.media_type, "data": base64_text(attachment)}}
         return {"role": "user", "parts": [part, *([{"text": text}] if text.strip() else [])]}
+
+    def model_turn(self, text: str) -> Json:
+        return {"role": "model", "parts": [{"text": text}]}
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        result = {"name": TOOL, "response": {"output": EXAMPLE_RESULT}}
+        return [
+            {"role": "model", "parts": [{"functionCall": {"name": TOOL, "args": arguments}}]},
+            {"role": "user", "parts": [{"functionResponse": result}]},
+        ]
+
+    def sampling_parameters(self, sampling: Mapping[str, float]) -> Json:
+        return {"generationConfig": {k.replace("_p", "P"): v for k, v in sampling.items()}}
 
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
         parts = objects_at(objects_at(earlier, "candidates")[0], "content", "parts")

@@ -9,6 +9,7 @@ from extraction_bench.providers.exchange import Attachment, Finish, Reply, Usage
 from extraction_bench.providers.reading import arguments_text, at, objects_at, text_at, token_counts
 from extraction_bench.providers.settings import LEAST_THINKING_BUDGET
 from extraction_bench.providers.wire.base import (
+    EXAMPLE_RESULT,
     TOOL,
     TOOL_DESCRIPTION,
     Json,
@@ -37,6 +38,9 @@ class Messages(Wire):
     own_path = r"/v1(/messages)?$"
     models_path = "/v1/models?limit=1000"
     models_cursor = "after_id"
+    takes_seed = False
+    highest_temperature = 1
+    cache_mark = {"cache_control": {"type": "ephemeral"}}
 
     @staticmethod
     def listed_models(document: Json) -> tuple[list[str], str]:
@@ -79,6 +83,17 @@ class Messages(Wire):
         part = {"type": "image" if is_image(attachment) else "document", "source": source}
         words = [{"type": "text", "text": text}] if text.strip() else []
         return {"role": "user", "content": [part, *words]}
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        call = {"type": "tool_use", "id": call_id, "name": TOOL, "input": arguments}
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": EXAMPLE_RESULT}
+        return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+
+    def mark_for_caching(self, parameters: Json) -> None:
+        if parameters["messages"]:
+            super().mark_for_caching(parameters)
+        else:
+            parameters["system"] = self.marked(parameters["system"])
 
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
         # A blank text block is refused as input, and so is a turn with no blocks.

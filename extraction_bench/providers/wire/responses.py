@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from extraction_bench import exact_json
 from extraction_bench.errors import option
 from extraction_bench.providers import faults
 from extraction_bench.providers.exchange import (
@@ -19,6 +20,7 @@ from extraction_bench.providers.provider import Target
 from extraction_bench.providers.reading import arguments_text, at, nested_usage, objects_at, text_at
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.wire.base import (
+    EXAMPLE_RESULT,
     TOOL,
     TOOL_DESCRIPTION,
     Json,
@@ -41,6 +43,7 @@ _LEAST_OUTPUT = 16
 
 class Responses(Wire):
     turns_key = "input"
+    takes_seed = False
 
     def __init__(self, target: Target, settings: Settings) -> None:
         if settings.max_output_tokens < _LEAST_OUTPUT:
@@ -81,6 +84,19 @@ class Responses(Wire):
             part = {"type": "input_image", "image_url": uri, "detail": "auto"}
         words = [{"type": "input_text", "text": text}] if text.strip() else []
         return {"role": "user", "content": [part, *words]}
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        call = {"call_id": call_id, "name": TOOL, "arguments": exact_json.dumps(arguments)}
+        result = {"call_id": call_id, "output": EXAMPLE_RESULT}
+        return [{"type": "function_call", **call}, {"type": "function_call_output", **result}]
+
+    def mark_for_caching(self, parameters: Json) -> None:
+        turns = parameters["input"]
+        if turns:
+            turns[-1]["output"] = self.marked(turns[-1]["output"], "input_text")
+        else:  # `instructions` is plain text, which takes no mark
+            content = self.marked(parameters.pop("instructions"), "input_text")
+            turns.append({"role": "developer", "content": content})
 
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
         items = objects_at(earlier, "output")

@@ -1,0 +1,45 @@
+"""An example's label, written as the answer that the schema asks of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from extraction_bench.fields.field import Claim, Claims, Field
+from extraction_bench.fields.numerals import EXACT, SCALES
+
+_QUOTE_REACH = 100  # characters on either side of a value
+
+
+def example_answer(
+    fields: Mapping[str, Field], label: Mapping[str, Claims], text: str | None
+) -> dict[str, Any]:
+    """With the document's `text`, each value has the line that states it as its quote."""
+    answer = {}
+    for name, field in fields.items():
+        items = [_item(field, claim, text) for claim in label.get(name, ())]
+        answer[name] = items if field.many else next(iter(items), None)
+    return answer
+
+
+def _item(field: Field, claim: Claim, text: str | None) -> Any:
+    if field.fields:
+        return example_answer(field.fields, claim.value, text)
+    value = field.restate_value(claim.value)
+    if isinstance(value, dict) and not field.json_object:
+        value = value["amount"]  # the schema asks for no currency
+    if text is None:
+        return value
+    for word, scale in SCALES.items():
+        find = field.find_scaled(claim.value, text, scale)
+        span = next(field.find(claim.value, text) if scale == 1 else find, None)
+        if span:
+            before, after = text[: span[0]][-_QUOTE_REACH:], text[span[1] :][:_QUOTE_REACH]
+            line = before.rpartition("\n")[2] + text[slice(*span)] + after.partition("\n")[0]
+            printed = value if scale == 1 else EXACT.divide(value, scale)
+            return _cited(field, printed, line.strip(), word)
+    return _cited(field, value, "", "units")
+
+
+def _cited(field: Field, value: Any, quote: str, scale: str) -> dict[str, Any]:
+    return {"value": value, "quote": quote, **({"scale": scale} if field.takes_scale else {})}
