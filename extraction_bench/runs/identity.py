@@ -8,6 +8,7 @@ from typing import Any
 
 from extraction_bench import exact_json
 from extraction_bench.fields.field import Field
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.task import Task
 
@@ -83,6 +84,10 @@ class Identity:
     @property
     def digest(self) -> str:
         return exact_json.digest(self.to_json())
+
+    def digest_of(self, document: Document) -> str:
+        """A record or a reply under another digest answers an earlier form of the document."""
+        return document.digest_with(self.inputs.split("\n") if self.inputs else ())
 
     def belongs_to(self, task: Task) -> bool:
         return (self.task, self.split, self.variant) == (task.name, task.split, task.variant)

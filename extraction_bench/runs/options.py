@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from extraction_bench.errors import option, raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.settings import DEFAULT_MAX_OUTPUT_TOKENS
 from extraction_bench.validation import (
+    TEXT,
+    list_of,
     number,
     one_of,
     read_options,
@@ -29,6 +32,8 @@ _RULES = {
     "max_attempts": number(1, 100),
     "max_wait": number(0, 86_400),
     "repeats": number(1, 100),
+    "temperature": number(0, 2),
+    "prompts": list_of(TEXT, 'a list of names, such as ["plain"]'),
     "rpm": number(0.001),
     "tpm": number(1),
     "price": rule(
@@ -62,6 +67,8 @@ class Options:
     batch: bool = False
     wait: bool = False
     cancel_batch: bool = False
+    prompts: Sequence[str] = ()  # names among the task's prompts; none means all
+    temperature: float | None = None  # in place of each prompt's own
 
     def __post_init__(self) -> None:
         problems: list[str] = []

@@ -89,7 +89,7 @@ class Plan:
             if document.id not in self.obstacles
             and document.id not in self.batched
             and not any(
-                ledger.is_answered(Subject(document.id, document.content.digest))
+                ledger.is_answered(Subject(document.id, self.job.identity.digest_of(document)))
                 for ledger in ledgers
             )
         ]
@@ -130,7 +130,7 @@ def plan_jobs(workspace: Workspace, jobs: Sequence[Job]) -> list[Plan]:
         reusable = [run for run in others if _same_requests(run.identity, job.identity)]
         # The study's own first answers lead, so that every policy meets the same failures.
         reusable.sort(key=lambda run: run.identity.study != FIRST)
-        earlier = [run for run in others if _precedes(run.identity, job.identity)]
+        earlier = [run for run in others if _precedes(run.identity, job)]
         predecessor = max(earlier, key=lambda run: run.used, default=None)
         plans.append(
             Plan(job, own, reusable if job.identity.study else (), predecessor, text_bytes)
@@ -142,8 +142,10 @@ def _same_requests(one: Identity, other: Identity) -> bool:
     return replace(one, recovery=None, study=None) == replace(other, recovery=None, study=None)
 
 
-def _precedes(one: Identity, other: Identity) -> bool:
-    parts = ("task", "split", "model", "repeat")
+def _precedes(one: Identity, job: Job) -> bool:
+    other, parts = job.identity, ["task", "split", "model", "repeat"]
+    if one.prompt in job.task.prompts:  # another of the task's prompts is a rival, not a version
+        parts.append("prompt")
     same = all(getattr(one, part) == getattr(other, part) for part in parts)
     return same and not one.study and not other.study
 

@@ -99,7 +99,9 @@ class Runner:
         extraction = extractor(document)
         if extraction is None:
             return
-        record = Record.of(self.plan.job.task, document, extraction)
+        job = self.plan.job
+        record = Record.of(job.task, document, extraction)
+        record = record._replace(digest=job.identity.digest_of(document))
         self.run.write_record(record)
         if record.finished:
             self.finished.add(document.id)

@@ -85,7 +85,11 @@ class StoredRun:
     def record(self, document: Document) -> Record | None:
         """The document's record, unless there is none, or it is damaged or stale."""
         record = self.read_record(self.record_path(document.id))
-        if record and record.id == document.id and record.digest == document.content.digest:
+        if (
+            record
+            and record.id == document.id
+            and record.digest == self.identity.digest_of(document)
+        ):
             return record
         return None
 

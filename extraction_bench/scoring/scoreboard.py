@@ -116,7 +116,10 @@ def is_earlier(task: Task, run: StoredRun, runs: Sequence[StoredRun]) -> bool:
     if identity.fields != fields_digest(task):
         return True
     if identity.kind == MODEL:
-        return (identity.prompt, identity.wording) != (task.prompt, wording_digest(task))
+        known = identity.prompt in (task.prompts or [task.prompt])
+        return not known or identity.wording != wording_digest(
+            task, task.prompts.get(identity.prompt)
+        )
     # No prompt reaches the other kinds, so only a later run under the same name replaces one.
     return any(
         _extractor_key(other.identity) == _extractor_key(identity) and other.used > run.used

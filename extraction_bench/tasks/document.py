@@ -6,11 +6,12 @@ import hashlib
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
+from extraction_bench import exact_json
 from extraction_bench.errors import NoTextError
 from extraction_bench.files import cannot_write
 
@@ -47,6 +48,13 @@ class Document(NamedTuple):
     suffix: str = ".txt"  # of the file that a command is given
     requested: frozenset[str] | None = None  # the fields asked of it; None means all
     groups: Mapping[str, str] = MappingProxyType({})  # its slices, such as {"format": "pdf"}
+    inputs: Mapping[str, str] = MappingProxyType({})  # its cells of the task's `inputs` columns
+
+    def digest_with(self, inputs: Sequence[str]) -> str:
+        """The digest of all that a model sees of it, if its prompt shows these columns."""
+        if not inputs:
+            return self.content.digest
+        return exact_json.digest([self.content.digest, *map(self.inputs.get, inputs)])
 
     @property
     def text(self) -> str:

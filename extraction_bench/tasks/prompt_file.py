@@ -8,13 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from extraction_bench.errors import InputError, did_you_mean, raise_problems, some_of
+from extraction_bench.errors import InputError, did_you_mean, gathering, raise_problems, some_of
 from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import open_text
 from extraction_bench.formats.tables import folded
 from extraction_bench.tasks.folders import clean_id
-from extraction_bench.tasks.problems import gathering
 from extraction_bench.tasks.prompts import BUILT_IN, DOCUMENT, Example, NamedPrompt, placeholders
 from extraction_bench.tasks.task import Task
 from extraction_bench.validation import (
@@ -121,7 +120,7 @@ def _read_text(path: Path) -> str:
         text = file.read(limits.TASK_BYTES + 1)
     if len(text) > limits.TASK_BYTES:
         raise InputError(f"{path}: is over {limits.megabytes(limits.TASK_BYTES)}. Shorten it.")
-    return text
+    return text.replace("\r\n", "\n")  # so that a checkout on Windows is the same prompt
 
 
 def _example_in(task: Task, id: str) -> Example | None:

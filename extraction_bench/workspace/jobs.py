@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from extraction_bench.errors import InputError, did_you_mean, option
+from extraction_bench.errors import InputError, did_you_mean, option, some_of
 from extraction_bench.extractors.controls import CONTROLS
 from extraction_bench.extractors.offline import Rules, rules_extractor
 from extraction_bench.fields.types import answer_schema
@@ -16,6 +16,8 @@ from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import CONTROL, RULES, Identity
 from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
 from extraction_bench.runs.options import Options
+from extraction_bench.tasks.prompts import NamedPrompt
+from extraction_bench.tasks.task import Task
 from extraction_bench.workspace.tasks import OpenTask
 
 _HOSTED_WORKERS = 8
@@ -63,28 +65,23 @@ def jobs_of_each(
     offline: Sequence[str] = (),
     smoke_test: bool = False,
 ) -> tuple[list[list[Job]], list[str]]:
-    """The jobs of each name that can run, those of `offline` first, and why the others cannot."""
+    """The repeats of each name and prompt, `offline` first, and why the others cannot run."""
     chosen, refusals = [], []
+    prompts = [[prompt.name] for prompt in chosen_prompts(opened.task, options) if prompt]
     for name in dict.fromkeys([*offline, *names]):
-        try:
-            chosen.append(
-                named_jobs(
-                    opened,
-                    name,
-                    options_for_model(names, name, options, prices),
-                    prices,
-                    smoke_test,
-                )
-            )
-        except InputError as error:
-            refusals.append(str(error))
+        for only in prompts if prompts and name not in offline_names(opened) else [[]]:
+            try:
+                own = options_for_model(names, name, replace(options, prompts=only), prices)
+                chosen.append(named_jobs(opened, name, own, prices, smoke_test))
+            except InputError as error:
+                refusals.append(str(error))
     return chosen, list(dict.fromkeys(refusals))
 
 
 def named_jobs(
     opened: OpenTask, name: str, options: Options, prices: PriceList, smoke_test: bool = False
 ) -> list[Job]:
-    """The jobs for `--model NAME`: a baseline, a control, or a model once for each repeat."""
+    """The jobs for `--model NAME`: a baseline, a control, or a model's prompts and repeats."""
     offline = offline_names(opened)
     if name in opened.suite.baselines:
         return [rules_job(opened, name, opened.suite.baselines[name], options.tag)]
@@ -97,12 +94,25 @@ def named_jobs(
             f"{opened.task.name} has no offline extractor {name!r}.{did_you_mean(name, offline)} "
             f"To score a program of your own, use {option('command')}."
         )
-    job = model_job(opened, name, options, prices)
-    later = range(2, options.repeats + 1)
-    return [
-        replace(job, smoke_test=True) if smoke_test else job,
-        *(replace(job, repeat=n, hints=[*job.hints, f"r{n}"]) for n in later),
-    ]
+    jobs: list[Job] = []
+    for prompt in chosen_prompts(opened.task, options):
+        job = model_job(opened, name, options, prices, prompt)
+        jobs.append(replace(job, smoke_test=True) if smoke_test else job)
+        later = range(2, options.repeats + 1)
+        jobs += [replace(job, repeat=n, hints=[*job.hints, f"r{n}"]) for n in later]
+    return jobs
+
+
+def chosen_prompts(task: Task, options: Options) -> Sequence[NamedPrompt | None]:
+    """None stands for the wording of a task that has no `prompts`."""
+    known = task.prompts or [task.prompt]
+    for name in options.prompts:
+        if name not in known:
+            raise InputError(
+                f"{option('prompts')}: {task.name} has no prompt {name!r}."
+                f"{did_you_mean(name, known)} Its prompts: {some_of(known)}."
+            )
+    return [task.prompts.get(name) for name in dict.fromkeys(options.prompts or known)]
 
 
 def resolve(opened: OpenTask, name: str, options: Options, prices: PriceList) -> Model:
@@ -117,7 +127,21 @@ def resolve(opened: OpenTask, name: str, options: Options, prices: PriceList) ->
     return model.for_schema(answer_schema(opened.task.fields, opened.task.evidence))
 
 
-def model_job(opened: OpenTask, name: str, options: Options, prices: PriceList) -> ModelJob:
+def model_job(
+    opened: OpenTask,
+    name: str,
+    options: Options,
+    prices: PriceList,
+    prompt: NamedPrompt | None = None,
+) -> ModelJob:
+    """Without `prompt`, the options must leave only one."""
+    if prompt is None:
+        prompt, *others = chosen_prompts(opened.task, options)
+        if others:
+            raise InputError(
+                f"This takes one prompt, and {opened.task.name} has {some_of(opened.task.prompts)}. "
+                f"Choose with {option('prompts')}."
+            )
     model = resolve(opened, name, options, prices)
     hints = [
         prefix + str(getattr(options, key))
@@ -130,7 +154,12 @@ def model_job(opened: OpenTask, name: str, options: Options, prices: PriceList) 
         )
         if getattr(options, key) != getattr(_DEFAULTS, key)
     ]
-    return ModelJob(
+    temperature = None if options.temperature is None else float(options.temperature)
+    if prompt and prompt.sampling.get("temperature") == temperature:
+        temperature = None
+    if temperature is not None:
+        hints.append(f"t{temperature:g}")
+    job = ModelJob(
         opened.task,
         model,
         options.recovery,
@@ -138,7 +167,18 @@ def model_job(opened: OpenTask, name: str, options: Options, prices: PriceList) 
         options.tag,
         workers=options.workers or (_LOCAL_WORKERS if model.provider.free else _HOSTED_WORKERS),
         hints=[*hints, *name_hints(opened, options.tag)],
+        prompt=prompt,
+        temperature=temperature,
     )
+    try:
+        model.encode(job.prompter.template)  # refuses the settings that the model would
+    except InputError as error:
+        if prompt is None:
+            raise
+        raise InputError(
+            f"prompt {prompt.name!r}: {error} {option('prompts')} runs only the prompts it names."
+        ) from error
+    return job
 
 
 def name_hints(opened: OpenTask, tag: str | None) -> list[str]:

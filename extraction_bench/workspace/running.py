@@ -35,6 +35,7 @@ class RunResult:
     cost_usd: float | None  # None if unknown
     unconfirmed_usd: float
     problem: str | None  # why it is incomplete or was stopped
+    prompt: str | None = None
 
     @property
     def complete(self) -> bool:
@@ -54,7 +55,7 @@ def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Ou
 
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
-    """Run one extractor's repeats. A missing key or batch API is an error, not a notice."""
+    """Run one extractor's prompts and repeats. A missing key or batch API is an error, not a notice."""
     job = jobs[0]
     has_batches = job.model is not None and job.model.batch is not None
     if (options.batch or options.cancel_batch) and not has_batches:
@@ -136,6 +137,7 @@ def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
         scored.operations.cost_usd,
         scored.operations.unconfirmed_usd,
         describe(outcome),
+        scored.identity.prompt,
     )
 
 

@@ -42,7 +42,8 @@ class ModelExtractor:
         self._checker = ReplyChecker(fields, prompter.template.schema, model.uses_tool)
 
     def __call__(self, document: Document) -> Extraction | None:
-        conversation = self._asker.converse(Subject(document.id, document.content.digest))
+        subject = Subject(document.id, document.digest_with(self._prompter.inputs))
+        conversation = self._asker.converse(subject)
         paid_for = any(attempt.answered for attempt in conversation.attempts)
         if not paid_for and (obstacle := self._prompter.obstacle(document)):
             return Extraction(

@@ -94,7 +94,7 @@ class Prompter:
     ) -> None:
         self._model, self._native, self._named = model, native, named
         self._pdf_sizes: dict[str, int] = {}  # by digest; planning asks several times
-        self._inputs = named.inputs
+        self.inputs = named.inputs
         self._copies = named.placeholders.count(DOCUMENT) or 1
         fields = _described(task.fields, named.descriptions)
         listed = named.system is None or FIELDS in named.placeholders
@@ -106,7 +106,7 @@ class Prompter:
         instructions = task.instructions if named.instructions is None else named.instructions
         system = _our_system(instructions, self._values[FIELDS], task.evidence)
         blank = Prompt(system, "", schema, model.max_output_tokens)
-        self.template = self._filled(blank, "", dict.fromkeys(self._inputs, ""))
+        self.template = self._filled(blank, "", dict.fromkeys(self.inputs, ""))
         examples = tuple(self._example(task, example) for example in named.examples)
         self.template = self.template._replace(
             examples=examples,
@@ -155,7 +155,7 @@ class Prompter:
         return self._fixed_characters + self._document_characters(document)
 
     def _document_characters(self, document: Document) -> int:
-        inputs = sum(len(document.inputs.get(name, "")) for name in self._inputs)
+        inputs = sum(len(document.inputs.get(name, "")) for name in self.inputs)
         if not self.attaches(document):
             return inputs + self._copies * document.content.characters()
         if document.content.media_type != "application/pdf":
@@ -170,7 +170,7 @@ class Prompter:
 
     def obstacle(self, document: Document) -> str | None:
         """Why this document cannot be sent to this model at all."""
-        if missing := [name for name in self._inputs if name not in document.inputs]:
+        if missing := [name for name in self.inputs if name not in document.inputs]:
             return f"the prompt shows {{{{{missing[0]}}}}}, and this document has no such column"
         try:
             characters = self.characters(document)
