@@ -139,7 +139,7 @@ def model_job(
         prompt, *others = chosen_prompts(opened.task, options)
         if others:
             raise InputError(
-                f"This takes one prompt, and {opened.task.name} has {some_of(opened.task.prompts)}. "
+                f"This takes one prompt, and the task has {some_of(opened.task.prompts)}. "
                 f"Choose with {option('prompts')}."
             )
     model = resolve(opened, name, options, prices)

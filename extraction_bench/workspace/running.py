@@ -55,7 +55,7 @@ def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Ou
 
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
-    """Run one extractor's prompts and repeats. A missing key or batch API is an error, not a notice."""
+    """Run one extractor's jobs. A missing key or batch API is an error, not a notice."""
     job = jobs[0]
     has_batches = job.model is not None and job.model.batch is not None
     if (options.batch or options.cancel_batch) and not has_batches:
