@@ -38,6 +38,11 @@ _OPTIONS = {
     "description": TEXT,
     "prompt": rule('a name for this version of the prompt, such as "v1"', _is_name),
     "instructions": TEXT,
+    "prompts": rule(
+        'an object with an entry per prompt: {"plain": {}}',
+        lambda value: isinstance(value, dict) and value,
+    ),
+    "inputs": list_of(TEXT, 'a list of columns, such as ["vendor"]'),
     "documents": rule("the path of a folder", _is_name),
     "labels": rule('a path, or a path per split: {"dev": "dev.csv"}', _is_labels),
     "encoding": ENCODING,
@@ -55,7 +60,7 @@ _OPTIONS = {
     ),
     "checks": rule('a list, such as ["total = net + tax"]', lambda value: isinstance(value, list)),
 }
-_LISTS = ("ignore", "groups", "absent", "checks")
+_LISTS = ("inputs", "ignore", "groups", "absent", "checks")
 
 
 def valid_options(spec: Mapping[str, Any], where: str, problems: list[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.selection import Selection
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Task:
     splits: tuple[str, ...] = ("all",)
     prompt: str = "v1"
     instructions: str = ""
+    prompts: Mapping[str, NamedPrompt] = field(default_factory=dict, repr=False)
+    example_ids: tuple[str, ...] = ()  # of this split, and so not among its documents
     evidence: bool = False
     checks: Sequence[Check] = ()
     # Names another rendering of the same documents, such as another OCR engine's text.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from extraction_bench.tasks.labels.records import Layout, RecordReader, lists_of
 from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, json_file_id, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.options import valid_options
+from extraction_bench.tasks.prompt_file import with_prompts
 from extraction_bench.tasks.task import Task
 
 _ONLY_SPLIT = "all"
@@ -66,7 +68,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
     raise_problems(problems)
     documents, clusters = take_clusters(loaded.documents, options)
     own_notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
-    return Task(
+    task = Task(
         name=options.get("name") or _default_name(path),
         named="name" in options,
         fields=fields,
@@ -83,6 +85,10 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         left_out=loaded.left_out,
         clusters=clusters,
         notices=(*own_notices, *loaded.notices),
+    )
+    bare = {key: value for key, value in spec.items() if key != "prompts"}
+    return with_prompts(
+        task, options, path, partial(_located, path), partial(task_from_spec, bare, path)
     )
 
 
