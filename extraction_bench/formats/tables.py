@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import functools
 import itertools
@@ -67,6 +68,12 @@ def read_table(
     start = max(range(len(first)), key=lambda index: _header_score(first[index][1], wanted))
     number, header = first[start]
     headings = [str(cell) for cell in header]
+    for top in (start, start - 1):
+        if 0 <= top < len(first) - 1 and (
+            joined := _two_row_header(first[top][1], first[top + 1][1], top == start, wanted)
+        ):
+            headings, start = joined, top + 1
+            break
     raise_problems(
         [
             f"{path}:{number}: {count} columns are named {name!r}. Rename or delete all but one."
@@ -76,6 +83,36 @@ def read_table(
     )
     body = itertools.chain(first[start + 1 :], filled)
     return Table([name for name in headings if name], _named(body, headings, path))
+
+
+def _two_row_header(
+    upper: Sequence[Any], lower: Sequence[Any], upper_is_header: bool, wanted: Collection[str]
+) -> list[str] | None:
+    """The headings, if `upper` has some that span several of `lower`, as Amounts does net and tax.
+
+    A sub-heading stands alone unless it is repeated or its group is expected: then Amounts.net.
+    """
+    pairs = [(str(a), str(b)) for a, b in itertools.zip_longest(upper, lower, fillvalue="")]
+    columns: list[tuple[str, str]] = []  # each one's group and own name
+    group = ""
+    for (above, below), (next_above, next_below) in zip(pairs, [*pairs[1:], ("", "")]):
+        if above:
+            group = above if below not in ("", above) else ""
+            if group and (next_above or not next_below):
+                return None
+        if below and not group and below != above and upper_is_header:
+            return None
+        columns.append((group if below else "", below or above))
+    # What starts in the first column is a title, unless another group follows.
+    if not {group for group, _ in columns} - {"", columns[0][0]}:
+        return None
+    counts = Counter(name for _, name in columns)
+    dotted = {
+        group
+        for group, name in columns
+        if counts[name] > 1 or folded(group) in wanted or folded(group + name) in wanted
+    }
+    return [f"{group}.{name}" if group and group in dotted else name for group, name in columns]
 
 
 def _header_score(cells: Sequence[Any], wanted: Collection[str]) -> tuple[int, int]:
@@ -155,7 +192,28 @@ def _text_rows(path: Path, wanted: Collection[str], encoding: str | None) -> _Ro
             separator, sample[0] = stated[1], "\n"
         else:
             separator = max(_SEPARATORS, key=lambda mark: _separator_score(sample, mark, wanted))
+        if _has_too_many_rows(path, separator, encoding):
+            raise too_many_rows(path)
         yield from _split(itertools.chain(sample, lines), separator, path)
+
+
+def _has_too_many_rows(path: Path, separator: str, encoding: str | None) -> bool:
+    """Counted first, so that a refusal takes neither the time nor the memory of reading them."""
+    if not may_exceed_rows(path):
+        return False
+    with open_text(path, encoding) as file, contextlib.suppress(csv.Error):
+        rows = csv.reader(lines_of(file, path), delimiter=separator, skipinitialspace=True)
+        return next(itertools.islice(rows, limits.ROWS + 1, None), None) is not None
+    return False
+
+
+def may_exceed_rows(path: Path) -> bool:
+    """Whether a file has enough line ends to be over the limit of rows."""
+    if not path.is_file() or path.stat().st_size <= limits.ROWS:
+        return False
+    with open(path, "rb") as file:
+        pieces = iter(lambda: file.read(limits.MEGABYTE), b"")
+        return sum(piece.count(b"\n") or piece.count(b"\r") for piece in pieces) >= limits.ROWS
 
 
 def _sample(lines: Iterator[str]) -> list[str]:

@@ -22,6 +22,8 @@ from extraction_bench.formats.spreadsheet import PercentCell
 _LITERAL = re.compile(r'"[^"]*"|\\.')
 _FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|(.)')
 _PADDED_FORMAT = re.compile(r"[- ]*0[- ]*0[-0 ]*")
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref=["\']([A-Z]{1,3})(\d{1,7}):[A-Z]+(\d{1,7})')
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # which openpyxl leaves as it is stored
 
 
 class Workbook:
@@ -55,19 +57,33 @@ class Workbook:
         self.visible = [name for name in self.sheets if self._values[name].sheet_state == "visible"]
 
     def rows(self, name: str) -> Iterator[tuple[int, list[Any]]]:
-        """Each row with its number."""
+        """Each row with its number. A cell that is merged downwards stands in each of its rows."""
         with self._reading():
-            sheets = self._values[name], self._formulas[name]
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs state a wrong size
-            for number, (cells, sources) in enumerate(zip(*(s.iter_rows() for s in sheets)), 1):
-                for cell, source in zip(cells, sources):
-                    if source.data_type == "f" and cell.value is None and cell.data_type == "n":
-                        raise InputError(
-                            f"{self._path}: cell {source.coordinate} has a formula that was never "
-                            "calculated. Open the file in a spreadsheet program and save it."
-                        )
-                yield number, [_shown(cell) for cell in cells]
+            merges = _merges(self._values[name])
+            above: list[tuple[int, int, Any]] = []  # column, last row and value
+            for number, cells in self._own_rows(name):
+                above = [merge for merge in above if merge[1] >= number]
+                if above and cells.count("") < len(cells):
+                    for column, _, value in above:
+                        cells += [""] * (column + 1 - len(cells))
+                        cells[column] = value
+                above += [
+                    (c, last, cells[c]) for c, last in merges.get(number, ()) if c < len(cells)
+                ]
+                yield number, cells
+
+    def _own_rows(self, name: str) -> Iterator[tuple[int, list[Any]]]:
+        sheets = self._values[name], self._formulas[name]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs state a wrong size
+        for number, (cells, sources) in enumerate(zip(*(s.iter_rows() for s in sheets)), 1):
+            for cell, source in zip(cells, sources):
+                if source.data_type == "f" and cell.value is None and cell.data_type == "n":
+                    raise InputError(
+                        f"{self._path}: cell {source.coordinate} has a formula that was never "
+                        "calculated. Open the file in a spreadsheet program and save it."
+                    )
+            yield number, [_shown(cell) for cell in cells]
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -84,10 +100,25 @@ class Workbook:
             ) from error
 
 
+def _merges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By first row, the column and last row of each merged cell. Streaming openpyxl omits them."""
+    from openpyxl.utils import column_index_from_string
+
+    merges: dict[int, list[tuple[int, int]]] = {}
+    with sheet._get_source() as source:
+        for letters, first, last in _MERGED.findall(source.read()):
+            column = column_index_from_string(letters.decode()) - 1
+            merges.setdefault(int(first), []).append((column, int(last)))
+    return merges
+
+
 def _shown(cell: Any) -> Any:
     value = cell.value
     if value is None:
         return ""
+    if isinstance(value, str) and _ESCAPED_CONTROL.search(value):
+        text = _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value)
+        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     if isinstance(value, (str, bool)):
         return value
     if isinstance(value, (int, float)):

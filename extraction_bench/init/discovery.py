@@ -11,11 +11,14 @@ from typing import NamedTuple
 from extraction_bench.errors import some_of
 from extraction_bench.tasks.contents import MEDIA_TYPES
 from extraction_bench.tasks.folders import list_files
-from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, is_schema_file, json_file_id
-
-_LABEL_WORD = re.compile(
-    r"label|gold|truth|expected|annotation|(?<![a-z])(keys?|gt)(?![a-z])", re.I
+from extraction_bench.tasks.labels.rows import (
+    LABEL_WORD,
+    ROW_SUFFIXES,
+    is_schema_file,
+    json_file_id,
+    json_file_ids,
 )
+
 _OUTPUT_WORD = re.compile(r"pred|output|result|snapshot|baseline", re.IGNORECASE)
 _SPLIT_WORD = re.compile(r"(?<![a-z])(dev|val|valid|validation|test|train)(?![a-z])", re.IGNORECASE)
 _SPLIT_ORDER = ("dev", "val", "valid", "validation", "test", "train")
@@ -55,7 +58,7 @@ def discover(folder: Path, schema: Path | None) -> FolderContents:
     others = sorted(set(names).difference(per_document, files))
     documents = _documents_folder(others) or next(iter(texts), None)
     files = [name for name in files if name != documents]
-    if per_document and not (files and _LABEL_WORD.search(_stem(files[0]))):
+    if per_document and not (files and LABEL_WORD.search(_stem(files[0]))):
         labels, rivals = {"": _label_folder(per_document)}, []
     else:
         labels = _splits(files) or ({"": files[0]} if files else {})
@@ -81,7 +84,7 @@ def _rank(name: str) -> tuple[bool, bool, bool, int, str]:
     return (
         bool(_OUTPUT_WORD.search(name)),
         _stem(name) != "labels",
-        not _LABEL_WORD.search(name),
+        not LABEL_WORD.search(name),
         name.count("/"),
         name,
     )
@@ -89,21 +92,23 @@ def _rank(name: str) -> tuple[bool, bool, bool, int, str]:
 
 def _per_document_labels(names: Sequence[str]) -> dict[str, str]:
     """The JSON files, with their ids, of each folder where some are named after a document."""
-    ids = {name: id for name in names if (id := json_file_id(name))}
-    others = [name for name in names if name not in ids and _stem(name) != "labels"]
+    others = [name for name in names if not json_file_id(name) and _stem(name) != "labels"]
     known = {*map(_stem, others), *(posixpath.basename(name).casefold() for name in others)}
-    folders = {
-        posixpath.dirname(name)
-        for name, id in ids.items()
-        if posixpath.basename(id).casefold() in known
-    }
-    return {name: id for name, id in ids.items() if posixpath.dirname(name) in folders}
+
+    def is_document(id: str) -> bool:
+        return posixpath.basename(id).casefold() in known
+
+    by_folder: dict[str, list[str]] = {}
+    for name in names:
+        by_folder.setdefault(posixpath.dirname(name), []).append(name)
+    found = (json_file_ids(files, is_document) for files in by_folder.values())
+    return {n: id for ids in found if any(map(is_document, ids.values())) for n, id in ids.items()}
 
 
 def _label_folder(names: Collection[str]) -> str:
     """Where answers of several kinds lie side by side, the folder that is named like labels."""
     inputs = [name for name in names if not _OUTPUT_WORD.search(posixpath.dirname(name))] or names
-    return _common_folder([n for n in inputs if _LABEL_WORD.search(posixpath.dirname(n))] or inputs)
+    return _common_folder([n for n in inputs if LABEL_WORD.search(posixpath.dirname(n))] or inputs)
 
 
 def _splits(files: Sequence[str]) -> dict[str, str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,28 +11,18 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
-from extraction_bench.formats.tables import folded
+from extraction_bench.init.columns import read_labels
 from extraction_bench.init.discovery import FolderContents, discover
-from extraction_bench.init.inference import Inference, field_name
+from extraction_bench.init.inference import Inference
 from extraction_bench.init.json_schema import ImportedSchema, import_schema
-from extraction_bench.init.spelling import Sample
-from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex, list_documents, list_files
+from extraction_bench.tasks.folders import TASK_FILE
 from extraction_bench.tasks.labels.reading import SKIP_OPTION
 from extraction_bench.tasks.labels.records import (
-    DocumentRow,
     Layout,
-    RecordReader,
-    as_text,
-    assign_roles,
-    is_totals_row,
-    unwrapped,
 )
-from extraction_bench.tasks.labels.rows import TEXT_COLUMN, SourceRow, read_rows
 from extraction_bench.tasks.options import ENCODING
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
-
-_DOTTED = re.compile(r"\w+(\.\w+)+")
 
 
 class Draft(NamedTuple):
@@ -66,12 +55,6 @@ class Draft(NamedTuple):
             "problems": self.problems or None,
             "next": self.next_command(program),
         }
-
-
-class _Labels(NamedTuple):
-    samples: Mapping[str, Sequence[Sample]]  # by field name, in column order
-    id_column: str | None
-    in_table: bool
 
 
 def draft_task(folder: Path, schema: Path | None = None, encoding: str | None = None) -> Draft:
@@ -120,7 +103,10 @@ def _spec(
     encoding: str | None,
     unsure: list[str],
 ) -> dict[str, Any]:
-    labels = _read_labels(folder, found, list(schema.fields) if schema else [], encoding)
+    given = schema.fields if schema else {}
+    lists = [name for name, field in given.items() if field.get("many") and "fields" in field]
+    layout = Layout(list(given), itemised=lists, encoding=ENCODING.read(encoding))
+    labels = read_labels(folder, found, layout)
     inference = Inference(schema.decimals if schema else ())
     if schema:
         fields = schema.fields
@@ -148,6 +134,15 @@ def _spec(
             f"The column {labels.id_column!r} is taken to say which document a row is about. To "
             'have it extracted too, add it to "fields".'
         )
+    unsure += [
+        f'{heading!r} is left out, being {reason}. If it is a field, move it out of "ignore".'
+        for heading, reason in labels.ignored.items()
+    ]
+    if labels.text_is_label:
+        unsure.append(
+            "The column 'text' is taken for a label, being short and unlike the files. If it is "
+            'the document, delete it from "fields".'
+        )
     if found.labels.get("") and not found.documents and not any(labels.samples.values()):
         found = found._replace(documents=found.labels[""], labels={})  # rows of text alone
     options = {
@@ -155,7 +150,7 @@ def _spec(
         "labels": found.labels.get("") or found.labels,
         "encoding": encoding,
         "id_column": labels.id_column,
-        "ignore": list(schema.dropped) if schema and found.labels else None,
+        "ignore": [*labels.ignored, *(schema.dropped if schema and found.labels else ())],
         "absent": list(inference.absent),
     }
     return {
@@ -166,85 +161,6 @@ def _spec(
         **{name: value for name, value in options.items() if value},
         "fields": fields,
     }
-
-
-def _read_labels(
-    folder: Path, found: FolderContents, fields: Sequence[str], encoding: str | None
-) -> _Labels:
-    headings: dict[str, None] = {}
-    rows = []
-    in_table = False
-    for name in found.labels.values():
-        source = read_rows(folder / name, fields, encoding=ENCODING.read(encoding))
-        headings.update(dict.fromkeys(source.columns or ()))
-        in_table = bool(source.columns)
-        for row in source.rows:
-            cells = unwrapped(row.cells, fields)
-            headings.update(dict.fromkeys(cells))
-            rows.append(row._replace(cells=cells if row.id else _without_text(cells, fields)))
-    roles = assign_roles(headings, Layout(fields))
-    id_column = None
-    if not roles.id and not roles.file and not any(row.id for row in rows):
-        id_column = _id_column(folder, found, list(headings), rows)
-    names: dict[str, str] = {}
-    standard = {roles.id, roles.file, roles.text}
-    if found.documents and rows and rows[0].id:
-        # Where a file's name gives the document, a key such as `id` may well be a label.
-        standard = {key for key in standard if key and all(_names_itself(r, key) for r in rows)}
-    for heading in (heading for heading in headings if heading not in standard):
-        name = field_name(heading.partition(".")[0] if _DOTTED.fullmatch(heading) else heading)
-        if heading != id_column:
-            names.setdefault(folded(name), name)
-    layout = Layout(fields or list(names.values()), id_column)
-    samples: dict[str, list[Sample]] = {name: [] for name in layout.fields}
-    # What is wrong with the rows is reported when the draft is loaded.
-    records = list(RecordReader(layout, []).records(list(headings), rows))
-    records = [record for record in records if not is_totals_row(record.id)]
-    itemised = _itemised(records) if in_table else ()
-    for record in records:
-        for name, value in record.values.items():
-            samples[name].append(Sample(record.id, [value] if name in itemised else value))
-    return _Labels(samples, id_column, in_table)
-
-
-def _itemised(records: Sequence[DocumentRow]) -> set[str]:
-    """The objects that differ between adjacent rows of one document, as line items do."""
-    return {
-        name
-        for before, record in zip(records, records[1:])
-        if before.id == record.id
-        for name, value in record.values.items()
-        if isinstance(value, dict) and value not in ({}, before.values.get(name))
-    }
-
-
-def _names_itself(row: SourceRow, key: str) -> bool:
-    name = (row.id or "").rpartition("/")[2]
-    return key not in row.cells or name in (text := as_text(row.cells[key]), Path(text).stem)
-
-
-def _without_text(cells: Mapping[str, Any], fields: Sequence[str]) -> Mapping[str, Any]:
-    """Documents inside the labels file are not needed here, and may not fit in memory."""
-    return {
-        heading: cell
-        for heading, cell in cells.items()
-        if heading.lower() != TEXT_COLUMN or TEXT_COLUMN in fields
-    }
-
-
-def _id_column(
-    folder: Path, found: FolderContents, headings: Sequence[str], rows: Sequence[SourceRow]
-) -> str | None:
-    """The column that names the most documents or, where the rows hold them, the first one."""
-    if not found.documents or not (folder / found.documents).is_dir():
-        return next((heading for heading in headings if folded(heading) != TEXT_COLUMN), None)
-    place = folder / found.documents
-    index = DocumentIndex(list_documents(place, list_files(place)).documents)
-    named = {
-        heading: sum(bool(index.find(as_text(row.cells.get(heading)))) for row in rows[:200])
-        for heading in headings
-    }
-    return max(named, key=named.__getitem__) if any(named.values()) else None
 
 
 def _loaded(spec: Mapping[str, Any], path: Path) -> tuple[Task | None, str]:

@@ -21,7 +21,12 @@ from extraction_bench.tasks.clusters import grouping_columns, take_clusters
 from extraction_bench.tasks.contents import encoding_notices, with_encoding
 from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
-from extraction_bench.tasks.labels.records import Layout, RecordReader, lists_of_objects
+from extraction_bench.tasks.labels.records import (
+    Layout,
+    RecordReader,
+    lists_of_objects,
+    member_names,
+)
 from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, json_file_id, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.options import valid_options
@@ -44,6 +49,17 @@ def load_task_file(path: Path, split: str | None = None) -> Task:
     if not isinstance(spec, dict):
         raise InputError(f'{path}: must hold a JSON object: {{"fields": ..., "labels": ...}}.')
     return task_from_spec(spec, path, split)
+
+
+def ids_in_other_splits(path: Path, task: Task) -> list[str]:
+    """What is wrong with another split is reported when that split is used."""
+    ids = []
+    for split in task.splits:
+        with gathering([]):
+            if split != task.split:
+                other = load_task_file(path, split)
+                ids += [*other.left_out, *(document.id for document in other.documents)]
+    return ids
 
 
 def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None) -> Task:
@@ -137,6 +153,7 @@ def _load_split(
         options.get("sheet"),
         lists_of_objects(fields),
         options.get("encoding"),
+        member_names(fields),
     )
     label_paths = {}
     for name, file in files.items():

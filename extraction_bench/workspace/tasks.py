@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -87,12 +87,14 @@ class TaskChoice:
         if isinstance(self.target, str):
             return registry.built_in(self.target).load(options)
         from extraction_bench.tasks.labels.predictions import read_predictions
-        from extraction_bench.tasks.taskfile import load_task_file
+        from extraction_bench.tasks.taskfile import ids_in_other_splits, load_task_file
         from extraction_bench.workspace.renaming import with_stored_name
 
         task = load_task_file(self.target, self.split)
         task = with_stored_name(task, self.target, Workspace(self.folder))
-        return Suite(task, FieldScorer(task.evidence), read_predictions)
+        other_splits = partial(ids_in_other_splits, self.target, task)
+        reader = partial(read_predictions, other_splits=other_splits)
+        return Suite(task, FieldScorer(task.evidence), reader)
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def _readings(field: Field, values: Sequence[Any]) -> Iterator[Claims | Unreadab
 def _reading(field: Field, value: Any) -> Claims | UnreadableError:
     if isinstance(value, str) and value in _SPREADSHEET_ERRORS and not field.is_absent(value):
         return UnreadableError(f"{value!r} is a spreadsheet's error")
-    if is_nan(value) and field.is_absent("NaN"):
+    if value == {} or (is_nan(value) and field.is_absent("NaN")):
         return ()
     try:
         return field.read(value)
@@ -114,6 +114,8 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
         if inner is None:
             return raw
         raw = inner
+    if raw == {}:
+        return None
     if isinstance(raw, list):
         return [
             item if isinstance(item, list) else _prepared(field, item, path, strays) for item in raw

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from extraction_bench.errors import did_you_mean, gathering, option, raise_probl
 from extraction_bench.fields.field import AmbiguousError, UnreadableError
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
-from extraction_bench.tasks.folders import DocumentIndex
+from extraction_bench.tasks.folders import DocumentIndex, clean_id
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import (
     DocumentRow,
@@ -18,6 +19,7 @@ from extraction_bench.tasks.labels.records import (
     RecordReader,
     is_totals_row,
     lists_of_objects,
+    member_names,
 )
 from extraction_bench.tasks.labels.rows import read_rows
 from extraction_bench.tasks.task import Predictions, Task
@@ -25,18 +27,36 @@ from extraction_bench.tasks.task import Predictions, Task
 _MOST_HINTS = 20  # problems; a suggestion takes a search of all the ids
 
 
-def read_predictions(path: Path, task: Task) -> Predictions:
-    """Every field of each document that has a row. What does not read is passed on as it is."""
+def read_predictions(
+    path: Path, task: Task, other_splits: Callable[[], Collection[str]] = tuple
+) -> Predictions:
+    """Every field of each document that has a row. What does not read is passed on as it is.
+
+    `other_splits` gives their ids, and is called only if a row's id is unknown.
+    """
     problems: list[str] = []
     notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
-    layout = Layout(task.fields, task.id_column, itemised=lists_of_objects(task.fields))
-    rows = read_rows(path, layout.headings)
+    layout = Layout(
+        task.fields,
+        task.id_column,
+        itemised=lists_of_objects(task.fields),
+        members=member_names(task.fields),
+        predictions=True,
+    )
+    index = DocumentIndex([*_known_by_id(task.left_out), *task.documents])
+    elsewhere = functools.cache(lambda: DocumentIndex(_known_by_id(other_splits())))
+    rows = read_rows(
+        path,
+        layout.headings,
+        is_document=lambda id: index.find(clean_id(id)) or elsewhere().find(clean_id(id)),
+    )
     reader = RecordReader(layout, problems)
     if rows.columns:
         reader.check_header(rows.columns, str(path))
     records: dict[str, DocumentRow] = {}
     with gathering(problems):
-        records = _by_document(reader.records(rows.columns, rows.rows), task, problems, notices)
+        given = reader.records(rows.columns, rows.rows)
+        records = _by_document(given, task, index, elsewhere, problems, notices)
     absent = [name for name in task.fields if name not in reader.given]
     unknown = [f"{name!r}{_nearest(name, absent)}" for name in reader.unknown]
     if unknown and not reader.given:
@@ -58,11 +78,20 @@ def _nearest(heading: str, fields: Iterable[str]) -> str:
     return f" ({suggestion})" if suggestion else ""
 
 
-def _by_document(
-    records: Iterable[DocumentRow], task: Task, problems: list[str], notices: list[str]
-) -> dict[str, DocumentRow]:
+def _known_by_id(ids: Iterable[str]) -> list[Document]:
     nothing = TextSpool().add("")
-    index = DocumentIndex([*(Document(id, nothing) for id in task.left_out), *task.documents])
+    return [Document(id, nothing) for id in ids]
+
+
+def _by_document(
+    records: Iterable[DocumentRow],
+    task: Task,
+    index: DocumentIndex,
+    elsewhere: Callable[[], DocumentIndex],
+    problems: list[str],
+    notices: list[str],
+) -> dict[str, DocumentRow]:
+    scored = {document.id for document in task.documents}
     kept: dict[str, DocumentRow] = {}
     ignored = []
     for record in records:
@@ -72,7 +101,9 @@ def _by_document(
                 f"{record.where}: {record.id!r} could be {some_of([d.id for d in found])}. "
                 "Write one of those."
             )
-        elif not found and is_totals_row(record.id):
+        elif not found and (
+            is_totals_row(record.id) or (task.whole and elsewhere().find(record.id))
+        ):
             ignored.append(record.id)
         elif not found:
             if task.whole:
@@ -82,7 +113,7 @@ def _by_document(
                     f"document {record.id!r}.{hint} Correct or delete the row, or check "
                     f"{option('split')}."
                 )
-        elif found[0].content is nothing:
+        elif found[0].id not in scored:
             ignored.append(record.id)
         elif found[0].id in kept:
             problems.append(

@@ -97,7 +97,8 @@ class LabelReader:
                 rows = read_rows(path, layout.headings, layout.sheet)
                 if is_label_sheet(rows.columns, layout.fields):
                     return rows
-        return read_rows(path, layout.headings, layout.sheet, layout.encoding)
+        is_document = self._sources.is_listed
+        return read_rows(path, layout.headings, layout.sheet, layout.encoding, is_document)
 
     def _read_sheet(self, path: Path, rows: Rows) -> Split:
         require_sheet_columns(rows.columns, path)
@@ -206,6 +207,11 @@ class LabelReader:
             )
         if blank := self._sources.blank:
             self._notices.append(f"Rows with no text are scored as unanswered: {some_of(blank)}.")
+        if shadowed := self._sources.shadowed:
+            self._notices.append(
+                f"The `text` of {some_of(shadowed, 3)} is sent in place of the file of that name. "
+                'If it is a label, add it to "fields" or "ignore" in task.json.'
+            )
         left_out = [*unlabelled, *self._missing]
         return Split(list(self._documents.values()), labels, self._notices, left_out)
 

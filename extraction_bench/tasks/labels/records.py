@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,13 +11,13 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
-from extraction_bench.fields.field import Field
+from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.formats.tables import folded
 from extraction_bench.tasks.folders import clean_id
+from extraction_bench.tasks.labels.envelopes import BARE_LIST, Envelopes
+from extraction_bench.tasks.labels.parts import Part, assembled, find_parts
 from extraction_bench.tasks.labels.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
 
-# Keys under which a row may hold all its fields.
-_WRAPPERS = ("answer", "fields", "labels", "label", "prediction", "expected", "output")
 _TOTALS = re.compile(
     r"((grand|sub)[- ]?)?tota(l[es]?|al)( général)?:?|(gesamt|zwischen)?summe:?|gesamt:?|sum:?",
     re.IGNORECASE,
@@ -34,6 +35,8 @@ class Layout:
     sheet: str | None = None
     itemised: Collection[str] = ()  # lists of objects, to which a table may give a row per item
     encoding: str | None = None
+    members: Collection[str] = ()  # the names of the fields inside others
+    predictions: bool = False
 
     @property
     def headings(self) -> list[str]:
@@ -47,7 +50,7 @@ class Roles(NamedTuple):
     file: str | None
     text: str | None
     fields: Mapping[str, str]  # by field name
-    parts: Mapping[str, tuple[str, str]]  # "address.city" to its field and the rest of its path
+    parts: Mapping[str, Part]  # by heading, such as "address.city"
     groups: Mapping[str, str]
     unknown: Sequence[str]
     clashes: Sequence[tuple[str, str]]  # two headings that name the same thing
@@ -64,6 +67,10 @@ class DocumentRow(NamedTuple):
 
 def lists_of_objects(fields: Mapping[str, Field]) -> list[str]:
     return [name for name, field in fields.items() if field.many and field.fields]
+
+
+def member_names(fields: Mapping[str, Field]) -> set[str]:
+    return {name for _, field in field_paths(fields) for name in field.fields}
 
 
 def is_totals_row(id: str) -> bool:
@@ -101,21 +108,15 @@ def assign_roles(headings: Iterable[str], layout: Layout) -> Roles:
     id = take(layout.id_column, shared=True) if layout.id_column else None
     id = id or fields.get("id") or first_of(ID_COLUMNS)
     file, text = first_of(FILE_COLUMNS), take(TEXT_COLUMN)
-    parts = _parts([heading for heading in headings if heading not in taken], layout, fields)
+    rest = [heading for heading in headings if heading not in taken]
+    parts = find_parts(rest, [name for name in layout.fields if name not in fields], layout.members)
     unknown = [heading for heading in headings if heading not in taken and heading not in parts]
     return Roles(id, file, text, fields, parts, groups, unknown, clashes)
 
 
-def _parts(
-    headings: Sequence[str], layout: Layout, given: Collection[str]
-) -> dict[str, tuple[str, str]]:
-    names = {folded(name): name for name in layout.fields if name not in given}
-    split = ((heading, *heading.partition(".")) for heading in headings)
-    return {
-        heading: (names[folded(head)], rest)
-        for heading, head, _, rest in split
-        if rest and folded(head) in names
-    }
+def envelopes_of(layout: Layout) -> Envelopes:
+    reserved = [*ID_COLUMNS, *FILE_COLUMNS, TEXT_COLUMN, *layout.headings]
+    return Envelopes(layout.fields, reserved, layout.predictions)
 
 
 class RecordReader:
@@ -125,6 +126,9 @@ class RecordReader:
         self._layout = layout
         self._problems = problems
         self._roles: dict[tuple[str, ...], Roles] = {}
+        self._assigned = functools.cache(lambda headings: assign_roles(headings, layout))
+        self._envelopes = envelopes_of(layout)
+        self._above: tuple[str, Mapping[str, Any]] | None = None  # a table's last id and cells
         self.unknown: dict[str, str] = {}  # headings that have no role, with their first place
         self.given: set[str] = set()  # fields that have a column or a key
         self.grouped: set[str] = set()  # likewise, groups
@@ -132,7 +136,7 @@ class RecordReader:
     def roles(self, headings: Iterable[str], where: str) -> Roles:
         key = tuple(headings)
         if key not in self._roles:
-            roles = self._roles[key] = assign_roles(key, self._layout)
+            roles = self._roles[key] = self._assigned(key)
             self.given.update(roles.fields, (name for name, _ in roles.parts.values()))
             self.grouped.update(roles.groups)
             for heading in roles.unknown:
@@ -149,20 +153,43 @@ class RecordReader:
         records = self._row_records(columns, rows)
         if not columns:
             return records
-        parted = {name for name, _ in assign_roles(columns, self._layout).parts.values()}
-        lists = parted.intersection(self._layout.itemised)
+        parts = assign_roles(columns, self._layout).parts.values()
+        lists = {part.field for part in parts}.intersection(self._layout.itemised)
         return _with_items_joined(records, lists) if lists else records
 
     def _row_records(
         self, columns: Sequence[str] | None, rows: Iterable[SourceRow]
     ) -> Iterator[DocumentRow]:
+        self._above = None
         for row in rows:
-            cells = row.cells if columns else unwrapped(row.cells, self._layout.fields)
+            cells = self._opened(row)
             if record := self._record(row, cells, self.roles(cells, row.where)):
+                if columns and not is_totals_row(record.id):
+                    self._above = record.id, cells
                 yield record
 
+    def _opened(self, row: SourceRow) -> Mapping[str, Any]:
+        """The row's cells, out of any envelope or list."""
+        cells, layout = row.cells, self._layout
+        if BARE_LIST in cells:
+            items = cells[BARE_LIST]
+            only = items[0] if len(items) == 1 and isinstance(items[0], dict) else {}
+            cells = self._envelopes.unwrapped(only)
+            lists = layout.fields if len(layout.fields) == 1 else layout.itemised
+            if self._envelopes.has_fields(cells) or not items:
+                return cells
+            if len(lists) != 1:
+                self._problems.append(
+                    f"{row.where}: is a list, and the task has no one field that takes it. Write "
+                    '{"<field>": [...]}.'
+                )
+            return dict.fromkeys(lists, items) if len(lists) == 1 else {}
+        return self._envelopes.unwrapped(cells) if self._assigned(tuple(cells)).unknown else cells
+
     def check_header(self, columns: Sequence[str], where: str) -> None:
-        roles = self.roles(columns, where)
+        roles = self._assigned(tuple(columns))
+        if roles.fields or roles.parts:  # otherwise a column may turn out to be an envelope
+            self.roles(columns, where)
         if not roles.id and not roles.file:
             raise InputError(
                 f"{where}: no column is named {self._layout.id_column or 'id'!r}; it has "
@@ -175,6 +202,8 @@ class RecordReader:
         id = row.id or (as_text(cells[roles.id]) if roles.id else "") or file
         if not id and not roles.text:
             id = next(filter(is_totals_row, map(as_text, cells.values())), "")
+        if not id and self._above and _continues(cells, self._above[1], roles.parts):
+            id = self._above[0]
         if not id:
             self._problems.append(
                 f"{row.where}: has no {self._layout.id_column or 'id'!r} to say which document it "
@@ -182,13 +211,30 @@ class RecordReader:
             )
             return None
         values = {name: cells[heading] for name, heading in roles.fields.items()}
-        for heading, (name, rest) in roles.parts.items():
-            _put(values.setdefault(name, {}), rest, cells[heading])
+        for name in dict.fromkeys(part.field for part in roles.parts.values()):
+            own = (
+                (p.steps, cells[heading]) for heading, p in roles.parts.items() if p.field == name
+            )
+            values[name] = assembled(own)
         groups = {
             name: as_text(cells[heading]) or "(none)" for name, heading in roles.groups.items()
         }
         text = cells[roles.text] if roles.text else None
         return DocumentRow(row.where, clean_id(id), values, text, file, groups)
+
+
+def _continues(cells: Mapping[str, Any], above: Mapping[str, Any], parts: Collection[str]) -> bool:
+    """Whether a row with no id is a further line item. Figures alone may be their sum."""
+
+    def has_words(row: Mapping[str, Any]) -> bool:
+        return any(c.isalpha() for heading in parts for c in as_text(row.get(heading)))
+
+    only_parts = all(heading in parts for heading, cell in cells.items() if cell != "")
+    return only_parts and (has_words(cells) or not has_words(above))
+
+
+def _as_items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _with_items_joined(
@@ -198,27 +244,16 @@ def _with_items_joined(
     for _, same_id in itertools.groupby(records, key=lambda record: record.id):
         first, *later = same_id
         for name in lists:
-            first.values[name] = [first.values[name]]
+            first.values[name] = _as_items(first.values[name])
         apart = []
         for record in later:
             own = {name: cell for name, cell in record.values.items() if name not in lists}
             if all(cell in ("", {}, first.values[name]) for name, cell in own.items()):
                 for name in lists:
-                    first.values[name].append(record.values[name])
+                    first.values[name] += _as_items(record.values[name])
             else:
                 apart.append(record)  # to be refused as a duplicate
         yield from (first, *apart)
-
-
-def unwrapped(cells: Mapping[str, Any], fields: Collection[str]) -> Mapping[str, Any]:
-    """{"id": 1, "answer": {"total": 2}} means {"id": 1, "total": 2}."""
-    if cells.keys().isdisjoint(_WRAPPERS):
-        return cells
-    for key in _WRAPPERS:
-        inner = cells.get(key)
-        if isinstance(inner, dict) and key not in fields and inner.keys().isdisjoint(cells):
-            return {name: value for name, value in cells.items() if name != key} | inner
-    return cells
 
 
 def as_text(value: Any) -> str:
@@ -230,13 +265,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, Decimal) and value.is_finite():
         return str(value).removesuffix(".0")  # pandas writes whole numbers so
     return str(value) if isinstance(value, int) else ""
-
-
-def _put(members: dict[str, Any], path: str, value: Any) -> None:
-    head, _, rest = path.partition(".")
-    if value in ("", None):
-        return
-    if rest and isinstance(members.setdefault(head, {}), dict):
-        _put(members[head], rest, value)
-    else:
-        members[path] = value

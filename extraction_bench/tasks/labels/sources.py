@@ -13,6 +13,8 @@ from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private
 from extraction_bench.tasks.labels.records import DocumentRow
 
+SHORT_TEXT = 500  # characters; beside a file, such a `text` may be a label and not the document
+
 
 class MissingDocumentError(InputError):
     """A row is about a document that is not there."""
@@ -23,6 +25,7 @@ class DocumentSources:
         """`place` is where the listing was made. A row's `file` is sought in the folders."""
         self.listing = listing
         self.blank: list[str] = []  # ids of rows whose own text is empty
+        self.shadowed: list[str] = []  # ids of rows whose short text stands in for a file
         self._place = place
         self._index = DocumentIndex([*listing.others, *listing.documents])
         self._roots = list(dict.fromkeys(os.path.join(os.path.abspath(f), "") for f in folders))
@@ -36,6 +39,9 @@ class DocumentSources:
                 raise InputError(f"{record.where}: `text` must be the document's text.")
             for found in self._index.find(record.id):
                 self._used_ids.add(found.id)
+            is_short = isinstance(record.text, str) and len(record.text) <= SHORT_TEXT
+            if is_short and self._index.find(record.file or record.id):
+                self.shadowed.append(record.id)
             return self._inline(record.id, record.text)
         if record.file:
             document = self._named_file(record)
@@ -49,6 +55,9 @@ class DocumentSources:
         if "/" in document.id and "/" not in record.id.replace("\\", "/"):
             return document._replace(id=document.id.rpartition("/")[2])
         return document
+
+    def is_listed(self, id: str) -> bool:
+        return bool(self._index.find(clean_id(id)))
 
     def listed_ids(self, record: DocumentRow) -> list[str]:
         """The listed documents that a row may be about, without taking them for used."""

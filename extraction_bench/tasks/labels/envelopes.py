@@ -1,0 +1,96 @@
+"""Takes a row's fields out of what other tools wrap them in: {"id": 1, "output": {"total": 2}}."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from extraction_bench.fields.raw import embedded
+from extraction_bench.formats.tables import folded
+
+BARE_LIST = "[...]"  # the key of a list that stands in place of a row
+LIST_FIELD = "items"  # what `init` calls such a list
+
+# The words are folded. Such a key is an envelope whenever it holds an object and is no field.
+_OF_LABELS = re.compile(
+    r"labels?|(expected|groundtruth|gold)(output|answer|json|labels?)?|gt(parse)?"
+)
+_OF_ANSWERS = re.compile(r"(actual|model|llm)?(output|prediction)s?|predicted|actual|pred")
+_OF_EITHER = re.compile(r"answer|fields")
+# These may well name a field, so they are envelopes only where the row has nothing else.
+_WEAK_OF_LABELS = re.compile(r"target|reference|truth|ideal|annotations?|(correct|true).*")
+_WEAK = re.compile(r"data|results?|response|values|json|parsed|extract(ed|ion)(data|fields)?")
+_FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
+_DEEPEST = 4
+_OTHER_SIDE = 3  # the rank of a label in a predictions file, and of an answer among labels
+
+
+class Envelopes:
+    def __init__(
+        self, fields: Collection[str], reserved: Collection[str], predictions: bool = False
+    ) -> None:
+        """`reserved` keys, such as the id's, are never envelopes. `init` may know no `fields`."""
+        self._fields = set(map(folded, fields))
+        self._reserved = self._fields.union(map(folded, reserved))
+        self._predictions = predictions
+        self.opened: set[str] = set()  # the keys that were envelopes
+
+    def unwrapped(self, cells: Mapping[str, Any], depth: int = 0) -> Mapping[str, Any]:
+        others = [key for key in cells if folded(key) not in self._reserved]
+        lacks_fields = bool(self._fields) and not self.has_fields(cells)
+        found: dict[str, Mapping[str, Any]] = {}
+        for key in others if depth < _DEEPEST else ():
+            is_named = _is_named(key) or (len(others) == 1 and not self._fields and _is_weak(key))
+            if not (is_named or lacks_fields):
+                continue
+            if lacks_fields and cells[key] in ("", None) and (is_named or _is_weak(key)):
+                found[key] = {}
+            elif (inner := _object_in(cells[key], lacks_fields)) is not None:
+                inner = self.unwrapped(inner, depth + 1)
+                clashes = any(
+                    inner[name] != cells[name] for name in inner if name in cells and name != key
+                )
+                if not clashes and (is_named or self.has_fields(inner)):
+                    found[key] = inner
+        # A row may hold both its label and an answer, and an answer that is not JSON is no reason
+        # to score the label in its place.
+        lowest = min(map(self._rank, found), default=None)
+        best = [key for key in found if self._rank(key) == lowest]
+        if len(best) != 1:
+            return cells
+        if lowest == _OTHER_SIDE and any(
+            (_is_named(key) or _is_weak(key)) and self._rank(key) < lowest for key in others
+        ):
+            return cells
+        self.opened.update(found)
+        return {**{key: cell for key, cell in cells.items() if key not in found}, **found[best[0]]}
+
+    def has_fields(self, cells: Mapping[str, Any]) -> bool:
+        names = (name for key in cells for name in (key, key.partition(".")[0]))
+        return not self._fields.isdisjoint(map(folded, names))
+
+    def _rank(self, key: str) -> int:
+        """The lowest is the likeliest to hold what this file is read for."""
+        name = folded(key)
+        if _OF_LABELS.fullmatch(name) or _WEAK_OF_LABELS.fullmatch(name):
+            return _OTHER_SIDE if self._predictions else 0
+        if _OF_ANSWERS.fullmatch(name):
+            return 0 if self._predictions else _OTHER_SIDE
+        return 1 if _OF_EITHER.fullmatch(name) else 2
+
+
+def _is_named(key: str) -> bool:
+    return any(words.fullmatch(folded(key)) for words in (_OF_LABELS, _OF_ANSWERS, _OF_EITHER))
+
+
+def _is_weak(key: str) -> bool:
+    return any(words.fullmatch(folded(key)) for words in (_WEAK, _WEAK_OF_LABELS))
+
+
+def _object_in(cell: Any, or_in_a_list: bool) -> Mapping[str, Any] | None:
+    if isinstance(cell, str):
+        cell = embedded(_FENCE.sub("", cell) if "```" in cell[:20] else cell)
+    if or_in_a_list and isinstance(cell, list) and len(cell) == 1:
+        cell = cell[0]
+    return cell if isinstance(cell, dict) and all(isinstance(key, str) for key in cell) else None

@@ -1,0 +1,67 @@
+"""Columns that hold a part of a field: address.city, lines.amount, lines.0.amount or tags[1]."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple, Union
+
+from extraction_bench.formats.tables import folded
+
+_STEP = re.compile(r"\.(?=\S)|\[(?=\d+\])|(?<=\d)\](?:\.|$|(?=\[))")
+_INDEX = re.compile(r"[0-9]{1,4}")
+
+Steps = tuple[Union[str, int], ...]
+
+
+class Part(NamedTuple):
+    field: str
+    steps: Steps  # members' names, and positions in lists
+
+
+def split_heading(heading: str) -> list[str]:
+    return [step for step in _STEP.split(heading) if step] or [heading]
+
+
+def find_parts(
+    headings: Iterable[str], fields: Iterable[str], members: Collection[str]
+) -> dict[str, Part]:
+    """Numbers are positions if they count from 0 or 1, unless the task has `members` so named."""
+    names = {folded(name): name for name in fields}
+    paths = {
+        heading: (names[folded(head)], *rest)
+        for heading in headings
+        for head, *rest in [split_heading(heading)]
+        if rest and folded(head) in names
+    }
+    children: dict[tuple[str, ...], set[str]] = {}
+    for path in paths.values():
+        for depth in range(1, len(path)):
+            children.setdefault(path[:depth], set()).add(path[depth])
+    lists = {path for path, steps in children.items() if _are_positions(steps, members)}
+    return {
+        heading: Part(
+            path[0], tuple(int(s) if path[:n] in lists else s for n, s in enumerate(path[1:], 1))
+        )
+        for heading, path in paths.items()
+    }
+
+
+def _are_positions(steps: set[str], members: Collection[str]) -> bool:
+    if not all(map(_INDEX.fullmatch, steps)) or steps.issubset(members):
+        return False
+    numbers = set(map(int, steps))
+    return min(numbers) <= 1 and max(numbers) - min(numbers) < len(numbers)
+
+
+def assembled(cells: Iterable[tuple[Steps, Any]]) -> Any:
+    """The object or list that a field's cells make. Empty cells are left out."""
+    branches: dict[str | int, list[tuple[Steps, Any]]] = {}
+    for steps, cell in cells:
+        if cell not in ("", None):
+            if not steps:
+                return cell
+            branches.setdefault(steps[0], []).append((steps[1:], cell))
+    if branches and all(isinstance(step, int) for step in branches):
+        return [assembled(branches[position]) for position in sorted(branches)]
+    return {step: assembled(inner) for step, inner in branches.items()}
