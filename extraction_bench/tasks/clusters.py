@@ -1,4 +1,4 @@
-"""Related documents. A task's "cluster" column is read as a group is, but makes no slices."""
+"""A task's "cluster" and "inputs" columns, which are read as groups are, but make no slices."""
 
 from __future__ import annotations
 
@@ -11,13 +11,30 @@ _EMPTY = "(none)"  # an empty cell, as a group's value
 
 
 def grouping_columns(options: Mapping[str, Any]) -> list[str]:
-    return list(dict.fromkeys(filter(None, [*options.get("groups", ()), options.get("cluster")])))
+    columns = [*options.get("groups", ()), *options.get("inputs", ()), options.get("cluster")]
+    return list(dict.fromkeys(filter(None, columns)))
+
+
+def _with_inputs(documents: Sequence[Document], options: Mapping[str, Any]) -> Sequence[Document]:
+    """The documents with their cells of the "inputs" columns, which prompts may show."""
+    inputs = options.get("inputs", ())
+    if not inputs:
+        return documents
+    kept = {*options.get("groups", ()), options.get("cluster")}
+    return [
+        document._replace(
+            inputs={k: "" if v == _EMPTY else v for k, v in document.groups.items() if k in inputs},
+            groups={k: v for k, v in document.groups.items() if k in kept or k not in inputs},
+        )
+        for document in documents
+    ]
 
 
 def take_clusters(
     documents: Sequence[Document], options: Mapping[str, Any]
 ) -> tuple[Sequence[Document], dict[str, str]]:
-    """The documents without that column, which may be a scored field; and their clusters by id."""
+    """The documents with only their real groups; and their clusters by id."""
+    documents = _with_inputs(documents, options)
     column, groups = options.get("cluster"), options.get("groups", ())
     if column is None:
         return documents, {}

@@ -13,7 +13,6 @@ from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import open_text
 from extraction_bench.formats.tables import folded
-from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.folders import clean_id
 from extraction_bench.tasks.prompts import BUILT_IN, DOCUMENT, Example, NamedPrompt, placeholders
 from extraction_bench.tasks.task import Task
@@ -57,9 +56,6 @@ def with_prompts(
     """`locate` finds the file that an option names; `load_split` is called only for examples."""
     inputs = options.get("inputs", ())
     problems = [f"{path}: {problem}" for problem in _input_problems(inputs, task.fields)]
-    if inputs:
-        groups = options.get("groups", ())
-        task = replace(task, documents=[_with_inputs(d, inputs, groups) for d in task.documents])
     splits = {task.split: task}
 
     def example(id: str) -> Example:
@@ -79,15 +75,6 @@ def with_prompts(
             raise_problems(list(_prompt_problems(prompt, task, inputs)))
     raise_problems(problems)
     return _without_examples(replace(task, prompts=prompts), path)
-
-
-def _with_inputs(document: Document, inputs: Sequence[str], groups: Sequence[str]) -> Document:
-    """The labels' reader takes inputs for groups, where an empty cell has a name."""
-    cells = {name: document.groups.get(name, "(none)") for name in inputs}
-    return document._replace(
-        inputs={name: "" if cell == "(none)" else cell for name, cell in cells.items()},
-        groups={k: v for k, v in document.groups.items() if k in groups or k not in inputs},
-    )
 
 
 def _input_problems(inputs: Sequence[str], fields: Mapping[str, Field]) -> Iterator[str]:
