@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 
 from extraction_bench.formats.decoding import declared_encoding, decode
+from extraction_bench.formats.html_shown import shown_html
+from extraction_bench.formats.marks import set_apart
 
 # html.parser takes quadratic time on unclosed markup in older Pythons. Here whatever is left
 # open runs to the end of the file, so nothing is scanned twice.
@@ -25,13 +27,19 @@ _SPACE = re.compile(r"[ \t\r\n\f]+")
 _LONG_REFERENCE = re.compile(r"&#(?=\d{12})")
 
 
-def html_text(data: bytes, encoding: str | None = None) -> str:
-    """A line per block or table row, with bars between cells."""
+def html_text(data: bytes, encoding: str | None = None, raw: bool = False) -> str:
+    """A line per block or table row, with bars between cells. `raw` ignores styles and forms."""
     declared = declared_encoding(data)
     if declared == "utf-8-sig" and not encoding:  # a browser shows it despite a broken character
         source = decode(data, declared, errors="replace")
     else:
         source = decode(data, encoding, declared)
+    if raw:
+        return _laid_out(source)
+    return set_apart(_laid_out(shown_html(source, list(_MARKUP.finditer(source)))))
+
+
+def _laid_out(source: str) -> str:
     lines: list[list[str]] = [[]]
     in_row = in_cell = preformatted = False
     for text, tag in _tokens(source):

@@ -5,29 +5,30 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import threading
+from typing import Any
 
 from extraction_bench.errors import NoTextError, SetupError
 from extraction_bench.files import cache_folder, write_file
 from extraction_bench.formats import limits
 
-_CACHE = "pdf-text-1"  # a change to the extraction takes the next number
+_CACHE, _RAW_CACHE = "pdf-text-2", "pdf-text-1"  # a change to the extraction takes the next number
 _PDFIUM_LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
 # pdfium writes U+FFFE or U+0002 for a hyphen and the line break after it.
 _CLEANED = str.maketrans({"\ufffe": "-\n", "\x02": "-\n", "\f": "\n", "\0": None})
 
 
-def pdf_text(data: bytes) -> str:
-    """The text, with a form feed between pages."""
+def pdf_text(data: bytes, raw: bool = False) -> str:
+    """The text, with a form feed between pages. `raw` leaves out forms and annotations."""
     digest = hashlib.sha256(data).hexdigest()
     try:
-        cached = cache_folder() / _CACHE / f"{digest}.txt"
+        cached = cache_folder() / (_RAW_CACHE if raw else _CACHE) / f"{digest}.txt"
     except RuntimeError:  # no home folder
         cached = None
     with contextlib.suppress(OSError, UnicodeError):
         if cached and (text := cached.read_bytes().decode("utf-8")):
             return text
     with _PDFIUM_LOCK:
-        text = _extract(data)
+        text = _extract(data, raw)
     if not text.strip():
         raise NoTextError(
             "it has no text layer, like a scan; run OCR on it, or send it with --input native"
@@ -38,7 +39,7 @@ def pdf_text(data: bytes) -> str:
     return text
 
 
-def _extract(data: bytes) -> str:
+def _extract(data: bytes, raw: bool) -> str:
     try:
         import pypdfium2
     except ImportError as error:
@@ -46,16 +47,24 @@ def _extract(data: bytes) -> str:
             'Reading PDF files needs the [pdf] extra. Run `pip install ".[pdf]"` in the '
             "extraction-bench folder, or `pip install pypdfium2`."
         ) from error
-    pages = []
+    from extraction_bench.formats.pdf_page import shown_text
+
     try:
         with contextlib.closing(pypdfium2.PdfDocument(data)) as document:
             if len(document) > limits.PDF_PAGES:
                 raise NoTextError(f"it has more than the limit of {limits.PDF_PAGES:,} pages")
-            for page in document:
-                with contextlib.closing(page), contextlib.closing(page.get_textpage()) as layer:
-                    pages.append(layer.get_text_range().translate(_CLEANED))
+            if not raw:
+                document.init_forms()
+            read = _text_layer if raw else shown_text
+            pages = [read(document, number).translate(_CLEANED) for number in range(len(document))]
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise NoTextError("it is encrypted; save a copy without the password") from error
         raise NoTextError("it is a broken PDF file") from error
     return "\f".join(pages).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _text_layer(document: Any, number: int) -> str:
+    page = document[number]
+    with contextlib.closing(page), contextlib.closing(page.get_textpage()) as layer:
+        return str(layer.get_text_range())

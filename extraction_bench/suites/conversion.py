@@ -18,10 +18,11 @@ from extraction_bench.fields.field import Claim
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import bundled
 from extraction_bench.formats.decoding import cannot_read, open_text
+from extraction_bench.formats.documents import MEDIA_TYPES, file_text
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.net.downloads import DataStore, Pin
 from extraction_bench.suites.outputs import SavedOutput, gather
-from extraction_bench.tasks.contents import MEDIA_TYPES, file_document
+from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Content
 from extraction_bench.tasks.task import Cells, Predictions, Task
 
@@ -103,10 +104,11 @@ class PinnedFile:
         return self._file.path
 
     def text(self) -> str:
-        return self._file.text()
+        # A suite's text is fixed, like its pins, so that its runs stay comparable.
+        return file_text(self.data(), Path(self.pin.path).suffix, None, [], raw=True)
 
     def characters(self) -> int:
-        return self._file.characters()
+        return len(self.text())
 
     def data(self) -> bytes:
         return self._file.data()

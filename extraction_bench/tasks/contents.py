@@ -4,52 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
 from extraction_bench import exact_json
-from extraction_bench.errors import NoTextError
+from extraction_bench.errors import NoTextError, SetupError
 from extraction_bench.files import file_hash
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import (
     ENCODING_ADVICE,
-    EncodingError,
     cannot_read,
     declared_encoding,
-    decode,
     guess_notice,
     guessed_word,
 )
+from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, reads_as_shown
 from extraction_bench.tasks.document import Document
 from extraction_bench.text import plural
-
-_UNKNOWN = "application/octet-stream"
-_DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-
-# The kinds of file that are taken for documents. Any other is read as plain text, if it is text.
-MEDIA_TYPES = {
-    ".txt": "text/plain",
-    ".text": "text/plain",
-    ".eml": "text/plain",
-    ".xml": "text/plain",
-    ".md": "text/markdown",
-    ".markdown": "text/markdown",
-    ".html": "text/html",
-    ".htm": "text/html",
-    ".xhtml": "text/html",
-    ".docx": _DOCX,
-    ".pdf": "application/pdf",
-    ".png": "image/png",
-    ".jpg": "image/jpeg",
-    ".jpeg": "image/jpeg",
-    ".gif": "image/gif",
-    ".webp": "image/webp",
-    ".bmp": "image/bmp",
-    ".tif": "image/tiff",
-    ".tiff": "image/tiff",
-    ".heic": "image/heic",
-}
 
 
 def file_document(
@@ -64,6 +36,16 @@ def with_encoding(document: Document, encoding: str) -> Document:
     if path is None:
         return document
     return document._replace(content=_FileContent(path, document.suffix, encoding))
+
+
+def text_gaps(document: Document) -> Sequence[str]:
+    """The pages and attachments that its text lacks."""
+    return document.content.gaps() if isinstance(document.content, _FileContent) else ()
+
+
+def differs_from_raw(document: Document) -> bool:
+    """Whether its text is not the one that release 0.1.0 sent for the same file."""
+    return isinstance(document.content, _FileContent) and document.content.differs_from_raw()
 
 
 def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -> list[str]:
@@ -81,15 +63,24 @@ def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -
 
 
 class _FileContent:
-    __slots__ = ("_characters", "_digest", "_encoding", "_is_mail", "_path", "media_type")
+    __slots__ = ("_characters", "_differs", "_digest", "_encoding", "_gaps", "_path", "_suffix")
 
     def __init__(self, path: Path | str, suffix: str, encoding: str | None = None) -> None:
         self._path = path
         self._encoding = encoding
-        self._is_mail = suffix == ".eml"
+        self._suffix = suffix
         self._digest = ""
         self._characters = 0
-        self.media_type = MEDIA_TYPES.get(suffix, _UNKNOWN)
+        self._gaps: Sequence[str] = ()
+        self._differs: bool | None = None
+
+    @property
+    def media_type(self) -> str:
+        return MEDIA_TYPES.get(self._suffix, UNKNOWN)
+
+    @property
+    def _is_mail(self) -> bool:
+        return self._suffix == ".eml"
 
     @property
     def path(self) -> Path:
@@ -112,11 +103,11 @@ class _FileContent:
 
     @property
     def _is_text(self) -> bool:
-        return self.media_type.startswith(("text/", _UNKNOWN))
+        return self.media_type.startswith(("text/", UNKNOWN))
 
-    def _text_or_none(self) -> str | None:
+    def _text_or_none(self, raw: bool = True) -> str | None:
         with contextlib.suppress(NoTextError):
-            return self.text()
+            return file_text(self.data(), self._suffix, self._encoding, [], raw)
         return None
 
     def guessed_word(self) -> str | None:
@@ -143,35 +134,24 @@ class _FileContent:
             raise cannot_read(self.path, error) from error
 
     def text(self) -> str:
-        if self.media_type.startswith("image/"):
-            raise NoTextError("it is an image; run OCR on it, or send it with --input native")
-        try:
-            text = self._converted(self.data())
-        except EncodingError as error:
-            raise NoTextError(
-                f'it {error}; save it as PDF, DOCX or UTF-8 text, or set "encoding" in task.json'
-            ) from error
-        if not text or text.isspace():
-            raise NoTextError("its text is empty")
-        self._characters = len(text)
+        gaps: list[str] = []
+        text = file_text(self.data(), self._suffix, self._encoding, gaps)
+        self._characters, self._gaps = len(text), gaps
         return text
 
     def characters(self) -> int:
         return self._characters or len(self.text())
 
-    def _converted(self, data: bytes) -> str:
-        if self.media_type == "application/pdf":
-            from extraction_bench.formats.pdf import pdf_text
+    def gaps(self) -> Sequence[str]:
+        self.characters()
+        return self._gaps
 
-            return pdf_text(data)
-        if self.media_type == _DOCX:
-            from extraction_bench.formats.docx import docx_text
-
-            return docx_text(data)
-        if self.media_type == "text/html":
-            from extraction_bench.formats.markup import html_text
-
-            return html_text(data, self._encoding)
-        declared = declared_encoding(data, is_mail=True) if self._is_mail else None
-        text = decode(data, self._encoding, declared)
-        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    def differs_from_raw(self) -> bool:
+        if self._differs is None:
+            try:
+                self._differs = reads_as_shown(self._suffix) and (
+                    self._text_or_none(raw=True) != self._text_or_none(raw=False)
+                )
+            except SetupError:  # without the PDF reader nothing can be asked again
+                self._differs = False
+        return self._differs

@@ -66,7 +66,7 @@ def visible_text(markdown: str) -> str:
         if block.kind == "code":
             shown += block.lines
         elif block.kind == "html":
-            shown.append(html_text("\n".join(block.lines).encode("utf-8", "replace")))
+            shown.append(html_text("\n".join(block.lines).encode("utf-8", "replace"), raw=True))
         else:
             shown += [inline_text(line.strip(), labels) for line in block.lines]
     return "\n".join(line for line in shown if line.strip())

@@ -98,7 +98,7 @@ class PackedHtml:
         return gzip.decompress(pinned_bytes(self.store, self.pin))
 
     def text(self) -> str:
-        if text := html_text(self.data()):
+        if text := html_text(self.data(), raw=True):
             return text
         raise NoTextError("its HTML shows no text")
 
