@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from extraction_bench.formats.decoding import declared_encoding, decode
 from extraction_bench.formats.html_shown import shown_html
-from extraction_bench.formats.marks import set_apart
+from extraction_bench.formats.marks import END, LOWERED, RAISED, set_apart
 
 # html.parser takes quadratic time on unclosed markup in older Pythons. Here whatever is left
 # open runs to the end of the file, so nothing is scanned twice.
@@ -24,6 +24,10 @@ _BLOCK = re.compile(
     r"|footer|form|h[1-6r]|header|li|main|nav|[ou]l|option|p|pre|section|summary|table|title|tr)"
 )
 _SPACE = re.compile(r"[ \t\r\n\f]+")
+# Marks are not space, so the layout has kept a second space beside these.
+_SPACED_MARKS = re.compile(
+    rf"(?m)(?:(?<=[ \n])|^)([{RAISED}{LOWERED}{END}]+) | (?=[{RAISED}{LOWERED}{END}]+$)"
+)
 _LONG_REFERENCE = re.compile(r"&#(?=\d{12})")
 
 
@@ -36,7 +40,8 @@ def html_text(data: bytes, encoding: str | None = None, raw: bool = False) -> st
         source = decode(data, encoding, declared)
     if raw:
         return _laid_out(source)
-    return set_apart(_laid_out(shown_html(source, list(_MARKUP.finditer(source)))))
+    text = _laid_out(shown_html(source, list(_MARKUP.finditer(source))))
+    return set_apart(_SPACED_MARKS.sub(r"\1", text)).strip()
 
 
 def _laid_out(source: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from extraction_bench import exact_json
 from extraction_bench.fields.field import Field
+from extraction_bench.tasks.contents import text_version
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.task import Task
@@ -87,6 +88,12 @@ class Identity:
 
     def digest_of(self, document: Document) -> str:
         """A record or a reply under another digest answers an earlier form of the document."""
+        # Commands, predictions and attachments depend on the file alone.
+        attached = self.input == "native" and document.suffix == ".pdf"
+        reads_text = self.kind in (MODEL, FUNCTION) and not attached
+        return self.file_digest(document) + (text_version(document) if reads_text else "")
+
+    def file_digest(self, document: Document) -> str:
         return document.digest_with(self.inputs.split("\n") if self.inputs else ())
 
     def belongs_to(self, task: Task) -> bool:

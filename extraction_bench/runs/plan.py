@@ -109,6 +109,7 @@ class Plan:
         """The documents that will not be sent, or that the provider may refuse."""
         unsent = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
         warnings = _listed(f"{self.job.identity.model}: not sent, and scored as empty", unsent)
+        warnings += self.run.reread_notices() if self.run else []
         if self.run is None and self.predecessor and any(self.predecessor.ledger.in_batches()):
             warnings.append(
                 f"{self.predecessor.name} has a batch open. To collect or cancel it, run with the "

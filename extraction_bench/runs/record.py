@@ -14,6 +14,7 @@ from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
 STATUSES = ("ok", "partial", "unusable", "failed")
+_READER = 2
 
 
 class Record(NamedTuple):
@@ -30,6 +31,7 @@ class Record(NamedTuple):
     first_status: str | None = None
     error: str | None = None
     evidence: Mapping[str, Any] | None = None
+    reader: int | None = None  # the version of the document readers; release 0.1.0 stored none
 
     @classmethod
     def of(cls, task: Task, document: Document, extraction: Extraction) -> Record:
@@ -61,6 +63,7 @@ class Record(NamedTuple):
             extraction.first_status,
             extraction.error,
             evidence,
+            reader=_READER,
         )
 
     @property

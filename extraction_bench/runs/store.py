@@ -15,7 +15,7 @@ from typing import Any
 from extraction_bench import __version__, exact_json
 from extraction_bench.calls.attempt import timestamp
 from extraction_bench.calls.ledger import Ledger
-from extraction_bench.errors import InputError, SetupError
+from extraction_bench.errors import InputError, SetupError, some_of
 from extraction_bench.files import (
     FORMAT,
     cannot_write,
@@ -27,7 +27,9 @@ from extraction_bench.files import (
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.lock import locked
 from extraction_bench.runs.record import Record
+from extraction_bench.tasks.contents import REREAD
 from extraction_bench.tasks.document import Document
+from extraction_bench.text import plural
 
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
@@ -41,6 +43,7 @@ class StoredRun:
     created: str
     used: str
     notify: Callable[[str], None] = field(repr=False)
+    _reread: dict[str, None] = field(default_factory=dict, repr=False)  # ids, as they are met
 
     @classmethod
     def load(cls, folder: Path, notify: Callable[[str], None]) -> StoredRun:
@@ -85,13 +88,25 @@ class StoredRun:
     def record(self, document: Document) -> Record | None:
         """The document's record, unless there is none, or it is damaged or stale."""
         record = self.read_record(self.record_path(document.id))
-        if (
-            record
-            and record.id == document.id
-            and record.digest == self.identity.digest_of(document)
-        ):
-            return record
-        return None
+        if not record or record.id != document.id:
+            return None
+        if record.digest.removesuffix(REREAD) != self.identity.file_digest(document):
+            return None
+        # Only a record of earlier readers needs the document read, to see if its text holds.
+        if record.reader is None and record.digest != self.identity.digest_of(document):
+            self._reread[document.id] = None
+            return None
+        return record
+
+    def reread_notices(self) -> list[str]:
+        """Why `record` has passed over answers to files that have not changed."""
+        notice = (
+            f"{self.name}: the stored answer is stale for "
+            f"{plural(len(self._reread), 'document')} ({some_of(self._reread)}), whose text reads "
+            "differently in this version: with form entries, decoded mail, footnote marks apart "
+            "and no hidden text. `run` asks again for these alone."
+        )
+        return [notice] if self._reread else []
 
     def records(self, but: Iterable[str] = ()) -> Iterator[Record]:
         """Every record, stale or not, except those of the ids in `but`."""

@@ -149,6 +149,8 @@ def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
         operations.add(record)
         if run.identity.kind == MODEL:
             not_in_ledger += run.ledger.lacks(Subject(record.id, record.digest), record.attempts)
+    for notice in run.reread_notices():
+        run.notify(notice)
     scored = ScoredRun(
         run.name, run.identity, run.details, run.created, tallies, states, operations
     )

@@ -23,6 +23,18 @@ from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, 
 from extraction_bench.tasks.document import Document
 from extraction_bench.text import plural
 
+__all__ = [
+    "MEDIA_TYPES",
+    "REREAD",
+    "encoding_notices",
+    "file_document",
+    "text_gaps",
+    "text_version",
+    "with_encoding",
+]
+
+REREAD = "-shown"
+
 
 def file_document(
     id: str, path: Path | str, groups: Mapping[str, str] = MappingProxyType({})
@@ -43,9 +55,10 @@ def text_gaps(document: Document) -> Sequence[str]:
     return document.content.gaps() if isinstance(document.content, _FileContent) else ()
 
 
-def differs_from_raw(document: Document) -> bool:
-    """Whether its text is not the one that release 0.1.0 sent for the same file."""
-    return isinstance(document.content, _FileContent) and document.content.differs_from_raw()
+def text_version(document: Document) -> str:
+    """The end of its digest in a run that reads its text: none if release 0.1.0 sent the same."""
+    content = document.content
+    return REREAD if isinstance(content, _FileContent) and content.differs_from_raw() else ""
 
 
 def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -> list[str]:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from extraction_bench.errors import did_you_mean
 from extraction_bench.formats.decoding import cannot_read
-from extraction_bench.tasks.contents import MEDIA_TYPES, file_document
+from extraction_bench.formats.documents import MEDIA_TYPES
+from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document
 
 TASK_FILE = "task.json"

@@ -4,7 +4,7 @@ from email.message import EmailMessage
 
 from support import FolderTest, needs_module
 
-from extraction_bench.tasks.contents import differs_from_raw, file_document, text_gaps
+from extraction_bench.tasks.contents import file_document, text_gaps, text_version
 from formats.test_documents import docx, paragraph, pdf, run
 
 
@@ -33,7 +33,7 @@ class ShownTextTest(FolderTest):
     def check(self, name, content, text, changed=True):
         with self.subTest(text):
             document = file_document("a", self.write(name, content))
-            self.assertEqual((document.text, differs_from_raw(document)), (text, changed))
+            self.assertEqual((document.text, bool(text_version(document))), (text, changed))
         return document
 
     def test_html_forms(self):

@@ -19,6 +19,7 @@ from extraction_bench.extractors.model.replies import CheckedReply, ReplyChecker
 from extraction_bench.fields.field import Field
 from extraction_bench.providers.exchange import FaultKind, Prompt
 from extraction_bench.providers.model import Model
+from extraction_bench.tasks.contents import text_version
 from extraction_bench.tasks.document import Document
 
 # A second request that meets one of these would meet it on every restart.
@@ -42,7 +43,8 @@ class ModelExtractor:
         self._checker = ReplyChecker(fields, prompter.template.schema, model.uses_tool)
 
     def __call__(self, document: Document) -> Extraction | None:
-        subject = Subject(document.id, document.digest_with(self._prompter.inputs))
+        version = "" if self._prompter.attaches(document) else text_version(document)
+        subject = Subject(document.id, document.digest_with(self._prompter.inputs) + version)
         conversation = self._asker.converse(subject)
         paid_for = any(attempt.answered for attempt in conversation.attempts)
         if not paid_for and (obstacle := self._prompter.obstacle(document)):
