@@ -9,6 +9,7 @@ from typing import TypeVar
 from extraction_bench.calls.retries import backoff_s
 from extraction_bench.calls.sender import Sender
 from extraction_bench.net.http import MAX_REPLY_BYTES, NetworkError
+from extraction_bench.net.proxies import RouteError
 from extraction_bench.providers.batches import Batch, BatchFormat, BatchResult
 from extraction_bench.providers.exchange import ApiCall, Fault, FaultKind
 from extraction_bench.providers.faults import http_fault
@@ -71,12 +72,12 @@ class BatchApi:
         for call in self.wire.results(batch):
             for line in self._lines(call):
                 try:
-                    yield self.wire.result(self._sender.hide_key(line.decode("utf-8", "replace")))
+                    yield self.wire.result(self._sender.key.hide(line.decode("utf-8", "replace")))
                 except ValueError:
                     yield None
 
     def _lines(self, call: ApiCall) -> Iterator[bytes]:
-        client, headers = self._sender.client, self._sender.headers
+        client, headers = self._sender.client, self._sender.key.headers(call)
         try:
             with client.stream(call.method, call.url, headers, None, _RESULTS_TIMEOUT_S) as reply:
                 if reply.status != 200:
@@ -103,25 +104,24 @@ class BatchApi:
         return self._once(call, parse)
 
     def _once(self, call: ApiCall, parse: Callable[[str], T]) -> T:
-        headers = {**self._sender.headers, "Content-Type": call.content_type}
         timeout_s = (
             self._sender.retry_limits.timeout_s + len(call.body or b"") / _SLOWEST_BYTES_PER_S
         )
         try:
-            reply = self._sender.client.request(
-                call.method, call.url, headers, call.body, timeout_s
-            )
+            reply = self._sender.key.request(self._sender.client, call, timeout_s)
+        except RouteError as error:
+            raise BatchError(Fault(FaultKind.BAD_KEY, str(error)), 401) from error
         except NetworkError as error:
             raise self._broken(error) from error
         if not 200 <= reply.status < 300:
             raise self._refusal(reply.status, reply.text)
         try:
-            return parse(self._sender.hide_key(reply.text))
+            return parse(self._sender.key.hide(reply.text))
         except ValueError as error:
             raise BatchError(Fault(FaultKind.UNKNOWN_OUTCOME, str(error))) from error
 
     def _refusal(self, status: int, body: str) -> BatchError:
-        return BatchError(http_fault(status, {}, self._sender.hide_key(body)), status)
+        return BatchError(http_fault(status, {}, self._sender.key.hide(body)), status)
 
     def _broken(self, error: NetworkError) -> BatchError:
         return BatchError(self._sender.network_fault(error))

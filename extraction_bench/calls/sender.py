@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from extraction_bench.calls.attempt import Attempt, timestamp
@@ -18,9 +18,11 @@ from extraction_bench.calls.stops import StopRules
 from extraction_bench.errors import option
 from extraction_bench.net.http import Client, NetworkError, Response
 from extraction_bench.net.proxies import RouteError
-from extraction_bench.providers.exchange import Fault, FaultKind, Reply, Request
-from extraction_bench.providers.keys import redact
+from extraction_bench.providers.exchange import ApiCall, Fault, FaultKind, Reply, Request
+from extraction_bench.providers.credentials import Credentials
 from extraction_bench.providers.model import Model
+
+_REQUEST_ID_HEADERS = ("x-request-id", "request-id", "x-amzn-requestid")
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Sender:
     """Sends one run's requests. Safe between threads."""
 
     model: Model
-    key: str | None = field(repr=False)
+    key: Credentials
     client: Client
     ledger: Ledger
     budget: Budget
@@ -50,15 +52,11 @@ class Sender:
     reached: bool = False  # whether the server has ever replied
 
     def __post_init__(self) -> None:
-        self.headers = self.model.headers(self.key)
         self._chance = random.Random()  # its own, so that no caller's seed repeats a call's id
-
-    def hide_key(self, text: str) -> str:
-        return redact(text, [self.key]) if self.key else text
 
     def network_fault(self, error: NetworkError) -> Fault:
         kind = FaultKind.UNKNOWN_OUTCOME if error.sent else FaultKind.UNREACHABLE
-        return Fault(kind, self.hide_key(str(error)))
+        return Fault(kind, self.key.hide(str(error)))
 
     def reservation(self, step: str, request: Request, batch: str | None = None) -> Attempt:
         """Hold a request's worst case against the cap. The caller must settle the budget."""
@@ -103,25 +101,24 @@ class Sender:
             exchange.started = time.monotonic()
 
         try:
-            response = self.client.request(
-                "POST", request.url, self.headers, request.body, timeout_s, before_sending=reserve
-            )
+            call = ApiCall("POST", request.url, request.body)
+            response = self.key.request(self.client, call, timeout_s, before_sending=reserve)
         except NetworkError as error:
             return self.network_fault(error)
         except RouteError as error:
             self.stops.provider_halt.stop(str(error), setup=True)
             return Fault(FaultKind.UNREACHABLE, str(error))
         self.reached, exchange.response = True, response
-        body = self.hide_key(response.text)
-        request_id = response.headers.get("x-request-id", response.headers.get("request-id"))
+        body = self.key.hide(response.text, request.body)
+        request_id = next(filter(None, map(response.headers.get, _REQUEST_ID_HEADERS)), None)
         exchange.attempt = exchange.attempt._replace(
             http_status=response.status,
             reply=body,
-            request_id=request_id and self.hide_key(request_id),
+            request_id=request_id and self.key.hide(request_id),
         )
         outcome = self.model.decode(response.status, response.headers, body)
         if isinstance(outcome, Fault):
-            return outcome._replace(message=self.hide_key(outcome.message))
+            return outcome._replace(message=self.key.hide(outcome.message))
         return outcome
 
     def _settle(self, exchange: _Exchange, outcome: Reply | Fault) -> Attempt:

@@ -30,6 +30,8 @@ def settle(model: Model, reserved: Attempt, outcome: Reply | Fault) -> Attempt:
         cost_usd = stated_usd
     elif outcome.usage is not None:
         cost_usd, price_factor = price(model, reserved, outcome.usage, tier)
+        if cost_usd and isinstance(outcome, Reply):
+            cost_usd *= outcome.price_factor
     elif billed:
         cost_usd = 0.0 if model.priced else None
         unconfirmed_usd = reserved.unconfirmed_usd

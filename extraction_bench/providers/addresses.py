@@ -11,15 +11,17 @@ from extraction_bench.providers.provider import Address, Provider
 from extraction_bench.providers.vendors import PROVIDERS
 
 
-def find_address(provider: Provider, base_url: str | None, environ: Mapping[str, str]) -> Address:
+def find_address(
+    provider: Provider, base_url: str | None, environ: Mapping[str, str], api_name: str = ""
+) -> Address:
     """The address from --base-url, else from the provider's variable, else its usual one."""
     variable = provider.base_variable
     if base_url is not None:
         url = _checked(base_url, option("base_url"))
     elif variable and environ.get(variable, "").strip():
         url = _checked(environ[variable], variable)
-    elif provider.base_url:
-        url = provider.base_url
+    elif usual := provider.default_url(api_name, environ):
+        url = usual
     else:
         alternative = f" or set {variable}" if variable else ""
         raise InputError(

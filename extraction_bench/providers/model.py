@@ -89,7 +89,8 @@ class Model:
         self.batch = batches(self.base_url, self._wire.path()) if batches else None
         self._tool_tokens = self.provider.tool_tokens if self.uses_tool else Usage()
         self._usual_output = self.expected_usage(0, _USUAL_ANSWER_TOKENS).total_output
-        self._host_factor = math.prod(p.host_price_factor(self.host) for p in PROVIDERS.values())
+        by_host = math.prod(p.host_price_factor(self.host) for p in PROVIDERS.values())
+        self._host_factor = by_host * self.entry.price_factor
 
     def for_schema(self, schema: Mapping[str, Any]) -> Model:
         """This model, ready for the schema. If that is too large for strict mode, a mechanism
@@ -119,7 +120,7 @@ class Model:
     def decode(self, status: int, headers: Mapping[str, str], body: str) -> Reply | Fault:
         if 200 <= status < 300:
             return self._wire.decode(body)
-        return faults.http_fault(status, headers, body)
+        return faults.http_fault(status, headers, body, self.provider.bare_errors)
 
     def rate_limits(self, headers: Mapping[str, str]) -> list[RateLimit]:
         return limits.rate_limits(headers)
@@ -183,7 +184,7 @@ class Model:
         now = self._clock()
         until = now + (_BATCH_S if batch else _CALL_S)
         most = self.entry.tariff.most_usd(tokens, max_output_tokens, now, until)
-        return most * self._factor(batch)
+        return most * self._factor(batch) * self.provider.dearest_factor
 
     def list_usd(self, usage: Usage, batch: bool = False) -> float | None:
         """At today's peak rates."""

@@ -8,7 +8,7 @@ from extraction_bench.errors import InputError, did_you_mean, option
 from extraction_bench.providers.addresses import find_address
 from extraction_bench.providers.price_checks import PRICE
 from extraction_bench.providers.prices import PriceList, rates_from
-from extraction_bench.providers.provider import ModelEntry, Target
+from extraction_bench.providers.provider import ModelEntry, Target, maker_name
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.tariff import Tariff
 from extraction_bench.providers.vendors import ANY_SERVER, PROVIDERS
@@ -26,16 +26,25 @@ def find_target(
             f"{option('model')}: {name!r} is not a model's name. `models` lists the known ones."
         )
     entry = _listed(name, prices)
+    provider = PROVIDERS[entry.provider if entry else _provider_of_unlisted(name, settings, prices)]
+    if settings.as_first_release and not provider.in_first_release:
+        entry, provider = None, ANY_SERVER
     imitated = entry is None and settings.base_url is not None
-    entry = entry or PROVIDERS[_provider_of_unlisted(name, settings, prices)].unlisted_entry()
-    provider = PROVIDERS[entry.provider]
     api_name = name.removeprefix(f"{provider.name}/")
     if not api_name.strip():
         raise InputError(f"{option('model')}: {name!r} names only a provider. Write {name}NAME.")
+    provider = provider.for_model(api_name)
     if (imitated and provider.has_imitators) or name.startswith(SIMULATED_PREFIX):
         provider = provider.with_optional_key()
-    entry = _priced(entry, settings.price)
-    address = find_address(provider, settings.base_url, environ)
+    address = find_address(provider, settings.base_url, environ, api_name)
+    original = None if entry else prices.entries.get(maker_name(api_name))
+    if original and provider.resells:
+        factor = original.price_factor * provider.resale_factor(api_name, address)
+        entry = original._replace(provider=provider.name, price_factor=factor)
+    elif original and imitated and original.provider == provider.name and not settings.as_first_release:
+        # A gateway's id for a listed model. What the gateway charges is not known.
+        entry = original._replace(tariff=None, date=None, source=None)
+    entry = _priced(entry or provider.unlisted_entry(), settings.price)
     return Target(name, api_name, provider, entry, address, imitated)
 
 
@@ -73,4 +82,4 @@ def _priced(entry: ModelEntry, price: tuple[float, float] | None) -> ModelEntry:
     if len(price) != 2 or not all(map(PRICE.holds, price)):
         raise InputError(f"{option('price')}: found {price!r}; give IN,OUT, each {PRICE.wanted}.")
     rates = rates_from({"input": price[0], "output": price[1]}, entry.provider)
-    return entry._replace(tariff=Tariff(rates), date=None, source=None)
+    return entry._replace(tariff=Tariff(rates), price_factor=1.0, date=None, source=None)

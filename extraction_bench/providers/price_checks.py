@@ -51,7 +51,9 @@ _FILE_KEYS = {
 }
 _ENTRY_KEYS = {
     "provider": one_of(*PROVIDERS),
+    "same_as": TEXT,
     **RATE_KEYS,
+    "price_factor": number(0.001, 1000),
     "tiers": list_of(OBJECT),
     "changes": list_of(OBJECT),
     "off_peak": OBJECT,

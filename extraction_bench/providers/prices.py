@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import extraction_bench
 from extraction_bench import exact_json
-from extraction_bench.errors import did_you_mean, raise_problems
+from extraction_bench.errors import InputError, did_you_mean, raise_problems
 from extraction_bench.files import bundled, require_known_format
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.providers.price_checks import (
@@ -19,11 +19,11 @@ from extraction_bench.providers.price_checks import (
     entry_problems,
     file_problems,
 )
-from extraction_bench.providers.provider import ModelEntry
+from extraction_bench.providers.provider import ModelEntry, maker_name
 from extraction_bench.providers.tariff import OffPeak, Rates, Tariff, Tier
 from extraction_bench.providers.vendors import PROVIDERS
 
-_MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "date", "source"}
+_MONEY_KEYS = {*RATE_KEYS, "tiers", "changes", "off_peak", "price_factor", "date", "source"}
 
 
 class PriceList(NamedTuple):
@@ -49,7 +49,8 @@ def load_prices(path: Path | None = None) -> PriceList:
         own = _prices_file(path)
         models = dict(document["models"])
         for name, entry in own["models"].items():
-            models[name] = _laid_over(models.get(name, {}), entry)
+            ours = models.get(name) or _original(name, entry, models, where)
+            models[name] = _laid_over(ours, entry)
         document = {**document, **own, "models": models}
     models = document["models"]
     problems = [
@@ -64,7 +65,7 @@ def load_prices(path: Path | None = None) -> PriceList:
         if name not in models
     ]
     raise_problems(problems)
-    entries = {name: _entry(entry) for name, entry in models.items()}
+    entries = {name: _entry(name, entry) for name, entry in models.items()}
     lists = (tuple(dict.fromkeys(document.get(key, ()))) for key in MODEL_LISTS)
     return PriceList(document.get("date", "undated"), entries, *lists)
 
@@ -93,6 +94,24 @@ def _number(digits: str) -> float:
     return int(number) if number.is_integer() else number
 
 
+def _original(name: str, entry: Any, models: Mapping[str, Any], where: str) -> Mapping[str, Any]:
+    """The listed model that a new entry is the same as, under the new entry's provider."""
+    if not isinstance(entry, dict):
+        return {}
+    provider = PROVIDERS.get(str(entry.get("provider", name.partition("/")[0])))
+    same_as = entry.get("same_as")
+    if same_as is None and provider and provider.resells and "input" in entry:
+        same_as = maker_name(name) if maker_name(name) in models else None
+    if not isinstance(same_as, str):
+        return {}
+    if same_as not in models:
+        raise InputError(
+            f"{where}: model {name!r}: 'same_as' names {same_as!r}, which is not listed before it."
+            f"{did_you_mean(same_as, models)}"
+        )
+    return {**models[same_as], **({"provider": provider.name} if provider else {})}
+
+
 def _laid_over(ours: Mapping[str, Any], theirs: Any) -> Any:
     """New rates replace all that we knew about money, but not what the model accepts."""
     if not isinstance(theirs, dict) or theirs.get("provider") not in (None, ours.get("provider")):
@@ -102,7 +121,7 @@ def _laid_over(ours: Mapping[str, Any], theirs: Any) -> Any:
     return {**ours, **theirs}
 
 
-def _entry(given: Mapping[str, Any]) -> ModelEntry:
+def _entry(name: str, given: Mapping[str, Any]) -> ModelEntry:
     provider = given["provider"]
     changes = ((_midnight(c["from"]), rates_from(c, provider)) for c in given.get("changes", ()))
     tariff = Tariff(
@@ -112,7 +131,7 @@ def _entry(given: Mapping[str, Any]) -> ModelEntry:
         OffPeak(**_frozen(given["off_peak"])) if "off_peak" in given else None,
     )
     traits = {key: value for key, value in _frozen(given).items() if key in ModelEntry._fields}
-    return PROVIDERS[provider].unlisted_entry()._replace(tariff=tariff, **traits)
+    return PROVIDERS[provider].for_model(name.removeprefix(f"{provider}/")).unlisted_entry()._replace(tariff=tariff, **traits)
 
 
 def _frozen(given: Mapping[str, Any]) -> dict[str, Any]:

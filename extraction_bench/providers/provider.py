@@ -6,11 +6,12 @@ The defaults suit a hosted API that takes a bearer key. A vendor overrides only 
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
-from extraction_bench.providers.exchange import MECHANISMS, REASONING_LEVELS, Usage
+from extraction_bench.providers.exchange import MECHANISMS, REASONING_LEVELS, ApiCall, Usage
 from extraction_bench.providers.schemas import StrictSubset
 from extraction_bench.providers.tariff import Tariff
 
@@ -25,6 +26,7 @@ class ModelEntry(NamedTuple):
 
     provider: str
     tariff: Tariff | None = None
+    price_factor: float = 1.0  # a surcharge on every rate, as for a region
     batch_factor: float = 0.5
     context: int | None = None
     max_output: int | None = None
@@ -43,6 +45,11 @@ class ModelEntry(NamedTuple):
         if self.forced_tool == "without_reasoning":
             return reasoning == "off"
         return self.forced_tool == "always"
+
+
+def maker_name(api_name: str) -> str:
+    """The maker's name in a cloud's id, such as us.anthropic.claude-haiku-4-5-20251001-v1:0."""
+    return re.sub(r"^(.*/)?([a-z-]+\.)*|(-\d{8})?(-v\d+(:\d+)?|@.*)?$", "", api_name)
 
 
 class Address(NamedTuple):
@@ -72,21 +79,32 @@ class Provider:
     base_url: str | None = None
     base_variable: str | None = None
     key_variables: tuple[str, ...]  # in order of preference
+    token_variables: tuple[str, ...] = ()  # for a bearer token, where there is no key
+    signing_variables: tuple[str, ...] = ()  # the secrets that `sign` uses
+    header_variables: ClassVar[Mapping[str, str]] = {}  # the header that each variable fills
+    other_sign_in: str | None = None  # what else the user may set, if most have no key
     needs_key = True
     key_header = "Authorization"
     fixed_headers: ClassVar[Mapping[str, str]] = {}
     has_imitators = True  # whether an unlisted model behind --base-url may go without a key
+    lists_models = True
+    in_first_release = True  # if not, its names then meant an OpenAI-compatible server
 
     # Requests.
     wire: type[Wire]  # a format of `wire/`, or a subclass with this provider's quirks
     batches: type[BatchFormat] | None = None
     mechanisms: tuple[str, ...] = MECHANISMS
     default_mechanism = "strict"
+    unforced_mechanism = "strict"  # the default in place of a tool that cannot be forced
+    bare_errors = False  # whether its errors may hold a message and nothing else
     strict_subset = StrictSubset()
     entry_defaults: ClassVar[Mapping[str, Any]] = {}  # for all its models, unless an entry differs
 
     # Money and rate limits.
     free = False
+    resells = False  # other makers' models, which take the settings and prices listed for them
+    page_tokens = 12_000  # the most for the picture of an A4 page: 32-pixel patches at 300 dpi
+    dearest_factor = 1.0  # the largest surcharge that only the reply shows
     hidden_tokens = 400  # an upper bound on billed input tokens that are not in the request
     tool_tokens = Usage()  # what a tool usually adds to a call
     cache_write_factor = 1.0  # a cache write's price over input's, where an entry does not say
@@ -105,6 +123,35 @@ class Provider:
             bearer = self.key_header == "Authorization"
             headers[self.key_header] = f"Bearer {key}" if bearer else key
         return headers
+
+    @property
+    def command_variable(self) -> str:
+        return f"{self.name.upper()}_TOKEN_COMMAND"
+
+    @property
+    def headers_variable(self) -> str:
+        return f"{self.name.upper()}_CUSTOM_HEADERS"
+
+    def can_sign(self, variables: Mapping[str, str]) -> bool:
+        """Whether `sign` can stand in for a key."""
+        return False
+
+    def sign(
+        self, call: ApiCall, headers: dict[str, str], variables: Mapping[str, str]
+    ) -> dict[str, str]:
+        """The headers as they are sent."""
+        return headers
+
+    def for_model(self, api_name: str) -> Provider:
+        """A cloud serves each maker's models in that maker's format."""
+        return self
+
+    def default_url(self, api_name: str, environ: Mapping[str, str]) -> str | None:
+        return self.base_url
+
+    def resale_factor(self, api_name: str, address: Address) -> float:
+        """A cloud's price for a model over its maker's."""
+        return 1.0
 
     def address(self, url: str, host: str, environ: Mapping[str, str]) -> Address:
         """The address for a checked base URL."""

@@ -26,6 +26,8 @@ class Settings(NamedTuple):
     max_output_tokens: int = DEFAULT_MAX_OUTPUT_TOKENS
     base_url: str | None = None
     price: tuple[float, float] | None = None  # dollars per million input and output tokens
+    sends_pdf: bool = False
+    as_first_release: bool = False  # ask as release 0.1.0 did, to go on with one of its runs
 
 
 def with_defaults(target: Target, settings: Settings) -> Settings:
@@ -40,7 +42,7 @@ def _mechanism(target: Target, asked: str | None, can_force: bool) -> str:
     provider = target.provider
     if asked is None:
         usual = provider.default_mechanism
-        return "strict" if usual == "tool" and not can_force else usual
+        return provider.unforced_mechanism if usual == "tool" and not can_force else usual
     _require_known("mechanism", asked, MECHANISMS)
     if asked not in provider.mechanisms:
         raise RefusedCombinationError(

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from extraction_bench.errors import on_command_line
-from extraction_bench.providers.keys import checked_key, find_key, redact, stored_keys
+from extraction_bench.providers.credentials import Credentials, header_secrets_in, secrets_in
+from extraction_bench.providers.keys import checked_key, redact, stored_keys
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.text import printable
@@ -48,32 +49,37 @@ class Context:
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
     # Asks the user for a provider's key, given its title. Nothing typed skips the provider.
     ask_key: Callable[[str], str] | None = None
-    _keys: dict[str, str | None] = field(default_factory=dict, repr=False)
+    _keys: dict[str, Credentials] = field(default_factory=dict, repr=False)
 
     @cached_property
     def _stored(self) -> Mapping[str, str]:
         return stored_keys(self.monitor.notice, self.environ)
 
-    def key(self, provider: Provider) -> str | None:
+    def key(self, provider: Provider) -> Credentials:
+        """False if the user has given no way to sign in."""
         if provider.name not in self._keys:
-            key = find_key(provider, self.environ, self._stored)
-            if key is None and provider.needs_key and self.ask_key is not None:
-                typed = self.ask_key(provider.title).strip()
-                key = checked_key(typed, f"The {provider.title} key") if typed else None
+            key = Credentials(provider, self.environ, self._stored)
+            ask = None if key or not provider.needs_key else self.ask_key
+            if ask and (typed := ask(provider.title).strip()):
+                key.use_key(checked_key(typed, f"The {provider.title} key"))
             self._keys[provider.name] = key
         return self._keys[provider.name]
 
     def key_hider(self) -> Callable[[str], str]:
         """For what a user's program prints: it inherits the environment, keys and all."""
-        variables = {name for provider in PROVIDERS.values() for name in provider.key_variables}
-        sources = (self.environ, self._stored)
-        keys = [source[name].strip() for source in sources for name in variables if name in source]
+        keys = [
+            key
+            for provider in PROVIDERS.values()
+            for source in (self.environ, self._stored)
+            for key in (*secrets_in(provider, source), *header_secrets_in(provider, source))
+        ]
         return lambda text: redact(text, keys)
 
 
 def missing_key(provider: Provider) -> str:
     ask = ", or add --ask-keys" if on_command_line() else ""
+    other = f" Or set {provider.other_sign_in}." if provider.other_sign_in else ""
     return (
         f"no {provider.title} key. Set {provider.key_variables[0]}, put it in "
-        f"~/.config/extraction-bench/keys.env{ask}."
+        f"~/.config/extraction-bench/keys.env{ask}.{other}"
     )

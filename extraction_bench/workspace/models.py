@@ -12,7 +12,6 @@ from extraction_bench.errors import BenchError
 from extraction_bench.net.http import Client
 from extraction_bench.providers.addresses import find_address
 from extraction_bench.providers.exchange import Fault
-from extraction_bench.providers.keys import redact
 from extraction_bench.providers.listing import is_offered, list_request, read_page
 from extraction_bench.providers.prices import PriceList
 from extraction_bench.providers.provider import Provider
@@ -44,7 +43,7 @@ def key_access(
         providers = [
             provider
             for provider in PROVIDERS.values()
-            if provider.needs_key and (context if provider.name in priced else quiet).key(provider)
+            if provider.needs_key and provider.lists_models and (context if provider.name in priced else quiet).key(provider)
         ]
     with contextlib.closing(Client(context.environ)) as client:
         return {p.name: _access(client, context, p, base_url) for p in providers}
@@ -53,6 +52,8 @@ def key_access(
 def _access(
     client: Client, context: Context, provider: Provider, base_url: str | None
 ) -> ModelAccess:
+    if not provider.lists_models:
+        return ModelAccess([], f"it has no list here. Write {provider.name}/ID with a model's id")
     key = context.key(provider)
     if provider.needs_key and not key:
         return ModelAccess([], f"no key: set {provider.key_variables[0]}")
@@ -61,16 +62,15 @@ def _access(
     try:
         address = find_address(provider, base_url, context.environ)
         for _ in range(_MOST_PAGES):
-            url = list_request(provider, address, after).url
-            reply = client.request("GET", url, provider.headers(key), None, _TIMEOUT_S)
-            page = read_page(provider, reply.status, redact(reply.text, [key]))
+            reply = key.request(client, list_request(provider, address, after), _TIMEOUT_S)
+            page = read_page(provider, reply.status, key.hide(reply.text))
             if isinstance(page, Fault):
                 return ModelAccess([], page.message)
             names += page.names
             if (after := page.after) is None:
                 break
     except BenchError as error:
-        return ModelAccess([], redact(str(error), [key]))
+        return ModelAccess([], key.hide(str(error)))
     return ModelAccess(sorted(set(names)))
 
 

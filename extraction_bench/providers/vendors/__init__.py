@@ -5,6 +5,9 @@ from __future__ import annotations
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.vendors.anthropic import Anthropic
 from extraction_bench.providers.vendors.azure import Azure
+from extraction_bench.providers.vendors.bedrock import Bedrock
+from extraction_bench.providers.vendors.mistral import Mistral
+from extraction_bench.providers.vendors.vertex import Vertex
 from extraction_bench.providers.vendors.compatible import Compatible
 from extraction_bench.providers.vendors.deepseek import DeepSeek
 from extraction_bench.providers.vendors.gemini import Gemini
@@ -21,7 +24,10 @@ _ALL: tuple[Provider, ...] = (
     Anthropic(),
     DeepSeek(),
     Gemini(),
+    Mistral(),
     Azure(),
+    Bedrock(),
+    Vertex(),
     OpenRouter(),
     Ollama(),
     VLLM(),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any, ClassVar
 
 from extraction_bench.providers import schemas
 from extraction_bench.providers.batches import (
@@ -17,13 +18,15 @@ from extraction_bench.providers.batches import (
     sum_counts,
     with_member,
 )
-from extraction_bench.providers.exchange import ApiCall, Request, Usage
-from extraction_bench.providers.provider import Provider
+from extraction_bench.providers.exchange import ApiCall, Reply, Request, Usage
+from extraction_bench.providers.provider import Provider, Target
+from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.reading import at, parse_object, text_at
 from extraction_bench.providers.vendors.llamacpp import CALL_HINT
-from extraction_bench.providers.wire.base import Json
+from extraction_bench.providers.wire.base import Json, Wire
 from extraction_bench.providers.wire.messages import Messages
 
+_US_ONLY_FACTOR = 1.1
 _STATUSES = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -36,14 +39,24 @@ _STATUSES = {
 }
 
 
-class AnthropicMessages(Messages):
-    """A server that only imitates Anthropic is taken for llama.cpp."""
+class ClaudeMessages(Messages):
+    """As Anthropic and the clouds take it."""
 
+
+class AnthropicMessages(ClaudeMessages):
+    def reply(self, document: Json, usage: Usage | None) -> Reply | None:
+        reply = super().reply(document, usage)
+        if reply and text_at(document, "usage", "inference_geo") == "us":
+            return reply._replace(price_factor=_US_ONLY_FACTOR)
+        return reply
+
+
+class LlamaCppMessages(Messages):
     def hides_strict_schema(self) -> bool:
-        return self.imitated  # in this format llama.cpp ignores the schema altogether
+        return True  # in this format it ignores the schema altogether
 
     def forced_call_hint(self) -> str:
-        return CALL_HINT if self.imitated else ""
+        return CALL_HINT
 
 
 class AnthropicBatches(BatchFormat):
@@ -104,7 +117,33 @@ def _timestamp(rfc_3339: str) -> float | None:
         return None
 
 
-class Anthropic(Provider):
+class Claude(Provider):
+    """What holds for Claude wherever it is served."""
+
+    fixed_headers: ClassVar[Mapping[str, str]] = {"anthropic-version": "2023-06-01"}
+    wire: type[Wire] = ClaudeMessages
+    mechanisms = ("prompt", "tool", "strict")
+    default_mechanism = "tool"
+    strict_subset = schemas.StrictSubset(limits={schemas.UNIONS: 16})
+    entry_defaults: ClassVar[Mapping[str, Any]] = {
+        "reasoning": ("off", "low", "medium", "high", "xhigh", "max"),
+        "characters_per_token": 3.0,
+    }
+    hidden_tokens = 800
+    page_tokens = 5000  # it scales a picture down to 4,784
+    tool_tokens = Usage(input=500, output=34)
+    cache_write_factor = 1.25
+    limits_count_real_tokens = True
+
+    def limit_tokens(self, kind: str, sent: float, output_limit: int, usual_output: int) -> float:
+        return {"input-tokens": sent, "output-tokens": usual_output}.get(kind, sent + usual_output)
+
+
+class CloudClaude(Claude):
+    unforced_mechanism = "tool"  # the clouds lack strict output for some models
+
+
+class Anthropic(Claude):
     name = "anthropic"
     title = "Anthropic"
     family = "claude"
@@ -112,20 +151,15 @@ class Anthropic(Provider):
     base_variable = "ANTHROPIC_BASE_URL"
     key_variables = ("ANTHROPIC_API_KEY",)
     key_header = "x-api-key"
-    fixed_headers = {"anthropic-version": "2023-06-01"}
+    token_variables = ("ANTHROPIC_AUTH_TOKEN",)
+    header_variables = {"ANTHROPIC_WORKSPACE_ID": "anthropic-workspace-id"}
     wire = AnthropicMessages
     batches = AnthropicBatches
-    mechanisms = ("prompt", "tool", "strict")
-    default_mechanism = "tool"
-    strict_subset = schemas.StrictSubset(limits={schemas.UNIONS: 16})
-    entry_defaults = {
-        "reasoning": ("off", "low", "medium", "high", "xhigh", "max"),
-        "characters_per_token": 3.0,
-    }
-    hidden_tokens = 800
-    tool_tokens = Usage(input=500, output=34)
-    cache_write_factor = 1.25
-    limits_count_real_tokens = True
+    dearest_factor = _US_ONLY_FACTOR
 
-    def limit_tokens(self, kind: str, sent: float, output_limit: int, usual_output: int) -> float:
-        return {"input-tokens": sent, "output-tokens": usual_output}.get(kind, sent + usual_output)
+    def wire_for(self, target: Target, settings: Settings) -> Wire:
+        # Gateways and clouds use TLS or Claude's name. Any other server is taken for llama.cpp.
+        local = target.address.base_url.startswith("http:") and "claude" not in target.api_name
+        if target.imitated and (local or settings.as_first_release):
+            return LlamaCppMessages(target, settings)
+        return super().wire_for(target, settings)
