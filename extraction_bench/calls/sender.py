@@ -18,8 +18,8 @@ from extraction_bench.calls.stops import StopRules
 from extraction_bench.errors import option
 from extraction_bench.net.http import Client, NetworkError, Response
 from extraction_bench.net.proxies import RouteError
-from extraction_bench.providers.exchange import ApiCall, Fault, FaultKind, Reply, Request
 from extraction_bench.providers.credentials import Credentials
+from extraction_bench.providers.exchange import ApiCall, Fault, FaultKind, Reply, Request
 from extraction_bench.providers.model import Model
 
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "x-amzn-requestid")

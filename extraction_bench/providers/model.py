@@ -106,13 +106,13 @@ class Model:
     def accepts(self, media_type: str) -> bool:
         return _ATTACHMENT_KINDS.get(media_type) in self.entry.attachments
 
-    def encode(self, prompt: Prompt) -> Request:
+    def encode(self, prompt: Prompt, for_identity: bool = False) -> Request:
         if prompt.attachment and not self.accepts(prompt.attachment.media_type):
             raise RefusedCombinationError(
                 f"{self.name} does not take {prompt.attachment.media_type} files. "
                 "Send the document's text, or choose another model."
             )
-        return self._wire.encode(prompt)
+        return self._wire.encode(prompt, for_identity)
 
     def headers(self, key: str | None) -> dict[str, str]:
         return self.provider.headers(key)

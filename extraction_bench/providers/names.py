@@ -41,7 +41,12 @@ def find_target(
     if original and provider.resells:
         factor = original.price_factor * provider.resale_factor(api_name, address)
         entry = original._replace(provider=provider.name, price_factor=factor)
-    elif original and imitated and original.provider == provider.name and not settings.as_first_release:
+    elif (
+        original
+        and imitated
+        and original.provider == provider.name
+        and not settings.as_first_release
+    ):
         # A gateway's id for a listed model. What the gateway charges is not known.
         entry = original._replace(tariff=None, date=None, source=None)
     entry = _priced(entry or provider.unlisted_entry(), settings.price)

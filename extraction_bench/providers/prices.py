@@ -131,7 +131,12 @@ def _entry(name: str, given: Mapping[str, Any]) -> ModelEntry:
         OffPeak(**_frozen(given["off_peak"])) if "off_peak" in given else None,
     )
     traits = {key: value for key, value in _frozen(given).items() if key in ModelEntry._fields}
-    return PROVIDERS[provider].for_model(name.removeprefix(f"{provider}/")).unlisted_entry()._replace(tariff=tariff, **traits)
+    return (
+        PROVIDERS[provider]
+        .for_model(name.removeprefix(f"{provider}/"))
+        .unlisted_entry()
+        ._replace(tariff=tariff, **traits)
+    )
 
 
 def _frozen(given: Mapping[str, Any]) -> dict[str, Any]:

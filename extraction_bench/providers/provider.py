@@ -35,7 +35,9 @@ class ModelEntry(NamedTuple):
     default_reasoning: str | None = None  # None sends no switch
     thinking: str = "adaptive"
     forced_tool: str = "always"
+    sampling: str = "always"  # when it takes temperature and top_p
     cache_switch: bool = False
+    cache_minimum: int | None = None  # the fewest tokens that it caches
     characters_per_token: float = 4.0
     reasoning_tokens: int | None = None  # per answer, at the default reasoning
     date: str | None = None

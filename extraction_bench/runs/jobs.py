@@ -147,7 +147,9 @@ class ModelJob:
     @cached_property
     def identity(self) -> Identity:
         model = self.model
-        template = model.encode(self.prompter.template._replace(cached=False)).body
+        template = model.encode(
+            self.prompter.template._replace(cached=False), for_identity=True
+        ).body
         return Identity.of(
             self.task,
             MODEL,

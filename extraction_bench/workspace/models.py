@@ -43,7 +43,9 @@ def key_access(
         providers = [
             provider
             for provider in PROVIDERS.values()
-            if provider.needs_key and provider.lists_models and (context if provider.name in priced else quiet).key(provider)
+            if provider.needs_key
+            and provider.lists_models
+            and (context if provider.name in priced else quiet).key(provider)
         ]
     with contextlib.closing(Client(context.environ)) as client:
         return {p.name: _access(client, context, p, base_url) for p in providers}

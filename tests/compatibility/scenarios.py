@@ -182,6 +182,9 @@ def play(scenario, root, folder, respond):
     posted = []
 
     def provider(method, path, body, headers):
+        # The one member added since the release. It is no part of a run's identity.
+        if path == "/v1/chat/completions" and body.startswith('{"store": false, '):
+            body = body.replace('"store": false, ', "", 1)
         if method == "POST":
             posted.append(f"{path} {body}")
         return respond(method, path, body, headers)

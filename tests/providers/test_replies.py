@@ -222,12 +222,13 @@ class FaultTest(unittest.TestCase):
     def test_a_rate_limit_inside_200_is_free(self):
         fault = decoded(CHAT, {"error": {"code": 429, "message": "Slow"}})
         self.assertEqual((fault.kind, fault.maybe_billed), (FaultKind.RATE_LIMIT, False))
+        self.assertFalse(decoded(OPENROUTER, {"error": {"code": 502}}).maybe_billed)
 
     def test_failures_inside_200_may_be_billed(self):
         beside = chat_reply()
         beside["choices"][0]["error"] = {"code": 502, "message": "Upstream died"}
         cases = [
-            (OPENROUTER, beside, FaultKind.TRANSIENT, True),
+            (CHAT, beside, FaultKind.TRANSIENT, True),
             (CHAT, chat_reply("insufficient_system_resource"), FaultKind.TRANSIENT, True),
             (RESPONSES, responses_reply(error={"code": "server_error"}), FaultKind.TRANSIENT, True),
             (GEMINI, gemini_reply("OTHER"), FaultKind.TRANSIENT, True),

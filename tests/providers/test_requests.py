@@ -55,7 +55,7 @@ class NameTest(unittest.TestCase):
                 self.assertEqual(sent(found)["model"], api_name or name)
 
     def test_azure_takes_a_tool_with_reasoning_through_responses(self):
-        for reasoning, path in (("low", "/responses"), (None, CHAT)):
+        for reasoning, path in (("low", "/responses"), (None, "/responses"), ("off", CHAT)):
             found = model("azure/mine", base_url=LOCAL, mechanism="tool", reasoning=reasoning)
             self.assertEqual(found.encode(PROMPT).url, f"{LOCAL}/openai/v1{path}")
 
@@ -127,7 +127,7 @@ class MechanismTest(unittest.TestCase):
             ("claude-haiku-4-5", "on", "thinking", {"type": "enabled", "budget_tokens": 2000}),
             ("claude-haiku-4-5", "low", "thinking", {"type": "enabled", "budget_tokens": 1024}),
             ("claude-sonnet-5", "off", "thinking", {"type": "disabled"}),
-            ("claude-sonnet-5", "high", "output_config", {"effort": "high"}),
+            ("claude-sonnet-5", "high", "thinking", {"type": "adaptive"}),
             ("claude-sonnet-5-5", "off", "thinking", {"type": "between_tools"}),
             ("openrouter/a/b", "HIGH", "reasoning", {"effort": "high"}),
             ("ollama/q", "off", "reasoning_effort", "none"),
@@ -146,6 +146,8 @@ class MechanismTest(unittest.TestCase):
             ("claude-haiku-4-5", "off", {"type": "tool", "name": "extract"}, False),
             ("claude-haiku-4-5", "on", {"type": "auto"}, True),
             ("claude-opus-5-5", None, {"type": "auto"}, True),
+            ("claude-haiku-5-5", "high", {"type": "auto"}, True),  # forcing cancels its thinking
+            ("claude-sonnet-5", "high", {"type": "auto"}, True),
             ("llamacpp/m", None, "required", True),
             ("ollama/m", None, None, True),
         ]
@@ -174,7 +176,7 @@ class MechanismTest(unittest.TestCase):
                     found = model(name, mechanism=mechanism, reasoning=reasoning)
                     body = found.encode(PROMPT._replace(text=text)).body
                     self.assertIn("日本".encode(), body)
-                    self.assertEqual(json.dumps(json.loads(body)).count(json.dumps(text)), 1)
+                    self.assertEqual(json.dumps(json.loads(body)).count(json.dumps(text)[:-1]), 1)
 
     def test_every_character_is_escaped_as_the_json_module_would(self):
         chance, found = random.Random(1), model("gpt-6-luna")

@@ -116,6 +116,7 @@ class OpenAITest(SdkTest):
             messages=[self.SYSTEM, USER],
             max_completion_tokens=4000,
             reasoning_effort="low",
+            store=False,
             response_format={"type": "json_schema", "json_schema": named},
             **self.BILLING,
         )

@@ -20,8 +20,8 @@ from extraction_bench.providers.batches import (
 )
 from extraction_bench.providers.exchange import ApiCall, Reply, Request, Usage
 from extraction_bench.providers.provider import Provider, Target
-from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.reading import at, parse_object, text_at
+from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.vendors.llamacpp import CALL_HINT
 from extraction_bench.providers.wire.base import Json, Wire
 from extraction_bench.providers.wire.messages import Messages

@@ -9,13 +9,21 @@ from urllib.parse import quote
 from extraction_bench.providers import schemas
 from extraction_bench.providers.provider import Address, Provider, Target
 from extraction_bench.providers.settings import Settings
-from extraction_bench.providers.vendors.openai import OpenAI, OpenAIResponses, needs_responses
-from extraction_bench.providers.wire.base import Wire
+from extraction_bench.providers.vendors.openai import (
+    OpenAI,
+    OpenAIResponses,
+    cache_switch,
+    needs_responses,
+)
+from extraction_bench.providers.wire.base import Json, Wire
 from extraction_bench.providers.wire.chat import Chat
 
 
 class AzureChat(Chat):
     limit_parameter = "max_completion_tokens"
+
+    def handling_options(self) -> Json:
+        return cache_switch(self)
 
     def path(self) -> str:
         if self.address.query:  # the dated API
@@ -48,7 +56,9 @@ class Azure(Provider):
         # A deployment's name does not show whether its model reasons by default, so assume it.
         needed = needs_responses(settings, reasons_unasked=not settings.as_first_release)
         # Its Chat takes no PDF. The same resource has the v1 API, whatever version is named.
-        if settings.sends_pdf or (needed and not (target.address.query and settings.as_first_release)):
+        if settings.sends_pdf or (
+            needed and not (target.address.query and settings.as_first_release)
+        ):
             base_url = target.address.base_url.removesuffix("/v1") + "/v1"
             address = Address(base_url, target.address.host)
             return OpenAIResponses(target._replace(address=address), settings)

@@ -55,13 +55,15 @@ class Bedrock(Provider):
         region = _region(environ)
         if region is None:
             raise InputError(_NO_REGION)
-        # These ids are the mantle endpoint's. The runtime's start with `global.`, `us.` or the like.
+        # These ids are the mantle endpoint's. The runtime's start with `global.` or an area.
         if re.fullmatch(r"(anthropic|openai)\.[^:]*", api_name):
             return f"https://bedrock-mantle.{region}.api.aws"
         return f"https://bedrock-runtime.{region}.amazonaws.com"
 
     def address(self, url: str, host: str, environ: Mapping[str, str]) -> Address:
-        return Address(re.sub(r"/(anthropic|openai)(/v1)?(/messages)?$", "", url) + self.route, host)
+        return Address(
+            re.sub(r"/(anthropic|openai)(/v1)?(/messages)?$", "", url) + self.route, host
+        )
 
     def wire_for(self, target: Target, settings: Settings) -> Wire:
         if "openai.gpt-" in target.api_name and needs_responses(settings, reasons_unasked=True):

@@ -17,4 +17,5 @@ class Gemini(Provider):
     key_header = "x-goog-api-key"
     wire = GenerateContent
     strict_subset = schemas.StrictSubset(schemas.BOUNDS | schemas.SIZES)
+    page_tokens = 2500  # 2,240 at its highest resolution
     entry_defaults = {"reasoning": ("minimal", "low", "medium", "high", "xhigh")}

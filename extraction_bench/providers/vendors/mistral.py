@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.wire.base import Json
 from extraction_bench.providers.wire.chat import Chat
@@ -10,6 +13,13 @@ from extraction_bench.providers.wire.chat import Chat
 class MistralChat(Chat):
     def billing_options(self) -> Json:
         return {"service_tier": "standard_only"}  # an account's own default may be the dearer tier
+
+    def sampling_parameters(self, sampling: Mapping[str, float]) -> Json:
+        return {name.replace("seed", "random_seed"): value for name, value in sampling.items()}
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        # It refuses a user's turn straight after a tool's result.
+        return [*super().call_turns(call_id, arguments), self.model_turn("Done.")]
 
     def pdf_part(self, name: str, uri: str) -> Json:
         return {"type": "document_url", "document_url": uri}

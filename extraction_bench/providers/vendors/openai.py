@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
@@ -20,7 +21,7 @@ from extraction_bench.providers.batches import (
 )
 from extraction_bench.providers.exchange import ApiCall, Request
 from extraction_bench.providers.faults import one_line
-from extraction_bench.providers.provider import ModelEntry, Provider, Target
+from extraction_bench.providers.provider import Provider, Target
 from extraction_bench.providers.reading import at, objects_at, parse_object, text_at
 from extraction_bench.providers.settings import Settings
 from extraction_bench.providers.wire.base import Json, Wire
@@ -29,24 +30,49 @@ from extraction_bench.providers.wire.responses import Responses
 
 _TOKEN_KEY = "extraction_bench"
 _REGIONAL_FACTOR = 1.1
+_NO_CACHING = {"prompt_cache_options": {"mode": "explicit"}}
 
 
-def _list_price_options(entry: ModelEntry) -> Json:
-    """Keep to list price: a project's own tier may cost double, and OpenAI caches by default."""
-    caching = {"prompt_cache_options": {"mode": "explicit"}} if entry.cache_switch else {}
-    return {"service_tier": "default", **caching}
+def cache_switch(wire: Wire) -> Json:
+    """From GPT-5.6 on, cache writes are made and billed unasked unless this is sent."""
+    return _NO_CACHING if wire.entry.cache_switch else {}
+
+
+def _list_price_options(wire: Wire) -> Json:
+    """A project's own tier may cost double."""
+    return {"service_tier": "default", **cache_switch(wire)}
+
+
+def _unlisted_cache_switch(wire: Wire) -> Json:
+    recent = re.match(r"gpt-(5\.[6-9]|[6-9])", wire.api_name)
+    unlisted = wire.entry.context is None and not (wire.entry.cache_switch or wire.imitated)
+    return _NO_CACHING if recent and unlisted else {}
+
+
+def needs_responses(settings: Settings, reasons_unasked: bool) -> bool:
+    """Chat refuses a tool with reasoning, and the effort `max`."""
+    reasons = settings.reasoning != "off" if settings.reasoning else reasons_unasked
+    highest = settings.reasoning == "max" and not settings.as_first_release
+    return highest or (settings.mechanism == "tool" and reasons)
 
 
 class OpenAIChat(Chat):
     limit_parameter = "max_completion_tokens"
 
     def billing_options(self) -> Json:
-        return _list_price_options(self.entry)
+        return _list_price_options(self)
+
+    def handling_options(self) -> Json:
+        # Without `store`, a project that has logging on keeps the documents.
+        return {} if self.imitated else {"store": False, **_unlisted_cache_switch(self)}
 
 
 class OpenAIResponses(Responses):
     def billing_options(self) -> Json:
-        return _list_price_options(self.entry)
+        return _list_price_options(self)
+
+    def handling_options(self) -> Json:
+        return _unlisted_cache_switch(self) if self.provider.name == OpenAI.name else {}
 
 
 class OpenAIBatches(BatchFormat):
@@ -123,6 +149,10 @@ class OpenAI(Provider):
     base_url = "https://api.openai.com/v1"
     base_variable = "OPENAI_BASE_URL"
     key_variables = ("OPENAI_API_KEY",)
+    header_variables = {
+        "OPENAI_ORG_ID": "openai-organization",
+        "OPENAI_PROJECT_ID": "openai-project",
+    }
     wire = OpenAIChat
     batches = OpenAIBatches
     strict_subset = schemas.StrictSubset(
@@ -139,9 +169,7 @@ class OpenAI(Provider):
     tier_factors = {"flex": 0.5, "priority": 2.0, "fast": 2.0}
 
     def wire_for(self, target: Target, settings: Settings) -> Wire:
-        # Chat refuses a tool with reasoning, and OpenAI's own models reason unless told not to.
-        reasons = settings.reasoning != "off" if settings.reasoning else not target.imitated
-        if settings.mechanism == "tool" and reasons:
+        if needs_responses(settings, reasons_unasked=not target.imitated):
             return OpenAIResponses(target, settings)
         return super().wire_for(target, settings)
 

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from extraction_bench.providers.exchange import Fault, FaultKind, Reply
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.reading import at
+from extraction_bench.providers.vendors.openai import cache_switch
 from extraction_bench.providers.wire.base import Json
 from extraction_bench.providers.wire.chat import Chat, effort
 
@@ -20,8 +22,17 @@ class OpenRouterChat(Chat):
         routing = {"provider": {"require_parameters": True}}
         return {**super().parameters(system, schema, limit), **routing}
 
+    def handling_options(self) -> Json:
+        return cache_switch(self)
+
     def reasoning_switch(self, level: str) -> Json:
         return {"reasoning": {"effort": effort(level)}}
+
+    def decode(self, body: str) -> Reply | Fault:
+        outcome = super().decode(body)
+        if isinstance(outcome, Fault) and outcome.kind is not FaultKind.UNKNOWN_OUTCOME:
+            return outcome._replace(maybe_billed=False)  # it charges only for usage that it states
+        return outcome
 
     def stated_cost(self, document: Json) -> float | None:
         costs = [at(document, "usage", "cost")]

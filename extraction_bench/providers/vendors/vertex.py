@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from extraction_bench.errors import InputError
@@ -25,7 +25,9 @@ _NO_PROJECT = (
 def _setting(environ: Mapping[str, str], *names: str) -> str:
     for name in names:
         if value := environ.get(name, "").strip():
-            if not re.fullmatch(r"[a-z0-9][a-z0-9.:-]*" if "PROJECT" in name else r"[a-z0-9-]+", value):
+            if not re.fullmatch(
+                r"[a-z0-9][a-z0-9.:-]*" if "PROJECT" in name else r"[a-z0-9-]+", value
+            ):
                 raise InputError(f"{name}: give its id, in small letters, digits and hyphens.")
             return value
     return ""
@@ -65,7 +67,7 @@ class Vertex(Provider):
     resells = True
     wire: type[Wire] = VertexGenerateContent
     strict_subset = Gemini.strict_subset
-    entry_defaults = Gemini.entry_defaults
+    entry_defaults: ClassVar[Mapping[str, Any]] = Gemini.entry_defaults
     page_tokens = Gemini.page_tokens
 
     def for_model(self, api_name: str) -> Provider:

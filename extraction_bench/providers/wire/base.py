@@ -90,6 +90,10 @@ class Wire(ABC):
     def uses_tool(self) -> bool:
         return self.mechanism == "tool"
 
+    def handling_options(self) -> Json:
+        """What the provider may store or cache. No answer depends on it, nor a run's identity."""
+        return {}
+
     def model_turn(self, text: str) -> Json:
         return {"role": "assistant", "content": text}
 
@@ -118,8 +122,10 @@ class Wire(ABC):
         """The names on a page of the list of models, and the cursor of the next page, if any."""
         return [text_at(model, "id") for model in objects_at(document, "data")], ""
 
-    def encode(self, prompt: Prompt) -> Request:
+    def encode(self, prompt: Prompt, for_identity: bool = False) -> Request:
         template = self._template(prompt)
+        if not for_identity:
+            template = {**self.handling_options(), **template}
         document = self.user_turn(prompt.text, prompt.attachment)
         turns = [*template[self.turns_key], document, *self._later_turns(prompt)]
         body = exact_json.to_bytes(exact_json.dumps({**template, self.turns_key: turns}))

@@ -31,6 +31,7 @@ _FINISHES = {
     "tool_calls": Finish.FINISHED,
     "function_call": Finish.FINISHED,
     "length": Finish.CUT_OFF,
+    "model_length": Finish.CUT_OFF,
     "content_filter": Finish.REFUSED,
 }
 _GAVE_UP = ("insufficient_system_resource", "aborted", "abort", "error")
@@ -71,6 +72,9 @@ class Chat(Wire):
     def forced_tool(self) -> Json:
         return {"tool_choice": {"type": "function", "function": {"name": TOOL}}}
 
+    def pdf_part(self, name: str, uri: str) -> Json:
+        return {"type": "file", "file": {"filename": name, "file_data": uri}}
+
     def stated_cost(self, document: Json) -> float | None:
         """In dollars, where a reply says what it cost."""
         return None
@@ -90,7 +94,7 @@ class Chat(Wire):
         if attachment is None:
             return {"role": "user", "content": text}
         uri = data_uri(attachment)
-        part: Json = {"type": "file", "file": {"filename": attachment.name, "file_data": uri}}
+        part = self.pdf_part(attachment.name, uri)
         if is_image(attachment):
             part = {"type": "image_url", "image_url": {"url": uri}}
         words = [{"type": "text", "text": text}] if text.strip() else []

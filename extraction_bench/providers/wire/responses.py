@@ -1,4 +1,4 @@
-"""The Responses format, used for what Chat refuses: a tool together with reasoning."""
+"""The Responses format, used for what Chat refuses, such as a tool together with reasoning."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Responses(Wire):
     def __init__(self, target: Target, settings: Settings) -> None:
         if settings.max_output_tokens < _LEAST_OUTPUT:
             raise RefusedCombinationError(
-                f"{target.name}: a tool with reasoning needs {option('max_output_tokens')} of "
+                f"{target.name}: these settings need {option('max_output_tokens')} of "
                 f"{_LEAST_OUTPUT} or more."
             )
         super().__init__(target, settings)
@@ -60,7 +60,6 @@ class Responses(Wire):
         return "/responses"
 
     def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:
-        tool = {"type": "function", "name": TOOL}
         return {
             "model": self.api_name,
             **self.billing_options(),
@@ -68,6 +67,17 @@ class Responses(Wire):
             "max_output_tokens": limit,
             "store": False,
             **({"reasoning": {"effort": effort(self.reasoning)}} if self.reasoning else {}),
+            **self._output_format(schema),
+        }
+
+    def _output_format(self, schema: Mapping[str, Any]) -> Json:
+        if self.mechanism == "strict":
+            named = {"name": TOOL, "strict": True, "schema": schema}
+            return {"text": {"format": {"type": "json_schema", **named}}}
+        if not self.uses_tool:
+            return {"text": {"format": {"type": "json_object"}}} if self.mechanism == "json" else {}
+        tool = {"type": "function", "name": TOOL}
+        return {
             # `strict` is on by default.
             "tools": [
                 {**tool, "description": TOOL_DESCRIPTION, "parameters": schema, "strict": False}
@@ -76,6 +86,8 @@ class Responses(Wire):
         }
 
     def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
+        if self.mechanism == "json":  # it looks for the word in the turns, not in `instructions`
+            text += "\n\nReply in JSON."
         if attachment is None:
             return {"role": "user", "content": text}
         uri = data_uri(attachment)
@@ -93,7 +105,9 @@ class Responses(Wire):
     def mark_for_caching(self, parameters: Json) -> None:
         turns = parameters["input"]
         if turns:
-            turns[-1]["output"] = self.marked(turns[-1]["output"], "input_text")
+            # Only input takes a mark: a call's result, or else the last example's document.
+            last, key = (turns[-1], "output") if self.uses_tool else (turns[-2], "content")
+            last[key] = self.marked(last[key], "input_text")
         else:  # `instructions` is plain text, which takes no mark
             content = self.marked(parameters.pop("instructions"), "input_text")
             turns.append({"role": "developer", "content": content})
