@@ -20,7 +20,9 @@ from extraction_bench.calls.attempt import FIRST, Attempt, timestamp
 from extraction_bench.errors import InputError, NoTextError, option
 from extraction_bench.extractors.answers import Extraction, Reading, nothing_read, read_given
 from extraction_bench.extractors.model.repair import repair
+from extraction_bench.extractors.model.tolerant_json import strict
 from extraction_bench.extractors.process import ProgramOutput, run_process
+from extraction_bench.fields.confidence import confidences, with_confidences
 from extraction_bench.files import safe_name
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document
@@ -190,8 +192,11 @@ class ProgramExtractor:
     def _read(self, text: str) -> Reading:
         if self.task.text_field:
             return read_given(self.task.fields, {self.task.text_field: text})
-        found = repair(text, self.task.fields, cut_off=False)
-        return read_given(self.task.fields, found.given, found.dropped)
+        fields = self.task.fields
+        given, dropped, _ = repair(text, fields, cut_off=False)
+        if "confidence" in text.lower() and (whole := strict(text)) and type(whole.value) is dict:
+            given = with_confidences(given, confidences(whole.value, fields), fields)
+        return read_given(fields, given, dropped)
 
     def _output(self, document: Document) -> ProgramOutput:
         if self.executor is None:

@@ -19,6 +19,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from extraction_bench import exact_json
+from extraction_bench.fields.confidence import read_confidence
 from extraction_bench.fields.matching import match_items
 from extraction_bench.fields.raw import (
     WRAPPER_KEYS,
@@ -53,6 +54,7 @@ class Claim(NamedTuple):
     line: int | None = None
     scale: Decimal | None = None
     status: Grounding | None = None  # set by `cited_pairs` for matching, and never stored
+    confidence: Decimal | None = None  # the extractor's own, on any scale
 
 
 Claims = tuple[Claim, ...]
@@ -152,7 +154,12 @@ class Field:
         number = (
             _LINE.fullmatch(str(line)) if isinstance(line, (str, int, float, Decimal)) else None
         )
-        return Claim(value, quote if quote.strip() else None, int(number[1]) if number else None)
+        return Claim(
+            value,
+            quote if quote.strip() else None,
+            int(number[1]) if number else None,
+            confidence=read_confidence(cited.get("confidence")),
+        )
 
     def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
         """The members of an evidence wrapper, or None if this object is not one."""
@@ -389,7 +396,7 @@ class Field:
 
     def restate_claim(self, claim: Claim) -> Any:
         value = self.restate_value(claim.value)
-        parts = {"quote": claim.quote, "line": claim.line, "scale": claim.scale}
+        parts = {key: getattr(claim, key) for key in ("quote", "line", "scale", "confidence")}
         cited = {key: part for key, part in parts.items() if part is not None}
         return {"value": value, **cited} if cited else value
 

@@ -1,0 +1,86 @@
+"""A lower bound on the precision of accepted values, with documents or clusters as the unit.
+
+The values of one document tend to be wrong together, and a small sample may hold no such document.
+So the sample is given one more, of average size, with as many wrong values as its own bad documents
+have, and at least half. The error rate then gets a beta distribution whose spread is that between
+documents. Where documents are wholly right or wholly wrong, this is the Clopper-Pearson bound over
+documents, and it never exceeds that bound for flawless ones.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+CONFIDENCE = 0.95
+_HALVINGS = 24
+
+
+class Sums(NamedTuple):
+    """Over the units that have an accepted value: `a` of them, of which `w` are wrong."""
+
+    units: float = 0
+    a: float = 0
+    w: float = 0
+    aa: float = 0
+    aw: float = 0
+    ww: float = 0
+
+    @property
+    def precision(self) -> float:
+        return 1 - self.w / self.a if self.a else 0.0
+
+    def times(self, factor: float) -> Sums:
+        """As if there were this many times the units, all like these."""
+        return Sums(*(part * factor for part in self))
+
+
+def precision_low(sums: Sums) -> float:
+    """One-sided, at `CONFIDENCE`. It is 0 if no accepted value is right."""
+    if sums.a <= sums.w:
+        return 0.0
+    rate, size = _error_rate(sums)
+    # By Cantelli's inequality, the quantile is under 4.4 deviations from the mean.
+    low, high = rate, min(1.0, rate + 4.4 * math.sqrt(rate * (1 - rate) / size))
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        if _beta_below(middle, rate * size, (1 - rate) * size) < CONFIDENCE:
+            low = middle
+        else:
+            high = middle
+    return min(1 - high, math.pow(1 - CONFIDENCE, 1 / sums.units))
+
+
+def deviations_above(sums: Sums, precision: float) -> float:
+    """How far the sums are on the safe side of a precision. The bound holds from about 1.7."""
+    if sums.a <= sums.w:
+        return -math.inf
+    rate, size = _error_rate(sums)
+    margin = (1 - rate - precision) / math.sqrt(rate * (1 - rate) / size)
+    too_few = math.pow(precision, sums.units) > 1 - CONFIDENCE
+    return min(margin, 0.0) - 1 / sums.units if too_few else margin
+
+
+def _error_rate(sums: Sums) -> tuple[float, float]:
+    """With the added unit: the rate, and how many independent values it is worth."""
+    size = sums.a / sums.units
+    wrong = min(size, max(1.0, size / 2, sums.ww / sums.w if sums.w else 0.0))
+    total = sums.a + size
+    rate = (sums.w + wrong) / total
+    spread = sums.ww - 2 * rate * sums.aw + rate * rate * sums.aa + (wrong - size * rate) ** 2
+    return rate, min(total, rate * (1 - rate) * total * total / max(spread, 1e-9))
+
+
+def _beta_below(x: float, a: float, b: float) -> float:
+    """The beta distribution function as a power series, from the end where it converges sooner."""
+    if x > 0.5:
+        return 1 - _beta_below(1 - x, b, a)
+    logarithm = a * math.log(x) + b * math.log1p(-x)
+    logarithm += math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b)
+    term = total = 1.0
+    index = 0
+    while term > 1e-12 * total:
+        term *= x * (a + b + index) / (a + 1 + index)
+        total += term
+        index += 1
+    return math.exp(logarithm) * total

@@ -1,0 +1,237 @@
+"""A review plan from stored runs: the pair of runs, the rule, and what both do on the labels."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Optional, TypeVar
+
+from extraction_bench.errors import InputError, option
+from extraction_bench.review_plan.bound import precision_low
+from extraction_bench.review_plan.rules import Judged, Ladder, Rule, Stage, Unit, accepts
+from extraction_bench.review_plan.signs import Answer, Signs
+from extraction_bench.scoring.scoreboard import ScoredRun
+from extraction_bench.tasks.task import Task
+from extraction_bench.text import percent, plural, usd
+
+_LEARNING_SHARE = 0.25
+_MOST_LEARNING = 300
+_AS_GOOD = 0.97  # a cheaper pair is taken if it is expected to accept this share of the best's
+_MOST_GROWTH = 20
+
+_Item = TypeVar("_Item")
+
+
+class Contender(NamedTuple):
+    label: str
+    run: ScoredRun
+
+
+Pair = tuple[Contender, Optional[Contender]]  # the run to use, and the one that checks it
+
+
+class ReviewPlan(NamedTuple):
+    precision: float  # as asked
+    reason: str  # the plan in words, or why none holds
+    pair: Pair | None = None  # the one that was tested, even if no rule held
+    rule: Rule | None = None  # None if no plan holds
+    accepted_share: float | None = None
+    precision_low: float | None = None
+    flagged_documents: int = 0
+    documents: int = 0
+    could_promise: float | None = None
+    curve: Sequence[tuple[float, float]] = ()  # shares of values checked and of errors caught
+    errors_caught: float | None = None
+
+    def to_json(self) -> dict[str, object]:
+        pair = self.pair if self.rule is not None else None
+        accepted = [
+            {"path": kind.path, "empty": kind.empty, "min_confidence": _finite(floor)}
+            for kind, floor in sorted((self.rule or {}).items())
+        ]
+        return {
+            "precision": self.precision,
+            "runs": pair and [one.run.name for one in pair if one],
+            "accepted_share": self.accepted_share,
+            "precision_low": self.precision_low,
+            "usd_per_1000": pair and _finite(_cost(pair)),
+            "flagged_documents_share": pair and self.flagged_documents / self.documents,
+            "errors_caught": self.errors_caught,
+            "accepts": pair and accepted,
+            "could_promise": self.could_promise,
+            "reason": self.reason,
+        }
+
+
+def require_precision(precision: float | None) -> None:
+    if precision is not None and not 0.5 <= precision < 1:
+        raise InputError(
+            f"{option('precision', precision)}: give the share of accepted values that must be "
+            "right, from 0.5 to under 1, such as 0.95. No sample can show 1."
+        )
+
+
+def all_pairs(contenders: Sequence[Contender]) -> list[Pair]:
+    return [(a, b) for a in contenders for b in (None, *contenders) if a is not b]
+
+
+def split(units: Sequence[_Item]) -> tuple[Sequence[_Item], Sequence[_Item]]:
+    """The learning and the test part of units that are in random order."""
+    size = min(math.ceil(len(units) * _LEARNING_SHARE), _MOST_LEARNING)
+    return units[:size], units[size:]
+
+
+def choose(
+    pairs: Sequence[Pair], learning: Callable[[Pair], Sequence[Unit]], tests: int, precision: float
+) -> tuple[Pair, Ladder]:
+    """The cheapest pair that is expected to accept about as much as any."""
+    ladders = [(pair, Ladder(learning(pair), tests, precision)) for pair in pairs]
+    best = max(ladder.expected_share for _, ladder in ladders)
+    return min(
+        (entry for entry in ladders if entry[1].expected_share >= _AS_GOOD * best),
+        key=lambda entry: (_cost(entry[0]), entry[0][1] is not None, -entry[1].expected_share),
+    )
+
+
+class Planner:
+    def __init__(self, task: Task, pairs: Sequence[Pair]) -> None:
+        self._task, self._pairs, self._signs = task, pairs, Signs(task)
+        clusters: dict[str, list[int]] = {}
+        for position, document in enumerate(task.documents):
+            clusters.setdefault(document.id, []).append(position)
+        # By a hash, so that the same labels always give the same plan.
+        self.units = [clusters[name] for name in sorted(clusters, key=_shuffled)]
+        self._judged: dict[tuple[str, str | None, int], list[Judged]] = {}
+
+    def judged(self, pair: Pair, units: Sequence[Sequence[int]]) -> list[Unit]:
+        return [[v for position in unit for v in self._values(pair, position)] for unit in units]
+
+    def _values(self, pair: Pair, position: int) -> list[Judged]:
+        first, second = pair
+        key = first.label, second and second.label, position
+        if key not in self._judged:
+            self._judged[key] = self._signs.judged(
+                self._task.documents[position],
+                _answer(first, position),
+                second and _answer(second, position),
+            )
+        return self._judged[key]
+
+    def attempt(
+        self, units: Sequence[Sequence[int]], precision: float, pairs: Sequence[Pair] = ()
+    ) -> tuple[Pair, Ladder, list[Stage]]:
+        """The pair and the rules that the first of these units choose, and those that hold."""
+        learning, tests = split(units)
+        pair, ladder = choose(
+            pairs or self._pairs, lambda pair: self.judged(pair, learning), len(tests), precision
+        )
+        return pair, ladder, ladder.test(self.judged(pair, tests))
+
+    def plan(self, precision: float) -> ReviewPlan:
+        if not self._task.labels:
+            return ReviewPlan(precision, "No review plan: it needs labelled fields.")
+        if not self._pairs:
+            return ReviewPlan(precision, "No review plan: it needs a complete run on the labels.")
+        pair, ladder, held = self.attempt(self.units, precision)
+        documents = self.judged(pair, [[n] for n in range(len(self._task.documents))])
+        values = sum(map(len, documents))
+        errors = sum(not value.right for document in documents for value in document)
+        stages = ladder.stages(documents)
+        points = [(1 - s.overall.a / values, 1 - s.overall.w / (errors or 1)) for s in stages]
+        curve = [(0.0, 0.0), *reversed(points), (1.0, 1.0)] if errors else []
+        if not held:
+            lower = self._could_promise(pair, precision)
+            reason = self._why_not(pair, ladder, precision, lower)
+            return ReviewPlan(precision, reason, pair, could_promise=lower, curve=curve)
+        rule, (checked, caught) = held[-1].rule, points[len(held) - 1]
+        flagged = sum(any(not accepts(rule, *value[:2]) for value in one) for one in documents)
+        price = f"{usd(_cost(pair))} per 1,000" if _cost(pair) < math.inf else "an unknown cost"
+        reason = (
+            f"Use {_named(pair)}, at {price}. "
+            f"Accept {percent(1 - checked, 0)} of values; with 95% confidence at least "
+            f"{share_text(precision)} of those are right. "
+            f"{round(1000 * flagged / len(documents)):,} of 1,000 documents need a look."
+        )
+        low = precision_low(held[-1].overall)
+        return ReviewPlan(
+            precision,
+            reason,
+            pair,
+            rule,
+            1 - checked,
+            low,
+            flagged,
+            len(documents),
+            None,
+            curve,
+            caught,
+        )
+
+    def _could_promise(self, pair: Pair, precision: float) -> float | None:
+        """The highest whole percentage that this pair holds, and that asking for would give."""
+        lower = (n / 100 for n in range(math.ceil(round(100 * precision, 6)) - 1, 49, -1))
+        possible = (p for p in lower if self.attempt(self.units, p, [pair])[2])
+        return next((p for p in possible if self.attempt(self.units, p)[2]), None)
+
+    def _why_not(self, pair: Pair, ladder: Ladder, precision: float, lower: float | None) -> str:
+        said = [f"No review plan holds at {share_text(precision)}, so every value needs a check."]
+        if lower:
+            said.append(f"These labels support a promise of {share_text(lower)}.")
+        tests = self.judged(pair, split(self.units)[1])
+        safest = next(iter(ladder.stages(tests)), None)
+        if safest is None or not safest.overall.a:
+            return " ".join(
+                [*said, "Too few values are free of warning signs: label more documents."]
+            )
+        parts = {
+            "values": safest.overall,
+            **{f"values of {n}": s for n, s in safest.critical.items()},
+        }
+        name = min(parts, key=lambda name: precision_low(parts[name]))
+        sums = parts[name]
+        said.append(
+            f"With {_named(pair)}, {percent(sums.precision)} of the safest {name} were right in "
+            f"{plural(len(tests), 'test document')}."
+        )
+        growths = (n / 4 for n in range(5, 4 * _MOST_GROWTH + 1))
+        growth = next((g for g in growths if precision_low(sums.times(g)) >= precision), None)
+        if growth:
+            needed = 10 * math.ceil(growth * len(self._task.documents) / 10)
+            said.append(f"More labels would help: at that rate, about {needed:,} documents in all.")
+        else:
+            said.append("More labels are unlikely to help.")
+        if pair[1] and sums.w:
+            said.append(
+                f"Corrected labels may: both runs agree against the label on "
+                f"{plural(int(sums.w), 'value')} of these. The error review lists them."
+            )
+        elif sums.w:
+            said.append("A second model to check it by may help, as may correcting wrong labels.")
+        return " ".join(said)
+
+
+def share_text(precision: float) -> str:
+    return f"{round(100 * precision, 6):g}%"
+
+
+def _answer(one: Contender, position: int) -> Answer:
+    return Answer(one.label, one.run.tallies[position], one.run.states[position])
+
+
+def _named(pair: Pair) -> str:
+    return f"{pair[0].label}, checked by {pair[1].label}" if pair[1] else f"{pair[0].label} alone"
+
+
+def _cost(pair: Pair) -> float:
+    """Dollars per 1,000 documents. An unknown cost is never the lowest."""
+    costs = (one.run.operations.usd_per_1000 for one in pair if one)
+    return sum(math.inf if cost is None else cost for cost in costs)
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
+
+
+def _shuffled(name: str) -> bytes:
+    return hashlib.sha256(name.encode("utf-8", "replace")).digest()

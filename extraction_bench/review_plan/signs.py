@@ -1,0 +1,175 @@
+"""The values of an answer, each with the warning sign that it shows. No label is needed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import NamedTuple
+
+from extraction_bench.fields.evidence import Grounding, map_leaves
+from extraction_bench.fields.field import Claim, Claims, Field, field_paths
+from extraction_bench.review_plan.rules import NO_CONFIDENCE, Judged, Kind
+from extraction_bench.scoring.scoreboard import DocumentState
+from extraction_bench.scoring.tally import Cell, Tally
+from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.task import Task
+
+_INDEX = re.compile(r"\[[^\]]*\]")
+_UNGROUNDED = {
+    Grounding.NOT_IN_DOCUMENT: "its quote is not in the document",
+    Grounding.VALUE_NOT_IN_QUOTE: "its quote does not state it",
+    Grounding.TOO_WIDE: "its quote is too long to show where it stands",
+    Grounding.UNCITED: "it has no quote",
+}
+
+
+class Answer(NamedTuple):
+    """One run on one document."""
+
+    model: str
+    tally: Tally
+    state: DocumentState
+
+    def problem(self, name: str) -> str | None:
+        """Why a field has no usable value."""
+        if not self.state.finished:
+            return self.state.error or "not answered"
+        return self.state.dropped.get(name)
+
+
+class Value(NamedTuple):
+    """A leaf of the first run, an empty field, or a leaf that only the second run found."""
+
+    field: str
+    path: str  # such as "total" or "lines[2].amount", where 2 counts the first run's items from 0
+    kind: Kind
+    sign: str | None  # a reason to check it, whatever the plan
+    leaf: Field | None = None
+    claim: Claim | None = None
+    page: int | None = None
+
+    @property
+    def confidence(self) -> float:
+        given = self.claim and self.claim.confidence
+        return NO_CONFIDENCE if given is None else float(given)
+
+
+class Signs:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._critical = [path for path, field in field_paths(task.fields) if field.critical]
+        self._kinds: dict[tuple[str, bool], Kind] = {}
+
+    def values(self, document: Document, first: Answer, second: Answer | None) -> list[Value]:
+        failed = {
+            path: f"fails the check {check.text}"
+            for check, result in zip(self._task.checks, first.tally.checks)
+            if result.holds is False
+            for path in check.names
+        }
+        return [
+            value
+            for name, field in self._task.fields.items()
+            if document.requested is None or name in document.requested
+            for value in self._of_field(field, first, second, failed)
+        ]
+
+    def judged(self, document: Document, first: Answer, second: Answer | None) -> list[Judged]:
+        """The values against their labels.
+
+        A leaf that no run found is an error that nothing flags, so it counts as a wrong value too.
+        """
+        by_field: dict[str, list[Value]] = {}
+        for value in self.values(document, first, second):
+            by_field.setdefault(value.field, []).append(value)
+        found = []
+        for name, values in by_field.items():
+            cell = first.tally.cells[name]
+            missed: list[str] = []
+            if len(values) == 1 and cell.counts.expected <= 1:
+                rights = [cell.counts.exact and not first.problem(name)]
+            else:
+                rights, missed = self._against_label(name, cell, document, len(values))
+            for value, right in zip(values, rights):
+                found.append(Judged(None if value.sign else value.kind, value.confidence, right))
+            surest = max(value.confidence for value in values)
+            found += [Judged(self._kind(path, False), surest, False) for path in missed]
+        return found
+
+    def _against_label(
+        self, name: str, cell: Cell, document: Document, values: int
+    ) -> tuple[list[bool], list[str]]:
+        """Whether each of a cell's values is right, and the paths of misses that none reveals."""
+        if not cell.answer:
+            return [cell.counts.exact] * values, []
+        field, rights, missed = self._task.fields[name], [False] * values, []
+        label = self._task.labels[document.id].get(name, ())
+        for pair in field.pair(label, _numbered(field, cell.answer)):
+            if pair.answered is not None:
+                rights[pair.answered.line or 0] = pair.same or cell.counts.exact
+            elif not cell.counts.exact:
+                missed.append(pair.path)
+        return rights, missed[values - cell.counts.answered :]
+
+    def _of_field(
+        self, field: Field, first: Answer, second: Answer | None, failed: Mapping[str, str]
+    ) -> Iterator[Value]:
+        name = field.name
+        cell = first.tally.cells[name]
+        differing, extra = _differences(field, cell.answer, second)
+        unchecked = None
+        if second and second.problem(name):
+            unchecked = f"{second.model} gave no usable value to check it by"
+        problem = first.problem(name)
+        if problem or not cell.answer:
+            signs = [problem and f"no usable value: {problem}", unchecked, *_shortened(extra)]
+            yield Value(name, name, self._kind(name, True), "; ".join(filter(None, signs)) or None)
+            return
+        for number, (path, leaf, claim) in enumerate(field.leaves(cell.answer)):
+            kind = self._kind(path, False)
+            citation = cell.citations[number] if cell.citations else None
+            signs = [
+                unchecked or differing.get(number),
+                failed.get(kind.path),
+                citation and _UNGROUNDED.get(citation.status),
+            ]
+            sign = "; ".join(filter(None, signs)) or None
+            yield Value(name, path, kind, sign, leaf, claim, citation and citation.page)
+        for sign in extra:
+            yield Value(name, name, self._kind(name, True), sign)
+
+    def _kind(self, path: str, empty: bool) -> Kind:
+        if (path, empty) not in self._kinds:
+            plain = path if path in self._task.fields else _INDEX.sub("", path)
+            inside = (name for name in self._critical if f"{plain}.".startswith(f"{name}."))
+            self._kinds[path, empty] = Kind(plain, empty, next(inside, None))
+        return self._kinds[path, empty]
+
+
+def _differences(
+    field: Field, claims: Claims, second: Answer | None
+) -> tuple[dict[int, str], list[str]]:
+    """What the second run says instead, by the first's leaf, and the leaves that it alone has."""
+    differing: dict[int, str] = {}
+    extra: list[str] = []
+    if second is None or (theirs := second.tally.cells[field.name].answer) == claims:
+        return differing, extra
+    for path, leaf, ours, other, same in field.pair(_numbered(field, claims), theirs):
+        shown = "nothing" if other is None else leaf.show_value(other.value)
+        if ours is None:
+            what = "" if path == field.name else f"{leaf.name} "
+            extra.append(f"{second.model} {'also ' * bool(claims)}found {what}{shown}")
+        elif not same:
+            differing[ours.line or 0] = f"{second.model} found {shown}"
+    return differing, extra
+
+
+def _numbered(field: Field, claims: Claims) -> Claims:
+    """Each leaf with its place in `field.leaves` as its line, so that pairs can be traced to it."""
+    numbers = count()
+    return map_leaves(field, claims, lambda claim: Claim(claim.value, line=next(numbers)))
+
+
+def _shortened(signs: list[str], most: int = 10) -> list[str]:
+    return signs if len(signs) <= most else [*signs[:most], f"and {len(signs) - most:,} more"]
