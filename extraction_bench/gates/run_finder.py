@@ -12,6 +12,7 @@ from extraction_bench.gates.comparability import GatedRun
 from extraction_bench.gates.snapshot import read_snapshot
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.runs.context import Context
+from extraction_bench.runs.naming import names_of, short_name
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_run, task_runs
 from extraction_bench.suites import registry
@@ -75,11 +76,11 @@ class RunFinder:
             if os.path.isfile(folder / _RUN_FILE):
                 return StoredRun.load(folder.resolve(), self.context.monitor.notice)
         runs = [run for run in self._runs(choice) if not run.identity.study]
-        named = [run for run in runs if run.identity.model == reference]
+        named = [run for run in runs if reference in names_of(run.identity)]
         if not named and path.suffix == ".json":
             raise InputError(f"{path}: there is no such file. `snapshot RUN {path}` saves one.")
         if not named:
-            names = [name for run in runs for name in (run.name, run.identity.model)]
+            names = [name for run in runs for name in (run.name, *names_of(run.identity))]
             hint = did_you_mean(reference, names) or (
                 f" It has {_listed(runs)}." if runs else " It has no runs: check --task and --out."
             )
@@ -103,6 +104,9 @@ class RunFinder:
         ]
         if len(current) == 1:
             return current[0]
+        short = [short_name(run.identity, task) for run in current]
+        if current and len(set(short)) == len(short):
+            raise InputError(f"{model} has a run for each prompt. Name one: {', '.join(short)}.")
         if current:
             raise InputError(f"{model} has several runs. Name one of them: {_listed(current)}.")
         raise NoVerdictError(
@@ -159,7 +163,7 @@ def _removed(run: StoredRun, task: Task) -> list[str]:
     paths = set(map(str, run.folder.glob("docs/*.json")))
     paths.difference_update(run.record_path(document.id) for document in task.documents)
     ids = {record.id for record in map(run.read_record, paths) if record and record.finished}
-    return sorted(ids.difference(document.id for document in task.documents))
+    return sorted(ids.difference((document.id for document in task.documents), task.example_ids))
 
 
 def _path(reference: str) -> Path:

@@ -16,6 +16,7 @@ from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
 from extraction_bench.review.shared_errors import Review, review
+from extraction_bench.runs.naming import short_name
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.stats.bootstrap import Bootstrap, bootstrap
 from extraction_bench.stats.choice import DEFAULT_MARGIN
@@ -81,7 +82,7 @@ class Results:
         for run in sorted(self.board.runs, key=lambda run: run.identity.repeat):
             alike = replace(run.identity, repeat=1), run.earlier
             groups[alike if run.complete else run.name].append(run)
-        labels = _labels([repeats[0] for repeats in groups.values()])
+        labels = _labels([repeats[0] for repeats in groups.values()], self.task)
         rows = [RunSummary(self.board, runs, labels[runs[0].name]) for runs in groups.values()]
         return sorted(rows, key=_sort_key)
 
@@ -120,6 +121,8 @@ class Results:
         """The current run of the same model that differs least from an earlier one."""
         identity = earlier.run.identity
         same_model = [r for r in self.rows if r.run.model == identity.model and not r.run.earlier]
+        if identity.prompt in self.task.prompts:  # its rivals are no versions of it
+            same_model = [r for r in same_model if r.run.identity.prompt == identity.prompt]
         return min(
             same_model, key=lambda r: len(r.run.identity.changes_from(identity)), default=None
         )
@@ -174,6 +177,9 @@ class Results:
         asides = []
         if chosen:
             asides = [*self._on_discounts(chosen), *self._on_baselines(), *self._on_incomplete()]
+            identity = chosen.run.identity
+            if short_name(identity, self.task) != identity.model:
+                asides.insert(0, f"{label} is {identity.model} with the prompt {identity.prompt}.")
         return Advice(found.outcome, chosen, answer_lines(found), [*details(found), *asides])
 
     def _on_outdated(self) -> Iterator[str]:
@@ -297,9 +303,10 @@ class Results:
         return {run.name: row for row in self.rows for run in row.repeats}
 
 
-def _labels(runs: Sequence[ScoredRun]) -> dict[str, str]:
-    uses = Counter([run.model for run in runs if not run.earlier] + [run.name for run in runs])
-    return {r.name: r.name if r.earlier or uses[r.model] > 1 else r.model for r in runs}
+def _labels(runs: Sequence[ScoredRun], task: Task) -> dict[str, str]:
+    short = {run.name: short_name(run.identity, task) for run in runs if not run.earlier}
+    uses = Counter([*short.values(), *(run.name for run in runs)])
+    return {r.name: r.name if r.earlier or uses[short[r.name]] > 1 else short[r.name] for r in runs}
 
 
 def _sort_key(result: RunSummary) -> tuple[object, ...]:

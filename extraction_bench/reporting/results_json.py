@@ -7,6 +7,7 @@ from typing import Any
 
 from extraction_bench.files import FORMAT
 from extraction_bench.reporting.breakdowns import FieldResult
+from extraction_bench.reporting.prompt_grid import grid_json
 from extraction_bench.reporting.results import SMALL_GAP, Difference, Results
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats import intervals
@@ -36,6 +37,7 @@ def results_json(results: Results) -> Json:
         "runs": [_run(results, run) for run in results.runs],
         "repeats": [_repeats(results, row) for row in results.rows if len(row.repeats) > 1],
         "differences": list(map(_difference, results.differences)),
+        "prompt_grid": grid_json(results),
         **_review(results),
         "corrected": results.corrected and _corrected(results.corrected),
         "terms": results.terms._asdict(),

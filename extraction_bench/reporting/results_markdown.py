@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from extraction_bench import markdown
 from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.markdown import bullets, code, escape
-from extraction_bench.reporting import columns
+from extraction_bench.reporting import columns, prompt_grid
 from extraction_bench.reporting.breakdowns import FieldResult
 from extraction_bench.reporting.columns import (
     NONE,
@@ -77,6 +77,13 @@ def _scores(results: Results, rows: Rows) -> Blocks:
         markdown_table(rows, {**wanted, "Per 1,000": columns.per_1000}, name=columns.title),
         " ".join(notes),
     )
+
+
+def _prompts(results: Results, rows: Rows) -> Blocks:
+    for about, header, lines in prompt_grid.tables(results):
+        yield about
+        body = [[cell if cell == NONE else escape(cell) for cell in line] for line in lines]
+        yield markdown.table(list(map(escape, header)), body)
 
 
 def _corrections(results: Results, rows: Rows) -> Blocks:
@@ -277,7 +284,7 @@ def _provenance(results: Results, rows: Rows) -> Blocks:
     task = results.task
     facts = {
         "Scorer": results.board.scorer.name,
-        "Prompt": task.prompt,
+        "Prompt": ", ".join(task.prompts) or task.prompt,
         "Text": task.variant,
         "Data": task.pins,
         "Dataset": task.credit,
@@ -312,6 +319,7 @@ def _program(row: RunSummary) -> str:
 # By heading, in order. A section that yields nothing is left out.
 _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
     "Scores": _scores,
+    "Prompts": _prompts,
     "With your corrections": _corrections,
     "Differences from the top": _differences,
     "Run-to-run variation": _repeats,

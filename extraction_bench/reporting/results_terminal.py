@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Sequence
 
-from extraction_bench.reporting import columns
+from extraction_bench.reporting import columns, prompt_grid
 from extraction_bench.reporting.columns import NONE, Columns, span, words
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.run_summary import RunSummary
@@ -51,6 +51,13 @@ def _runs(results: Results) -> str:
     return table(["Run", *cells], list(zip(names, *cells.values())))
 
 
+def _prompts(results: Results) -> str:
+    return "\n\n".join(
+        f"{_wrapped(one.about)}\n{table(one.header, one.lines, left=range(len(one.header)))}"
+        for one in prompt_grid.tables(results)
+    )
+
+
 def _columns(results: Results) -> Columns:
     headline = columns.metric_column(results.metric)
     return {
@@ -79,4 +86,7 @@ def _fitted(row: RunSummary, room: int) -> str:
 
 
 # Between the recommendation and the notes, in order. An empty section is left out.
-_SECTIONS: Sequence[Callable[[Results], str]] = (_runs,)
+_SECTIONS: Sequence[Callable[[Results], str]] = (
+    _runs,
+    _prompts,
+)

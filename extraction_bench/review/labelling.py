@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from extraction_bench.formats.json_files import read_json
 from extraction_bench.review.mismatches import passages, text_of
 from extraction_bench.review.sheets import clipped, passage_cell, sheet_name, write_sheet
 from extraction_bench.review.votes import CellVotes, cell_votes, voters
+from extraction_bench.runs.identity import MODEL
+from extraction_bench.runs.naming import require_prompts
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace
 from extraction_bench.tasks.labels.label_sheet import NAME_SEPARATOR, SHEET_COLUMNS
 from extraction_bench.tasks.labels.resaved import at_risk
@@ -64,7 +67,7 @@ class LabelDraft(NamedTuple):
         return "\n".join([summary, "", *(f"{n}. {step}" for n, step in enumerate(steps, 1))])
 
 
-def draft_labels(opened: OpenTask) -> LabelDraft:
+def draft_labels(opened: OpenTask, prompts: Sequence[str] = ()) -> LabelDraft:
     task = opened.task
     if not opened.suite.scorer.by_cells:
         raise InputError(f"{task.name} is not scored by fields, so it has no labels to draft.")
@@ -81,6 +84,10 @@ def draft_labels(opened: OpenTask) -> LabelDraft:
         elif task.labels and line:
             notices.append(f"{task.name} has labels already. The sheet would take their place.")
     board = score_workspace(task, opened.suite.scorer, opened.workspace)
+    if prompts:
+        require_prompts(task, prompts)
+        runs = [r for r in board.runs if r.identity.kind == MODEL and r.identity.prompt in prompts]
+        board = replace(board, runs=runs)
     rows, cells = _rows(board)
     if not rows:
         raise InputError(

@@ -21,6 +21,7 @@ from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
 from extraction_bench.runs.jobs import Job
+from extraction_bench.runs.naming import short_name
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import Scoreboard, score_run
@@ -52,12 +53,13 @@ class Service:
             raise InputError("--repeats does not apply to a server, which pays for an answer once.")
         self._opened, self._options, self._task = opened, options, opened.task
         prices, offline = price_list(options), offline_names(opened)
-        self.extractors: dict[str, Job] = {
-            name: named_jobs(
+        self.extractors: dict[str, Job] = {}
+        for name in (*offline, *models):
+            jobs = named_jobs(
                 opened, name, options_for_model(models, name, options, prices), prices
-            )[0]
-            for name in (*offline, *models)
-        }
+            )
+            for job in jobs:
+                self.extractors[short_name(job.identity, job.task) if jobs[1:] else name] = job
         self._models = ServedModels(opened, self.extractors, options)
         self._documents = {document.id: document for document in self._task.documents}
         self._policy = read_policy(policy, self._board()) if policy else None

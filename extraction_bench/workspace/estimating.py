@@ -32,6 +32,7 @@ class ModelEstimate:
     unconfirmed_usd: float = 0.0
     based_on_answers: int = 0  # how many real answers the usage is taken from
     not_sendable: int = 0
+    prompt: str | None = None  # if the task has named prompts
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,11 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
     plans = plan_jobs(opened.workspace, jobs)
     for warning in dict.fromkeys([*refusals, *(text for p in plans for text in p.warnings())]):
         opened.context.monitor.notice(warning)
-    by_model: dict[str, list[Plan]] = {}
+    by_model: dict[tuple[str, str], list[Plan]] = {}
     for plan in plans:
-        by_model.setdefault(plan.job.identity.model, []).append(plan)
-    rows = [_estimate(name, repeats, options.batch) for name, repeats in by_model.items()]
+        identity = plan.job.identity
+        by_model.setdefault((identity.model, identity.prompt), []).append(plan)
+    rows = [_estimate(name, repeats, options.batch) for (name, _), repeats in by_model.items()]
     expected = _total(plan.expected_usd(options.batch) for plan in plans)
     spent = sum(plan.spend.total_usd for plan in plans)
     cap, one_call = options.max_usd, largest_reservation(plans, with_recovery=False)
@@ -104,6 +106,7 @@ def _estimate(name: str, plans: Sequence[Plan], batch: bool) -> ModelEstimate:
         sum(plan.spend.unconfirmed_usd for plan in plans),
         estimator.forecast.answers if estimator.forecast else 0,
         len(plans[0].obstacles),
+        prompt=job.identity.prompt if job.task.prompts else None,
     )
 
 
@@ -116,7 +119,7 @@ def estimate_text(estimate: Estimate) -> str:
     header = ["model", "left", "expected", "worst case", "per 1,000", "in a batch", "used", "usage"]
     rows = [
         [
-            row.model,
+            f"{row.model}@{row.prompt}" if row.prompt else row.model,
             f"{row.left:,}",
             usd(row.expected_usd),
             usd(row.worst_case_usd),

@@ -15,11 +15,14 @@ from extraction_bench.review.labelling import draft_labels
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--prompts", type=flags.names, default=(), metavar="A,B", help="only these prompts' answers"
+    )
     flags.add_task_flags(parser)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    draft = draft_labels(flags.opened_task(args, console))
+    draft = draft_labels(flags.opened_task(args, console), args.prompts)
     for notice in draft.notices:
         console.notice(notice)
     report = f"{console.program} report {flags.task_flags(args, selection=False)}"

@@ -77,6 +77,7 @@ def _sections(
         plots.accuracy_and_cost(picture),
         plots.differences(results),
         overview.standings(results),
+        tables.prompts(results),
         plots.latency(results),
         heat.by_field(results),
         heat.agreement(results),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heapq import nsmallest
 
+from extraction_bench.reporting import prompt_grid
 from extraction_bench.reporting.columns import (
     COST,
     FAILURES,
@@ -13,7 +14,15 @@ from extraction_bench.reporting.columns import (
     span,
     words,
 )
-from extraction_bench.reporting.page.markup import Content, Section, run_name, run_table, table, tag
+from extraction_bench.reporting.page.markup import (
+    Content,
+    Section,
+    note,
+    run_name,
+    run_table,
+    table,
+    tag,
+)
 from extraction_bench.reporting.results import Results
 from extraction_bench.scoring.tally import pooled
 from extraction_bench.text import count, score
@@ -24,6 +33,11 @@ WEAKEST_SHOWN = 15
 def metrics(results: Results) -> Section | None:
     columns = {words(metric): metric_column(metric) for metric in results.board.scorer.metrics}
     return _section("metrics", "Every metric", results, columns)
+
+
+def prompts(results: Results) -> Section | None:
+    body = [[note(one.about), table(*one)] for one in prompt_grid.tables(results)]
+    return Section("prompts", "Prompts", "", body) if body else None
 
 
 def differences(results: Results) -> Section | None:
