@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 
 from extraction_bench.calls.attempt import Attempt, seconds_of, timestamp
 from extraction_bench.calls.batch_api import BatchApi, BatchError
-from extraction_bench.calls.caller import Caller, CallFailedError, Conversation, ReceivedReply
+from extraction_bench.calls.caller import Caller, Conversation, ReceivedReply
 from extraction_bench.calls.halt import HaltedError, InBatchError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.calls.retries import RULES
@@ -64,7 +64,7 @@ class BatchCaller:
         key = (conversation.subject, step)
         fault = self._faults.get(key)
         if fault and (RULES[fault.kind].tries == 1 or self._failures[key] >= _ROUNDS_PER_START):
-            raise CallFailedError(fault)
+            raise self._caller.failure(conversation, step, fault)
         if not self.accepting or self._caller.stops.cap_reached:
             raise HaltedError(fault.message if fault else "it is not in a batch yet")
         self._enqueue(conversation.subject, step, prompt)

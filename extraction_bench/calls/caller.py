@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from extraction_bench.calls.attempt import FIRST, Attempt
@@ -16,12 +17,15 @@ from extraction_bench.calls.sender import Sender
 from extraction_bench.errors import option
 from extraction_bench.providers.exchange import Fault, FaultKind, Prompt, Reply, Request
 
+_BAD_REQUEST = FaultKind.BAD_REQUEST.value
+_FEW_REFUSED = 2
+
 
 class CallFailedError(Exception):
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: Fault, final: bool = False) -> None:
         super().__init__(fault.message)
         self.kind = fault.kind
-        self.final = RULES[fault.kind].action is Action.FINISH_DOCUMENT
+        self.final = final or RULES[fault.kind].action is Action.FINISH_DOCUMENT
 
 
 class ReceivedReply(NamedTuple):
@@ -68,7 +72,7 @@ class Caller:
             self.sender.ledger,
             self.sender.stops,
         )
-        self._warned_of_cut = False
+        self._warned_of_cut = self._warned_of_temperature = False
 
     def converse(self, subject: Subject) -> Conversation:
         return Conversation(subject, self.ledger.history(subject))
@@ -76,13 +80,40 @@ class Caller:
     def ask(
         self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
     ) -> ReceivedReply:
-        if answer := self.replay(conversation, step):
-            return answer
+        answer = self.replay(conversation, step) or self._send(
+            conversation, step, prompt, timeout_factor
+        )
+        if self.model.lost_input(prompt, answer.reply.usage):
+            message = "the server read only part of the prompt, since its context is too small"
+            raise CallFailedError(Fault(FaultKind.TOO_LONG, message))
+        return answer
+
+    def failure(self, conversation: Conversation, step: str, fault: Fault) -> CallFailedError:
+        """A refusal is final once it has come twice, unless the account may be its cause."""
+        same = [a for a in conversation.attempts if (a.step, a.fault) == (step, _BAD_REQUEST)]
+        if fault.kind is not FaultKind.BAD_REQUEST or len(same) < 2 or not self.ledger.has_answer:
+            return CallFailedError(fault)
+        last_answer, refused = self._answers_and_refusals
+        return CallFailedError(fault, last_answer > same[0].time or refused <= _FEW_REFUSED)
+
+    @cached_property
+    def _answers_and_refusals(self) -> tuple[str, int]:
+        """When the latest answered call was sent, and how many documents stand refused."""
+        last_answer, refused = "", 0
+        for attempts in map(self.ledger.history, self.ledger.subjects()):
+            last_answer = max([last_answer, *(a.time for a in attempts if a.answered)])
+            refused += attempts[-1].fault == _BAD_REQUEST
+        return last_answer, refused
+
+    def _send(
+        self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int
+    ) -> ReceivedReply:
+        self._warn_of_temperature(prompt)
         with self.stops.asking():
             outcome = self._try(conversation, step, self.model.encode(prompt), timeout_factor)
         if isinstance(outcome, Fault):
             self.stops.gave_up(outcome)
-            raise CallFailedError(outcome)
+            raise self.failure(conversation, step, outcome)
         return outcome
 
     def replay(self, conversation: Conversation, step: str) -> ReceivedReply | None:
@@ -141,6 +172,17 @@ class Caller:
             else:
                 failures = sum(seen.values()) - seen[FaultKind.RATE_LIMIT]
                 self.stops.halt.sleep(max(backoff_s(failures, random.random()), hint_s))
+
+    def _warn_of_temperature(self, prompt: Prompt) -> None:
+        provider = self.model.provider
+        if provider.imposed_temperature and not self._warned_of_temperature:
+            self._warned_of_temperature = True
+            if "temperature" not in prompt.sampling:
+                self.notify(
+                    f"{provider.title} samples at temperature {provider.imposed_temperature:g} "
+                    f"unless told otherwise, whatever {self.model.name}'s own setting is. Give "
+                    f"{option('temperature')} to choose."
+                )
 
     def _warn_if_cut(self, subject: Subject, request: Request, reply: Reply) -> None:
         if self._warned_of_cut or reply.usage is None or request.has_attachment:

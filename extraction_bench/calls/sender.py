@@ -62,7 +62,7 @@ class Sender:
         """Hold a request's worst case against the cap. The caller must settle the budget."""
         self.stops.halt.check()
         worst = self.model.worst_case_usd(
-            len(request.body), request.max_output_tokens, request.has_attachment, batch is not None
+            request.most_input_tokens, request.max_output_tokens, batch is not None
         )
         if not self.budget.hold(worst or 0.0, self.stops.halt):
             self.stops.note_refusal_by_cap(self.budget.committed_usd)

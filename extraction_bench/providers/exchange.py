@@ -44,6 +44,12 @@ class Request(NamedTuple):
     body: bytes
     max_output_tokens: int
     has_attachment: bool = False
+    file_allowance: int = 0  # its files' most tokens, less the bytes that they take in the body
+
+    @property
+    def most_input_tokens(self) -> int:
+        """No token is shorter than a byte."""
+        return len(self.body) + self.file_allowance
 
 
 class ApiCall(NamedTuple):

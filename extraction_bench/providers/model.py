@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from extraction_bench.providers import faults, limits
+from extraction_bench.providers.attachments import UNBOUNDED
 from extraction_bench.providers.exchange import (
     Fault,
     Prompt,
@@ -51,6 +52,7 @@ _BYTES_PER_COUNTED_TOKEN = 4
 _BYTES_PER_ATTACHMENT_TOKEN = 50
 # Running text takes about half as many, so a count below this suggests that text was lost.
 _MOST_CHARACTERS_PER_TOKEN = 8
+_CUT_CHARACTERS_PER_TOKEN = 5  # enough where the count is also one that cutting leaves
 
 
 def resolve_model(
@@ -71,8 +73,16 @@ def _unpadded_characters(body: bytes) -> int:
 class Model:
     """Translates and prices calls; it makes none. A price of None is unknown, never zero."""
 
-    def __init__(self, target: Target, settings: Settings, clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        clock: Callable[[], float],
+        mechanism: str | None = None,
+    ) -> None:
+        """`mechanism` stands in for a default one."""
         self._target, self._settings, self._clock = target, settings, clock
+        settings = settings._replace(mechanism=settings.mechanism or mechanism)
         self._wire = target.provider.wire_for(target, with_defaults(target, settings))
         self.name, self.api_name = target.name, target.api_name
         self.provider, self.entry = target.provider, target.entry
@@ -101,7 +111,16 @@ class Model:
             return self
         if self._settings.mechanism:
             raise refusal
-        return Model(self._target, self._settings._replace(mechanism="tool"), self._clock)
+        return Model(self._target, self._settings, self._clock, "tool")
+
+    def fallbacks(self, schema: Mapping[str, Any]) -> list[Model]:
+        """This model under the other mechanisms to try, unless the user chose one."""
+        models = (
+            Model(self._target, self._settings, self._clock, mechanism)
+            for mechanism in ("strict", "tool", "prompt")
+            if mechanism != self.mechanism and not self._settings.mechanism
+        )
+        return [model for model in models if not model._wire.schema_refusal(schema)]
 
     def accepts(self, media_type: str) -> bool:
         return _ATTACHMENT_KINDS.get(media_type) in self.entry.attachments
@@ -149,6 +168,20 @@ class Model:
         most = self._wire.unread_bytes + read * _MOST_CHARACTERS_PER_TOKEN
         return len(body) > most and _unpadded_characters(body) > most
 
+    def lost_input(self, prompt: Prompt, usage: Usage | None) -> bool:
+        """Whether a server that is known to cut prompts has surely done so, not just seems to."""
+        if usage is None or not self.provider.truncated_counts:
+            return False
+        read = usage.total_input
+        if prompt.feedback is not None:  # it drops the oldest turns, and so the document
+            earlier = self.decode(200, {}, prompt.earlier_reply or "").usage
+            if earlier and read < earlier.total_input:
+                return True
+        characters = len(prompt.system) + len(prompt.text)
+        return (
+            read in self.provider.truncated_counts and characters > read * _CUT_CHARACTERS_PER_TOKEN
+        )
+
     def expected_usage(self, characters: int, answer_tokens: int) -> Usage:
         """For `characters` of system prompt and document. The schema grows with the answer."""
         density = self.entry.characters_per_token
@@ -169,18 +202,17 @@ class Model:
 
     def worst_case_usd(
         self,
-        request_bytes: int,
+        input_tokens: int,
         max_output_tokens: int,
-        has_attachment: bool = False,
         batch: bool = False,
     ) -> float | None:
         if self.entry.tariff is None:
             return None
-        tokens = request_bytes + self.provider.hidden_tokens
-        if has_attachment:  # a small file can unpack into any number of pages
-            tokens = self.context_tokens or _LARGEST_CONTEXT
-        elif self.context_tokens:  # more than fits is refused, and not billed
+        tokens = input_tokens + self.provider.hidden_tokens
+        if self.context_tokens:  # more than fits is refused, and not billed
             tokens = min(tokens, self.context_tokens)
+        elif tokens >= UNBOUNDED // 2:
+            tokens = _LARGEST_CONTEXT
         now = self._clock()
         until = now + (_BATCH_S if batch else _CALL_S)
         most = self.entry.tariff.most_usd(tokens, max_output_tokens, now, until)

@@ -117,6 +117,7 @@ class Provider:
     self_hosted = False
     refuses_long_input = False  # with an error, so a low token count never means lost text
     truncated_counts: tuple[int, ...] = ()  # input token counts that show a truncated prompt
+    imposed_temperature: float | None = None  # where a request has none, over the model's own
 
     def headers(self, key: str | None) -> dict[str, str]:
         headers = {"Content-Type": "application/json", "Accept": "application/json"}

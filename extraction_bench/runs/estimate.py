@@ -115,9 +115,8 @@ class ModelEstimator(Estimator):
         model, total = self._model, 0.0
         for document in documents:
             size, limit = self._request_bytes(document), model.max_output_tokens
-            attached = self._prompter.attaches(document)
             first, with_feedback, bigger = (
-                model.worst_case_usd(size, limit, attached, batch) or 0.0
+                model.worst_case_usd(size, limit, batch) or 0.0
                 for size, limit in (
                     (size, limit),
                     (size + limit + _FEEDBACK_BYTES, limit),
@@ -147,7 +146,7 @@ class ModelEstimator(Estimator):
 
     def _request_bytes(self, document: Document) -> int:
         if self._prompter.attaches(document):
-            return len(document.data)  # no need to encode it: a file reserves the whole context
+            return self._model.encode(self._prompter.prompt(document)).most_input_tokens
         key = document.content.digest + document.suffix  # the suffix says how bytes become text
         if key not in self._text_bytes:
             encoded = exact_json.to_bytes(exact_json.dumps(document.text))
@@ -156,7 +155,7 @@ class ModelEstimator(Estimator):
 
     @cached_property
     def _template_bytes(self) -> int:
-        return len(self._model.encode(self._prompter.template).body)
+        return self._model.encode(self._prompter.template).most_input_tokens
 
 
 def _answer_tokens(task: Task) -> int:

@@ -10,11 +10,14 @@ from extraction_bench.calls.attempt import Attempt
 from extraction_bench.extractors.answers import Extraction, Reading, cite_cells, read_given
 from extraction_bench.fields.field import Field
 from extraction_bench.files import FORMAT
+from extraction_bench.providers.exchange import FaultKind
+from extraction_bench.providers.faults import came_from_gateway
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
 STATUSES = ("ok", "partial", "unusable", "failed")
 _READER = 2
+_FINAL_FAULTS = (FaultKind.TOO_LONG.value, FaultKind.BLOCKED.value)
 
 
 class Record(NamedTuple):
@@ -104,4 +107,13 @@ class Record(NamedTuple):
         )
         if not well_formed:
             raise ValueError("a value has the wrong type")
-        return record
+        return record._replace(status="failed") if _finished_by_gateway(record) else record
+
+
+def _finished_by_gateway(record: Record) -> bool:
+    """Release 0.1.0 took a proxy's error page for the provider's last word on a document."""
+    return any(
+        attempt.fault in _FINAL_FAULTS
+        and came_from_gateway(attempt.http_status, attempt.reply or "")
+        for attempt in record.attempts[-1:]
+    )

@@ -53,6 +53,7 @@ class CellJob(ModelJob):
         return {
             **super().details,
             "uses_tool": model.uses_tool,
+            "api_name": model.api_name,
             "responses_api": model.encode(self.prompter.template).url.endswith("/responses"),
             "refused": [refused._asdict() for refused in self.refused],
             "default": self.default,
@@ -87,8 +88,9 @@ def cell_of(identity: Identity) -> Identity:
 def decoder(details: Mapping[str, Any]) -> Model:
     """A placeholder model with the run's wire format, to decode its stored replies."""
     mechanism, reasoning = ("tool", "low") if details["responses_api"] else ("prompt", None)
-    settings = Settings(mechanism, reasoning, base_url="http://localhost")
-    return resolve_model(f"{details['provider']}/any", settings, PriceList("", {}, (), (), ()), {})
+    settings = Settings(mechanism, reasoning, base_url="http://localhost/projects/any")
+    name = f"{details['provider']}/{details.get('api_name', 'any')}"
+    return resolve_model(name, settings, PriceList("", {}, (), (), ()), {})
 
 
 class StudyDesign(NamedTuple):

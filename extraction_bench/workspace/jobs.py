@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,10 @@ from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import CONTROL, RULES, Identity
 from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
 from extraction_bench.runs.options import Options
+from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.task import Task
+from extraction_bench.workspace.fallback import stored_fallback
 from extraction_bench.workspace.tasks import OpenTask
 
 _HOSTED_WORKERS = 8
@@ -115,13 +118,18 @@ def chosen_prompts(task: Task, options: Options) -> Sequence[NamedPrompt | None]
     return [task.prompts.get(name) for name in dict.fromkeys(options.prompts or known)]
 
 
-def resolve(opened: OpenTask, name: str, options: Options, prices: PriceList) -> Model:
+def resolve(
+    opened: OpenTask, name: str, options: Options, prices: PriceList, as_first_release: bool = False
+) -> Model:
+    kinds = (document.content.media_type for document in opened.suite.task.documents)
     settings = Settings(
         options.mechanism,
         options.reasoning,
         options.max_output_tokens,
         options.base_url,
         options.price,
+        options.input == "native" and "application/pdf" in kinds,
+        as_first_release,
     )
     model = resolve_model(name, settings, prices, opened.context.environ)
     return model.for_schema(answer_schema(opened.task.fields, opened.task.evidence))
@@ -142,7 +150,27 @@ def model_job(
                 f"This takes one prompt, and the task has {some_of(opened.task.prompts)}. "
                 f"Choose with {option('prompts')}."
             )
-    model = resolve(opened, name, options, prices)
+    runs = [
+        run
+        for run in opened.workspace.runs()
+        if run.identity.model == name and run.identity.belongs_to(opened.task)
+    ]
+    # A run that the first release began is asked as it was, so that nothing is paid for again.
+    if older := [run for run in runs if run.identity.tag == options.tag]:
+        with contextlib.suppress(InputError):
+            former = _job(opened, resolve(opened, name, options, prices, True), options, prompt)
+            request = former.identity.request
+            if any(r.identity.request == request and _has_answer(r) for r in older):
+                return former
+    job = _job(opened, resolve(opened, name, options, prices), options, prompt)
+    return stored_fallback(job, runs) or job
+
+
+def _has_answer(run: StoredRun) -> bool:
+    return any(attempt.answered for record in run.records() for attempt in record.attempts)
+
+
+def _job(opened: OpenTask, model: Model, options: Options, prompt: NamedPrompt | None) -> ModelJob:
     hints = [
         prefix + str(getattr(options, key))
         for key, prefix in (

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from extraction_bench.errors import InputError, SetupError, option, raise_problems
 from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.runs.context import missing_key
-from extraction_bench.runs.execution import execute
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.scoring.scoreboard import score_run
 from extraction_bench.text import score, table, usd
+from extraction_bench.workspace.fallback import execute_with_fallback
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -51,7 +51,7 @@ class Lineup(NamedTuple):
 
 
 def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
-    return execute(opened.workspace, jobs, options, opened.context)
+    return execute_with_fallback(opened, jobs, options)
 
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:

@@ -91,7 +91,7 @@ class CostTest(unittest.TestCase):
         found = model("gpt-6-sol")
         self.assert_usd(found.worst_case_usd(9600, 4000), 10_000 * 2.5e-6 + 0.04)
         self.assert_usd(found.worst_case_usd(9600, 4000, batch=True), 0.0325)
-        self.assert_usd(found.worst_case_usd(9, 4000, has_attachment=True), 922_000 * 5e-6 + 0.06)
+        self.assert_usd(found.worst_case_usd(10**9, 4000), 922_000 * 5e-6 + 0.06)
         self.assert_usd(model("claude-haiku-4-5").worst_case_usd(10**7, 4000), 0.27 * 1.1)
 
     def test_no_possible_bill_is_above_the_worst_case(self):

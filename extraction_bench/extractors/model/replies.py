@@ -10,6 +10,7 @@ from extraction_bench import exact_json
 from extraction_bench.extractors.answers import Reading, nothing_read, read_given
 from extraction_bench.extractors.model.repair import repair
 from extraction_bench.fields.field import Field
+from extraction_bench.providers.aliases import with_real_names
 from extraction_bench.providers.exchange import Finish, Reply
 
 CLASSES = (
@@ -64,6 +65,7 @@ class ReplyChecker(NamedTuple):
     wants_tool_call: bool = False
 
     def check(self, reply: Reply) -> CheckedReply:
+        reply = reply._replace(text=with_real_names(reply.text, self.schema))
         kind = _FINISH_CLASSES.get(reply.finish)
         if reply.finish in (Finish.REFUSED, Finish.BAD_STRUCTURE):
             what = "refused" if reply.finish is Finish.REFUSED else "withdrew its reply"

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, ClassVar
 
 from extraction_bench.providers import schemas
+from extraction_bench.providers.aliases import alias, with_aliases
 from extraction_bench.providers.batches import (
     Batch,
     BatchFormat,
@@ -40,7 +41,14 @@ _STATUSES = {
 
 
 class ClaudeMessages(Messages):
-    """As Anthropic and the clouds take it."""
+    """A tool's field names must be short and in ASCII."""
+
+    def parameters(self, system: str, schema: Mapping[str, Any], limit: int) -> Json:
+        renamed = self.uses_tool and not self.as_first_release
+        return super().parameters(system, with_aliases(schema) if renamed else schema, limit)
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        return super().call_turns(call_id, {alias(name): v for name, v in arguments.items()})
 
 
 class AnthropicMessages(ClaudeMessages):

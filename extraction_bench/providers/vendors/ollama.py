@@ -20,5 +20,7 @@ class Ollama(LocalProvider):
     key_variables = ("OLLAMA_API_KEY",)
     wire = OllamaChat
     entry_defaults = {**LocalProvider.entry_defaults, "forced_tool": "never"}
-    # It cuts a prompt to the size of its window, so the count shows even a small loss.
-    truncated_counts = (2048, 4096, 8192, 16384, 32768)
+    # It cuts a long prompt to half its window and half the 4 or 5 tokens that it keeps from the
+    # start. Older versions cut it to the window.
+    truncated_counts = tuple(2**power + kept for power in range(10, 18) for kept in (0, 2, 3))
+    imposed_temperature = 1.0

@@ -11,6 +11,7 @@ from typing import Any
 from extraction_bench import exact_json
 from extraction_bench.errors import option
 from extraction_bench.providers import faults, schemas
+from extraction_bench.providers.attachments import most_tokens
 from extraction_bench.providers.exchange import (
     Attachment,
     Fault,
@@ -55,6 +56,7 @@ class Wire(ABC):
         assert settings.mechanism is not None
         _, self.api_name, self.provider, self.entry, self.address, self.imitated = target
         self.mechanism, self.reasoning = settings.mechanism, settings.reasoning
+        self.as_first_release = settings.as_first_release
         self.can_force_tool = self.entry.can_force_tool(self.reasoning)
         self.url = self.address.base_url + self.path() + self.address.query
         self.unread_bytes = 0  # the most that a request's parameters hold beside the prompt
@@ -129,7 +131,11 @@ class Wire(ABC):
         document = self.user_turn(prompt.text, prompt.attachment)
         turns = [*template[self.turns_key], document, *self._later_turns(prompt)]
         body = exact_json.to_bytes(exact_json.dumps({**template, self.turns_key: turns}))
-        return Request(self.url, body, prompt.max_output_tokens, prompt.attachment is not None)
+        shown = (prompt, *(example for example, _ in prompt.examples))
+        files = [each.attachment for each in shown if each.attachment]
+        page_tokens = self.provider.page_tokens
+        allowance = sum(most_tokens(file, page_tokens) - len(file.data) * 4 // 3 for file in files)
+        return Request(self.url, body, prompt.max_output_tokens, bool(files), allowance)
 
     def decode(self, body: str) -> Reply | Fault:
         document = parse_object(body)
