@@ -81,6 +81,12 @@ def add_task_flags(parser: argparse.ArgumentParser) -> None:
                 add(_flag(name), **keywords)
 
 
+def add_unlabelled_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unlabelled", action="store_true", help="include the documents that have no labels yet"
+    )
+
+
 def add_model_flags(
     parser: argparse.ArgumentParser, max_usd: float | None = _DEFAULTS.max_usd
 ) -> None:
@@ -174,6 +180,10 @@ def task_flags(args: argparse.Namespace, selection: bool = True) -> str:
 
         return subprocess.list2cmdline(words)
     return shlex.join(words)
+
+
+def to_ask(opened: OpenTask, args: argparse.Namespace) -> OpenTask:
+    return opened.with_unlabelled() if args.unlabelled else opened
 
 
 def opened_task(args: argparse.Namespace, console: Console) -> OpenTask:

@@ -15,9 +15,10 @@ from extraction_bench.fields.raw import UnreadableError, quoted
 from extraction_bench.fields.text import as_text, plain_words
 
 # A spreadsheet saves TRUE and FALSE in the language of its user.
-_YES = "true yes y 1 ja oui sí sì si sim wahr vrai verdadero vero verdadeiro waar"
-_NO = "false no n 0 nein nee nej non não falsch faux falso onwaar"
+_YES = "true yes y 1 ja oui sí sì si sim wahr vrai verdadero vero verdadeiro waar t ✓ ✔ ☑ ✅ 🗸 √"
+_NO = "false no n 0 nein nee nej non não falsch faux falso onwaar f ✗ ✘ ✕ ✖ × ❌ ☐"
 _TRUTH = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
+_AS_EMOJI = "\ufe0f"
 _TRUTH_WORD = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
 _FORM_ANSWER = re.compile(r"(?:^|[:?=|\t])\s{0,80}(true|false|yes|no)\b(?! \w)", re.IGNORECASE)
 _NEXT_ANSWER = re.compile(r"[ \t:?=|]{1,80}(true|false|yes|no)\b(?!\.? ?\w)", re.IGNORECASE)
@@ -85,8 +86,8 @@ class BooleanField(Field):
     def read_value(self, raw: Any) -> Any:
         if isinstance(raw, bool):
             return raw
-        word = raw.strip().lower() if isinstance(raw, str) else quoted(raw).removesuffix(".0")
-        truth = _TRUTH.get(word)
+        word = raw.strip().lower() if isinstance(raw, str) else quoted(raw)
+        truth = _TRUTH.get(word.removesuffix(".0").removesuffix(_AS_EMOJI))
         if truth is None:
             raise UnreadableError(f"{quoted(raw)} is not yes, no, true or false")
         return truth

@@ -7,7 +7,7 @@ import contextlib
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -15,6 +15,7 @@ from extraction_bench.errors import InputError
 from extraction_bench.formats import limits
 
 _FALLBACK = "windows-1252"
+_UTF8 = ("utf-8", "utf-8-sig")
 _HEAD = 4096
 _BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"PAR1")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
@@ -114,14 +115,23 @@ def declared_encoding(data: bytes, is_mail: bool = False) -> str | None:
 
 def guessed_word(path: Path, declared: str | None = None) -> str | None:
     """A word with an accent, if the file is read as Windows-1252 only for want of an encoding."""
+    return _accented_word(path, [_FALLBACK], declared)
+
+
+def utf8_word(path: Path, encoding: str) -> str | None:
+    """A word that `encoding` would garble, if the file is UTF-8."""
+    return None if encoding in _UTF8 else _accented_word(path, _UTF8, None)
+
+
+def _accented_word(path: Path, encodings: Collection[str], declared: str | None) -> str | None:
     with contextlib.suppress(OSError, ValueError):  # whoever reads the file reports these
         if path.is_file():
             with open(path, "rb") as file:
-                if encoding_of(file, declared) == _FALLBACK:
-                    text = _as_text(file, _FALLBACK)
+                if (encoding := encoding_of(file, declared)) in encodings:
+                    text = _as_text(file, encoding)
                     pieces = iter(lambda: text.readline(_HEAD), "")
                     words = (_NON_ASCII_WORD.search(one) for one in pieces if not one.isascii())
-                    return next(word[0] for word in words if word)
+                    return next((word[0] for word in words if word), None)
     return None
 
 

@@ -21,13 +21,8 @@ from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace
 from extraction_bench.tasks.labels.label_sheet import NAME_SEPARATOR, SHEET_COLUMNS
 from extraction_bench.tasks.labels.resaved import at_risk
 from extraction_bench.tasks.task import Task
-from extraction_bench.tasks.taskfile import task_from_spec
 from extraction_bench.workspace.tasks import OpenTask
 
-_TO_ASK_ABOUT_ALL = (
-    " While the sheet is the task's labels, models are asked about checked documents only. Take "
-    'the "labels" line out of the task file, run `all` and `label`, and put it back.'
-)
 DISPUTED, ONE_MODEL, AGREED = STATUSES = ("disputed", "one model", "agreed")
 WITH_PASSAGES = 5000  # the sheet's first rows
 _LONGEST_ANSWER = 3000  # a spreadsheet's cell holds about ten of these
@@ -67,7 +62,9 @@ class LabelDraft(NamedTuple):
         return "\n".join([summary, "", *(f"{n}. {step}" for n, step in enumerate(steps, 1))])
 
 
-def draft_labels(opened: OpenTask, prompts: Sequence[str] = ()) -> LabelDraft:
+def draft_labels(
+    opened: OpenTask, prompts: Sequence[str] = (), unlabelled: bool = False
+) -> LabelDraft:
     task = opened.task
     if not opened.suite.scorer.by_cells:
         raise InputError(f"{task.name} is not scored by fields, so it has no labels to draft.")
@@ -79,10 +76,10 @@ def draft_labels(opened: OpenTask, prompts: Sequence[str] = ()) -> LabelDraft:
     else:
         spec = read_json(task_file, limits.TASK_BYTES)
         line = _line(spec, task_file, path, task)
-        if task.drafted_by and not isinstance(spec["labels"], dict):
-            task = _with_every_document(spec, task_file).select(opened.choice.selection)
-        elif task.labels and line:
+        if task.labels and line and not task.drafted_by:
             notices.append(f"{task.name} has labels already. The sheet would take their place.")
+        if unlabelled or task.drafted_by:
+            task = opened.with_unlabelled().task
     board = score_workspace(task, opened.suite.scorer, opened.workspace)
     if prompts:
         require_prompts(task, prompts)
@@ -95,7 +92,7 @@ def draft_labels(opened: OpenTask, prompts: Sequence[str] = ()) -> LabelDraft:
             "baselines draft no labels. Run `all` or `run` first, with the same --task and --out."
         )
     if unanswered := len(task.documents) - len({row["id"] for row in rows}):
-        way = _TO_ASK_ABOUT_ALL if opened.task.drafted_by else ""
+        way = " `all --unlabelled` asks about them." if opened.task.every_document else ""
         notices.append(f"Documents that no model has finished get no rows: {unanswered:,}.{way}")
     if len(rows) > WITH_PASSAGES:
         notices.append(f"Only the first {WITH_PASSAGES:,} rows show a passage.")
@@ -109,12 +106,6 @@ def draft_labels(opened: OpenTask, prompts: Sequence[str] = ()) -> LabelDraft:
     # A selection's rows are too few to replace a whole sheet.
     notices += write_sheet(path, SHEET_COLUMNS, rows, task, replace=task.whole).notices
     return LabelDraft(path, list(voters(board)), cells, task_file, line, notices)
-
-
-def _with_every_document(spec: Mapping[str, Any], task_file: Path) -> Task:
-    """The task without the sheet, which limits it to the cells that are checked."""
-    unlabelled = {key: value for key, value in spec.items() if key != "labels"}
-    return task_from_spec({"documents": "documents", **unlabelled}, task_file)
 
 
 def _line(spec: Mapping[str, Any], task_file: Path, sheet: Path, task: Task) -> str | None:

@@ -18,6 +18,7 @@ from extraction_bench.formats.decoding import (
     declared_encoding,
     guess_notice,
     guessed_word,
+    utf8_word,
 )
 from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, reads_as_shown
 from extraction_bench.tasks.document import Document
@@ -71,8 +72,28 @@ def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -
     if not guessed:
         return []
     path, word = guessed[0]
-    name = f"{path} (like {plural(len(guessed) - 1, 'other file')})" if guessed[1:] else path
+    name = _first_of(path, len(guessed))
     return [f'{guess_notice(name, word)} {ENCODING_ADVICE}, such as "cp1250", if all share it.']
+
+
+def misread_notices(
+    row_files: Iterable[Path], documents: Iterable[Document], encoding: str
+) -> list[str]:
+    """One notice for all the files that are UTF-8, in a task that names another encoding."""
+    contents = (document.content for document in documents)
+    texts = [one.path for one in contents if isinstance(one, _FileContent) and one._is_text]
+    misread = [(path, word) for path in (*row_files, *texts) if (word := utf8_word(path, encoding))]
+    if not misread:
+        return []
+    path, word = misread[0]
+    return [
+        f"{_first_of(path, len(misread))}: is UTF-8, but is read as {encoding}, which garbles "
+        f'{word!r}. Save all the files as UTF-8, and delete "encoding" from task.json.'
+    ]
+
+
+def _first_of(path: Path, count: int) -> str:
+    return f"{path} (like {plural(count - 1, 'other file')})" if count > 1 else str(path)
 
 
 class _FileContent:

@@ -42,7 +42,7 @@ def list_files(folder: Path, is_workspace: bool = False) -> list[str]:
             with os.scandir(directory) as listing:
                 entries = [entry for entry in listing if not is_private(entry.name)]
             if (is_workspace and not prefix) or any(e.name == TASK_FILE for e in entries):
-                entries = [entry for entry in entries if not _WORKSPACE.fullmatch(entry.name)]
+                entries = [entry for entry in entries if not _is_workspace_entry(entry)]
             for entry in sorted(entries, key=lambda entry: entry.name):
                 if entry.is_file():
                     names.append(prefix + entry.name)
@@ -52,6 +52,12 @@ def list_files(folder: Path, is_workspace: bool = False) -> list[str]:
         except OSError as error:
             raise cannot_read(Path(directory), error) from error
     return sorted(names)
+
+
+def _is_workspace_entry(entry: os.DirEntry[str]) -> bool:
+    if entry.name == "selection":  # ours only if it holds the report of --limit or --only
+        return os.path.exists(os.path.join(entry.path, "results.json"))
+    return bool(_WORKSPACE.fullmatch(entry.name))
 
 
 def is_private(name: str) -> bool:

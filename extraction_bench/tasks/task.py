@@ -49,6 +49,8 @@ class Task:
     left_out: Sequence[str] = field(default=(), repr=False)
     # By document id, the cluster of related documents that it is in. One left out stands alone.
     clusters: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # The documents with those that have no label yet. Empty if there are none of those.
+    every_document: Sequence[Document] = field(default=(), repr=False)
     credit: str = ""
     pins: str = ""  # the source and version of downloaded data
     gated: bool = True  # a held-out split is reported, never gated
@@ -76,6 +78,15 @@ class Task:
     def document_clusters(self) -> Sequence[Hashable]:
         """Each document's cluster, in order. Empty if the task has none."""
         return [self.cluster_of(each.id) for each in self.documents] if self.clusters else ()
+
+    def with_unlabelled(self) -> Task:
+        """The task to ask when labels are to be drafted: every document whole, and no labels."""
+        documents = [
+            document._replace(requested=None) if self.drafted_by else document
+            for document in self.every_document or self.documents
+            if document.id not in self.example_ids
+        ]
+        return replace(self, documents=documents, labels={}, drafted_by=(), left_out=())
 
     @property
     def split_documents(self) -> int:

@@ -18,7 +18,7 @@ from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.formats.line_index import IndexedText
 from extraction_bench.tasks.clusters import grouping_columns, take_clusters
-from extraction_bench.tasks.contents import encoding_notices, with_encoding
+from extraction_bench.tasks.contents import encoding_notices, misread_notices, with_encoding
 from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
 from extraction_bench.tasks.labels.records import (
@@ -99,6 +99,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         drafted_by=loaded.drafted_by,
         id_column=options.get("id_column"),
         left_out=loaded.left_out,
+        every_document=loaded.with_unlabelled,
         clusters=clusters,
         notices=(*own_notices, *loaded.notices),
     )
@@ -181,14 +182,19 @@ def _load_split(
             f"{path}: the task has no documents{f' in {place}' if place else ''}. Put them in a "
             'folder named by "documents", or in a `text` column of the labels.'
         )
-    if layout.encoding:
-        documents = [with_encoding(one, layout.encoding) for one in loaded.documents]
-        return loaded._replace(documents=documents)
     row_files = [place] if place and place.suffix.lower() in ROW_SUFFIXES else []
     if labels and labels.is_dir():
         row_files += [labels / name for name in list_files(labels) if json_file_id(name)]
     elif labels:
         row_files.append(labels)
+    if encoding := layout.encoding:
+        own_sheet = [labels] if loaded.drafted_by else []
+        files_read = [file for file in row_files if file not in own_sheet]
+        return loaded._replace(
+            documents=[with_encoding(one, encoding) for one in loaded.documents],
+            with_unlabelled=[with_encoding(one, encoding) for one in loaded.with_unlabelled],
+            notices=[*misread_notices(files_read, loaded.documents, encoding), *loaded.notices],
+        )
     if any(isinstance(document.content, IndexedText) for document in loaded.documents[:1]):
         del row_files[:1]  # it is large, and known to be UTF-8
     return loaded._replace(

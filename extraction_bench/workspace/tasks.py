@@ -9,13 +9,14 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from extraction_bench.errors import InputError, did_you_mean, option
+from extraction_bench.errors import InputError, did_you_mean, on_command_line, option
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.suites import registry
 from extraction_bench.suites.suite import Suite, SuiteOptions
+from extraction_bench.tasks.notices import not_yet_told
 from extraction_bench.tasks.selection import Selection
 
 if TYPE_CHECKING:
@@ -111,10 +112,19 @@ class OpenTask:
         choice = replace(self.choice, selection=selection)
         return replace(self, choice=choice, task=self.suite.task.select(selection))
 
+    def with_unlabelled(self) -> OpenTask:
+        if not isinstance(self.choice.target, Path):
+            raise InputError(f"{option('unlabelled')} does not apply to a built-in task.")
+        suite = replace(self.suite, task=self.suite.task.with_unlabelled())
+        return replace(self, suite=suite, task=suite.task.select(self.choice.selection))
+
 
 def open_task(choice: TaskChoice, context: Context) -> OpenTask:
     suite = choice.load(context)
-    for notice in suite.task.notices:
+    notices: Sequence[str] = suite.task.notices
+    if on_command_line() and isinstance(choice.target, Path):
+        notices = not_yet_told(notices, choice.target)
+    for notice in notices:
         context.monitor.notice(notice)
     workspace = Workspace(choice.folder, context.monitor.notice)
     return OpenTask(choice, context, suite, suite.task.select(choice.selection), workspace)

@@ -60,10 +60,12 @@ class LabelTest(PaidRunTest):
         self.assertEqual(sheet.read_bytes(), checked)
 
         self.write("docs/004.txt", "Invoice 4 from Vendor 4.")
-        self.assertIn('Take the "labels" line out', self.bench("label").stderr)
-        self.write("task.json", spec)
-        self.bench("all", "--models", MODELS)
-        self.bench("label")
+        said = self.bench("label").stderr
+        self.assertRegex(said, r"(?s)without labels are left out \(2\).*`all --unlabelled`")
+        results = self.bench_json("all", "--models", MODELS, "--unlabelled")
+        self.assertEqual({run["model"]: run["score"] for run in results["runs"]}, scores)
+        self.assertEqual((len(provider.calls), len(self.run_folders())), (8, 2))
+        self.assertNotIn("without labels are left out", self.bench("label").stderr)  # said once
         self.assertEqual(rows_of(sheet)[:6], rows)
         self.assertEqual([row["id"] for row in rows_of(sheet)[6:]], ["004", "004"])
 

@@ -21,6 +21,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", "--model", type=flags.names, metavar="A,B", help="in place of the default set"
     )
+    flags.add_unlabelled_flag(parser)
     flags.add_task_flags(parser)
     flags.add_model_flags(parser)
     flags.add_batch_flags(parser)
@@ -31,6 +32,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     options = flags.options(args)
     opened = flags.opened_task(args, console)
     show_report = prepare(opened, args, console)  # its flags are checked before spending
+    opened = flags.to_ask(opened, args)
     jobs, problems = lineup(opened, args.models, options)
     outcomes = run_jobs(opened, jobs, options)
     show_report()

@@ -19,6 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", "--model", type=flags.names, metavar="A,B", help="default: those of `all`"
     )
+    flags.add_unlabelled_flag(parser)
     flags.add_task_flags(parser)
     flags.add_model_flags(parser)
     flags.add_batch_flags(parser)
@@ -26,6 +27,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     options = flags.options(args)
-    estimate = estimate_models(flags.opened_task(args, console), args.models, options)
+    estimate = estimate_models(
+        flags.to_ask(flags.opened_task(args, console), args), args.models, options
+    )
     console.result(estimate_text(estimate), estimate.to_json())
     return status.DONE

@@ -18,11 +18,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--prompts", type=flags.names, default=(), metavar="A,B", help="only these prompts' answers"
     )
+    flags.add_unlabelled_flag(parser)
     flags.add_task_flags(parser)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    draft = draft_labels(flags.opened_task(args, console), args.prompts)
+    draft = draft_labels(flags.opened_task(args, console), args.prompts, args.unlabelled)
     for notice in draft.notices:
         console.notice(notice)
     report = f"{console.program} report {flags.task_flags(args, selection=False)}"

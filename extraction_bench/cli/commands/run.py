@@ -33,6 +33,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--credit", metavar="TEXT", help="who made them, shown in the report")
     add("--timing", action="store_true", help="one warm-up and three timed runs per document")
     add("--dask", metavar="ADDRESS", help="run the command on this Dask scheduler's workers")
+    flags.add_unlabelled_flag(parser)
     flags.add_task_flags(parser)
     flags.add_model_flags(parser)
     flags.add_batch_flags(parser)
@@ -49,7 +50,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         timing=args.timing,
     )
     options = flags.options(args)
-    opened = flags.opened_task(args, console)
+    opened = flags.to_ask(flags.opened_task(args, console), args)
     with contextlib.ExitStack() as held:
         if args.dask:
             chosen = held.enter_context(on_dask(chosen, args.dask))

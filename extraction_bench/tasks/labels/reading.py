@@ -33,6 +33,7 @@ from extraction_bench.tasks.labels.records import (
 from extraction_bench.tasks.labels.resaved import DAY_NUMBER, IdReader
 from extraction_bench.tasks.labels.rows import Rows, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
+from extraction_bench.tasks.notices import Settled
 from extraction_bench.tasks.task import Cells
 
 SKIP_OPTION = "skip_labels_without_documents"
@@ -47,6 +48,7 @@ class Split(NamedTuple):
     notices: Sequence[str] = ()
     left_out: Sequence[str] = ()
     drafted_by: tuple[str, ...] = ()
+    with_unlabelled: Sequence[Document] = ()  # empty if every document has a label in some split
 
 
 class LabelReader:
@@ -113,12 +115,11 @@ class LabelReader:
         for record in self._records:
             asked[record.id].update(record.values)
         # The sheet is sorted by dispute, which is no order for documents.
-        order = {id(d.content): n for n, d in enumerate(self._sources.listing.documents)}
         documents = [
             document
             if len(asked[document.id]) == len(self._fields)
             else document._replace(requested=frozenset(asked[document.id]))
-            for document in sorted(split.documents, key=lambda d: order.get(id(d.content), 0))
+            for document in self._in_listed_order(split.documents)
         ]
         return split._replace(documents=documents, drafted_by=checked.drafted_by)
 
@@ -143,7 +144,7 @@ class LabelReader:
                 document = self._sources.document(record)
             except MissingDocumentError as error:
                 if is_totals_row(record.id):
-                    self._notices.append(f"{record.where}: is left out as a totals row.")
+                    self._notices.append(Settled(f"{record.where}: is left out as a totals row."))
                     continue
                 self._missing.setdefault(record.id, error.with_traceback(None))
                 if not self._skip_missing:
@@ -199,11 +200,14 @@ class LabelReader:
                 self._notices.append(f"{path} holds no labels yet, so accuracy is not measured.")
             documents = () if self._missing else self._sources.listing.documents
             return Split(documents, notices=self._notices)
-        unlabelled = [document.id for document in self._sources.unused()]
+        unused = self._sources.unused()
+        unlabelled = [document.id for document in unused]
         elsewhere = self._in_other_splits() if unlabelled else ()
         if nowhere := [id for id in unlabelled if id not in elsewhere]:
             self._notices.append(
-                f"Documents without labels are left out ({len(nowhere):,}): {some_of(nowhere)}."
+                Settled(
+                    f"Documents without labels are left out ({len(nowhere):,}): {some_of(nowhere)}."
+                )
             )
         if blank := self._sources.blank:
             self._notices.append(f"Rows with no text are scored as unanswered: {some_of(blank)}.")
@@ -213,7 +217,15 @@ class LabelReader:
                 'If it is a label, add it to "fields" or "ignore" in task.json.'
             )
         left_out = [*unlabelled, *self._missing]
-        return Split(list(self._documents.values()), labels, self._notices, left_out)
+        split = Split(list(self._documents.values()), labels, self._notices, left_out)
+        if not nowhere:
+            return split
+        new = [document for document in unused if document.id not in elsewhere]
+        return split._replace(with_unlabelled=self._in_listed_order([*split.documents, *new]))
+
+    def _in_listed_order(self, documents: Iterable[Document]) -> list[Document]:
+        order = {id(d.content): n for n, d in enumerate(self._sources.listing.documents)}
+        return sorted(documents, key=lambda document: order.get(id(document.content), 0))
 
     def _in_other_splits(self) -> set[str]:
         """What is wrong with another split's labels is reported when that split is loaded."""
@@ -231,7 +243,8 @@ class LabelReader:
         records = self._records
         raws = {name: [record.values.get(name) for record in records] for name in self._fields}
         for name, column in read_columns(self._fields, raws):
-            self._notices += [f"{path}: {notice}" for notice in column.notices]
+            kind = str if column.field == self._fields[name] else Settled  # an option was proven
+            self._notices += [kind(f"{path}: {notice}") for notice in column.notices]
             for key, position in column.unknown_keys.items():
                 if key in self._layout.ignore:
                     continue
@@ -263,8 +276,10 @@ class LabelReader:
             return
         if self._skip_missing and self._documents:
             self._notices.append(
-                f"Labels without documents are skipped ({len(self._missing):,}): "
-                f"{some_of(self._missing)}."
+                Settled(
+                    f"Labels without documents are skipped ({len(self._missing):,}): "
+                    f"{some_of(self._missing)}."
+                )
             )
             return
         fix = (
