@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import hashlib
 import inspect
 import modulefinder
 import os
@@ -15,12 +16,38 @@ from typing import Any
 from extraction_bench import exact_json
 from extraction_bench.files import file_hash
 
-# Other files among the arguments may be logs, which change with every run.
 _SCRIPTS = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".jar", ".ps1")
+_SEPARATORS = re.compile(r"""[\s=@,;<>'"]+""")
+_LARGEST_TEXT = 5_000_000
 _ADDRESS = re.compile(r" at 0x\w+")
 
 
-def command_fingerprint(executable: Path | None, arguments: Sequence[str]) -> str:
+def named_files(arguments: Sequence[str]) -> dict[str, str]:
+    """By name, a hash of each file that is an argument or stands in one, as in --prompt=FILE."""
+    names = {
+        word
+        for argument in arguments
+        for word in (argument.partition("=")[2], *_SEPARATORS.split(argument))
+        if word != argument
+    }
+    names.update(a for a in arguments if not a.lower().endswith(_SCRIPTS))  # those are its code
+    files = {}
+    for name in sorted(names):
+        with contextlib.suppress(OSError):
+            if os.path.isfile(name) and not name.lower().endswith(".log"):
+                files[name] = _text_hash(name)
+    return files
+
+
+def _text_hash(path: Path | str) -> str:
+    """Whatever a checkout has made of a text file's line ends."""
+    if os.path.getsize(path) <= _LARGEST_TEXT and b"\0" not in (data := Path(path).read_bytes()):
+        return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+    return file_hash(path)
+
+
+def command_fingerprints(executable: Path | None, arguments: Sequence[str]) -> tuple[str, str]:
+    """Of its code with plain line ends, and of its exact bytes, which stored runs may have."""
     files = [executable] if executable else []
     files += [Path(a) for a in arguments if a.lower().endswith(_SCRIPTS) and os.path.isfile(a)]
     for script in [file for file in files if file.suffix == ".py"]:
@@ -28,7 +55,8 @@ def command_fingerprint(executable: Path | None, arguments: Sequence[str]) -> st
     for flag, module in zip(arguments, arguments[1:]):
         if flag == "-m":
             files += _local_imports(Path(), module)
-    return exact_json.digest([file_hash(file) for file in files])[:16]
+    plain, exact = ([hashed(file) for file in files] for hashed in (_text_hash, file_hash))
+    return exact_json.digest(plain)[:16], exact_json.digest(exact)[:16]
 
 
 def _local_imports(folder: Path, entry: Path | str) -> Iterator[Path]:

@@ -39,9 +39,8 @@ def check_sampling(wire: Wire, sampling: Mapping[str, float]) -> None:
     given = " or ".join(key for key in sampling if key != "seed")
     if not given:
         return
-    takes = getattr(entry, "sampling", "always")
-    needs_reasoning_off = takes == "without_reasoning" and wire.reasoning != "off"
-    if takes == "never" or (needs_reasoning_off and "off" not in entry.reasoning):
+    needs_reasoning_off = entry.sampling == "without_reasoning" and wire.reasoning != "off"
+    if entry.sampling == "never" or (needs_reasoning_off and "off" not in entry.reasoning):
         raise RefusedCombinationError(f"{model} takes no {given}. Leave it out.")
     if needs_reasoning_off:
         raise RefusedCombinationError(

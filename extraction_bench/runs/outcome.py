@@ -53,7 +53,9 @@ def _why_unfinished(runner: Runner) -> str:
             f"A batch holds {plural(pending, 'request')}. The same command collects it later; "
             f"{option('wait')} polls until then."
         )
-    if runner.caller and runner.caller.stops.refused_by_cap:
+    if runner.plan.affordable not in (None, len(runner.plan.left)):
+        reasons.append(f"the cap has no room for more. Raise {option('max_usd')} to go on.")
+    elif runner.caller and runner.caller.stops.refused_by_cap:
         way_out = (
             "The rest goes once batches have ended."
             if pending

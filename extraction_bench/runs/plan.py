@@ -27,6 +27,7 @@ class Plan:
     predecessor: StoredRun | None = None  # the latest other run of the same model
     text_bytes: dict[str, int] = field(default_factory=dict)  # shared by one command's estimators
     left: list[Document] = field(default_factory=list)
+    affordable: int | None = None  # how many of them the cap allows a priced program
     # Attempts that records hold and the ledger has lost.
     missing_from_ledger: list[tuple[Subject, Attempt]] = field(default_factory=list)
     _answered: list[tuple[Document, Record]] = field(default_factory=list)

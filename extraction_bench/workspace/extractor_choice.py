@@ -58,6 +58,8 @@ class ExtractorChoice:
             raise InputError(f"{option('usd_per_1000', price)}: give a number from 0 up.")
 
     def jobs(self, opened: OpenTask, options: Options) -> list[Job]:
+        if self.model is None and (options.prompts or options.temperature is not None):
+            raise InputError(f"{option('prompts')} and {option('temperature')} go with a model.")
         if self.function is not None:
             return self._function_jobs(opened, self.function, options)
         if self.command is not None:
@@ -97,18 +99,22 @@ class ExtractorChoice:
         import shlex
         import shutil
 
-        from extraction_bench.extractors.fingerprints import command_fingerprint
+        from extraction_bench.extractors.fingerprints import command_fingerprints
         from extraction_bench.extractors.programs import Command
+        from extraction_bench.workspace.command_files import with_named_files
 
         command = Command.parse(line, options.timeout)
         # A cluster's workers may have a program that this machine lacks.
         here = self.executor is None or shutil.which(command.arguments[0])
         executable = command.executable() if here else None
-        code = command_fingerprint(executable, command.arguments[1:])
+        code, exact = command_fingerprints(executable, command.arguments[1:])
+        if any(run.identity.code == exact for run in opened.workspace.runs()):
+            code = exact
         shown = opened.context.key_hider()(shlex.join(command.arguments))
         identity = Identity.of(opened.task, COMMAND, self.name or "", command=shown, code=code)
         details = {"command": shown, "executable_sha256": executable and file_hash(executable)}
-        return self._program_jobs(opened, command, identity, details, options)
+        jobs = self._program_jobs(opened, command, identity, details, options)
+        return [with_named_files(job, command.arguments[1:], opened.workspace) for job in jobs]
 
     def _function_jobs(
         self, opened: OpenTask, function: Callable[[Document], Any], options: Options
@@ -120,7 +126,7 @@ class ExtractorChoice:
         identity = Identity.of(opened.task, FUNCTION, self.name or "", code=code)
         # A function need not be safe between threads unless the user says so.
         options = replace(options, workers=options.workers or (None if self.executor else 1))
-        return self._program_jobs(opened, Function(function), identity, {}, options)
+        return [*self._program_jobs(opened, Function(function), identity, {}, options)]
 
     def _program_jobs(
         self,
@@ -129,7 +135,7 @@ class ExtractorChoice:
         identity: Identity,
         details: Mapping[str, Any],
         options: Options,
-    ) -> list[Job]:
+    ) -> list[OfflineJob]:
         import platform
 
         from extraction_bench.extractors.programs import ProgramExtractor

@@ -38,7 +38,8 @@ def read(envelope: Envelope, model: str, body: Json) -> Asked:
     json_mode = config.get("responseMimeType") == "application/json"
     require(json_mode or schema is None, "A response schema needs the JSON MIME type.")
     system = _turn(body["systemInstruction"], False).text if "systemInstruction" in body else ""
-    turns = [_turn(content, thinks) for content in body["contents"]]
+    current = body["contents"][-2:]  # calls of earlier turns need no signature
+    turns = [_turn(content, thinks and content in current) for content in body["contents"]]
     limit = config.get("maxOutputTokens")
     return Asked(system, turns, limit, thinks, _tool(body), json_mode, schema)
 

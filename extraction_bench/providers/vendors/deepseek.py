@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from extraction_bench.providers import schemas
 from extraction_bench.providers.provider import Provider
 from extraction_bench.providers.wire.base import Json
@@ -17,6 +20,17 @@ class DeepSeekChat(Chat):
         if self.mechanism == "strict" and not self.address.base_url.endswith("/beta"):
             return f"/beta{super().path()}"
         return super().path()
+
+    def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
+        call, result = super().call_turns(call_id, arguments)
+        return [{**call, **self._no_reasoning()}, result]
+
+    def model_turn(self, text: str) -> Json:
+        return {**super().model_turn(text), **self._no_reasoning()}
+
+    def _no_reasoning(self) -> Json:
+        """With a tool and thinking, every earlier turn of the model must have this key."""
+        return {"reasoning_content": ""} if self.uses_tool and self.reasoning != "off" else {}
 
     def reasoning_switch(self, level: str) -> Json:
         if level == "off":

@@ -43,6 +43,7 @@ def effort(reasoning: str) -> str:
 
 class Chat(Wire):
     limit_parameter = "max_tokens"
+    cache_mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 
     def path(self) -> str:
         return "/chat/completions"

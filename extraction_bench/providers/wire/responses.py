@@ -28,7 +28,7 @@ from extraction_bench.providers.wire.base import (
     data_uri,
     is_image,
 )
-from extraction_bench.providers.wire.chat import effort
+from extraction_bench.providers.wire.chat import Chat, effort
 
 _FINISHES = {
     "completed": Finish.FINISHED,
@@ -44,6 +44,7 @@ _LEAST_OUTPUT = 16
 class Responses(Wire):
     turns_key = "input"
     takes_seed = False
+    cache_mark = Chat.cache_mark
 
     def __init__(self, target: Target, settings: Settings) -> None:
         if settings.max_output_tokens < _LEAST_OUTPUT:
