@@ -69,14 +69,16 @@ def read_labels(folder: Path, found: FolderContents, layout: Layout) -> Labels:
             standard = {key for key in standard if all(_names_itself(r, key) for r in rows)}
     elif listing.documents:
         id_column, standard = _document_columns(headings, rows[:_PROBED], roles, index)
-        if roles.text and not _are_labels(rows, roles.text, id_column, roles, index):
+        naming = [id_column] if id_column else list(standard)
+        if roles.text and not _are_labels(rows, roles.text, naming, index):
             standard.add(roles.text)
     else:
         standard = {key for key in (roles.id, roles.file, roles.text) if key}
         if not roles.id and not roles.file:
             id_column = next((key for key in headings if key not in standard), None)
     rest = [h for h in headings if h not in (*standard, id_column, *roles.fields.values())]
-    ids = [_id_of(row, id_column, roles) for row in rows]
+    naming = [id_column] if id_column else [key for key in standard if key != roles.text]
+    ids = [_names_of(row, naming) for row in rows[:_PROBED]]
     ignored = {heading: why for heading in rest if (why := _bookkeeping(heading, rows, ids, index))}
     if id_column and roles.id in rest and folded(roles.id) == "id":
         ignored[roles.id] = "the row's own key"
@@ -163,18 +165,14 @@ def _document_columns(
     return None, standard
 
 
-def _id_of(row: SourceRow, id_column: str | None, roles: Roles) -> list[str]:
+def _names_of(row: SourceRow, naming: Sequence[str]) -> list[str]:
     """All that may name the row's document."""
-    cells = (as_text(row.cells.get(key or "")) for key in (id_column, roles.file, roles.id))
+    cells = (as_text(row.cells.get(key)) for key in naming)
     return [clean_id(name) for name in (row.id, *cells) if name]
 
 
 def _are_labels(
-    rows: Sequence[SourceRow],
-    heading: str,
-    id_column: str | None,
-    roles: Roles,
-    index: DocumentIndex,
+    rows: Sequence[SourceRow], heading: str, naming: Sequence[str], index: DocumentIndex
 ) -> bool:
     """Whether a `text` column is short, beside files that hold something else."""
     texts = [as_text(row.cells.get(heading)) for row in rows]
@@ -182,7 +180,7 @@ def _are_labels(
         return False
     differ = []
     for row, text in zip(rows[:_PROBED], texts):
-        found = [one for name in _id_of(row, id_column, roles) for one in index.find(name)]
+        found = [one for name in _names_of(row, naming) for one in index.find(name)]
         if text and found:
             own = ""
             with contextlib.suppress(BenchError):
@@ -198,7 +196,7 @@ def _bookkeeping(
     name = folded(heading)
     if _ABOUT_LABELS.fullmatch(name) or heading == "$schema":
         return "about the labels themselves"
-    cells = [(as_text(row.cells.get(heading)), own) for row, own in zip(rows[:_PROBED], ids)]
+    cells = [(as_text(row.cells.get(heading)), own) for row, own in zip(rows, ids)]
     cells = [(text, own) for text, own in cells if text]
     texts = [text for text, _ in cells]
     counts = len(texts) > 1 and any(

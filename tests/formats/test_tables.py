@@ -85,6 +85,12 @@ class TextTableTest(FolderTest):
             with mock.patch.object(limits, limit, 4), self.assertRaisesRegex(InputError, "limit"):
                 cells(path)
 
+    def test_too_many_rows_are_refused_before_any_is_given(self):
+        with mock.patch.object(limits, "ROWS", 100):
+            self.assertEqual(len(cells(self.write("t.csv", "id\n" + '"a\nb"\n' * 100))), 100)
+            path = self.write("t.csv", "id\n" + "a\n" * 101)
+            self.assertRaisesRegex(InputError, "limit of 100 rows", read_table, path)
+
     def test_written_cells_are_no_formulas_and_read_back(self):
         rng = random.Random(1)
         texts = ["".join(rng.choices("=+-@'\",;\t\n 1é", k=4)).strip() for _ in range(500)]
@@ -102,7 +108,7 @@ class TextTableTest(FolderTest):
 
 @needs_module("openpyxl")
 class WorkbookTest(FolderTest):
-    def save(self, sheets, formats=()):
+    def save(self, sheets, formats=(), merged=()):
         import openpyxl
 
         book = openpyxl.Workbook()
@@ -113,6 +119,8 @@ class WorkbookTest(FolderTest):
                 sheet.append(row)
         for number, layout in enumerate(formats, 2):
             sheet.cell(number, 2).number_format = layout
+        for block in merged:
+            sheet.merge_cells(block)
         book.save(self.folder / "t.xlsx")
         return self.folder / "t.xlsx"
 
@@ -134,6 +142,20 @@ class WorkbookTest(FolderTest):
         rows = [["id", "v"], *(["a", value] for value, _, _ in cases)]
         path = self.save({"s": rows}, [layout for _, layout, _ in cases])
         self.assertEqual([row["v"] for row in cells(path)], [shown for _, _, shown in cases])
+
+    def test_merged_cells_under_a_title_and_a_header_of_two_rows(self):
+        rows = [
+            ["March"],
+            ["id", "Buyer", None, "Seller", None, "Amounts"],
+            [None, "name", "city", "name", "city", "net", "tax"],
+            ["a", "Jo", "Ulm", "Acme", "Bern_x000D_\nWest", 10, 2],
+            ["b", "Al", "Ulm", None, "Bern", 5, 1],
+        ]
+        merged = ["A1:G1", "A2:A3", "B2:C2", "D2:E2", "F2:G2", "D4:D6"]
+        first, second = cells(self.save({"s": rows}, merged=merged))
+        headings = ["id", "Buyer.name", "Buyer.city", "Seller.name", "Seller.city", "net", "tax"]
+        self.assertEqual((list(first), first["Seller.city"]), (headings, "Bern\nWest"))
+        self.assertEqual(list(second.values()), ["b", "Al", "Ulm", "Acme", "Bern", 5, 1])
 
     def test_the_sheet_with_the_header_is_found_and_a_tie_is_not_guessed(self):
         first, second = [["Title"], [], [None, "id"], [None, "a"]], [["id"], ["b"]]

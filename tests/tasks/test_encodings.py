@@ -50,6 +50,11 @@ class EncodingTest(TaskFileTest):
                 task = self.task(name, text.encode(encoding))
                 self.assertEqual((task.documents[0].text[-4:], task.notices), ("Łódź", ()))
 
+    def test_a_utf_8_file_among_legacy_ones_is_named(self):
+        labels = "id,city\na,Łódź\n".encode("cp1250")
+        [notice] = self.task("a.txt", "w Łódź".encode(), labels, encoding="cp1250").notices
+        self.assertRegex(notice, "a.txt: is UTF-8, but is read as cp1250, which garbles 'Łódź'")
+
     def test_a_label_sheet_stays_utf_8(self):
         sheet = "id,field,value,status,answers,checked\na,city,Łódź,agreed,,yes\n"
         task = self.task("a.txt", b"text", sheet.encode("utf-8-sig"), encoding="cp1250")
