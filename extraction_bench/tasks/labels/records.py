@@ -202,7 +202,7 @@ class RecordReader:
         id = row.id or (as_text(cells[roles.id]) if roles.id else "") or file
         if not id and not roles.text:
             id = next(filter(is_totals_row, map(as_text, cells.values())), "")
-        if not id and self._above and _continues(cells, self._above[1], roles.parts):
+        if not id and self._above and _continues(cells, self._above[1], roles):
             id = self._above[0]
         if not id:
             self._problems.append(
@@ -223,13 +223,15 @@ class RecordReader:
         return DocumentRow(row.where, clean_id(id), values, text, file, groups)
 
 
-def _continues(cells: Mapping[str, Any], above: Mapping[str, Any], parts: Collection[str]) -> bool:
+def _continues(cells: Mapping[str, Any], above: Mapping[str, Any], roles: Roles) -> bool:
     """Whether a row with no id is a further line item. Figures alone may be their sum."""
 
     def has_words(row: Mapping[str, Any]) -> bool:
-        return any(c.isalpha() for heading in parts for c in as_text(row.get(heading)))
+        return any(c.isalpha() for heading in roles.parts for c in as_text(row.get(heading)))
 
-    only_parts = all(heading in parts for heading, cell in cells.items() if cell != "")
+    of_document = filter(None, [*roles.fields.values(), *roles.groups.values(), roles.text])
+    filled = {heading for heading, cell in cells.items() if cell != ""}
+    only_parts = filled.isdisjoint(of_document) and not filled.isdisjoint(roles.parts)
     return only_parts and (has_words(cells) or not has_words(above))
 
 
