@@ -13,6 +13,8 @@ from extraction_bench.fields.field import Field, UnreadableError
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells
 
+LOST_CHUNK = "[chunk]"  # ends the key in `dropped` of a list that lacks the items of a chunk
+
 
 class Reading(NamedTuple):
     """An answer, field by field. Each field is in exactly one of `cells` and `dropped`."""
@@ -45,6 +47,8 @@ class Extraction(NamedTuple):
     first: str | None = None  # the first answer's class, one of replies.CLASSES
     first_status: str | None = None  # its status after local repair, before asking again
     in_batch: bool = False  # unfinished only because its request waits in a batch
+    # By path, the values that a document's chunks gave for a single value, the winner first.
+    disagreements: Mapping[str, Sequence[Mapping[str, Any]]] | None = None
 
 
 # None means that the document was not asked at all, and so gets no record.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from extraction_bench.errors import NoTextError, some_of
 from extraction_bench.formats.decoding import EncodingError, declared_encoding, decode
@@ -61,6 +62,11 @@ def file_text(
     return text
 
 
+def blank_pages(pages: Mapping[int, str]) -> list[str]:
+    blank = [str(number) for number, text in pages.items() if not text.strip()]
+    return [f"no text on page{'s' * (len(blank) > 1)} {some_of(blank)}"] if blank else []
+
+
 def titled(name: str, text: str) -> str:
     """One file among several."""
     return f"=== {name} ===\n{text}"
@@ -73,10 +79,9 @@ def _converted(data: bytes, suffix: str, encoding: str | None, gaps: list[str], 
     if media_type == PDF:
         from extraction_bench.formats.pdf import pdf_text
 
-        pages = pdf_text(data, raw).split("\f")
-        if blank := [str(n) for n, page in enumerate(pages, 1) if not page.strip()]:
-            gaps.append(f"no text on page{'s' * (len(blank) > 1)} {some_of(blank)} of {len(pages)}")
-        return "\f".join(pages)
+        layer = pdf_text(data, raw)
+        gaps += blank_pages(dict(enumerate(layer.split("\f"), 1)))
+        return layer
     if media_type == _DOCX:
         from extraction_bench.formats.docx import docx_text
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import io
 import threading
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from extraction_bench.errors import NoTextError, SetupError
@@ -27,8 +29,7 @@ def pdf_text(data: bytes, raw: bool = False) -> str:
     with contextlib.suppress(OSError, UnicodeError):
         if cached and (text := cached.read_bytes().decode("utf-8")):
             return text
-    with _PDFIUM_LOCK:
-        text = _extract(data, raw)
+    text = _extract(data, raw)
     if not text.strip():
         raise NoTextError(
             "it has no text layer, like a scan; run OCR on it, or send it with --input native"
@@ -39,7 +40,21 @@ def pdf_text(data: bytes, raw: bool = False) -> str:
     return text
 
 
-def _extract(data: bytes, raw: bool) -> str:
+def page_count(data: bytes) -> int:
+    with _opened(data) as document:
+        return len(document)
+
+
+def only_pages(data: bytes, numbers: Sequence[int]) -> bytes:
+    """A PDF of these pages, which count from 1."""
+    with _opened(data) as document, contextlib.closing(type(document).new()) as part:
+        part.import_pages(document, [number - 1 for number in numbers])
+        part.save(saved := io.BytesIO())
+        return saved.getvalue()
+
+
+@contextlib.contextmanager
+def _opened(data: bytes) -> Iterator[Any]:
     try:
         import pypdfium2
     except ImportError as error:
@@ -47,20 +62,25 @@ def _extract(data: bytes, raw: bool) -> str:
             'Reading PDF files needs the [pdf] extra. Run `pip install ".[pdf]"` in the '
             "extraction-bench folder, or `pip install pypdfium2`."
         ) from error
-    from extraction_bench.formats.pdf_page import shown_text
-
     try:
-        with contextlib.closing(pypdfium2.PdfDocument(data)) as document:
+        with _PDFIUM_LOCK, contextlib.closing(pypdfium2.PdfDocument(data)) as document:
             if len(document) > limits.PDF_PAGES:
                 raise NoTextError(f"it has more than the limit of {limits.PDF_PAGES:,} pages")
-            if not raw:
-                document.init_forms()
-            read = _text_layer if raw else shown_text
-            pages = [read(document, number).translate(_CLEANED) for number in range(len(document))]
+            yield document
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise NoTextError("it is encrypted; save a copy without the password") from error
         raise NoTextError("it is a broken PDF file") from error
+
+
+def _extract(data: bytes, raw: bool) -> str:
+    with _opened(data) as document:
+        from extraction_bench.formats.pdf_page import shown_text
+
+        if not raw:
+            document.init_forms()
+        read = _text_layer if raw else shown_text
+        pages = [read(document, number).translate(_CLEANED) for number in range(len(document))]
     return "\f".join(pages).replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -37,6 +37,11 @@ class Prompt(NamedTuple):
     params: Mapping[str, Any] = MappingProxyType({})  # further members of the request's body
     shows_schema: bool = False  # its own words hold the schema, so it is not added
     cached: bool = False  # ask the provider to cache all that comes before `text`
+    more_attachments: tuple[Attachment, ...] = ()  # of a case, after `attachment`
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return (self.attachment, *self.more_attachments) if self.attachment else ()
 
 
 class Request(NamedTuple):

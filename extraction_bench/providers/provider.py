@@ -106,6 +106,7 @@ class Provider:
     free = False
     resells = False  # other makers' models, which take the settings and prices listed for them
     page_tokens = 12_000  # the most for the picture of an A4 page: 32-pixel patches at 300 dpi
+    image_bytes = files_bytes = 50 * 2**20  # the most for one image, and for a request's files
     dearest_factor = 1.0  # the largest surcharge that only the reply shows
     hidden_tokens = 400  # an upper bound on billed input tokens that are not in the request
     tool_tokens = Usage()  # what a tool usually adds to a call

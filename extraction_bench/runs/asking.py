@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+from typing import NamedTuple
 
+from extraction_bench.calls.attempt import FIRST
 from extraction_bench.calls.batches import BatchCaller
-from extraction_bench.calls.caller import Caller
-from extraction_bench.calls.halt import HaltedError
+from extraction_bench.calls.caller import Caller, Conversation, ReceivedReply
+from extraction_bench.calls.halt import HaltedError, InBatchError
+from extraction_bench.calls.ledger import Subject
 from extraction_bench.calls.stops import every_request_refused
 from extraction_bench.extractors.answers import Extractor
-from extraction_bench.providers.exchange import FaultKind
+from extraction_bench.providers.exchange import FaultKind, Prompt
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.runner import Runner
@@ -34,7 +37,7 @@ def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
         if batches is not None and (options.batch or options.cancel_batch):
             batches.accepting = not options.cancel_batch
             if batches.accepting:
-                _check_before_batch(runner, caller, ordinary)
+                _check_before_batch(runner, caller, job.extractor(_OneChunk(caller)))
             _batch_rounds(
                 runner,
                 caller,
@@ -76,6 +79,22 @@ def _smoke_test(runner: Runner, extractor: Extractor) -> set[str]:
             f"{runner.run.folder / 'docs'}; `run --model {job.identity.model}` goes on regardless."
         )
     return tried
+
+
+class _OneChunk(NamedTuple):
+    """Asks until one chunk is answered, and leaves the document's other chunks to the batch."""
+
+    caller: Caller
+
+    def converse(self, subject: Subject) -> Conversation:
+        return self.caller.converse(subject)
+
+    def ask(
+        self, conversation: Conversation, step: str, prompt: Prompt, timeout_factor: int = 1
+    ) -> ReceivedReply:
+        if step.startswith(f"{FIRST}:") and self.caller.ledger.has_answer:
+            raise InBatchError
+        return self.caller.ask(conversation, step, prompt, timeout_factor)
 
 
 def _check_before_batch(runner: Runner, caller: Caller, extractor: Extractor) -> None:

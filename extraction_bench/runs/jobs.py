@@ -130,11 +130,13 @@ class ModelJob:
     resumes = True
 
     def __post_init__(self) -> None:
-        attached = {d.content.media_type for d in self.task.documents if self.prompter.attaches(d)}
-        if refused := sorted(kind for kind in attached if not self.model.accepts(kind)):
+        # Among documents that can be sent, one that cannot is named and scored as empty.
+        kinds = {d.content.media_type for d in self.task.documents if self.prompter.attaches(d)}
+        if kinds and not self.model.entry.attachments:
             raise InputError(
                 f"{option('input', 'native')}: {self.model.name} does not accept "
-                f"{', '.join(refused)}. Leave it out to send the text, or choose another model."
+                f"{', '.join(sorted(kinds))}. Leave it out to send the text, or choose another "
+                "model."
             )
 
     @cached_property

@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
-from extraction_bench.extractors.answers import Extraction, Reading, cite_cells, read_given
+from extraction_bench.extractors.answers import (
+    LOST_CHUNK,
+    Extraction,
+    Reading,
+    cite_cells,
+    read_given,
+)
 from extraction_bench.fields.field import Field
 from extraction_bench.files import FORMAT
 from extraction_bench.providers.exchange import FaultKind
@@ -35,6 +41,7 @@ class Record(NamedTuple):
     error: str | None = None
     evidence: Mapping[str, Any] | None = None
     reader: int | None = None  # the version of the document readers; release 0.1.0 stored none
+    disagreements: Mapping[str, Any] | None = None  # as in Extraction
 
     @classmethod
     def of(cls, task: Task, document: Document, extraction: Extraction) -> Record:
@@ -67,6 +74,7 @@ class Record(NamedTuple):
             extraction.error,
             evidence,
             reader=_READER,
+            disagreements=extraction.disagreements,
         )
 
     @property
@@ -78,7 +86,9 @@ class Record(NamedTuple):
         raw = {name: value for name, value in self.answer.items() if name not in self.dropped}
         if self.given:
             raw.update(exact_json.loads(self.given))
-        return read_given(fields, raw, self.dropped)
+        reading = read_given(fields, raw, self.dropped)
+        lost = {key: why for key, why in self.dropped.items() if key.endswith(LOST_CHUNK)}
+        return reading._replace(dropped={**reading.dropped, **lost}) if lost else reading
 
     def to_json(self) -> dict[str, Any]:
         stored = {key: value for key, value in zip(self._fields, self) if value is not None}

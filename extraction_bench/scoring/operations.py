@@ -38,7 +38,7 @@ class Operations:
         answers = [attempt for attempt in attempts if attempt.answered]
         self.requests += len(attempts)
         self.http_retries += len(attempts) - len(steps)
-        self.asked_again += bool(steps - {FIRST})
+        self.asked_again += any(step.partition(":")[0] != FIRST for step in steps)
         usages = [attempt.usage for attempt in attempts if attempt.usage]
         self.usage = Usage(*map(sum, zip(self.usage, *usages)))
         self.served_by.update(attempt.served_by for attempt in answers if attempt.served_by)

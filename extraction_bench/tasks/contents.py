@@ -21,18 +21,11 @@ from extraction_bench.formats.decoding import (
     utf8_word,
 )
 from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, reads_as_shown
+from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.document import Document
 from extraction_bench.text import plural
 
-__all__ = [
-    "MEDIA_TYPES",
-    "REREAD",
-    "encoding_notices",
-    "file_document",
-    "text_gaps",
-    "text_version",
-    "with_encoding",
-]
+__all__ = ["MEDIA_TYPES", "REREAD", "file_document", "text_version", "with_encoding"]
 
 REREAD = "-shown"
 
@@ -45,15 +38,13 @@ def file_document(
 
 
 def with_encoding(document: Document, encoding: str) -> Document:
+    if isinstance(document.content, Case):
+        files = document.content.changed(lambda file: with_encoding(file, encoding))
+        return document._replace(content=files)
     path = document.content.path
     if path is None:
         return document
     return document._replace(content=_FileContent(path, document.suffix, encoding))
-
-
-def text_gaps(document: Document) -> Sequence[str]:
-    """The pages and attachments that its text lacks."""
-    return document.content.gaps() if isinstance(document.content, _FileContent) else ()
 
 
 def text_version(document: Document) -> str:

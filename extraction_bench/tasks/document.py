@@ -66,6 +66,12 @@ class Document(NamedTuple):
         return self.content.data()
 
 
+def text_gaps(document: Document) -> Sequence[str]:
+    """The pages, attachments and files that its text lacks. Plain text has none to lack."""
+    gaps = getattr(document.content, "gaps", None)
+    return gaps() if gaps else ()
+
+
 class TextSpool:
     """Keeps texts that arrive inside another file, so that memory does not grow with them."""
 

@@ -13,7 +13,9 @@ from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import open_text
 from extraction_bench.formats.tables import folded
+from extraction_bench.tasks.chunks import CHUNK_TOKENS
 from extraction_bench.tasks.folders import clean_id
+from extraction_bench.tasks.pages import page_ranges
 from extraction_bench.tasks.prompts import BUILT_IN, DOCUMENT, Example, NamedPrompt, placeholders
 from extraction_bench.tasks.task import Task
 from extraction_bench.validation import (
@@ -43,6 +45,8 @@ _RULES = {
     "examples": list_of(_ID, 'a list of ids of labelled documents, such as ["r001"]'),
     **_SAMPLING,
     "params": OBJECT,
+    "chunk_tokens": whole(*CHUNK_TOKENS),
+    "pages": Rule('pages of each PDF, such as "1-3" or "1,4-"', page_ranges),
 }
 
 

@@ -32,6 +32,8 @@ class NamedPrompt:
     examples: tuple[Example, ...] = ()
     sampling: Mapping[str, float] = field(default_factory=dict)  # temperature, top_p and seed
     params: Mapping[str, Any] = field(default_factory=dict)
+    chunk_tokens: int | None = None
+    pages: str | None = None  # of each PDF, such as "1-3,7"
 
     @property
     def placeholders(self) -> list[str]:

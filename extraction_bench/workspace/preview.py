@@ -32,6 +32,7 @@ class Preview(NamedTuple):
     expected_usd: float | None
     worst_case_usd: float | None
     body: dict[str, Any]
+    chunks: int = 1  # the body is the first one's; tokens and costs are of them all
 
 
 def preview(opened: OpenTask, model: str, options: Options) -> list[Preview]:
@@ -49,9 +50,10 @@ def preview(opened: OpenTask, model: str, options: Options) -> list[Preview]:
             raise InputError(f"{model} is no model, so it is sent no request.")
         if obstacle := job.obstacle(document):
             raise InputError(f"{document.id} would not be sent: {obstacle}")
+        parts = job.prompter.parts(document)
         usage, request = (
             plan.estimator.usage(document),
-            job.model.encode(job.prompter.prompt(document)),
+            job.model.encode(job.prompter.prompt(parts[0].document)),
         )
         previews.append(
             Preview(
@@ -64,6 +66,7 @@ def preview(opened: OpenTask, model: str, options: Options) -> list[Preview]:
                 expected_usd=job.model.list_usd(usage, options.batch),
                 worst_case_usd=plan.estimator.worst_case_usd([document], "local", options.batch),
                 body=json.loads(request.body),
+                chunks=len(parts),
             )
         )
     return previews
@@ -75,6 +78,8 @@ def preview_text(previews: Sequence[Preview]) -> str:
 
 def _blocks(one: Preview) -> Iterator[str]:
     yield f"=== {one.model}, prompt {one.prompt}, document {one.document} ===\nPOST {one.url}"
+    if one.chunks > 1:
+        yield f"This is the first of {one.chunks:,} chunks. The tokens and costs are of them all."
     rest = dict(one.body)
     for key in _SYSTEM_KEYS:
         if key in rest:

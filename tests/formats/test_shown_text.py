@@ -4,7 +4,8 @@ from email.message import EmailMessage
 
 from support import FolderTest, needs_module
 
-from extraction_bench.tasks.contents import file_document, text_gaps, text_version
+from extraction_bench.tasks.contents import file_document, text_version
+from extraction_bench.tasks.document import text_gaps
 from formats.test_documents import docx, paragraph, pdf, run
 
 
@@ -121,7 +122,7 @@ class ShownTextTest(FolderTest):
     def test_pdf_footnote_marks_and_pages_without_text(self):
         self.check("a.pdf", form("BT /F 12 Tf 9 99 Td ($900) Tj /F 7 Tf 4 Ts (2) Tj ET"), "$900^2")
         document = self.check("a.pdf", pdf("One 11", "", "3"), "One 11\f\f3", changed=False)
-        self.assertEqual(text_gaps(document), ["no text on page 2 of 3"])
+        self.assertEqual(text_gaps(document), ["no text on page 2"])
 
     def test_mail(self):
         inner = EmailMessage()

@@ -6,13 +6,16 @@ recovery resumes halfway, a lost record is rebuilt, and a batch's results become
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from extraction_bench.calls.attempt import FIRST
+from extraction_bench.calls.attempt import FIRST, Attempt
 from extraction_bench.calls.caller import Asker, CallFailedError, Conversation, ReceivedReply
 from extraction_bench.calls.halt import HaltedError, InBatchError
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import Extraction, nothing_read
+from extraction_bench.extractors.model.merging import merge
+from extraction_bench.extractors.model.parts import Part
 from extraction_bench.extractors.model.prompt import Prompter
 from extraction_bench.extractors.model.recovery import BIGGER, bigger_limit, next_step
 from extraction_bench.extractors.model.replies import CheckedReply, ReplyChecker, feedback
@@ -51,9 +54,50 @@ class ModelExtractor:
             return Extraction(
                 nothing_read(self._fields, obstacle), conversation.attempts, error=obstacle
             )
-        prompt = self._prompter.prompt(document)
+        parts = self._prompter.parts(document)
+        if len(parts) == 1:
+            return self._answer(conversation, parts[0])
+        return self._answer_chunks(conversation, parts)
+
+    def _answer_chunks(
+        self, conversation: Conversation, parts: Sequence[Part]
+    ) -> Extraction | None:
+        subject, answers = conversation.subject, []
+        by_part: dict[str, list[Attempt]] = defaultdict(list)
+        for attempt in conversation.attempts:
+            by_part["".join(attempt.step.partition(":")[1:])].append(attempt)
+        for part in parts:
+            answer = self._answer(Conversation(subject, by_part[part.name]), part)
+            answers.append(answer)
+            if answer is None or not (answer.finished or answer.in_batch):
+                break
+        attempts = [attempt for own in by_part.values() for attempt in own]
+        done = [answer for answer in answers if answer and answer.finished]
+        if len(done) < len(parts):
+            last = answers[-1]
+            waiting = last is None or last.finished or last.in_batch
+            why = "not every chunk is answered" if waiting or not last else last.error
+            reading = nothing_read(self._fields, why or "")
+            return Extraction(reading, attempts, False, why, in_batch=waiting) if attempts else None
+        reading, disagreements = merge(
+            self._fields, [(part.chunk(), answer.reading) for part, answer in zip(parts, done)]
+        )
+        # The document's first answer is as good as that of its worst chunk.
+        worst = min(done, key=lambda answer: (answer.first != "truncated", answer.first == "ok"))
+        statuses = {answer.first_status for answer in done}
+        return Extraction(
+            reading,
+            attempts,
+            error=next((f"chunk {n}: {a.error}" for n, a in enumerate(done, 1) if a.error), None),
+            first=worst.first,
+            first_status=statuses.pop() if len(statuses) == 1 else "partial",
+            disagreements=disagreements or None,
+        )
+
+    def _answer(self, conversation: Conversation, part: Part) -> Extraction | None:
+        prompt = self._prompter.prompt(part.document)
         try:
-            answer = self._asker.ask(conversation, FIRST, prompt)
+            answer = self._asker.ask(conversation, FIRST + part.name, prompt)
         except HaltedError as halted:
             return (
                 self._unanswered(conversation, halted, final=False)
@@ -73,7 +117,7 @@ class ModelExtractor:
         if step is None:
             return extraction
         try:
-            second = self._ask_again(conversation, step, prompt, answer, first)
+            second = self._ask_again(conversation, step, part, prompt, answer, first)
         except HaltedError as halted:
             return extraction._replace(
                 finished=False,
@@ -90,6 +134,7 @@ class ModelExtractor:
         self,
         conversation: Conversation,
         step: str,
+        part: Part,
         prompt: Prompt,
         answer: ReceivedReply,
         first: CheckedReply,
@@ -98,7 +143,8 @@ class ModelExtractor:
             prompt = prompt._replace(max_output_tokens=bigger_limit(self._model))
         elif step == "feedback":
             prompt = prompt._replace(earlier_reply=answer.body, feedback=feedback(first))
-        return self._asker.ask(conversation, step, prompt, BIGGER if step == "bigger" else 1)
+        timeout_factor = BIGGER if step == "bigger" else 1
+        return self._asker.ask(conversation, step + part.name, prompt, timeout_factor)
 
     def _unanswered(self, conversation: Conversation, cause: Exception, final: bool) -> Extraction:
         error, in_batch = str(cause), isinstance(cause, InBatchError)

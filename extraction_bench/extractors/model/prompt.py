@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError, NoTextError, SetupError
 from extraction_bench.extractors.model.examples import example_answer
+from extraction_bench.extractors.model.parts import Part, Splitter
 from extraction_bench.fields.field import Field
 from extraction_bench.fields.types import answer_schema
+from extraction_bench.formats.documents import PDF
+from extraction_bench.formats.limits import megabytes
 from extraction_bench.providers.exchange import Attachment, Prompt
 from extraction_bench.providers.model import Model
 from extraction_bench.providers.wire.base import schema_text
-from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.cases import Case
+from extraction_bench.tasks.document import Document, text_gaps
 from extraction_bench.tasks.prompts import (
     DOCUMENT,
     FIELDS,
@@ -77,13 +81,30 @@ def _undescribed(fields: Mapping[str, Field]) -> dict[str, Field]:
     return {name: field.without_descriptions() for name, field in fields.items()}
 
 
-def _pdf_characters(document: Document) -> int:
+def _is_attachable(file: Document) -> bool:
+    return file.content.media_type == PDF or file.content.media_type.startswith("image/")
+
+
+def _attached_characters(file: Document) -> int:
+    if file.content.media_type != PDF:
+        return _PAGE_IMAGE_CHARACTERS
     try:
-        text = document.text
+        text = file.text
         return len(text) + (text.count("\f") + 1) * _PAGE_IMAGE_CHARACTERS
     except (NoTextError, SetupError):  # a scan, or no PDF reader: the model needs neither
-        pages = len(re.findall(rb"/Type\s*/Page\b", document.content.data())) or 1
+        pages = len(re.findall(rb"/Type\s*/Page\b", file.data)) or 1
         return pages * (_PAGE_IMAGE_CHARACTERS + _PAGE_TEXT_CHARACTERS)
+
+
+def _size(file: Document) -> int:
+    path = file.content.path
+    return path.stat().st_size if path and path.is_file() else len(file.data)
+
+
+class _Attached(NamedTuple):
+    files: Sequence[Document]
+    text: str
+    gaps: Sequence[str] = ()  # the files of a case that are left out
 
 
 class Prompter:
@@ -93,7 +114,8 @@ class Prompter:
         self, task: Task, model: Model, native: bool, named: NamedPrompt, cached: bool = False
     ) -> None:
         self._model, self._native, self._named = model, native, named
-        self._pdf_sizes: dict[str, int] = {}  # by digest; planning asks several times
+        self._splitter = Splitter(named.pages, named.chunk_tokens)
+        self._attached_sizes: dict[str, int] = {}  # by digest; planning asks several times
         self.inputs = named.inputs
         self._copies = named.placeholders.count(DOCUMENT) or 1
         fields = _described(task.fields, named.descriptions)
@@ -117,7 +139,10 @@ class Prompter:
         )
         # What every request begins with. A system prompt that varies leaves nothing.
         varies = not set(placeholders(named.system or "")) <= {FIELDS, SCHEMA}
-        shown = sum(self._document_characters(example.document) for example in named.examples)
+        shown = sum(
+            self._document_characters(self._splitter.selected(example.document))
+            for example in named.examples
+        )
         shown += sum(len(self.template.text + exact_json.dumps(answer)) for _, answer in examples)
         self.prefix_characters = 0 if varies else len(self.template.system) + shown
         self._fixed_characters = len(self.template.system + self.template.text) + shown
@@ -133,22 +158,71 @@ class Prompter:
     def _example(self, task: Task, example: Example) -> tuple[Prompt, Mapping[str, Any]]:
         document = example.document
         try:
+            document = self._splitter.selected(document)
             text = document.text if task.evidence else None
             return self.prompt(document), example_answer(task.fields, example.label, text)
         except NoTextError as error:
             raise InputError(f"the example {document.id!r} cannot be shown: {error}") from error
 
     def attaches(self, document: Document) -> bool:
-        media_type = document.content.media_type
-        return self._native and (media_type == "application/pdf" or media_type.startswith("image/"))
+        content = document.content
+        files = content.files if isinstance(content, Case) else [document]
+        return self._native and any(map(_is_attachable, files))
+
+    def parts(self, document: Document) -> Sequence[Part]:
+        """A part for each call. Raises NoTextError if there is nothing to send."""
+        return self._splitter.parts(document, self.attaches(document))
+
+    def gaps(self, document: Document) -> Sequence[str]:
+        """What the model will not see of a document that can be sent."""
+        selected = self._splitter.selected(document)
+        return self._attached(selected).gaps if self.attaches(document) else text_gaps(selected)
 
     def prompt(self, document: Document) -> Prompt:
+        """For a whole document, or for the document of one of its parts."""
         if not self.attaches(document):
             return self._filled(self.template, document.text, document.inputs)
-        content = document.content
-        file = Attachment(f"document{document.suffix}", content.media_type, content.data())
-        prompt = self._filled(self.template, "The document is attached.", document.inputs)
-        return prompt._replace(attachment=file)
+        files, text, _ = self._attached(document)
+        prompt = self._filled(self.template, text, document.inputs)
+        # A lone file's name is its id, which may give its label away.
+        named = isinstance(document.content, Case)
+        first, *more = [
+            Attachment(
+                file.id if named else f"document{file.suffix}", file.content.media_type, file.data
+            )
+            for file in files
+        ] or [None]
+        return prompt._replace(attachment=first, more_attachments=tuple(filter(None, more)))
+
+    def _attached(self, document: Document) -> _Attached:
+        case = document.content
+        if not isinstance(case, Case):
+            if refusal := self._refusal(document, []):
+                raise NoTextError(refusal)
+            return _Attached([document], "The document is attached.")
+        files: list[Document] = []
+        refused = []
+        for file in filter(_is_attachable, case.files):
+            if refusal := self._refusal(file, files):
+                refused.append(f"{file.id}: {refusal}")
+            else:
+                files.append(file)
+        text, gaps = Case(case.folder, [f for f in case.files if not _is_attachable(f)]).read()
+        if not files and not text:
+            raise NoTextError(refused[0])
+        listed = f"Attached, in this order: {', '.join(file.id for file in files)}."
+        text = "\n\n".join(filter(None, [listed if files else "", text]))
+        return _Attached(files, text, [*refused, *gaps])
+
+    def _refusal(self, file: Document, beside: Sequence[Document]) -> str | None:
+        model, kind = self._model, file.content.media_type
+        if not model.accepts(kind):
+            return f"{model.name} does not accept {kind}; convert it to a kind that it takes"
+        room = model.provider.files_bytes - sum(map(_size, beside))
+        room = room if kind == PDF else min(room, model.provider.image_bytes)
+        if (size := _size(file)) > room:
+            return f"it is {megabytes(size)}, over the limit of {megabytes(room)} for {model.name}"
+        return None
 
     def characters(self, document: Document) -> int:
         """The size of the prompt, for estimates. Raises NoTextError if there is nothing to send."""
@@ -158,12 +232,12 @@ class Prompter:
         inputs = sum(len(document.inputs.get(name, "")) for name in self.inputs)
         if not self.attaches(document):
             return inputs + self._copies * document.content.characters()
-        if document.content.media_type != "application/pdf":
-            return inputs + _PAGE_IMAGE_CHARACTERS
         digest = document.content.digest
-        if digest not in self._pdf_sizes:
-            self._pdf_sizes[digest] = _pdf_characters(document)
-        return inputs + self._pdf_sizes[digest]
+        if digest not in self._attached_sizes:
+            files, text, _ = self._attached(document)
+            beside = len(text) if isinstance(document.content, Case) else 0
+            self._attached_sizes[digest] = beside + sum(map(_attached_characters, files))
+        return inputs + self._attached_sizes[digest]
 
     def input_tokens(self, document: Document) -> int:
         return self._model.expected_usage(self.characters(document), 0).total_input
@@ -173,13 +247,17 @@ class Prompter:
         if missing := [name for name in self.inputs if name not in document.inputs]:
             return f"the prompt shows {{{{{missing[0]}}}}}, and this document has no such column"
         try:
-            characters = self.characters(document)
+            longest = max((part.document for part in self.parts(document)), key=self.characters)
+            characters = self.characters(longest)
         except NoTextError as error:
             return str(error)
         limit = self._model.context_tokens
         if limit is None or characters < limit:
             return None
-        tokens = self.input_tokens(document)
+        tokens = self.input_tokens(longest)
         if tokens > limit * _CERTAINLY_TOO_LONG:
-            return f"too long: about {tokens:,} tokens, and {self._model.name} takes {limit:,}"
+            return (
+                f"too long: about {tokens:,} tokens, and {self._model.name} takes {limit:,}; "
+                f"--chunk-tokens {limit // 2} would split it"
+            )
         return None

@@ -139,6 +139,8 @@ class Claude(Provider):
     }
     hidden_tokens = 800
     page_tokens = 5000  # it scales a picture down to 4,784
+    image_bytes = 10 * 2**20
+    files_bytes = 24 * 2**20  # a request takes 32 MB, and base64 adds a third
     tool_tokens = Usage(input=500, output=34)
     cache_write_factor = 1.25
     limits_count_real_tokens = True

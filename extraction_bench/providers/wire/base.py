@@ -128,14 +128,22 @@ class Wire(ABC):
         template = self._template(prompt)
         if not for_identity:
             template = {**self.handling_options(), **template}
-        document = self.user_turn(prompt.text, prompt.attachment)
+        document = self._document_turn(prompt)
         turns = [*template[self.turns_key], document, *self._later_turns(prompt)]
         body = exact_json.to_bytes(exact_json.dumps({**template, self.turns_key: turns}))
         shown = (prompt, *(example for example, _ in prompt.examples))
-        files = [each.attachment for each in shown if each.attachment]
+        files = [file for each in shown for file in each.attachments]
         page_tokens = self.provider.page_tokens
         allowance = sum(most_tokens(file, page_tokens) - len(file.data) * 4 // 3 for file in files)
         return Request(self.url, body, prompt.max_output_tokens, bool(files), allowance)
+
+    def _document_turn(self, prompt: Prompt) -> Json:
+        *others, last = prompt.attachments or (None,)
+        turn = self.user_turn(prompt.text, last)
+        key = "parts" if "parts" in turn else "content"
+        for file in reversed(others):
+            turn[key].insert(0, self.user_turn("", file)[key][0])
+        return turn
 
     def decode(self, body: str) -> Reply | Fault:
         document = parse_object(body)
@@ -198,7 +206,7 @@ class Wire(ABC):
         before_document = size if opening else size - len("]}")
         self.unread_bytes = max(self.unread_bytes, before_document - len(system))
         for number, (example, answer) in enumerate(prompt.examples, 1):
-            opening.append(self.user_turn(example.text, example.attachment))
+            opening.append(self._document_turn(example))
             if self.uses_tool:  # some servers demand an id of nine letters and digits
                 opening += self.call_turns(f"shot{number:05}", answer)
             else:

@@ -1,0 +1,182 @@
+"""Makes one answer of the answers to a document's chunks.
+
+- A list keeps its order and its repeats. An item is left out only if an earlier chunk gave it and
+  this chunk took it from the text that the two share, or from no text at all.
+- A list of names or choices holds each once: a party that is named on every page is one party.
+- A single value is the one that most chunks gave, and among equals the earliest.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from extraction_bench.extractors.answers import LOST_CHUNK, Reading, read_given
+from extraction_bench.fields.field import Claim, Claims, Field, field_paths
+from extraction_bench.tasks.chunks import Chunk
+
+_MOST_SHARED = 100  # items of a list in one overlap
+Disagreements = dict[str, list[dict[str, Any]]]  # by path, each value with its chunks, winner first
+
+
+class _Answer(NamedTuple):
+    number: int
+    chunk: Chunk
+    claims: Claims
+
+
+def merge(
+    fields: Mapping[str, Field], readings: Sequence[tuple[Chunk, Reading]]
+) -> tuple[Reading, Disagreements]:
+    given, absent, lost = {}, {}, {}
+    disagreements: Disagreements = {}
+    numbered = list(enumerate(readings, 1))
+    for name, field in fields.items():
+        answers = [_Answer(n, chunk, one.cells.get(name, ())) for n, (chunk, one) in numbered]
+        claims = _merged(field, answers, name, disagreements)
+        reasons = [
+            f"chunk {n}: {one.dropped[name]}" for n, (_, one) in numbered if name in one.dropped
+        ]
+        if claims or not reasons:
+            given[name] = field.restate(claims)
+        else:
+            absent[name] = reasons[0]
+        if reasons and claims and (field.many or field.fields):
+            lost[name + LOST_CHUNK] = "; ".join(reasons[:3])
+    reading = read_given(fields, given, absent)
+    return reading._replace(dropped={**reading.dropped, **lost}), disagreements
+
+
+def _merged(field: Field, answers: Sequence[_Answer], path: str, noted: Disagreements) -> Claims:
+    if field.many:
+        return _listed(field, answers)
+    answers = [answer for answer in answers if answer.claims]
+    if not answers:
+        return ()
+    if field.fields:
+        return (Claim(_merged_members(field, answers, path, noted)),)
+    votes: dict[Any, list[_Answer]] = {}
+    for answer in answers:
+        votes.setdefault(field.key(answer.claims), []).append(answer)
+    ranked = sorted(votes.values(), key=len, reverse=True)
+    if len(ranked) > 1:
+        noted[path] = [
+            {"value": field.canonical(same[0].claims), "chunks": [one.number for one in same]}
+            for same in ranked
+        ]
+    return ranked[0][0].claims
+
+
+def _merged_members(
+    field: Field, answers: Sequence[_Answer], path: str, noted: Disagreements
+) -> dict[str, Claims]:
+    cells = {}
+    for name, inner in field.fields.items():
+        inside = [one._replace(claims=one.claims[0].value[name]) for one in answers]
+        cells[name] = _merged(inner, inside, f"{path}.{name}", noted)
+    return cells
+
+
+def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
+    kinds = [leaf for _, leaf in field_paths({"": field}) if not leaf.fields]
+    naming = [bool(leaf.is_name or leaf.values) for leaf in kinds]
+    once = any(naming) and all(named or leaf.prose for named, leaf in zip(naming, kinds))
+    items: list[Claim] = []
+    seen: set[str] = set()
+    before: _Answer | None = None
+    for answer in answers:
+        chunk = answer.chunk
+        fresh = _after_heading(field, answer.claims, seen, chunk.heading)
+        if before and before.claims and fresh:
+            fresh = _continued(field, items, fresh, before, answer)
+        for claim in fresh:
+            known = field.value_key(claim.value) in seen
+            if not known or (not once and any(_counts(field, claim, chunk.own))):
+                items.append(claim)
+        seen.update(field.value_key(claim.value) for claim in answer.claims)
+        before = answer
+    return tuple(items)
+
+
+def _after_heading(field: Field, claims: Claims, seen: set[str], heading: str) -> Claims:
+    taken: Counter[str] = Counter()
+    for index, claim in enumerate(claims):
+        key = field.value_key(claim.value)
+        taken[key] += 1
+        if key not in seen or min(_counts(field, claim, heading), default=0) < taken[key]:
+            return claims[index:]
+    return ()
+
+
+def _continued(
+    field: Field, items: list[Claim], fresh: Claims, before: _Answer, answer: _Answer
+) -> Claims:
+    """What is new in `fresh`. The rest completes the last `items`, in place."""
+    if items and (joined := _one_group(field, items[-1], fresh[0], before, answer)):
+        items[-1] = joined
+        return fresh[1:]
+    # The longest run that ends one list and starts the other, and that the overlap really holds.
+    # A row that a cut has spoilt may stand after it in the one, or before it in the other.
+    for size in range(min(len(items), len(fresh), _MOST_SHARED), 0, -1):
+        for after, skipped in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            start = len(items) - after - size
+            old, new = items[max(0, start) :][:size], fresh[skipped:][:size]
+            if start < 0 or len(new) < size or not all(map(partial(_agree, field), old, new)):
+                continue
+            if _in_overlap(field, old, new, answer.chunk):
+                items[start : start + size] = map(partial(_fuller, field), old, new)
+                return fresh[:skipped] + fresh[skipped + size :]
+    return fresh
+
+
+def _one_group(field: Field, a: Claim, b: Claim, before: _Answer, answer: _Answer) -> Claim | None:
+    """An item with rows of its own, such as an account, that goes on in the next chunk."""
+    rows = {name for name, inner in field.fields.items() if inner.many and inner.fields}
+    if not rows or not _agree(field, a, b, ignoring=rows):
+        return None
+    halves = [before._replace(claims=(a,)), answer._replace(claims=(b,))]
+    return Claim(_merged_members(field, halves, field.name, {}))
+
+
+def _agree(field: Field, a: Claim, b: Claim, ignoring: Container[str] = ()) -> bool:
+    """Whether two items are the same, but for members that one of them lacks."""
+    if not field.fields:
+        return field.value_key(a.value) == field.value_key(b.value)
+    return all(
+        inner.key(a.value[name]) == inner.key(b.value[name])
+        for name, inner in field.fields.items()
+        if a.value[name] and b.value[name] and name not in ignoring
+    )
+
+
+def _fuller(field: Field, a: Claim, b: Claim) -> Claim:
+    if not field.fields:
+        return a
+    return Claim({name: a.value[name] or b.value[name] for name in field.fields})
+
+
+def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: Chunk) -> bool:
+    """Whether the overlap prints the values that both chunks gave, as often as they gave them."""
+    taken: Counter[str] = Counter()
+    for a, b in zip(old, new):
+        both = b
+        if field.fields:
+            both = Claim({name: a.value[name] and b.value[name] for name in field.fields})
+        key = field.value_key(both.value)
+        taken[key] += 1
+        # A value that is printed nowhere here was inferred, and shows nothing.
+        counts = zip(_counts(field, both, chunk.overlap), _counts(field, both, chunk.own))
+        printed = [shared for shared, own in counts if shared or own]
+        if min(printed, default=0) < taken[key]:
+            return False
+    return True
+
+
+def _counts(field: Field, claim: Claim, text: str) -> Iterator[int]:
+    """How often the text prints each of the item's values, leaving out choices among several."""
+    for _, leaf, inner in field.leaves((claim,)):
+        if not (field.fields and leaf.judgement):
+            spans = {*leaf.find(inner.value, text)} or {*leaf.find_digits(inner.value, text)}
+            yield len(spans)
