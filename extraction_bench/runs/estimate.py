@@ -207,8 +207,8 @@ class ModelEstimator(Estimator):
         return {
             f"{model.name}: perhaps too long for its {context:,} tokens; "
             f"{option('chunk_tokens', context // 2)} would split them": too_long,
-            f"{model.name}: the answer will be cut off at the limit of {limit:,} output tokens; "
-            f"give {option('chunk_tokens', chunk)}, or raise {option('max_output_tokens')}": cut_off,
+            f"{model.name}: the answer will not fit the limit of {limit:,} output tokens; give "
+            f"{option('chunk_tokens', chunk)}, or raise {option('max_output_tokens')}": cut_off,
             "The model will see only part of these documents": [
                 f"{document.id}: {gap}" for document in documents for gap in prompter.gaps(document)
             ],

@@ -55,6 +55,7 @@ class Identity:
     repeat: int = 1
     study: str | None = None  # its part in the reliability study; `report` leaves such runs out
     temperature: float | None = None  # where the user's option replaces the prompt's own
+    chunk_tokens: int | None = None  # likewise
     files: str | None = None  # a hash of the files that a command names
     inputs: str | None = None  # the label columns that the prompt shows, a line each
 

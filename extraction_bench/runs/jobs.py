@@ -125,6 +125,7 @@ class ModelJob:
     extra_details: Mapping[str, Any] = field(default_factory=dict)
     prompt: NamedPrompt | None = None  # None is the task's own wording
     temperature: float | None = None  # in place of the prompt's
+    chunk_tokens: int | None = None  # likewise
     cached: bool = False
 
     resumes = True
@@ -144,6 +145,7 @@ class ModelJob:
         prompt = self.prompt or NamedPrompt(self.task.prompt)
         if self.temperature is not None:
             prompt = replace(prompt, sampling={**prompt.sampling, "temperature": self.temperature})
+        prompt = replace(prompt, chunk_tokens=self.chunk_tokens or prompt.chunk_tokens)
         return Prompter(self.task, self.model, self.native, prompt, self.cached)
 
     @cached_property
@@ -168,6 +170,7 @@ class ModelJob:
             repeat=self.repeat,
             study=self.study,
             temperature=self.temperature,
+            chunk_tokens=self.chunk_tokens,
             inputs="\n".join(self.prompt.inputs if self.prompt else ()) or None,
         )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from extraction_bench.errors import option
+from extraction_bench.errors import option, some_of
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.runner import Runner
 from extraction_bench.runs.store import StoredRun
@@ -73,6 +73,20 @@ def _why_unfinished(runner: Runner) -> str:
 
 
 def _losses(runner: Runner) -> str | None:
+    return " ".join(filter(None, (_unusable(runner), _cut_off(runner)))) or None
+
+
+def _cut_off(runner: Runner) -> str | None:
+    if not runner.cut_off:
+        return None
+    return (
+        f"The answer was cut off at the output limit for {plural(len(runner.cut_off), 'document')} "
+        f"({some_of(sorted(runner.cut_off), _IDS_SHOWN)}), which loses lists or pays twice. Split "
+        f"long documents with {option('chunk_tokens')}, or raise {option('max_output_tokens')}."
+    )
+
+
+def _unusable(runner: Runner) -> str | None:
     if not runner.unusable_reasons:
         return None
     [(commonest, _)] = runner.unusable_reasons.most_common(1)

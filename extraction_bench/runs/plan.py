@@ -82,18 +82,23 @@ class Plan:
 
     @cached_property
     def to_ask(self) -> list[Document]:
-        """The documents left that will need a first request."""
+        """The documents left that will need a first request, for themselves or for a chunk."""
+        return [document for document in self.left if self._shares_left.get(document.id)]
+
+    @cached_property
+    def _shares_left(self) -> dict[str, float]:
         ledgers = [run.ledger for run in (self.run, *self.reusable) if run is not None]
-        return [
-            document
-            for document in self.left
-            if document.id not in self.obstacles
-            and document.id not in self.batched
-            and not any(
-                ledger.is_answered(Subject(document.id, self.job.identity.digest_of(document)))
-                for ledger in ledgers
-            )
-        ]
+        shares = {}
+        for document in self.left:
+            if document.id in self.obstacles or document.id in self.batched:
+                continue
+            subject = Subject(document.id, self.job.identity.digest_of(document))
+            paid = [ledger for ledger in ledgers if ledger.is_answered(subject)]
+            steps = {a.step for ledger in paid for a in ledger.history(subject) if a.answered}
+            chunks = sum(step.startswith(f"{FIRST}:") for step in steps)
+            done = chunks / self.estimator.calls(document) if chunks else bool(paid)
+            shares[document.id] = max(0.0, 1 - done)
+        return shares
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -103,7 +108,11 @@ class Plan:
         if not self.to_ask:
             return 0.0
         if batch not in self._expected_usd:
-            self._expected_usd[batch] = self.estimator.expected_usd(self.to_ask, batch)
+            total = self.estimator.expected_usd(self.to_ask, batch)
+            for document in self.to_ask:
+                if total and (done := 1 - self._shares_left[document.id]):
+                    total -= done * (self.estimator.expected_usd([document], batch) or 0.0)
+            self._expected_usd[batch] = total
         return self._expected_usd[batch]
 
     def warnings(self) -> list[str]:

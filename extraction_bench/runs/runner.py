@@ -63,6 +63,7 @@ class Runner:
         self.finished: set[str] = set()  # the documents' ids
         self.failures: dict[str, str] = {}  # why each unfinished one failed
         self.unusable_reasons: Counter[str] = Counter()  # why finished ones have no usable answer
+        self.cut_off: list[str] = []  # the ids of those whose first answer met the output limit
 
     @property
     def _stopped(self) -> bool:
@@ -106,6 +107,8 @@ class Runner:
         if record.finished:
             self.finished.add(document.id)
             self.failures.pop(document.id, None)
+            if record.first == "truncated":
+                self.cut_off.append(document.id)
             if record.status == "unusable":
                 self.unusable_reasons[record.error or next(iter(record.dropped.values()))] += 1
         elif not extraction.in_batch:

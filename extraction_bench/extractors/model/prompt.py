@@ -186,13 +186,11 @@ class Prompter:
         prompt = self._filled(self.template, text, document.inputs)
         # A lone file's name is its id, which may give its label away.
         named = isinstance(document.content, Case)
-        first, *more = [
-            Attachment(
-                file.id if named else f"document{file.suffix}", file.content.media_type, file.data
-            )
-            for file in files
-        ] or [None]
-        return prompt._replace(attachment=first, more_attachments=tuple(filter(None, more)))
+        attached = tuple(
+            Attachment(f.id if named else f"document{f.suffix}", f.content.media_type, f.data)
+            for f in files
+        )
+        return prompt._replace(attachment=next(iter(attached), None), more_attachments=attached[1:])
 
     def _attached(self, document: Document) -> _Attached:
         case = document.content
