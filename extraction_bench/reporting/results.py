@@ -219,8 +219,11 @@ class Results:
             )
 
     def _on_incomplete(self) -> Iterator[str]:
-        if labels := [row.label for row in self.current if not row.run.complete]:
+        unfinished = [row for row in self.current if not row.run.complete]
+        if labels := [row.label for row in unfinished if not row.dropped]:
             yield f"Incomplete, and so not considered: {listed(labels)}."
+        if labels := [row.label for row in unfinished if row.dropped]:
+            yield f"Dropped by the race: {listed(labels)}."
 
     @cached_property
     def differences(self) -> Sequence[Difference]:
@@ -275,6 +278,12 @@ class Results:
                 f"The labels began as the answers of {', '.join(task.drafted_by)}, so they may "
                 "favour those models."
             )
+        notes += [
+            f"{row.label} was dropped after {plural(row.dropped['after'], 'document')}: "
+            f"{row.dropped['why']}. Its score here counts the rest as empty."
+            for row in self.current
+            if row.dropped
+        ]
         return [*notes, *self._on_revisions()]
 
     def _on_revisions(self) -> Iterator[str]:

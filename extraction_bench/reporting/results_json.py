@@ -121,6 +121,7 @@ def _run(results: Results, result: RunSummary) -> Json:
         "prompt": run.identity.prompt,
         "done": run.done,
         "complete": run.complete,
+        "dropped": result.dropped,
         "earlier": run.earlier,
         "successor": successor and successor.name,
         "successor_difference": revision and revision._asdict(),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from math import fsum
 from operator import add
+from typing import Any
 
 from extraction_bench.gates.differences import right_by_field
 from extraction_bench.gates.floors import floor_results
@@ -64,9 +65,14 @@ class RunSummary:
         return self.run.simulated
 
     @property
+    def dropped(self) -> Mapping[str, Any] | None:
+        """`after` how many documents a race dropped it and `why`, until it is finished."""
+        return None if self.run.complete else self.run.details.get("dropped")
+
+    @property
     def marks(self) -> list[str]:
         """What a reader must know beside the label."""
-        run = self.run
+        run, state = self.run, "dropped" if self.dropped else "incomplete"
         applies = {
             "simulated": self.simulated,
             "imported": self.imported,
@@ -74,7 +80,7 @@ class RunSummary:
             "baseline": run.baseline,
             "control": run.control,
             "earlier": run.earlier,
-            f"incomplete: {run.done:,} of {len(run.states):,}": not run.complete,
+            f"{state}: {run.done:,} of {len(run.states):,}": not run.complete,
             f"{len(self.repeats)} repeats": len(self.repeats) > 1,
         }
         return [mark for mark in applies if applies[mark]]

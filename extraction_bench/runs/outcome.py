@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     setup: bool  # whether the user must fix the set-up
     capped: bool  # whether the cap refused a call
     losses: str | None  # about documents that ended with no usable answer
+    stopped: bool = False  # it was halted, as opposed to having documents that failed
 
 
 def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
@@ -35,7 +36,15 @@ def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
     setup = stopped is not None and runner.halt.setup
     capped = bool(runner.caller and runner.caller.stops.refused_by_cap)
     return Outcome(
-        plan.job, runner.run, len(plan.left), unfinished, why, setup, capped, _losses(runner)
+        plan.job,
+        runner.run,
+        len(plan.left),
+        unfinished,
+        why,
+        setup,
+        capped,
+        _losses(runner),
+        bool(stopped),
     )
 
 

@@ -15,6 +15,9 @@ from extraction_bench.text import table, usd
 from extraction_bench.workspace.jobs import jobs_of_each, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
+_RACE_ADVICE = "`all --race` is likely to cost less: it drops runs that cannot be the choice."
+_FEWEST_TO_RACE = 200  # documents; on fewer, a dearer run can seldom be ruled out early
+
 
 @dataclass(frozen=True)
 class ModelEstimate:
@@ -47,6 +50,7 @@ class Estimate:
     max_usd: float | None
     fits: bool  # whether the cap has room for it
     sufficient_max_usd: float
+    race_may_pay: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
@@ -82,6 +86,8 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
         or expected == 0
         or (expected is not None and spent + max(expected, one_call) <= cap),
         sufficient_cap(plans, options.batch),
+        bool(opened.task.labels or opened.task.references)
+        and sum(row.left >= _FEWEST_TO_RACE * options.repeats for row in rows) > 1,
     )
 
 
@@ -140,6 +146,7 @@ def estimate_text(estimate: Estimate) -> str:
             f"List prices of {estimate.prices_date}: peak rates, no cache. The worst case is a "
             "token for every byte,\nthe longest replies and every document asked twice. Spending "
             "stops at the cap whatever happens.",
+            *([_RACE_ADVICE] if estimate.race_may_pay else []),
             cap_verdict(
                 "This",
                 estimate.expected_usd,

@@ -10,16 +10,21 @@ Examples:
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 
 from extraction_bench.cli import flags, status
-from extraction_bench.cli.commands.report import add_report_flags, prepare
+from extraction_bench.cli.commands.report import add_report_flags, prepare, show
 from extraction_bench.cli.console import Console
+from extraction_bench.race.racing import race
 from extraction_bench.workspace.running import lineup, run_jobs
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", "--model", type=flags.names, metavar="A,B", help="in place of the default set"
+    )
+    parser.add_argument(
+        "--race", action="store_true", help="ask in rounds, and drop runs that cannot be the choice"
     )
     flags.add_unlabelled_flag(parser)
     flags.add_task_flags(parser)
@@ -31,9 +36,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, console: Console) -> int:
     options = flags.options(args)
     opened = flags.opened_task(args, console)
-    show_report = prepare(opened, args, console)  # its flags are checked before spending
+    report = prepare(opened, args)
     opened = flags.to_ask(opened, args)
     jobs, problems = lineup(opened, args.models, options)
-    outcomes = run_jobs(opened, jobs, options)
-    show_report()
+    if args.race:
+        outcomes = race(replace(report, opened=opened), jobs, options)
+    else:
+        outcomes = run_jobs(opened, jobs, options)
+    show(report, console)
     return status.of_runs(console, outcomes, problems)

@@ -11,13 +11,13 @@ Examples:
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 
 if TYPE_CHECKING:
+    from extraction_bench.reporting.report import ReportPlan
     from extraction_bench.workspace.tasks import OpenTask
 
 
@@ -40,21 +40,20 @@ def add_report_flags(parser: argparse.ArgumentParser) -> None:
     add("--sqlite", type=flags.path, metavar="FILE", help="export the runs for your own queries")
 
 
-def prepare(opened: OpenTask, args: argparse.Namespace, console: Console) -> Callable[[], None]:
-    """Check the flags and their files now. The result writes the report and shows it."""
+def prepare(opened: OpenTask, args: argparse.Namespace) -> ReportPlan:
+    """Check the flags and their files now, so that `all` can do it before spending."""
     from extraction_bench.reporting.decision import Terms
     from extraction_bench.reporting.report import plan_report
 
     terms = Terms(args.min_score, args.max_p95, args.margin, args.volume, args.error_cost)
-    plan = plan_report(opened, terms, args.corrections, args.sqlite, args.policy)
+    return plan_report(opened, terms, args.corrections, args.sqlite, args.policy)
 
-    def show() -> None:
-        report = plan.write()
-        console.result(report.summary, report.to_json())
 
-    return show
+def show(plan: ReportPlan, console: Console) -> None:
+    report = plan.write()
+    console.result(report.summary, report.to_json())
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    prepare(flags.opened_task(args, console), args, console)()
+    show(prepare(flags.opened_task(args, console), args), console)
     return status.DONE
