@@ -37,6 +37,7 @@ class Attempt(NamedTuple):
     reused_usd: float | None = None
     exit_status: int | None = None
     stderr: str | None = None
+    cache_saving_usd: float | None = None  # reads saved this much, less what writes added
 
     @property
     def charge_usd(self) -> float:
@@ -85,6 +86,7 @@ _TYPE_OF: dict[str, Any] = {
         ("latency_s", "cost_usd", "price_factor", "wait_hint_s", "reused_usd"), (_NUMBER, _NONE)
     ),
     "unconfirmed_usd": _NUMBER,
+    "cache_saving_usd": (_NUMBER, _NONE),
     "usage": (Usage, _NONE),
 }
 _TYPES = [_TYPE_OF.get(key, (str, _NONE)) for key in Attempt._fields]

@@ -42,7 +42,16 @@ def settle(model: Model, reserved: Attempt, outcome: Reply | Fault) -> Attempt:
         cost_usd=cost_usd,
         price_factor=price_factor,
         unconfirmed_usd=unconfirmed_usd,
+        cache_saving_usd=_cache_saving(model, outcome.usage, cost_usd),
     )
+
+
+def _cache_saving(model: Model, usage: Usage | None, cost_usd: float | None) -> float | None:
+    if not cost_usd or usage is None or usage.input == usage.total_input:
+        return None
+    uncached = Usage(usage.total_input, output=usage.total_output)
+    listed, without = model.list_usd(usage), model.list_usd(uncached)
+    return cost_usd * (without / listed - 1) if listed and without else None
 
 
 def price(

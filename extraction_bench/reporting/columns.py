@@ -90,6 +90,11 @@ def _if_any(number: Callable[[RunSummary], int]) -> Column:
     return lambda row: count(number(row) or None)
 
 
+def _cache_saving(row: RunSummary) -> str:
+    saved = row.operations.cache_saving_usd
+    return f"{'-' if saved < 0 else ''}{usd(abs(saved))}" if saved else NONE
+
+
 COST: Columns = {
     "Per 1,000 documents": per_1000,
     "Cost": lambda row: NONE if row.operations.cost_usd is None else usd(row.operations.cost_usd),
@@ -99,6 +104,7 @@ COST: Columns = {
     "In batches": _if_any(lambda row: row.operations.batched),
     "Input tokens": _if_any(lambda row: row.operations.usage.total_input),
     "of them cached": _if_any(lambda row: row.operations.usage.cache_read),
+    "Saved by caching": _cache_saving,
     "Output tokens": _if_any(lambda row: row.operations.usage.total_output),
     "of them reasoning": _if_any(lambda row: row.operations.usage.reasoning),
 }

@@ -23,7 +23,7 @@ from extraction_bench.stats.choice import DEFAULT_MARGIN
 from extraction_bench.stats.intervals import Interval, difference, documents_to_detect
 from extraction_bench.stats.paired import Comparison, compare
 from extraction_bench.tasks.task import Task
-from extraction_bench.text import plural, score
+from extraction_bench.text import plural, score, usd
 
 SMALL_GAP = 0.01
 
@@ -273,6 +273,8 @@ class Results:
             and not any(any(cells.values()) for cells in task.labels.values())
         ):
             notes.append("Every label is empty, so only an empty answer can be right.")
+        if (saved := sum(row.operations.cache_saving_usd for row in self.current)) > 0:
+            notes.append(f"Prompt caching saved {usd(saved)}; the costs shown are after it.")
         if task.drafted_by:
             notes.append(
                 f"The labels began as the answers of {', '.join(task.drafted_by)}, so they may "

@@ -180,6 +180,7 @@ def _operations(result: RunSummary) -> Json:
     operations, statuses = result.operations, result.run.statuses
     return {
         "cost_usd": operations.cost_usd,
+        "cache_saving_usd": operations.cache_saving_usd,
         "unconfirmed_usd": operations.unconfirmed_usd,
         "usd_per_1000": operations.usd_per_1000,
         "full_usd_per_1000": operations.full_usd_per_1000,

@@ -48,7 +48,9 @@ def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
         elif not options.cancel_batch:
             tested = _smoke_test(runner, ordinary) if job.smoke_test else set()
             rest = [document for document in runner.unfinished() if document.id not in tested]
-            runner.work(rest, ordinary, job.workers)
+            alone = 1 if job.cached and not tested else 0
+            runner.work(rest[:alone], ordinary)
+            runner.work(rest[alone:], ordinary, job.workers)
 
 
 def _smoke_test(runner: Runner, extractor: Extractor) -> set[str]:
@@ -61,7 +63,7 @@ def _smoke_test(runner: Runner, extractor: Extractor) -> set[str]:
     waiting = plan.to_ask[:_SMOKE_TRIES]
     while waiting and (wanted := _SMOKE_DOCUMENTS - len(informative)):
         documents, waiting = waiting[:wanted], waiting[wanted:]
-        runner.work(documents, extractor, job.workers)
+        runner.work(documents, extractor, 1 if job.cached else job.workers)
         for record in filter(None, map(runner.run.record, documents)):
             tried.add(record.id)
             # One that is too long or blocked says nothing about the others.

@@ -1,4 +1,4 @@
-"""What asking a model about some documents will cost, at list price: peak rates and no cache."""
+"""What asking a model about some documents will cost, at list price and peak rates."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from extraction_bench.extractors.model.recovery import bigger_limit
 from extraction_bench.fields.field import Field
 from extraction_bench.providers.exchange import Usage
 from extraction_bench.providers.model import Model
+from extraction_bench.runs.caching import prefix_tokens, saving_usd
 from extraction_bench.runs.record import Record
 from extraction_bench.tasks.chunks import CHARACTERS_PER_TOKEN, CHUNK_TOKENS
 from extraction_bench.tasks.document import Document
@@ -55,6 +56,10 @@ class Estimator:
         return 1
 
     def expected_usd(self, documents: Sequence[Document], batch: bool = False) -> float | None:
+        return 0.0
+
+    def cache_saving_usd(self, documents: Sequence[Document]) -> float:
+        """What `expected_usd` has taken off for prompt caching."""
         return 0.0
 
     def worst_case_usd(
@@ -153,7 +158,16 @@ class ModelEstimator(Estimator):
         if not self._model.priced:
             return None
         usages = (usage for document in documents for usage in self._usages(document))
-        return sum(self._model.list_usd(usage, batch) or 0.0 for usage in usages)
+        uncached = sum(self._model.list_usd(usage, batch) or 0.0 for usage in usages)
+        return uncached - (0.0 if batch and self._model.batch else self.cache_saving_usd(documents))
+
+    def cache_saving_usd(self, documents: Sequence[Document]) -> float:
+        if not self._prompter.template.cached or not documents:
+            return 0.0
+        scale = self.forecast.input_scale if self.forecast else 1.0
+        inputs = [usage.total_input for one in documents for usage in self._usages(one)]
+        tokens = min(round(prefix_tokens(self._model, self._prompter) * scale), *inputs)
+        return saving_usd(self._model, tokens, len(inputs))
 
     def worst_case_usd(
         self, documents: Sequence[Document], recovery: str | None = None, batch: bool = False

@@ -14,6 +14,7 @@ from extraction_bench.extractors.answers import Extractor
 from extraction_bench.extractors.model.prompt import Prompter
 from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
 from extraction_bench.providers.model import Model
+from extraction_bench.runs.caching import pays_to_cache
 from extraction_bench.runs.estimate import Estimator, ModelEstimator
 from extraction_bench.runs.identity import MODEL, Identity
 from extraction_bench.runs.record import Record
@@ -67,6 +68,13 @@ class Job(Protocol):
     def smoke_test(self) -> bool:
         """Whether a new run must prove itself on two documents before the rest is paid for."""
 
+    @property
+    def cached(self) -> bool:
+        """Whether its first call fills a cache, and so should end before the others start."""
+
+    def planned(self, documents_left: int) -> Job:
+        """The job as it should be carried out. Its identity stays."""
+
     def extractor(self, asker: Asker | None) -> Extractor:
         """`asker` is None exactly if `model` is."""
 
@@ -93,7 +101,10 @@ class OfflineJob:
     hints: Sequence[str] = ()
 
     model = None
-    paced = smoke_test = False
+    paced = smoke_test = cached = False
+
+    def planned(self, documents_left: int) -> Job:
+        return self
 
     def extractor(self, asker: Asker | None) -> Extractor:
         return self.extract
@@ -126,7 +137,8 @@ class ModelJob:
     prompt: NamedPrompt | None = None  # None is the task's own wording
     temperature: float | None = None  # in place of the prompt's
     chunk_tokens: int | None = None  # likewise
-    cached: bool = False
+    may_cache: bool = False
+    cached: bool = False  # set by `planned`
 
     resumes = True
 
@@ -183,6 +195,10 @@ class ModelJob:
             "simulated": model.simulated,
             **self.extra_details,
         }
+
+    def planned(self, documents_left: int) -> Job:
+        cached = self.may_cache and pays_to_cache(self.model, self.prompter, documents_left)
+        return self if cached == self.cached else replace(self, cached=cached)
 
     def extractor(self, asker: Asker | None) -> Extractor:
         # Imported here, so that `estimate` starts without the reply parsers.

@@ -43,6 +43,7 @@ class Plan:
             # One that was never sent costs nothing to check again, say under a larger context.
             if record is None or not record.finished or not record.attempts:
                 self.left.append(document)
+        self.job = self.job.planned(len(self.left))
         if self.run and self.job.model is not None:
             # Stale records and those of other selections were paid for too.
             for record in self.run.records(but=filter(None, seen)):

@@ -31,6 +31,7 @@ class Operations:
     known_costs_usd: list[float] = field(default_factory=list, repr=False)
     unknown_costs: int = 0
     discounts_usd: float = 0.0  # saved on the known costs by batches and off-peak hours
+    cache_saving_usd: float = 0.0  # already out of the cost; negative if writes outweigh reads
 
     def add(self, record: Record) -> None:
         attempts = record.attempts
@@ -41,6 +42,7 @@ class Operations:
         self.asked_again += any(step.partition(":")[0] != FIRST for step in steps)
         usages = [attempt.usage for attempt in attempts if attempt.usage]
         self.usage = Usage(*map(sum, zip(self.usage, *usages)))
+        self.cache_saving_usd += sum(attempt.cache_saving_usd or 0.0 for attempt in attempts)
         self.served_by.update(attempt.served_by for attempt in answers if attempt.served_by)
         if record.first:
             self.first_answers[record.first] += 1

@@ -21,7 +21,7 @@ _FEWEST_TO_RACE = 200  # documents; on fewer, a dearer run can seldom be ruled o
 
 @dataclass(frozen=True)
 class ModelEstimate:
-    """Dollars at list price: peak rates, no cache. None means that the price is unknown."""
+    """Dollars at list price: peak rates. None means that the price is unknown."""
 
     model: str
     left: int  # documents still to ask, over all repeats
@@ -36,6 +36,7 @@ class ModelEstimate:
     based_on_answers: int = 0  # how many real answers the usage is taken from
     not_sendable: int = 0
     prompt: str | None = None  # if the task has named prompts
+    cache_saving_usd: float = 0.0  # already taken off what is expected
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def _estimate(name: str, plans: Sequence[Plan], batch: bool) -> ModelEstimate:
         estimator.forecast.answers if estimator.forecast else 0,
         len(plans[0].obstacles),
         prompt=job.identity.prompt if job.task.prompts else None,
+        cache_saving_usd=sum(plan.estimator.cache_saving_usd(plan.to_ask) for plan in plans),
     )
 
 
@@ -137,13 +139,15 @@ def estimate_text(estimate: Estimate) -> str:
         for row in estimate.models
     ]
     total = ["total", "", usd(estimate.expected_usd), usd(estimate.worst_case_usd), "", "", "", ""]
+    saving = sum(row.cache_saving_usd for row in estimate.models)
+    caching = f"{usd(saving)} off for caching" if saving else "no cache"
     return "\n".join(
         [
             f"{estimate.task}, {estimate.split}: {estimate.documents:,} documents",
             "",
             table(header, [*rows, total], left=(0, 7)),
             "",
-            f"List prices of {estimate.prices_date}: peak rates, no cache. The worst case is a "
+            f"List prices of {estimate.prices_date}: peak rates, {caching}. The worst case is a "
             "token for every byte,\nthe longest replies and every document asked twice. Spending "
             "stops at the cap whatever happens.",
             *([_RACE_ADVICE] if estimate.race_may_pay else []),

@@ -16,6 +16,7 @@ from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import CONTROL, RULES, Identity
 from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
+from extraction_bench.runs.naming import require_prompts
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.prompts import NamedPrompt
@@ -108,13 +109,8 @@ def named_jobs(
 
 def chosen_prompts(task: Task, options: Options) -> Sequence[NamedPrompt | None]:
     """None stands for the wording of a task that has no `prompts`."""
+    require_prompts(task, options.prompts)
     known = task.prompts or [task.prompt]
-    for name in options.prompts:
-        if name not in known:
-            raise InputError(
-                f"{option('prompts')}: {task.name} has no prompt {name!r}."
-                f"{did_you_mean(name, known)} Its prompts: {some_of(known)}."
-            )
     return [task.prompts.get(name) for name in dict.fromkeys(options.prompts or known)]
 
 
@@ -197,6 +193,8 @@ def _job(opened: OpenTask, model: Model, options: Options, prompt: NamedPrompt |
         hints=[*hints, *name_hints(opened, options.tag)],
         prompt=prompt,
         temperature=temperature,
+        # Requests of a batch run in any order, so each might pay for a write.
+        may_cache=prompt is not None and not (options.batch and model.batch),
     )
     try:
         model.encode(job.prompter.template)  # refuses the settings that the model would

@@ -22,7 +22,10 @@ class CallPerField(SimpleNamespace):
     """Shares no code with the built-in jobs. It makes one call for each field."""
 
     details, hints, workers = {}, (), 2
-    resumes, paced, smoke_test = True, True, False
+    resumes, paced, smoke_test, cached = True, True, False, False
+
+    def planned(self, documents_left):
+        return self
 
     def extractor(self, asker):
         def extract(document):

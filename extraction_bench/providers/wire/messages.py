@@ -87,7 +87,9 @@ class Messages(Wire):
     def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
         call = {"type": "tool_use", "id": call_id, "name": TOOL, "input": arguments}
         result = {"type": "tool_result", "tool_use_id": call_id, "content": EXAMPLE_RESULT}
-        return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+        turns = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+        # A model that thinks must show its thinking for a call, unless that turn has ended.
+        return turns if self.reasoning == "off" else [*turns, self.model_turn("Done.")]
 
     def mark_for_caching(self, parameters: Json) -> None:
         if parameters["messages"]:
