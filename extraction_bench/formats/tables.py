@@ -107,10 +107,12 @@ def _two_row_header(
     if not {group for group, _ in columns} - {"", columns[0][0]}:
         return None
     counts = Counter(name for _, name in columns)
+    whole = {group for group, name in columns if folded(name) not in wanted}
     dotted = {
         group
         for group, name in columns
-        if counts[name] > 1 or folded(group) in wanted or folded(group + name) in wanted
+        if counts[name] > 1
+        or (group in whole and any(folded(n) in wanted for n in (group, group + name)))
     }
     return [f"{group}.{name}" if group and group in dotted else name for group, name in columns]
 

@@ -93,16 +93,22 @@ def _rank(name: str) -> tuple[bool, bool, bool, int, str]:
 def _per_document_labels(names: Sequence[str]) -> dict[str, str]:
     """The JSON files, with their ids, of each folder where some are named after a document."""
     others = [name for name in names if not json_file_id(name) and _stem(name) != "labels"]
-    known = {*map(_stem, others), *(posixpath.basename(name).casefold() for name in others)}
-
-    def is_document(id: str) -> bool:
-        return posixpath.basename(id).casefold() in known
-
+    known = _names_and_stems(others)
+    # Beside invoices.csv, an invoices_config.json is not a label for it.
+    no_tables = _names_and_stems([name for name in others if _suffix(name) not in ROW_SUFFIXES])
     by_folder: dict[str, list[str]] = {}
     for name in names:
         by_folder.setdefault(posixpath.dirname(name), []).append(name)
-    found = (json_file_ids(files, is_document) for files in by_folder.values())
-    return {n: id for ids in found if any(map(is_document, ids.values())) for n, id in ids.items()}
+    labels = {}
+    for files in by_folder.values():
+        ids = json_file_ids(files, lambda id: posixpath.basename(id).casefold() in no_tables)
+        if any(posixpath.basename(id).casefold() in known for id in ids.values()):
+            labels.update(ids)
+    return labels
+
+
+def _names_and_stems(names: Sequence[str]) -> set[str]:
+    return {*map(_stem, names), *(posixpath.basename(name).casefold() for name in names)}
 
 
 def _label_folder(names: Collection[str]) -> str:

@@ -41,6 +41,7 @@ class ShapesTest(FolderTest):
             {"docs/a.txt.ground_truth.json": ONE, "docs/b.json": TWO},
             {"gold/a.json": [ONE], "gold/b.json": TWO},
             {"gold/a.json": {"data": ONE}, "gold/b.json": {"data": TWO}},
+            {"bills.csv": "id,total\na,1\nb,2\n", "bills_config.json": {"x": 1}},
             {"labels.json": {"a": [ONE], "b": [TWO]}},
             {"labels.csv": 'id,Expected Output\na,"{""total"": 1}"\nb,"{\'total\': 2}"\n'},
             {"l.jsonl": lines({"id": "a", "gold": ONE, "output": TWO}, {"id": "b", "gold": TWO})},
@@ -94,6 +95,10 @@ class ShapesTest(FolderTest):
             {"id": "b", "expected": TWO, "output": "I cannot read this."},
         )
         self.assertEqual(answers, {"a": 5, "b": None})
+        answers = self.answers({"id": "a", "total": None, "expected": {"Total": 1}})
+        self.assertEqual(answers, {"a": None})
+        with self.assertRaisesRegex(InputError, "under 'output', but earlier rows under 'gold'"):
+            self.answers({"id": "a", "gold": ONE}, {"id": "b", "gold": TWO, "output": TWO})
 
     def test_two_objects_that_could_be_the_answer_are_refused(self):
         with self.assertRaisesRegex(InputError, "names no field"):

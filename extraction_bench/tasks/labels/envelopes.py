@@ -35,6 +35,7 @@ class Envelopes:
         self._reserved = self._fields.union(map(folded, reserved))
         self._predictions = predictions
         self.opened: set[str] = set()  # the keys that were envelopes
+        self._taken: dict[bool, str] = {}  # the first that was read, by whether of the other side
 
     def unwrapped(self, cells: Mapping[str, Any], depth: int = 0) -> Mapping[str, Any]:
         others = [key for key in cells if folded(key) not in self._reserved]
@@ -59,12 +60,19 @@ class Envelopes:
         best = [key for key in found if self._rank(key) == lowest]
         if len(best) != 1:
             return cells
-        if lowest == _OTHER_SIDE and any(
-            (_is_named(key) or _is_weak(key)) and self._rank(key) < lowest for key in others
+        rivals = (key for key in others if _is_named(key) or _is_weak(key))
+        if lowest == _OTHER_SIDE and (
+            self.has_fields(cells) or min(map(self._rank, rivals), default=lowest) < lowest
         ):
             return cells
+        if not depth:
+            self._taken.setdefault(lowest == _OTHER_SIDE, best[0])
         self.opened.update(found)
         return {**{key: cell for key, cell in cells.items() if key not in found}, **found[best[0]]}
+
+    def mixed(self) -> list[str]:
+        """Two keys, if some rows were read from a label and others from an answer."""
+        return list(self._taken.values()) if len(self._taken) > 1 else []
 
     def has_fields(self, cells: Mapping[str, Any]) -> bool:
         names = (name for key in cells for name in (key, key.partition(".")[0]))

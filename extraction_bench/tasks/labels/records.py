@@ -162,7 +162,13 @@ class RecordReader:
     ) -> Iterator[DocumentRow]:
         self._above = None
         for row in rows:
+            was_mixed = self._envelopes.mixed()
             cells = self._opened(row)
+            if not was_mixed and (keys := self._envelopes.mixed()):
+                self._problems.append(
+                    f"{row.where}: has its values under {keys[1]!r}, but earlier rows under "
+                    f"{keys[0]!r}. Give every row the same key, with null where it has no values."
+                )
             if record := self._record(row, cells, self.roles(cells, row.where)):
                 if columns and not is_totals_row(record.id):
                     self._above = record.id, cells
