@@ -37,7 +37,7 @@ jobs:
       - run: ruff check . && ruff format --check . && mypy && lint-imports
       - run: python tests/run.py
       - run: python tools/build.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: dist
           path: dist/

@@ -17,7 +17,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       # A job that is run again finds its earlier answers, and what they cost, here.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: out
           key: shard-${{ github.run_id }}-${{ matrix.shard }}-${{ github.run_attempt }}
@@ -28,12 +28,12 @@ jobs:
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: out
           key: shard-${{ github.run_id }}-${{ matrix.shard }}-${{ github.run_attempt }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: out
@@ -45,7 +45,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -53,7 +53,7 @@ jobs:
       - run: python3 bench.pyz report --task task --out merged
       - run: cat merged/results.md >> "$GITHUB_STEP_SUMMARY"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: merged
           path: merged

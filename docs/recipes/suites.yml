@@ -22,13 +22,13 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/extraction-bench
           key: wcxb-${{ env.SPLIT }}-${{ hashFiles('bench.pyz') }}
@@ -45,7 +45,7 @@ jobs:
         run: >
           python bench.pyz compare wcxb-pr.json converter --task wcxb --split "$SPLIT"
           --junit gate.xml --summary "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: wcxb-${{ env.SPLIT }}

@@ -75,7 +75,10 @@ class Command:
     def __call__(self, document: Document) -> ProgramOutput:
         with _as_file(document) as path:
             arguments = [argument.replace("{file}", str(path)) for argument in self.arguments]
-            if arguments != list(self.arguments):
+            takes_file = arguments != list(self.arguments)
+            if os.name == "nt":  # Windows itself finds no .cmd launcher, such as npx
+                arguments[0] = shutil.which(arguments[0]) or arguments[0]
+            if takes_file:
                 return run_process(arguments, None, self.timeout_s)
             with path.open("rb") as stdin:
                 return run_process(arguments, stdin, self.timeout_s)

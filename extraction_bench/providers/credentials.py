@@ -35,7 +35,7 @@ def header_secrets_in(provider: Provider, variables: Mapping[str, str]) -> list[
     lines = _LINE_BREAK.split(variables.get(provider.headers_variable, ""))
     values = [line.partition(":")[2].strip() for line in lines]
     values += [variables.get(name, "").strip() for name in provider.header_variables]
-    return values + [re.sub(r"^(Bearer|Basic|Token) +", "", value) for value in values]
+    return [re.sub(r"^(Bearer|Basic|Token) +", "", value) for value in values]
 
 
 class Credentials:

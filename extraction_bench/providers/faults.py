@@ -22,8 +22,8 @@ _ANY_STATUS = range(1000)
 _GAVE_UP_WAITING = (499, 502, 504, *range(520, 529))
 # How providers refuse a schema or a forced tool. Gemini may say no more than "invalid argument".
 _ABOUT_MECHANISM = re.compile(
-    r"schema|grammar|response_format|output_config|tool_choice|function tools|too many states"
-    r"|union types|invalid argument|no endpoints found that",
+    r"schema|grammar|response_format|output_config|tool.choice|forced tool|function tools"
+    r"|too many states|union types|invalid argument|no endpoints found that",
     re.IGNORECASE,
 )
 # llama.cpp names no wait while it loads a model, and the usual pauses are over in a few seconds.
@@ -147,6 +147,8 @@ def http_fault(
             kind = FaultKind.UNKNOWN_OUTCOME
         elif not own and (status == 403 or kind is FaultKind.BAD_REQUEST):
             kind = FaultKind.GATEWAY
+    if "anthropic-workspace-id" in message:
+        message = f"set ANTHROPIC_WORKSPACE_ID to the id of this key's workspace ({message})"
     wait_s = wait_hint(headers, error)
     if wait_s is None and status == 503 and "unavailable_error" in _codes(error):
         wait_s = _LOADING_WAIT_S

@@ -150,7 +150,9 @@ class _Execution:
             pacer=self._pacers.setdefault(
                 (_endpoint(model), model.name, paced), Pacer(options.rpm, options.tpm, paced)
             ),
-            retry_limits=RetryLimits(options.timeout, options.max_attempts, options.max_wait),
+            retry_limits=RetryLimits(
+                options.request_timeout, options.max_attempts, options.max_wait
+            ),
             stops=StopRules(self._provider_halts[_endpoint(model)], run.ledger.has_answer),
         )
         return Caller(sender, self._monitor.notice, [source.ledger for source in plan.reusable])

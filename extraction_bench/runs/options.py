@@ -70,6 +70,12 @@ class Options:
     prompts: Sequence[str] = ()  # names among the task's prompts; none means all
     temperature: float | None = None  # in place of each prompt's own
 
+    @property
+    def request_timeout(self) -> float:
+        """The default grows with the output limit: a call that is given up may still be billed."""
+        longer = max(1, self.max_output_tokens / DEFAULT_MAX_OUTPUT_TOKENS)
+        return self.timeout * longer if self.timeout == Options.timeout else self.timeout
+
     def __post_init__(self) -> None:
         problems: list[str] = []
         given = {key: getattr(self, key) for key in _RULES}

@@ -4,7 +4,7 @@ import socket
 import time
 from collections import Counter
 
-from support.paid_runs import PaidRunTest, number, right
+from support.paid_runs import PRICES, PaidRunTest, number, right
 
 from extraction_bench.demo.simulator.actions import (
     HTML_PAGE,
@@ -13,6 +13,7 @@ from extraction_bench.demo.simulator.actions import (
     Drop,
     Failure,
     Hang,
+    Raw,
     redirect,
 )
 from extraction_bench.demo.simulator.server import KEYS, Simulator
@@ -92,14 +93,41 @@ class PassingFaultTest(PaidRunTest):
 
 
 class LastingFaultTest(PaidRunTest):
-    def test_a_bad_request_fails_one_document_and_too_long_finishes_one(self):
+    def test_too_long_finishes_a_document_at_once_and_a_bad_request_when_it_repeats(self):
         self.make_task(3)
         self.serve(scripted([Failure("bad_request"), Failure("too_long")], tries=9))
-        for _ in range(2):
-            self.run_model(status=3)
+        self.assertEqual([self.run_model(status=status)["done"] for status in (3, 0, 0)], [2, 3, 3])
         self.assertEqual(self.asked(), [1, 1, 2, 3])
         statuses = [self.record(name)["status"] for name in ("d1", "d2", "d3")]
-        self.assertEqual(statuses, ["failed", "unusable", "ok"])
+        self.assertEqual(statuses, ["unusable", "unusable", "ok"])
+
+    def test_refusals_that_may_be_the_accounts_finish_no_document(self):
+        self.make_task(6)
+        self.serve(lambda call: right(call) if number(call) < 3 else Failure("bad_request"))
+        for _ in range(2):
+            self.assertEqual(self.run_model("--workers", 1, status=3)["done"], 2)
+
+    def test_a_gateways_timeout_after_a_billed_call_counts_against_the_cap(self):
+        self.make_task(60)
+        page = Raw(504, "<html>Gateway Timeout</html>", billed=Answer("x", output_tokens=4000))
+        self.serve(lambda call: page)
+        run = self.run_model("--max-usd", 0.3, "--partial", model="gpt-6-sol", status=3)
+        bill = self.provider.bill_usd(PRICES)
+        self.assertTrue(0.2 < bill <= run["unconfirmed_usd"] <= 0.3, (bill, run))
+
+    def test_a_proxys_page_finishes_no_document_even_in_an_older_run(self):
+        self.make_task(3)
+        pages = [Raw(413, "<html>Too large</html>"), Raw(403, "Request flagged by policy")]
+        self.serve(scripted(pages, tries=9))
+        for _ in range(2):
+            self.assertEqual(self.run_model(status=3)["done"], 1)
+        for name, fault in (("d1", "too_long"), ("d2", "blocked")):  # as release 0.1.0 stored them
+            record = {**self.record(name), "status": "unusable"}
+            record["attempts"][-1]["fault"] = fault
+            self.write(self.record_path(name), record)
+        self.respond = right
+        self.assertEqual(self.run_model()["score"], 1.0)
+        self.assertEqual(self.asked().count(3), 1)
 
     def test_a_request_that_is_always_refused_stops_the_run(self):
         self.make_task(30)

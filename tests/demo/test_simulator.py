@@ -105,7 +105,7 @@ class RulesTest(SimulatorTest):
             ("tool_choice", DEEPSEEK, {**tools, "tool_choice": "required"}),
             ("reasoning_content", DEEPSEEK, {**tools, "messages": [USER, calling, result]}),
             ("unavailable", DEEPSEEK, chat_schema(closed())),
-            ("'forced'", MESSAGES, {**forced, "model": "claude-opus-5-5"}),
+            ("'tool_choice'", MESSAGES, {**forced, "model": "claude-opus-5-5"}),
             ("'enabled'", MESSAGES, {"thinking": {"type": "enabled", "budget_tokens": 1024}}),
             ("'minimum'", MESSAGES, claude_schema(a={"type": "number", "minimum": 0})),
             ("union", MESSAGES, claude_schema(**{f"f{n}": nullable for n in range(17)})),

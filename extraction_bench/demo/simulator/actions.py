@@ -39,6 +39,7 @@ class Answer:
     cached_tokens: int = 0
     cache_write_tokens: int | None = None
     omit_usage: bool = False
+    us_only: bool = False  # Anthropic's inference in the United States, which costs 10% more
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ class Failure:
 
 @dataclass(frozen=True)
 class Raw:
-    """Any HTTP reply. It is not billed."""
+    """Any HTTP reply. With `billed`, a gateway sends it after the model has answered."""
 
     status: int
     body: str | bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
+    billed: Answer | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,6 +16,16 @@ Json = dict[str, Any]
 class AttachedFile(NamedTuple):
     media_type: str
     data: bytes
+
+    @property
+    def pages(self) -> int:
+        return max(1, len(re.findall(rb"/Type ?/Page\b", self.data)))
+
+    @property
+    def longest_side(self) -> int:
+        """In pixels. Only a PNG is measured."""
+        sides = (self.data[16:20], self.data[20:24]) if self.data[12:16] == b"IHDR" else ()
+        return max((int.from_bytes(side, "big") for side in sides), default=0)
 
 
 class Turn(NamedTuple):
@@ -37,7 +48,7 @@ class Tool(NamedTuple):
 class Envelope(NamedTuple):
     """Where a request arrived. Header names are in lower case."""
 
-    provider: str  # openai, azure, deepseek, anthropic, gemini or compatible
+    provider: str  # as in the server's routes
     protocol: str  # chat, responses, messages or gemini
     path: str
     headers: Mapping[str, str]

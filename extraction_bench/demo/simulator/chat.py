@@ -1,4 +1,4 @@
-"""Chat Completions, as OpenAI, Azure, DeepSeek and compatible servers speak it."""
+"""Chat Completions, as OpenAI, the clouds, DeepSeek, Mistral and local servers speak it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,10 @@ _OPENAI_PARAMETERS = (
     "model messages max_completion_tokens max_tokens response_format tools tool_choice "
     "parallel_tool_calls reasoning_effort prompt_cache_options prompt_cache_key service_tier "
     "temperature top_p seed store stream metadata user verbosity"
+)
+_MISTRAL_PARAMETERS = (
+    "model messages max_tokens response_format tools tool_choice parallel_tool_calls "
+    "reasoning_effort prompt_cache_key service_tier temperature top_p random_seed stream"
 )
 _FINISH = {"cut_off": "length", "filtered": "content_filter"}
 _GAVE_UP = {"deepseek": "insufficient_system_resource", "compatible": "error"}
@@ -41,8 +45,14 @@ def read(envelope: Envelope, model: str, body: Json) -> Asked:
     asked = Asked("\n".join(system), turns, limit, thinks, _tool(body), json_mode, schema)
     if envelope.provider == "deepseek":
         _check_deepseek(envelope, model, body, asked)
-    elif envelope.provider != "compatible":
+    elif envelope.provider == "mistral":
+        _check_mistral(model, body)
+    elif envelope.provider not in ("compatible", "ollama"):
         _check_openai(model, body, asked)
+    for kind in {part["type"] for message in body["messages"] for part in _parts(message)}:
+        refused = kind == "file" and envelope.provider in ("azure", "mistral")
+        refused = refused or (kind == "document_url" and envelope.provider != "mistral")
+        require(not refused, f"Invalid content type '{kind}'.")
     return asked
 
 
@@ -51,13 +61,8 @@ def _turn(message: Json) -> Turn:
     require(role in ("system", "developer", "user", "assistant", "tool"), f"Invalid role '{role}'.")
     calls = tuple(call["id"] for call in message.get("tool_calls") or ())
     require(content is not None or calls or message.get("refusal"), "'content' must not be null.")
-    plain: list[Json] = [{"type": "text", "text": content or ""}]
-    parts = content if isinstance(content, list) else plain
-    uris = [
-        part["file"]["file_data"] if part["type"] == "file" else part["image_url"]["url"]
-        for part in parts
-        if part["type"] != "text"
-    ]
+    parts = _parts(message)
+    uris = [_uri(part) for part in parts if part["type"] != "text"]
     return Turn(
         role != "assistant",
         "\n".join(part["text"] for part in parts if part["type"] == "text"),
@@ -65,6 +70,16 @@ def _turn(message: Json) -> Turn:
         calls,
         (message["tool_call_id"],) if role == "tool" else (),
     )
+
+
+def _parts(message: Json) -> list[Json]:
+    content = message.get("content")
+    return content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
+
+
+def _uri(part: Json) -> str:
+    found = part[part["type"]]
+    return str(found if isinstance(found, str) else found.get("url") or found["file_data"])
 
 
 def _tool(body: Json) -> Tool | None:
@@ -90,6 +105,7 @@ def require_reasoning_fits(model: str, effort: str | None, body: Json, thinks: b
 
 def _check_openai(model: str, body: Json, asked: Asked) -> None:
     require_known(body, _OPENAI_PARAMETERS)
+    require(body.get("reasoning_effort") != "max", "'reasoning_effort' does not support 'max'.")
     require_reasoning_fits(model, body.get("reasoning_effort"), body, asked.thinks)
     if rules.traits(model).thinks:
         require("max_tokens" not in body, "Use 'max_completion_tokens' instead of 'max_tokens'.")
@@ -97,6 +113,14 @@ def _check_openai(model: str, body: Json, asked: Asked) -> None:
             not (asked.tool and asked.thinks),
             "Function tools with reasoning are not supported here. Use /v1/responses.",
         )
+
+
+def _check_mistral(model: str, body: Json) -> None:
+    require_known(body, _MISTRAL_PARAMETERS)
+    require(body.get("service_tier") != "default", "Invalid 'service_tier'.")
+    rules.require_accepted(model, body.get("reasoning_effort"))
+    roles = " ".join(message["role"] for message in body["messages"])
+    require("tool user" not in roles, "Unexpected role 'user' after role 'tool'.")
 
 
 def _check_deepseek(envelope: Envelope, model: str, body: Json, asked: Asked) -> None:

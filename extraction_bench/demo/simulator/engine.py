@@ -26,7 +26,8 @@ _PROTOCOLS: dict[
     "messages": (messages.read, messages.reply),
     "gemini": (gemini.read, gemini.reply),
 }
-_MAX_ATTACHMENT_TOKENS = 1500
+_PAGE_TOKENS = 1500
+_OLLAMA_CONTEXT, _OLLAMA_KEPT = 4096, 4
 _MIN_CACHED_TOKENS = 1024
 
 
@@ -56,7 +57,10 @@ class Engine:
         strict = asked.schema is not None or (tool is not None and tool.strict)
         loose = "tool" if tool else "json" if asked.json_mode else "prompt"
         encoded = [len(file.data) * 4 // 3 for file in first.attachments]
-        file_tokens = sum(min(self._tokens(n), _MAX_ATTACHMENT_TOKENS) for n in encoded)
+        tokens = self._tokens(size - sum(encoded))
+        tokens += sum(file.pages * _PAGE_TOKENS for file in first.attachments)
+        if envelope.provider == "ollama" and tokens > _OLLAMA_CONTEXT:  # it cuts without a word
+            tokens = _OLLAMA_CONTEXT - (_OLLAMA_CONTEXT - _OLLAMA_KEPT) // 2
         return Call(
             provider=envelope.provider,
             protocol=envelope.protocol,
@@ -74,7 +78,7 @@ class Engine:
             thinks=asked.thinks,
             max_output_tokens=asked.max_output_tokens,
             feedback=asked.turns[-1].text if len(asked.turns) > 1 else None,
-            input_tokens=self._tokens(size - sum(encoded)) + file_tokens,
+            input_tokens=tokens,
             attempt=0,
         )
 
@@ -99,6 +103,8 @@ class Engine:
         with self._lock:
             self._bill[account] = _added(self._bill.get(account, Tokens()), outcome.tokens)
         body = _PROTOCOLS[call.protocol][1](call, outcome)
+        if answer.us_only:
+            body["usage"]["inference_geo"] = "us"
         if answer.omit_usage:
             del body["usageMetadata" if call.protocol == "gemini" else "usage"]
         return body
@@ -152,7 +158,7 @@ def _added(left: Tokens, right: Tokens) -> Tokens:
 
 def _caches_unasked(call: Call, input_tokens: int) -> bool:
     turned_off = call.body.get("prompt_cache_options") == {"mode": "explicit"}
-    able = call.provider == "openai" and call.model.startswith("gpt-6")
+    able = call.provider in ("openai", "azure") and call.model.startswith("gpt-6")
     return able and not turned_off and input_tokens >= _MIN_CACHED_TOKENS
 
 

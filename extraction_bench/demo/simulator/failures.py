@@ -69,12 +69,32 @@ _SHAPES: dict[str, dict[FailureKind, Shape]] = {
         "overloaded": Shape(503, "UNAVAILABLE"),
     },
 }
-_KEY_HEADERS = {"anthropic": "x-api-key", "gemini": "x-goog-api-key", "azure": "api-key"}
+_SHAPES["vertex"] = {**_SHAPES["gemini"], "bad_key": Shape(401, "UNAUTHENTICATED")}
+_SHAPES["bedrock"] = {
+    "bad_key": Shape(403, "AccessDeniedException", None, "The token is invalid or expired: {key}"),
+    "not_found": Shape(
+        400, "ValidationException", None, "The provided model identifier is invalid."
+    ),
+    "too_long": Shape(400, "ValidationException", None, "Input is too long for requested model."),
+}
+_SHAPES["ollama"] = {
+    "too_long": Shape(400, _INVALID, None, "the prompt is longer than the context length")
+}
+_KEY_HEADERS = {
+    "anthropic": "x-api-key",
+    "gemini": "x-goog-api-key",
+    "vertex": "x-goog-api-key",
+    "azure": "api-key",
+}
 _RPC = "type.googleapis.com/google.rpc."
 
 
 def sent_key(provider: str, headers: Mapping[str, str]) -> str:
-    bearer = headers.get("authorization", "").partition("Bearer ")[2]
+    """For an AWS signature, the access key's id. The signature itself is not checked here."""
+    given = headers.get("authorization", "")
+    if provider == "bedrock" and given.startswith("AWS4-HMAC-SHA256 Credential="):
+        return given.partition("=")[2].partition("/")[0]
+    bearer = given.partition("Bearer ")[2]
     return headers.get(_KEY_HEADERS.get(provider, ""), "" if provider == "gemini" else bearer)
 
 
@@ -87,7 +107,9 @@ def describe(
     message = failure.message or shape.message or usual.message
     message = message.replace("{key}", sent_key(provider, headers))
     wait = failure.retry_after_s
-    if provider == "gemini":
+    if provider == "bedrock":
+        return shape.status, {"message": message}, {"x-amzn-errortype": shape.name}
+    if provider in ("gemini", "vertex"):
         details = [{"@type": _RPC + "ErrorInfo", "reason": shape.code}] if shape.code else []
         if wait is not None:
             details.append({"@type": _RPC + "RetryInfo", "retryDelay": f"{wait:.3f}s"})
@@ -100,4 +122,5 @@ def describe(
     if wait is not None and provider != "deepseek":
         hints = {"retry-after": str(math.ceil(wait)), "retry-after-ms": str(math.ceil(wait * 1000))}
     error = {"message": message, "type": shape.name, "param": None, "code": shape.code}
-    return shape.status, {"error": error}, hints
+    body = {"object": "error", **error} if provider == "mistral" else {"error": error}
+    return shape.status, body, hints

@@ -11,6 +11,7 @@ MODELS = {
     "anthropic": ("claude-haiku-4-5", "claude-sonnet-5"),
     "deepseek": ("deepseek-flash", "deepseek-v4-pro"),
     "gemini": ("gemini-3.5-flash-lite", "gemini-3.8-flash"),
+    "mistral": ("mistral-large-4", "mistral-small-2603"),
 }
 _PAGE = 20
 _GEMINI_PAGE = 50

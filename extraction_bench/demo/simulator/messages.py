@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from extraction_bench.demo.simulator import rules
@@ -25,7 +26,10 @@ _STOP_REASONS = {
 
 
 def read(envelope: Envelope, model: str, body: Json) -> Asked:
-    old_version = envelope.headers["anthropic-version"] == _SAMPLING_VERSION
+    if envelope.provider == "vertex":  # the model is in the path, and the version in the body
+        require("model" not in body and "anthropic_version" in body, "Invalid rawPredict body.")
+        body = {name: value for name, value in body.items() if name != "anthropic_version"}
+    old_version = envelope.headers.get("anthropic-version", _SAMPLING_VERSION) == _SAMPLING_VERSION
     samples = old_version and not rules.traits(model).thinks
     require_known(body, _PARAMETERS + " temperature top_p top_k" * samples)
     config, tool = body.get("output_config", {}), _tool(body)
@@ -36,11 +40,17 @@ def read(envelope: Envelope, model: str, body: Json) -> Asked:
         require_known(config["format"], "type schema")
         require(config["format"]["type"] == "json_schema", "output_config.format: invalid type.")
         schema = config["format"]["schema"]
-        rules.require_strict(envelope.provider, schema)
+        lacks = envelope.provider == "bedrock" and "haiku-4-5" not in model
+        require(not lacks, "output_config.format: Extra inputs are not permitted")
+        rules.require_strict("anthropic", schema)
     forced = tool is not None and tool.forced
-    rules.require_accepted(model, "forced" * forced, "effort" * ("effort" in config))
+    rules.require_accepted(model, "tool_choice" * forced, "effort" * ("effort" in config))
     thinks = _thinks(model, body, forced)
     turns = [_turn(message, thinks) for message in body["messages"]]
+    for file in (file for turn in turns for file in turn.attachments):
+        most = 100 if "haiku-4-5" in model else 600
+        require(file.pages <= most, f"A maximum of {most} PDF pages may be provided.")
+        require(file.longest_side <= 8000, "The image dimensions exceed max allowed size.")
     require(turns[-1].from_user or not rules.traits(model).thinks, "Prefill is not supported.")
     system = _text(_blocks(body.get("system", "")))
     return Asked(system, turns, body["max_tokens"], thinks, tool, False, schema)
@@ -94,6 +104,9 @@ def _tool(body: Json) -> Tool | None:
         return None
     tool = body["tools"][0]
     chosen = None if choice["type"] in ("auto", "any") else choice["name"]
+    for name in tool["input_schema"].get("properties", ()):
+        plain = re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name)
+        require(plain, "tools.0.custom.input_schema.properties: Property keys should match pattern")
     strict, forced = tool.get("strict"), choice["type"] == "any"
     return rules.offered_tool(tool["name"], tool["input_schema"], strict, forced, chosen)
 

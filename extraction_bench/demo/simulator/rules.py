@@ -34,17 +34,19 @@ def require_known(members: Mapping[str, Any], known: str) -> None:
 
 class Traits(NamedTuple):
     thinks: bool = False  # when the request does not say
-    refuses: str = ""  # efforts, thinking types and levels, and "forced" for a forced tool
+    refuses: str = ""  # efforts, thinking types and levels, and "tool_choice" for a forced tool
     max_output_tokens: int | None = None
 
 
-# The first pattern that matches the start of a name applies. Other models accept everything.
+# The first pattern that a name holds applies. Other models accept everything.
 _TRAITS = {
     r"gpt-6-(luna|sol)|gpt-6\.1-terra": Traits(True, "minimal", 128_000),
     r"gpt-6": Traits(True, "minimal none", 128_000),
     r"claude-haiku-4-5": Traits(False, "adaptive between_tools effort", 64_000),
-    r"claude-sonnet-5-5": Traits(True, "enabled disabled forced", 128_000),
-    r"claude-(sonnet-5-6|opus-5)": Traits(True, "enabled disabled between_tools forced", 128_000),
+    r"claude-sonnet-5-5": Traits(True, "enabled disabled tool_choice", 128_000),
+    r"claude-(sonnet-5-6|opus-5|fable)": Traits(
+        True, "enabled disabled between_tools tool_choice", 128_000
+    ),
     r"claude-(sonnet-5|haiku-5)": Traits(True, "enabled between_tools", 128_000),
     r"deepseek-": Traits(True, "", 393_216),
     r"gemini-3\.(8-flash|1-pro)": Traits(True, "minimal", 65_536),
@@ -52,6 +54,8 @@ _TRAITS = {
     r"gemini-4-carbon": Traits(True, "minimal xhigh"),
     r"gemini-4-neon": Traits(True, "minimal thinkingBudget"),
     r"gemini-4": Traits(True, "minimal"),
+    r"mistral-large-4": Traits(False, "none minimal xhigh max"),
+    r"mistral-(medium|small)": Traits(False, "minimal low medium xhigh max"),
 }
 
 
@@ -81,7 +85,7 @@ _ANTHROPIC_MAX_OPTIONAL = 24
 
 
 def traits(model: str) -> Traits:
-    return next((found for name, found in _TRAITS.items() if re.match(name, model)), Traits())
+    return next((found for name, found in _TRAITS.items() if re.search(name, model)), Traits())
 
 
 def require_accepted(model: str, *settings: str | None) -> None:
@@ -132,6 +136,8 @@ def require_strict(provider: str, schema: Json) -> None:
         for word in refused.intersection(node):
             require(False, f"Invalid schema: '{word}' is not permitted.")
         require(node.get("format") in formats, "Invalid schema: unknown 'format'.")
+        broken = subset is _OPENAI and any("\n" in str(value) for value in node.get("enum", ()))
+        require(not broken, "Invalid schema: a line break is not allowed in an enum value.")
         if "properties" in node or node.get("type") == "object":
             closed = node.get("additionalProperties") is False
             require(closed, "Invalid schema: 'additionalProperties' must be false.")

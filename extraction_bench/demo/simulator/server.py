@@ -39,11 +39,29 @@ _VARIABLES = {
     "deepseek": ("DEEPSEEK_BASE_URL", "", "DEEPSEEK_API_KEY"),
     "gemini": ("GOOGLE_GEMINI_BASE_URL", "", "GOOGLE_API_KEY"),
     "azure": ("AZURE_OPENAI_ENDPOINT", "", "AZURE_OPENAI_API_KEY"),
+    "mistral": ("MISTRAL_BASE_URL", "/mistral/v1", "MISTRAL_API_KEY"),
+    "bedrock": ("AWS_BEDROCK_BASE_URL", "/bedrock", "AWS_BEARER_TOKEN_BEDROCK"),
+    "vertex": ("GOOGLE_VERTEX_BASE_URL", "/vertex", "VERTEX_API_KEY"),
 }
 KEYS = {provider: f"simulated-{provider}-key-5f3a9c1e7b" for provider in _VARIABLES}
 
 # Method and path: provider and protocol. A group is the model.
+_VERTEX_PLACE = "/projects/[^/]+/locations/[^/]+"
 _ROUTES = {
+    r"POST /mistral/v1/chat/completions": ("mistral", "chat"),
+    r"GET /mistral/v1/models": ("mistral", "models"),
+    r"POST /ollama/v1/chat/completions": ("ollama", "chat"),
+    r"POST /bedrock/anthropic/v1/messages": ("bedrock", "messages"),
+    r"POST /bedrock/openai/v1/chat/completions": ("bedrock", "chat"),
+    r"POST /bedrock/openai/v1/responses": ("bedrock", "responses"),
+    rf"POST /vertex/v1(?:{_VERTEX_PLACE})?/publishers/google/models/([^/]+):generateContent": (
+        "vertex",
+        "gemini",
+    ),
+    rf"POST /vertex/v1{_VERTEX_PLACE}/publishers/anthropic/models/([^/]+):rawPredict": (
+        "vertex",
+        "messages",
+    ),
     r"POST /v1/chat/completions": ("openai", "chat"),
     r"POST /v1/responses": ("openai", "responses"),
     r"POST /v1/messages": ("anthropic", "messages"),
@@ -78,7 +96,8 @@ class Simulator:
     """Listens from the start; use it in a `with`, which stops it and raises what the script raised.
 
     `respond` is called, on many threads, for each valid call that the limits admit. A provider that
-    is not in `keys` takes any key. With `keep_calls` off, `calls` stays empty.
+    is not in `keys` takes any key. With `keep_calls` off, `calls` stays empty. With a
+    `workspace`, Anthropic's key spans several, so each request must name that one.
     """
 
     def __init__(
@@ -94,10 +113,12 @@ class Simulator:
         models: Mapping[str, Sequence[str]] = MODELS,
         batch_polls: int | None = 1,
         ssl_context: ssl.SSLContext | None = None,
+        workspace: str | None = None,
     ) -> None:
         self._engine = Engine(respond, tokens_per_byte, keep_calls)
         self._limits = Limits(tokens_per_minute, requests_per_minute, concurrency)
         self._models = models
+        self._workspace = workspace
         self._lock = threading.Lock()
         self.keys = keys
         self.calls = self._engine.calls
@@ -187,8 +208,12 @@ class Simulator:
             raise RejectedError(f"Unknown path: {request.method} {request.path}.", "not_found")
         if provider in self.keys and sent_key(provider, headers) != self.keys[provider]:
             raise RejectedError("", "bad_key")
-        if provider == "anthropic":
+        if provider == "anthropic" or (provider, envelope.protocol) == ("bedrock", "messages"):
             require("anthropic-version" in headers, "anthropic-version: header is required.")
+        if provider == "anthropic":
+            named = headers.get("anthropic-workspace-id")
+            in_workspace = named != "" and self._workspace in (None, named)
+            require(in_workspace, "This key needs the anthropic-workspace-id header.")
         if provider == "azure" and envelope.model and "api-version" not in request.query:
             raise RejectedError("A deployment's path needs an api-version.", "not_found")
 
@@ -213,6 +238,8 @@ class Simulator:
         if isinstance(action, (Drop, Hang, Drip)):
             action = action.answer
         if isinstance(action, Raw):
+            if action.billed:
+                self._engine.answer(call, action.billed)
             return action
         if isinstance(action, Answer):
             reply = Raw(200, _encoded(self._engine.answer(call, action)), headers)
