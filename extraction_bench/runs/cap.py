@@ -6,9 +6,12 @@ import math
 from collections.abc import Sequence
 
 from extraction_bench.errors import InputError, OverBudgetError, option
+from extraction_bench.runs.options import DefaultCap, Options
 from extraction_bench.runs.plan import Plan
 
 _ESTIMATE_ERROR = 1.2
+_ROUNDING_USD = 1e-9
+_TIMED_CALLS = 4  # a warm-up and three timed runs
 
 
 def cap_for(spent_usd: float, expected_usd: float, reserved_usd: float) -> float:
@@ -28,6 +31,40 @@ def largest_reservation(plans: Sequence[Plan], with_recovery: bool) -> float:
     recovery = None if with_recovery else "local"
     asking = [plan for plan in plans if plan.to_ask]
     return max((plan.estimator.largest_usd(plan.to_ask, recovery) for plan in asking), default=0.0)
+
+
+def cap_programs(plans: Sequence[Plan], options: Options) -> None:
+    """Hold programs to a cap that the user gave, at the price that the user gave them."""
+    cap_usd = options.max_usd
+    if cap_usd is None or isinstance(cap_usd, DefaultCap):
+        return
+    priced = [(plan, price) for plan in plans if (price := _usd_per_document(plan))]
+    spent = sum(
+        price * sum(record.finished for record in plan.run.records())
+        for plan, price in priced
+        if plan.run
+    )
+    expected = sum(price * len(plan.left) for plan, price in priced)
+    room = cap_usd - spent + _ROUNDING_USD
+    if expected > max(room, 0) and not options.partial:
+        raise OverBudgetError(
+            f"At {option('usd_per_1000')}, what is left costs ${expected:.4f}, on top of "
+            f"${spent:.4f} spent, and the cap is ${cap_usd:g}. Nothing was run. "
+            f"{option('max_usd')} {math.ceil(round((spent + expected) * 100, 6)) / 100:.2f} would "
+            f"do; or add {option('partial')} to go ahead and stop at the cap."
+        )
+    for plan, price in priced:
+        plan.affordable = max(0, min(len(plan.left), math.floor(room / price)))
+        room -= plan.affordable * price
+
+
+def _usd_per_document(plan: Plan) -> float:
+    job = plan.job
+    if job.model or not job.resumes:  # a predictions file was paid for elsewhere
+        return 0.0
+    details = {**(plan.run.details if plan.run else {}), **job.details}
+    calls = _TIMED_CALLS if job.identity.timing else 1
+    return float(details.get("usd_per_1000") or 0) * calls / 1000
 
 
 def check_cap(

@@ -22,7 +22,7 @@ from extraction_bench.errors import InputError, option
 from extraction_bench.net.http import Client
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.asking import ask_model
-from extraction_bench.runs.cap import check_cap
+from extraction_bench.runs.cap import cap_programs, check_cap
 from extraction_bench.runs.capacity import possible_workers
 from extraction_bench.runs.context import Context, Monitor, Progress
 from extraction_bench.runs.jobs import Job
@@ -56,6 +56,7 @@ def execute(
         plans = plan_jobs(workspace, jobs)
         for warning in dict.fromkeys(text for plan in plans for text in plan.warnings()):
             monitor.notice(warning)
+        cap_programs(plans, options)
         in_batches = any(plan.batched for plan in plans)
         if options.cancel_batch:
             plans = _cancellable(plans)
@@ -200,7 +201,8 @@ class _Execution:
             if runner.halt.reason:
                 continue
             if runner.caller is None:
-                runner.work(runner.plan.left, job.extractor(None), job.workers)
+                affordable = runner.plan.left[: runner.plan.affordable]
+                runner.work(affordable, job.extractor(None), job.workers)
             else:
                 ask_model(runner, runner.caller, self._options)
 

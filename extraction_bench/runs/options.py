@@ -42,11 +42,15 @@ _RULES = {
 }
 
 
+class DefaultCap(float):
+    """A cap that the user did not choose. It holds for models, not for a program's own price."""
+
+
 @dataclass(frozen=True)
 class Options:
     """Give these by keyword. None leaves a choice to the model's entry in the price file."""
 
-    max_usd: float | None = 5.0  # None lifts the cap
+    max_usd: float | None = DefaultCap(5)  # None lifts the cap
     partial: bool = False
     workers: int | None = None
     mechanism: str | None = None

@@ -78,16 +78,17 @@ class Call:
     batch: bool
     model: str
     system: str
-    document: str  # the text of the first user turn
+    document: str  # the text of the user turn that follows the examples
     attachments: tuple[AttachedFile, ...]
     mechanism: str  # prompt, json, tool or strict
     tool: Tool | None
     schema: Json | None  # of the tool, or of a strict reply
     thinks: bool
     max_output_tokens: int | None
-    feedback: str | None  # the last user turn, if there is more than one
+    feedback: str | None  # the last user turn, if one follows the document
     input_tokens: int
     attempt: int  # from 1: how often the script has seen this document for this model
+    examples: tuple[Turn, ...] = ()  # the turns before the document
 
     @property
     def is_feedback(self) -> bool:

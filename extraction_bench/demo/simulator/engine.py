@@ -10,9 +10,17 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from extraction_bench import exact_json
-from extraction_bench.demo.simulator import chat, gemini, messages, responses, rules
+from extraction_bench.demo.simulator import caching, chat, gemini, messages, responses, rules
 from extraction_bench.demo.simulator.actions import Action, Answer, Failure
-from extraction_bench.demo.simulator.call import Asked, Call, Completion, Envelope, Json, Tokens
+from extraction_bench.demo.simulator.call import (
+    Asked,
+    Call,
+    Completion,
+    Envelope,
+    Json,
+    Tokens,
+    Turn,
+)
 from extraction_bench.demo.simulator.rules import RejectedError, require
 
 # What reading a body of the wrong shape raises.
@@ -29,6 +37,7 @@ _PROTOCOLS: dict[
 _PAGE_TOKENS = 1500
 _OLLAMA_CONTEXT, _OLLAMA_KEPT = 4096, 4
 _MIN_CACHED_TOKENS = 1024
+_FEEDBACK_WORDS = "Send the whole answer again"
 
 
 class Engine:
@@ -42,6 +51,7 @@ class Engine:
         self._serials = itertools.count(1)
         self._attempts: Counter[int] = Counter()
         self._bill: dict[tuple[str, bool], Tokens] = {}
+        self._cached: set[tuple[str, str]] = set()  # by model, the prefixes that were written
         self.calls: list[Call] = []
         self.script_errors: list[Exception] = []
 
@@ -53,10 +63,11 @@ class Engine:
             _check(envelope.provider, model, body, asked)
         except MALFORMED as error:
             raise RejectedError(f"The body has the wrong shape: {error!r}.") from error
-        first, tool = asked.turns[0], asked.tool
+        *examples, first = _up_to_document(asked.turns)
+        tool, has_feedback = asked.tool, len(asked.turns) > len(examples) + 1
         strict = asked.schema is not None or (tool is not None and tool.strict)
         loose = "tool" if tool else "json" if asked.json_mode else "prompt"
-        encoded = [len(file.data) * 4 // 3 for file in first.attachments]
+        encoded = [len(file.data) * 4 // 3 for turn in asked.turns for file in turn.attachments]
         tokens = self._tokens(size - sum(encoded))
         tokens += sum(file.pages * _PAGE_TOKENS for file in first.attachments)
         if envelope.provider == "ollama" and tokens > _OLLAMA_CONTEXT:  # it cuts without a word
@@ -77,9 +88,10 @@ class Engine:
             schema=tool.schema if tool else asked.schema,
             thinks=asked.thinks,
             max_output_tokens=asked.max_output_tokens,
-            feedback=asked.turns[-1].text if len(asked.turns) > 1 else None,
+            feedback=asked.turns[-1].text if has_feedback else None,
             input_tokens=tokens,
             attempt=0,
+            examples=tuple(examples),
         )
 
     def act(self, call: Call) -> Action:
@@ -144,12 +156,34 @@ class Engine:
                 output = limit
         given = call.input_tokens if answer.input_tokens is None else answer.input_tokens
         cached, written = min(answer.cached_tokens, given), answer.cache_write_tokens
-        if written is None:
+        if written is None and (prefix := caching.marked_prefix(call)):
+            cached, written = self._use_cache(call.model, prefix, given)
+        elif written is None:
             written = given - cached if _caches_unasked(call, given) else 0
         tokens = Tokens(given, output, min(answer.reasoning_tokens, output), cached, written)
         calls_tool = answer.call_tool and text and finish in ("finished", "cut_off")
         tool = call.tool.name if call.tool and calls_tool else None
         return Completion(next(self._serials), text, finish, tool, tokens)
+
+    def _use_cache(self, model: str, prefix: str, given: int) -> tuple[int, int]:
+        """The tokens read from the cache and written to it."""
+        tokens = min(self._tokens(len(exact_json.to_bytes(prefix))), given)
+        if tokens < caching.minimum_tokens(model):
+            return 0, 0
+        with self._lock:
+            known = (model, prefix) in self._cached
+            self._cached.add((model, prefix))
+        return (tokens, 0) if known else (0, tokens)
+
+
+def _up_to_document(turns: Sequence[Turn]) -> Sequence[Turn]:
+    """The document is the last user turn that is neither a tool's result nor feedback."""
+    asking = [
+        number
+        for number, turn in enumerate(turns)
+        if turn.from_user and not turn.results and _FEEDBACK_WORDS not in turn.text
+    ]
+    return turns[: max(asking, default=0) + 1]
 
 
 def _added(left: Tokens, right: Tokens) -> Tokens:

@@ -46,7 +46,9 @@ def read(envelope: Envelope, model: str, body: Json) -> Asked:
     forced = tool is not None and tool.forced
     rules.require_accepted(model, "tool_choice" * forced, "effort" * ("effort" in config))
     thinks = _thinks(model, body, forced)
-    turns = [_turn(message, thinks) for message in body["messages"]]
+    # Only a call that the last message answers needs its thinking.
+    current = body["messages"][-2:]
+    turns = [_turn(message, thinks and message in current) for message in body["messages"]]
     for file in (file for turn in turns for file in turn.attachments):
         most = 100 if "haiku-4-5" in model else 600
         require(file.pages <= most, f"A maximum of {most} PDF pages may be provided.")

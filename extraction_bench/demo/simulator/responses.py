@@ -34,7 +34,7 @@ def read(envelope: Envelope, model: str, body: Json) -> Asked:
     effort = body.get("reasoning", {}).get("effort")
     thinks = effort != "none" if effort else rules.traits(model).thinks
     require_reasoning_fits(model, effort, body, thinks)
-    if thinks and any(turn.calls for turn in turns):
+    if thinks and turns[-1].results:  # calls of earlier turns need no reasoning item
         kept = any(item.get("encrypted_content") == SIGNATURE for item in items)
         require(kept, "A function call was provided without its reasoning item.")
     limit = body.get("max_output_tokens")
@@ -54,7 +54,8 @@ def _turn(item: Json) -> Turn:
     if item.get("type") == "function_call":
         return Turn(False, item["arguments"], calls=(item["call_id"],))
     if item.get("type") == "function_call_output":
-        return Turn(True, item["output"], results=(item["call_id"],))
+        output = _turn({"role": "user", "content": item["output"]})
+        return output._replace(results=(item["call_id"],))
     from_user, content = item["role"] != "assistant", item["content"]
     if isinstance(content, str):
         return Turn(from_user, content)

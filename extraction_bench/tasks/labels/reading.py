@@ -177,7 +177,7 @@ class LabelReader:
         if not reader.given:
             return
         self._problems += [
-            f'{path}: has no column {name!r}, which "groups" or "cluster" names. Correct the name.'
+            f'{path}: has no column {name!r}, which "groups", "cluster" or "inputs" names.'
             for name in self._layout.groups
             if name not in reader.grouped
         ]
