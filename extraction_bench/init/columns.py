@@ -18,7 +18,7 @@ from extraction_bench.init.inference import field_name
 from extraction_bench.init.spelling import Sample
 from extraction_bench.tasks.contents import MEDIA_TYPES
 from extraction_bench.tasks.folders import DocumentIndex, clean_id, list_documents, list_files
-from extraction_bench.tasks.labels.envelopes import BARE_LIST, LIST_FIELD
+from extraction_bench.tasks.labels.envelopes import BARE_LIST, BESIDE, LIST_FIELD
 from extraction_bench.tasks.labels.parts import split_heading
 from extraction_bench.tasks.labels.records import (
     DocumentRow,
@@ -59,7 +59,7 @@ def read_labels(folder: Path, found: FolderContents, layout: Layout) -> Labels:
     place = folder / (found.documents or "")
     listing = list_documents(place, list_files(place) if found.documents and place.is_dir() else ())
     index = DocumentIndex([*listing.others, *listing.documents])
-    headings, rows, in_table = _read(folder, found, layout, index)
+    headings, rows, in_table, enveloped = _read(folder, found, layout, index)
     roles = assign_roles(headings, layout)
     id_column = None
     if rows and rows[0].id:
@@ -80,6 +80,8 @@ def read_labels(folder: Path, found: FolderContents, layout: Layout) -> Labels:
     naming = [id_column] if id_column else [key for key in standard if key != roles.text]
     ids = [_names_of(row, naming) for row in rows[:_PROBED]]
     ignored = {heading: why for heading in rest if (why := _bookkeeping(heading, rows, ids, index))}
+    beside = [h for h in rest if h in enveloped and BESIDE.fullmatch(folded(h))]
+    ignored.update(dict.fromkeys(beside, "outside the labels' envelope"))
     if id_column and roles.id in rest and folded(roles.id) == "id":
         ignored[roles.id] = "the row's own key"
     fields = layout.fields or _field_names([heading for heading in rest if heading not in ignored])
@@ -93,7 +95,8 @@ def read_labels(folder: Path, found: FolderContents, layout: Layout) -> Labels:
 
 def _read(
     folder: Path, found: FolderContents, layout: Layout, index: DocumentIndex
-) -> tuple[list[str], list[SourceRow], bool]:
+) -> tuple[list[str], list[SourceRow], bool, set[str]]:
+    """The headings, the rows, whether they are a table's, and the keys beside any envelope."""
     headings: dict[str, None] = {}
     rows: list[SourceRow] = []
     for name in found.labels.values():
@@ -105,12 +108,14 @@ def _read(
     in_table = bool(headings)
     envelopes = envelopes_of(layout)
     rows = rows if layout.fields else list(_without_bare_lists(rows))
+    outer = {key for row in rows for key in row.cells}
     rows = [row._replace(cells=envelopes.unwrapped(row.cells)) for row in rows]
     inner = dict.fromkeys(heading for row in rows for heading in row.cells)
     # A row's envelope may be empty, and so not have been opened.
     filled = {key for row in rows for key in envelopes.opened if row.cells.get(key)}
     closed = {BARE_LIST, *envelopes.opened} - filled
-    return [heading for heading in {**headings, **inner} if heading not in closed], rows, in_table
+    kept = [heading for heading in {**headings, **inner} if heading not in closed]
+    return kept, rows, in_table, outer if envelopes.opened else set()
 
 
 def _without_long_text(row: SourceRow, fields: Collection[str]) -> SourceRow:
@@ -206,6 +211,8 @@ def _bookkeeping(
         counts and _ROW_NUMBER.fullmatch(name)
     ):
         return "a row number"
+    if name == "index" and all(map(str.isdigit, texts)) and len(set(texts)) == len(cells) > 1:
+        return "a row number"  # of a data frame that was filtered or shuffled
     if name == "split" and texts and _SPLITS.issuperset(map(str.lower, texts)):
         return "the name of a split"
 
@@ -226,10 +233,18 @@ def _bookkeeping(
 def _field_names(headings: Sequence[str]) -> list[str]:
     """`Lines.Unit Price` belongs to `lines`, while `Inv. No.` and `P.O. Box` are whole names."""
     heads = {heading: split_heading(heading)[0] for heading in headings}
+    # party_1_name and party_2_name may differ in role. Only a program counts from 0.
+    flattened = {
+        head for heading, head in heads.items() if heading[len(head) :][:3] in ("_0_", "/0/")
+    }
+    heads = {
+        h: head if "." in h or "[" in h or head in flattened else h for h, head in heads.items()
+    }
     sharing = Counter(folded(head) for heading, head in heads.items() if head != heading)
     names: dict[str, str] = {}
     for heading, head in heads.items():
-        is_part = _DOTTED.fullmatch(heading) or (sharing[folded(head)] > 1 and len(head) > 1)
+        is_shared = head in flattened or (sharing[folded(head)] > 1 and len(head) > 1)
+        is_part = is_shared or _DOTTED.fullmatch(heading)
         # pandas renames a repeated heading to total.1.
         name = field_name(head if is_part and head not in heads else heading)
         names.setdefault(folded(name), name)
@@ -240,13 +255,14 @@ def _samples(
     records: Sequence[DocumentRow], fields: Collection[str], in_table: bool
 ) -> dict[str, list[Sample]]:
     # The objects that differ between adjacent rows of one document are line items.
-    itemised = {
-        name
+    repeated = [
+        (name, value != before.values.get(name))
         for before, record in zip(records, records[1:])
         if in_table and before.id == record.id
         for name, value in record.values.items()
-        if isinstance(value, dict) and value not in ({}, before.values.get(name))
-    }
+        if value and isinstance(value, dict)
+    ]
+    itemised = {name for name, differs in repeated if differs} or {name for name, _ in repeated}
     samples: dict[str, list[Sample]] = {name: [] for name in fields}
     for record in records:
         for name, value in record.values.items():

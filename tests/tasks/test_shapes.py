@@ -42,6 +42,7 @@ class ShapesTest(FolderTest):
             {"gold/a.json": [ONE], "gold/b.json": TWO},
             {"gold/a.json": {"data": ONE}, "gold/b.json": {"data": TWO}},
             {"bills.csv": "id,total\na,1\nb,2\n", "bills_config.json": {"x": 1}},
+            {"labels.json": {"a": {"input": "A", "ideal": ONE}, "b": {"input": "B", "ideal": TWO}}},
             {"labels.json": {"a": [ONE], "b": [TWO]}},
             {"labels.csv": 'id,Expected Output\na,"{""total"": 1}"\nb,"{\'total\': 2}"\n'},
             {"l.jsonl": lines({"id": "a", "gold": ONE, "output": TWO}, {"id": "b", "gold": TWO})},
@@ -73,6 +74,7 @@ class ShapesTest(FolderTest):
         for table in [
             "id,lines[0].item,lines[0].qty,lines[1].item,lines[1].qty\na,Bolt,3,Nut,1\n",
             "id,lines.2.item,lines.2.qty,lines.1.item,lines.1.qty\na,Nut,1,Bolt,3\n",
+            "id,lines_0_item,lines_0_qty,lines_1_item,lines_1_qty\na,Bolt,3,Nut,1\n",
             "id,Lines.Item,Lines.Qty.\na,Bolt,3\n,Nut,1\n,Total,4\n",
         ]:
             with self.subTest(table):
@@ -99,6 +101,11 @@ class ShapesTest(FolderTest):
         self.assertEqual(answers, {"a": None})
         with self.assertRaisesRegex(InputError, "under 'output', but earlier rows under 'gold'"):
             self.answers({"id": "a", "gold": ONE}, {"id": "b", "gold": TWO, "output": TWO})
+
+    def test_an_answer_may_name_the_file_where_labels_have_an_id_too(self):
+        task = self.draft({"labels.csv": "id,file,total\n7,a.txt,1\n9,b.txt,2\n"}).task
+        answers = read_predictions(self.write("p.csv", "id,total\na.txt,1\n9,2\n"), task).answers
+        self.assertEqual(answers, {"7": ONE, "9": TWO})
 
     def test_two_objects_that_could_be_the_answer_are_refused(self):
         with self.assertRaisesRegex(InputError, "names no field"):

@@ -21,6 +21,8 @@ _OF_EITHER = re.compile(r"answer|fields")
 # These may well name a field, so they are envelopes only where the row has nothing else.
 _WEAK_OF_LABELS = re.compile(r"target|reference|truth|ideal|annotations?|(correct|true).*")
 _WEAK = re.compile(r"data|results?|response|values|json|parsed|extract(ed|ion)(data|fields)?")
+# What evaluation tools keep beside an envelope.
+BESIDE = re.compile(r"inputs?|prompt|context|meta(data)?")
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _DEEPEST = 4
 _OTHER_SIDE = 3  # the rank of a label in a predictions file, and of an answer among labels
@@ -28,26 +30,34 @@ _OTHER_SIDE = 3  # the rank of a label in a predictions file, and of an answer a
 
 class Envelopes:
     def __init__(
-        self, fields: Collection[str], reserved: Collection[str], predictions: bool = False
+        self,
+        fields: Collection[str],
+        reserved: Collection[str],
+        only_list: str | None,
+        predictions: bool,
     ) -> None:
         """`reserved` keys, such as the id's, are never envelopes. `init` may know no `fields`."""
         self._fields = set(map(folded, fields))
         self._reserved = self._fields.union(map(folded, reserved))
+        self._only_list = only_list  # the field that a list without a name is for
         self._predictions = predictions
         self.opened: set[str] = set()  # the keys that were envelopes
         self._taken: dict[bool, str] = {}  # the first that was read, by whether of the other side
 
     def unwrapped(self, cells: Mapping[str, Any], depth: int = 0) -> Mapping[str, Any]:
         others = [key for key in cells if folded(key) not in self._reserved]
+        candidates = [key for key in others if not BESIDE.fullmatch(folded(key))]
         lacks_fields = bool(self._fields) and not self.has_fields(cells)
         found: dict[str, Mapping[str, Any]] = {}
-        for key in others if depth < _DEEPEST else ():
-            is_named = _is_named(key) or (len(others) == 1 and not self._fields and _is_weak(key))
+        for key in candidates if depth < _DEEPEST else ():
+            is_named = _is_named(key) or (
+                len(candidates) == 1 and not self._fields and _is_weak(key)
+            )
             if not (is_named or lacks_fields):
                 continue
             if lacks_fields and cells[key] in ("", None) and (is_named or _is_weak(key)):
                 found[key] = {}
-            elif (inner := _object_in(cells[key], lacks_fields)) is not None:
+            elif (inner := self._object_in(cells[key], key, lacks_fields)) is not None:
                 inner = self.unwrapped(inner, depth + 1)
                 clashes = any(
                     inner[name] != cells[name] for name in inner if name in cells and name != key
@@ -69,6 +79,20 @@ class Envelopes:
             self._taken.setdefault(lowest == _OTHER_SIDE, best[0])
         self.opened.update(found)
         return {**{key: cell for key, cell in cells.items() if key not in found}, **found[best[0]]}
+
+    def from_list(self, items: list[Any]) -> Mapping[str, Any] | None:
+        """The row that a list stands for: its one object, or the task's one list."""
+        only = items[0] if len(items) == 1 and isinstance(items[0], dict) else {}
+        if self.has_fields(cells := self.unwrapped(only, 1)) or not items:
+            return cells
+        return {self._only_list: items} if self._only_list else None
+
+    def _object_in(self, cell: Any, key: str, lacks_fields: bool) -> Mapping[str, Any] | None:
+        if isinstance(cell, str):
+            cell = embedded(_FENCE.sub("", cell) if "```" in cell[:20] else cell)
+        if isinstance(cell, list) and lacks_fields and (_is_named(key) or _is_weak(key)):
+            return self.from_list(cell)
+        return cell if isinstance(cell, dict) and all(isinstance(k, str) for k in cell) else None
 
     def mixed(self) -> list[str]:
         """Two keys, if some rows were read from a label and others from an answer."""
@@ -94,11 +118,3 @@ def _is_named(key: str) -> bool:
 
 def _is_weak(key: str) -> bool:
     return any(words.fullmatch(folded(key)) for words in (_WEAK, _WEAK_OF_LABELS))
-
-
-def _object_in(cell: Any, or_in_a_list: bool) -> Mapping[str, Any] | None:
-    if isinstance(cell, str):
-        cell = embedded(_FENCE.sub("", cell) if "```" in cell[:20] else cell)
-    if or_in_a_list and isinstance(cell, list) and len(cell) == 1:
-        cell = cell[0]
-    return cell if isinstance(cell, dict) and all(isinstance(key, str) for key in cell) else None

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Union
 
 from extraction_bench.formats.tables import folded
 
-_STEP = re.compile(r"\.(?=\S)|\[(?=\d+\])|(?<=\d)\](?:\.|$|(?=\[))")
+_STEP = re.compile(r"\.(?=\S)")
+_POSITION = re.compile(r"\[(\d+)\]")
+_FLATTENED = re.compile(r"([/_])(\d+)\1")  # lines_0_amount
 _INDEX = re.compile(r"[0-9]{1,4}")
 
 Steps = tuple[Union[str, int], ...]
@@ -20,7 +22,8 @@ class Part(NamedTuple):
 
 
 def split_heading(heading: str) -> list[str]:
-    return [step for step in _STEP.split(heading) if step] or [heading]
+    dotted = _POSITION.sub(r".\1", heading if "." in heading else _FLATTENED.sub(r".\2.", heading))
+    return [step for step in _STEP.split(dotted) if step] or [heading]
 
 
 def find_parts(

@@ -83,6 +83,16 @@ def _known_by_id(ids: Iterable[str]) -> list[Document]:
     return [Document(id, nothing) for id in ids]
 
 
+def _ids_by_file_name(documents: Iterable[Document]) -> dict[str, list[str]]:
+    """Labels with both `id` and `file` give a document two names, and answers may use either."""
+    ids: dict[str, list[str]] = {}
+    for document in documents:
+        if path := document.content.path:
+            for name in {path.name, path.stem}:
+                ids.setdefault(clean_id(name), []).append(document.id)
+    return ids
+
+
 def _by_document(
     records: Iterable[DocumentRow],
     task: Task,
@@ -92,10 +102,13 @@ def _by_document(
     notices: list[str],
 ) -> dict[str, DocumentRow]:
     scored = {document.id for document in task.documents}
+    by_file = functools.cache(lambda: _ids_by_file_name(task.documents))
     kept: dict[str, DocumentRow] = {}
     ignored = []
     for record in records:
         found = index.find(record.id)
+        if not found and not elsewhere().find(record.id):
+            found = [index.find(one)[0] for one in by_file().get(record.id, ())]
         if len(found) > 1:
             problems.append(
                 f"{record.where}: {record.id!r} could be {some_of([d.id for d in found])}. "

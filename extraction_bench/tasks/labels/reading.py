@@ -158,7 +158,7 @@ class LabelReader:
                 self._problems.append(
                     f"{record.where}: duplicate id: {document.id!r} already has a label "
                     f"at {first_places[key]}. Keep one row. A list goes in one cell of a `many` "
-                    "field; line items may have a row each, in columns named like lines.amount."
+                    "field; line items may have adjacent rows, in columns named like lines.amount."
                 )
             first_places.setdefault(key, record.where)
             if record.groups:

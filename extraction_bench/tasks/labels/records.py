@@ -116,7 +116,9 @@ def assign_roles(headings: Iterable[str], layout: Layout) -> Roles:
 
 def envelopes_of(layout: Layout) -> Envelopes:
     reserved = [*ID_COLUMNS, *FILE_COLUMNS, TEXT_COLUMN, *layout.headings]
-    return Envelopes(layout.fields, reserved, layout.predictions)
+    lists = list(layout.fields if len(layout.fields) == 1 else layout.itemised)
+    only_list = lists[0] if len(lists) == 1 else None
+    return Envelopes(layout.fields, reserved, only_list, layout.predictions)
 
 
 class RecordReader:
@@ -176,20 +178,15 @@ class RecordReader:
 
     def _opened(self, row: SourceRow) -> Mapping[str, Any]:
         """The row's cells, out of any envelope or list."""
-        cells, layout = row.cells, self._layout
+        cells = row.cells
         if BARE_LIST in cells:
-            items = cells[BARE_LIST]
-            only = items[0] if len(items) == 1 and isinstance(items[0], dict) else {}
-            cells = self._envelopes.unwrapped(only)
-            lists = layout.fields if len(layout.fields) == 1 else layout.itemised
-            if self._envelopes.has_fields(cells) or not items:
-                return cells
-            if len(lists) != 1:
+            opened = self._envelopes.from_list(cells[BARE_LIST])
+            if opened is None:
                 self._problems.append(
                     f"{row.where}: is a list, and the task has no one field that takes it. Write "
                     '{"<field>": [...]}.'
                 )
-            return dict.fromkeys(lists, items) if len(lists) == 1 else {}
+            return opened or {}
         return self._envelopes.unwrapped(cells) if self._assigned(tuple(cells)).unknown else cells
 
     def check_header(self, columns: Sequence[str], where: str) -> None:

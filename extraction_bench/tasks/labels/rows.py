@@ -34,8 +34,8 @@ FILE_COLUMNS = ("file", "file_name", "file_path", "path")
 TEXT_COLUMN = "text"
 
 _JSON_NAME = re.compile(r"(.+?)([._](gold|labels?|expected|truth|pred|prediction))?\.json", re.I)
-# The letters that a file's name may add, at either end, to its document's: a_gt, gold-a.
-_SUFFIX = re.compile(r"[-_. ]+[^\W\d_]+\Z")
+# A word that a file's name may add, at either end, to its document's: a_gt, gold-a.
+_SUFFIX = re.compile(r"[-_. ]+[^\W\d_][^\W_]*\Z")
 _PREFIX = re.compile(r"(?<![^/])[^\W\d_]+[-_. ]+(?=[^/]*\Z)")
 LABEL_WORD = re.compile(
     r"label|gold|truth|expected|annotation|(?<![a-z])(keys?|gt)(?![a-z])", re.IGNORECASE
