@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from extraction_bench.tasks.document import Document, text_gaps
 class Case:
     folder: Path
     files: Sequence[Document]  # in name order; an id is the file's path inside the folder
+    left_out: Sequence[str] = ()  # the names of files of other kinds
 
     media_type = "multipart/mixed"
     path = None
@@ -32,7 +33,7 @@ class Case:
         for file in self.files:
             with contextlib.suppress(NoTextError):
                 files.append(change(file))
-        return Case(self.folder, files)
+        return replace(self, files=files)
 
     def read(self) -> tuple[str, list[str]]:
         """Each file's text under its name and on a new page, and what has no text."""
@@ -43,6 +44,7 @@ class Case:
                 gaps += [f"{file.id}: {gap}" for gap in text_gaps(file)]
             except NoTextError as error:
                 gaps.append(f"{file.id}: {error}")
+        gaps += [f"{name}: this kind of file is not sent" for name in self.left_out]
         return "\n\f".join(texts), gaps
 
     def text(self) -> str:

@@ -7,12 +7,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import did_you_mean
 from extraction_bench.formats.decoding import cannot_read
 from extraction_bench.formats.documents import MEDIA_TYPES
+from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document
 
@@ -101,6 +103,28 @@ class DocumentIndex:
         self._aliases: tuple[dict[str, list[Document]], ...] = ()
 
     def find(self, given: str) -> Sequence[Document]:
+        """The files that it may mean, or else the subfolders, each as one case."""
+        return self._files(given) or self._cases(given)
+
+    def _cases(self, given: str) -> Sequence[Document]:
+        name = given.replace("\\", "/").strip("/").casefold()
+        folders = next(filter(None, map(self._folders.get, _tails(name))), {})
+        exact = {id: files for id, files in folders.items() if id.casefold() == name}
+        cases = (_case(id, files) for id, files in (exact or folders).items())
+        return [case for case in cases if case]
+
+    @cached_property
+    def _folders(self) -> dict[str, dict[str, list[Document]]]:
+        """The files of each subfolder, under its path and under each end of that."""
+        folders: dict[str, dict[str, list[Document]]] = {}
+        for document in self._by_id.values():
+            parts = document.id.split("/") if document.content.path else []
+            for id in ("/".join(parts[:depth]) for depth in range(1, len(parts))):
+                for tail in _tails(id.casefold()):
+                    folders.setdefault(tail, {}).setdefault(id, []).append(document)
+        return folders
+
+    def _files(self, given: str) -> Sequence[Document]:
         if given in self._by_id:
             return [self._by_id[given]]
         if not self._by_id:
@@ -144,6 +168,18 @@ class DocumentIndex:
     def _bare(self, name: str) -> str:
         stem, dot, extension = name.rpartition(".")
         return stem if stem and dot + extension.lower() in self._suffixes else name
+
+
+def _case(id: str, files: Sequence[Document]) -> Document | None:
+    """Only the usual kinds of document are sent: a JSON file among them may be the label."""
+    named = {}
+    for file in files:
+        assert file.content.path is not None
+        folder = file.content.path.parents[file.id.count("/") - id.count("/") - 1]
+        name = clean_id(file.content.path.relative_to(folder).as_posix())
+        named[name] = file._replace(id=name)
+    sent = [named.pop(name) for name in sorted(named) if named[name].suffix in MEDIA_TYPES]
+    return Document(id, Case(folder, sent, sorted(named))) if sent else None
 
 
 def _tails(path: str) -> Iterator[str]:

@@ -12,7 +12,10 @@ from support.paid_runs import PaidRunTest, wait_until
 from extraction_bench.demo.simulator.actions import Answer, Failure
 
 ROW = {"date": {"type": "date"}, "payee": {"type": "text"}, "amount": {"type": "money"}}
-FIELDS = {"account": {"type": "identifier"}, "rows": {"type": "object", "many": True, "fields": ROW}}
+FIELDS = {
+    "account": {"type": "identifier"},
+    "rows": {"type": "object", "many": True, "fields": ROW},
+}
 
 
 def read_statement(call):
@@ -55,7 +58,9 @@ class StatementTest(PaidRunTest):
         process.kill()
         process.communicate()
         release.set()
-        self.assertAlmostEqual(self.bench_json(*estimate)["expected_usd"] / expected, 0.55, delta=0.1)
+        self.assertAlmostEqual(
+            self.bench_json(*estimate)["expected_usd"] / expected, 0.55, delta=0.1
+        )
 
         run = self.run_model()
         texts = [call.document for call in self.provider.calls]

@@ -205,7 +205,7 @@ class Prompter:
                 refused.append(f"{file.id}: {refusal}")
             else:
                 files.append(file)
-        text, gaps = Case(case.folder, [f for f in case.files if not _is_attachable(f)]).read()
+        text, gaps = replace(case, files=[f for f in case.files if not _is_attachable(f)]).read()
         if not files and not text:
             raise NoTextError(refused[0])
         listed = f"Attached, in this order: {', '.join(file.id for file in files)}."

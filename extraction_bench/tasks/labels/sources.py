@@ -8,6 +8,7 @@ from pathlib import Path
 
 from extraction_bench.errors import InputError, some_of
 from extraction_bench.formats.line_index import IndexedText
+from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, Listing, clean_id, is_private
@@ -105,6 +106,8 @@ class DocumentSources:
         if not found:
             raise MissingDocumentError(record.where, name)
         self._used_ids.add(found[0].id)
+        if isinstance(case := found[0].content, Case):
+            self._used_files.update(filter(None, map(_file_of, case.files)))
         return found[0]
 
     def explain(self, error: MissingDocumentError, with_hint: bool) -> str:
