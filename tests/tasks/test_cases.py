@@ -34,14 +34,14 @@ class CaseTest(PaidRunTest):
         self.assertEqual(["New bill" in call.document for call in self.calls[2:]], [True])
 
     def test_a_case_is_attached_file_by_file_in_every_wire_format(self):
-        self.make({"c/a.pdf": pdf("A"), "c/b.png": PNG, "c/c.txt": "Note", "c/d.tif": b"II"}, "c")
+        self.make({"c/a.pdf": pdf("A"), "c/b.png": PNG, "c/n.txt": "Note", "c/d.tif": b"II"}, "c")
         for model in ("gpt-6-luna", "claude-haiku-4-5", "gemini-3.5-flash-lite"):
             with self.subTest(model):
                 run = self.run_model("--input", "native", model=model)
                 self.assertIn("c: d.tif: ", run["stderr"])
                 call = self.calls[-1]
                 self.assertEqual([file.data for file in call.attachments], [pdf("A"), PNG])
-                self.assertIn("a.pdf, b.png.\n\n=== c.txt ===\nNote", call.document)
+                self.assertIn("a.pdf, b.png.\n\n=== n.txt ===\nNote", call.document)
 
     def test_a_file_that_the_model_cannot_take_is_named_and_scored_as_empty(self):
         self.make({"a.png": PNG, "b.tiff": b"II", "c.png": PNG + bytes(11 * 2**20)}, *"abc")

@@ -88,7 +88,9 @@ def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
     before: _Answer | None = None
     for answer in answers:
         chunk = answer.chunk
-        fresh = _after_heading(field, answer.claims, seen, chunk.heading)
+        fresh = _after_heading(
+            field, answer.claims, answers[0].claims if before else (), chunk.heading
+        )
         if before and before.claims and fresh:
             fresh = _continued(field, items, fresh, before, answer)
         for claim in fresh:
@@ -100,14 +102,18 @@ def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
     return tuple(items)
 
 
-def _after_heading(field: Field, claims: Claims, seen: set[str], heading: str) -> Claims:
+def _after_heading(field: Field, claims: Claims, opening: Claims, heading: str) -> Claims:
+    """Without the items that the heading repeats from the first chunk's."""
     taken: Counter[str] = Counter()
-    for index, claim in enumerate(claims):
+    for index, (claim, first) in enumerate(zip(claims, opening)):
         key = field.value_key(claim.value)
         taken[key] += 1
-        if key not in seen or min(_counts(field, claim, heading), default=0) < taken[key]:
+        if (
+            not _agree(field, claim, first)
+            or min(_counts(field, claim, heading), default=0) < taken[key]
+        ):
             return claims[index:]
-    return ()
+    return claims[len(opening) :]
 
 
 def _continued(
