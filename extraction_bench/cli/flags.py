@@ -106,6 +106,7 @@ def add_model_flags(
     add = parser.add_argument_group("what is asked (a change starts a new run)").add_argument
     add("--prompts", type=names, metavar="A,B", help="only these of the task's prompts")
     add("--temperature", type=float, metavar="T", help="in place of each prompt's own")
+    add("--chunk-tokens", type=int, metavar="N", help="split longer documents and merge answers")
     add("--mechanism", metavar="|".join(MECHANISMS), help="how the answer's shape is enforced")
     add("--recovery", metavar="|".join(POLICIES), help="fixes invalid answers (default: stack)")
     add("--reasoning", metavar="LEVEL", help="off, on, or a level such as low or high")

@@ -24,6 +24,7 @@ from extraction_bench.extractors.model.tolerant_json import strict
 from extraction_bench.extractors.process import ProgramOutput, run_process
 from extraction_bench.fields.confidence import confidences, with_confidences
 from extraction_bench.files import safe_name
+from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
@@ -73,7 +74,10 @@ class Command:
         return Path(found)
 
     def __call__(self, document: Document) -> ProgramOutput:
-        with _as_file(document) as path:
+        case = document.content
+        by_name = any("{file}" in argument for argument in self.arguments)
+        folder = case.folder.absolute() if by_name and isinstance(case, Case) else None
+        with contextlib.nullcontext(folder) if folder else _as_file(document) as path:
             arguments = [argument.replace("{file}", str(path)) for argument in self.arguments]
             takes_file = arguments != list(self.arguments)
             if os.name == "nt":  # Windows itself finds no .cmd launcher, such as npx
@@ -202,7 +206,7 @@ class ProgramExtractor:
         return read_given(fields, given, dropped)
 
     def _output(self, document: Document) -> ProgramOutput:
-        if self.executor is None:
+        if self.executor is None or isinstance(document.content, Case):  # a worker takes one file
             return _run(self.program, document, self.timing)
         job = _WorkerInput(
             self.program, self.timing, document.id, document.suffix, document.content.data()

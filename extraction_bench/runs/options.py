@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from extraction_bench.errors import option, raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.settings import DEFAULT_MAX_OUTPUT_TOKENS
+from extraction_bench.tasks.chunks import CHUNK_TOKENS
 from extraction_bench.validation import (
     TEXT,
     list_of,
@@ -16,6 +17,7 @@ from extraction_bench.validation import (
     one_of,
     read_options,
     rule,
+    whole,
 )
 
 POLICIES = ("local", "retry", "feedback", "bigger", "stack")
@@ -33,6 +35,7 @@ _RULES = {
     "max_wait": number(0, 86_400),
     "repeats": number(1, 100),
     "temperature": number(0, 2),
+    "chunk_tokens": whole(*CHUNK_TOKENS),
     "prompts": list_of(TEXT, 'a list of names, such as ["plain"]'),
     "rpm": number(0.001),
     "tpm": number(1),
@@ -73,6 +76,7 @@ class Options:
     cancel_batch: bool = False
     prompts: Sequence[str] = ()  # names among the task's prompts; none means all
     temperature: float | None = None  # in place of each prompt's own
+    chunk_tokens: int | None = None  # likewise
 
     @property
     def request_timeout(self) -> float:

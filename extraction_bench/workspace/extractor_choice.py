@@ -60,6 +60,8 @@ class ExtractorChoice:
     def jobs(self, opened: OpenTask, options: Options) -> list[Job]:
         if self.model is None and (options.prompts or options.temperature is not None):
             raise InputError(f"{option('prompts')} and {option('temperature')} go with a model.")
+        if self.model is None and options.chunk_tokens:
+            raise InputError(f"{option('chunk_tokens')} goes with a model.")
         if self.function is not None:
             return self._function_jobs(opened, self.function, options)
         if self.command is not None:

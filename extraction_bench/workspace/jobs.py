@@ -183,6 +183,11 @@ def _job(opened: OpenTask, model: Model, options: Options, prompt: NamedPrompt |
         temperature = None
     if temperature is not None:
         hints.append(f"t{temperature:g}")
+    chunk_tokens = options.chunk_tokens
+    if prompt and prompt.chunk_tokens == chunk_tokens:
+        chunk_tokens = None
+    if chunk_tokens is not None:
+        hints.append(f"chunks{chunk_tokens}")
     job = ModelJob(
         opened.task,
         model,
@@ -193,6 +198,7 @@ def _job(opened: OpenTask, model: Model, options: Options, prompt: NamedPrompt |
         hints=[*hints, *name_hints(opened, options.tag)],
         prompt=prompt,
         temperature=temperature,
+        chunk_tokens=chunk_tokens,
         # Requests of a batch run in any order, so each might pay for a write.
         may_cache=prompt is not None and not (options.batch and model.batch),
     )
