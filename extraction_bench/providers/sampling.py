@@ -47,6 +47,8 @@ def check_sampling(wire: Wire, sampling: Mapping[str, float]) -> None:
             f"{model} takes no {given} while it reasons. Give {option('reasoning', 'off')}, "
             "or leave it out."
         )
+    if " or " in given and entry.sampling != "always" and not wire.takes_top_p_with_temperature:
+        raise RefusedCombinationError(f"{model} takes {given}, but not both. Leave one out.")
     if sampling.get("temperature", 0) > wire.highest_temperature:
         raise RefusedCombinationError(
             f"{model} takes a temperature up to {wire.highest_temperature}. Lower it."

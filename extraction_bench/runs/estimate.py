@@ -229,7 +229,7 @@ class ModelEstimator(Estimator):
         }
 
     def _request_bytes(self, document: Document) -> int:
-        if self._prompter.attaches(document):
+        if self._prompter.attaches(document) or self._prompter.adds_per_document:
             return self._model.encode(self._prompter.prompt(document)).most_input_tokens
         key = document.content.digest + document.suffix  # the suffix says how bytes become text
         if key not in self._text_bytes:

@@ -77,7 +77,9 @@ def _open_run(workspace: Workspace, plan: Plan) -> Iterator[StoredRun]:
     job, task = plan.job, plan.job.task
     run = plan.run or workspace.create(job.identity, job.hints, job.details)
     if plan.run is None and plan.predecessor is not None:
-        changes = ", ".join(job.identity.changes_from(plan.predecessor.identity))
+        changes = ", ".join(
+            job.identity.changes_from(plan.predecessor.identity, bool(task.prompts))
+        )
         run.notify(f"New run {run.name}, beside {plan.predecessor.name}. What changed: {changes}.")
     if run.details.get("port") != job.details.get("port") and not job.details.get("simulated"):
         run.notify(

@@ -102,14 +102,15 @@ class Identity:
     def belongs_to(self, task: Task) -> bool:
         return (self.task, self.split, self.variant) == (task.name, task.split, task.variant)
 
-    def changes_from(self, earlier: Identity) -> list[str]:
+    def changes_from(self, earlier: Identity, named_prompt: bool = False) -> list[str]:
         """In words, each part that differs."""
+        hashed = {**_HASHED, "wording": "the prompt's content"} if named_prompt else _HASHED
         new, old = asdict(self), asdict(earlier)
         changed = [name for name in new if new[name] != old[name]]
         if set(changed) - {"request", "host", "recovery", "tag", "repeat", "prompt"}:
             changed = [name for name in changed if name != "request"]  # it follows from the rest
         return [
-            _HASHED.get(name)
+            hashed.get(name)
             or f"{name.replace('_', ' ')} ({_shown(old[name])} to {_shown(new[name])})"
             for name in changed
             if name != "inputs"  # they follow from the prompt

@@ -59,7 +59,7 @@ def with_prompts(
 ) -> Task:
     """`locate` finds the file that an option names; `load_split` is called only for examples."""
     inputs = options.get("inputs", ())
-    problems = [f"{path}: {problem}" for problem in _input_problems(inputs, task.fields)]
+    problems: list[str] = []
     splits = {task.split: task}
 
     def example(id: str) -> Example:
@@ -81,7 +81,7 @@ def with_prompts(
     return _without_examples(replace(task, prompts=prompts), path)
 
 
-def _input_problems(inputs: Sequence[str], fields: Mapping[str, Field]) -> Iterator[str]:
+def input_problems(inputs: Sequence[str], fields: Mapping[str, Field]) -> Iterator[str]:
     scored = {folded(name) for name, field in fields.items() if getattr(field, "scored", True)}
     for name in inputs:
         if folded(name.partition(".")[0]) in scored:

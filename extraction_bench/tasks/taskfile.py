@@ -30,7 +30,7 @@ from extraction_bench.tasks.labels.records import (
 from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, json_file_id, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.options import valid_options
-from extraction_bench.tasks.prompt_file import with_prompts
+from extraction_bench.tasks.prompt_file import input_problems, with_prompts
 from extraction_bench.tasks.task import Task
 
 _ONLY_SPLIT = "all"
@@ -69,6 +69,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
     options = valid_options(spec, str(path), problems)
     fields = _fields(options, path, problems)
     checks = _checks(options, fields, path, problems)
+    raise_problems([f"{path}: {one}" for one in input_problems(options.get("inputs", ()), fields)])
     labels = options.get("labels")
     files = labels if isinstance(labels, dict) else {_ONLY_SPLIT: labels}
     split = next(iter(files)) if split is None else split
@@ -99,7 +100,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         drafted_by=loaded.drafted_by,
         id_column=options.get("id_column"),
         left_out=loaded.left_out,
-        every_document=loaded.with_unlabelled,
+        every_document=take_clusters(loaded.with_unlabelled, options)[0],
         clusters=clusters,
         notices=(*own_notices, *loaded.notices),
     )

@@ -32,7 +32,7 @@ def with_named_files(job: OfflineJob, arguments: Sequence[str], workspace: Works
     else:
         digest = exact_json.digest(files)[:16] if files or versions else None
         identity = replace(job.identity, files=digest)
-    details = {**job.details, "files": files} if files else job.details
+    details = {**job.details, "files": files}
     if run is not None and "written_files" in run.details:
         return replace(job, identity=identity, details=details)
     extract = _noting_written(job.extract, arguments, files, identity, workspace)
@@ -56,10 +56,10 @@ def _noting_written(
 
     def extract_and_note(document: Document) -> Extraction | None:
         extraction = extract(document)
-        if first.acquire(blocking=False) and ((after := named_files(arguments)) or before):
+        if first.acquire(blocking=False):
             run = next(run for run in workspace.runs() if run.identity == identity)
-            written = {name for name, _ in before.items() ^ after.items()}
-            run.details.update(files=before, written_files=sorted(written))
+            written = {name for name, _ in before.items() ^ named_files(arguments).items()}
+            run.details["written_files"] = sorted(written)
             run.save()
         return extraction
 

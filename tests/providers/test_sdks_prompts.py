@@ -1,5 +1,7 @@
 """A user's prompt, from task.json to the wire, against what the makers' own packages send."""
 
+import contextlib
+import io
 import json
 import logging
 
@@ -21,6 +23,7 @@ class PromptTest(SdkTest, FolderTest):
     def setUp(self):
         FolderTest.setUp(self)
         SdkTest.setUp(self)
+        self.enter(contextlib.redirect_stderr(io.StringIO()))
 
     def ours(self, model, system=SYSTEM, examples=("a",), **options):
         texts = {"a": "Total 12.50", **dict.fromkeys("bcd", "Total 7 {{fields}}")}

@@ -1,5 +1,7 @@
 """Named prompts, from the task file to the report."""
 
+import contextlib
+import io
 import json
 
 from support.paid_runs import PaidRunTest, number, right
@@ -7,6 +9,9 @@ from support.paid_runs import PaidRunTest, number, right
 import extraction_bench as bench
 from extraction_bench.demo.simulator.actions import Answer
 from extraction_bench.errors import InputError
+from extraction_bench.runs.context import Context
+from extraction_bench.server.service import Service
+from extraction_bench.workspace.tasks import TaskChoice, open_task
 
 OURS = {"system_file": "system.txt", "user": "Receipt:\n{{document}}", "examples": ["d1", "d2"]}
 
@@ -16,6 +21,10 @@ def better_with_examples(call):
 
 
 class PromptsTest(PaidRunTest):
+    def setUp(self):
+        super().setUp()
+        self.enter(contextlib.redirect_stderr(io.StringIO()))
+
     def make_prompts(self, documents=4, **prompts):
         self.write("system.txt", "Our words.\n")
         self.make_task(documents, prompts=prompts or {"plain": {}, "ours": OURS})
@@ -50,6 +59,15 @@ class PromptsTest(PaidRunTest):
         self.bench("compare", "baseline.json", "gpt-6-luna@plain", status=1)
         self.bench("label", "--prompts", "plain")
         self.assertNotIn(",Vendor 3,", self.read("labels-to-check.csv"))
+
+    def test_the_server_offers_each_prompt(self):
+        self.make_prompts()
+        self.serve(better_with_examples)
+        self.use_env()
+        opened = open_task(TaskChoice(str(self.folder)), Context())
+        service = Service(opened, ["gpt-6-luna"], bench.Options(), None)
+        self.assertEqual(list(service.extractors), ["gpt-6-luna@plain", "gpt-6-luna@ours"])
+        self.assertIn("Vendor 9", str(service.extract_text("gpt-6-luna@ours", "Invoice 9")))
 
     def test_one_cap_covers_all_prompts(self):
         self.make_prompts()

@@ -118,6 +118,7 @@ class Prompter:
         self._attached_sizes: dict[str, int] = {}  # by digest; planning asks several times
         self.inputs = named.inputs
         self._copies = named.placeholders.count(DOCUMENT) or 1
+        self.adds_per_document = bool(self.inputs) or self._copies > 1  # beyond its text, once
         fields = _described(task.fields, named.descriptions)
         listed = named.system is None or FIELDS in named.placeholders
         schema = answer_schema(_undescribed(fields) if listed else fields, task.evidence)

@@ -46,7 +46,7 @@ class Wire(ABC):
     own_path = r"(/chat/completions|/responses)$"
     models_path = "/models"  # of the first page of the list of models
     models_cursor = ""  # the parameter that asks for a later page
-    takes_seed = True
+    takes_seed = takes_top_p_with_temperature = True
     highest_temperature = 2
     # What marks the end of a prefix to cache. Empty where the provider needs or takes no mark.
     cache_mark: Mapping[str, Any] = {}

@@ -38,7 +38,7 @@ class Messages(Wire):
     own_path = r"/v1(/messages)?$"
     models_path = "/v1/models?limit=1000"
     models_cursor = "after_id"
-    takes_seed = False
+    takes_seed = takes_top_p_with_temperature = False
     highest_temperature = 1
     cache_mark = {"cache_control": {"type": "ephemeral"}}
 
