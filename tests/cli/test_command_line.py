@@ -113,7 +113,7 @@ class AllTest(PaidRunTest):
         self.assertEqual((run["unusable"], self.provider.calls), (1, []))
         run = self.run_model("--input", "native", model="claude-haiku-4-5")
         self.assertEqual((run["score"], len(self.provider.calls[0].attachments)), (1.0, 1))
-        self.assertGreaterEqual(run["unconfirmed_usd"], 0.2)  # the 200,000-token window
+        self.assertGreaterEqual(run["unconfirmed_usd"], 0.05)  # 50,000 tokens for the picture
         self.run_model("--input", "native", model="deepseek-v4-pro", status=2)
         done = self.bench("all", "--input", "native", "--max-usd", "none")
         self.assertIn("Skipping a default model: --input native: deepseek-v4-pro", done.stderr)
