@@ -107,10 +107,11 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
         elif _lacks_key(opened, jobs):
             result.problems.append(f"{job.model.name}: {missing_key(job.model.provider)}")
         else:
-            if options.batch and job.model.batch is None:
-                notice(f"{job.model.name} has no batch API here, so it is asked call by call.")
             result.jobs.extend(jobs)
-    return result
+    unbatched = [job.model.name for job in result.jobs if job.model and job.model.batch is None]
+    for name in dict.fromkeys(unbatched if options.batch else ()):
+        notice(f"{name} has no batch API here, so it is asked call by call.")
+    return Lineup(result.jobs, list(dict.fromkeys(result.problems)))
 
 
 def describe(outcome: Outcome) -> str | None:
