@@ -7,6 +7,9 @@ from extraction_bench.providers.exchange import Usage
 from extraction_bench.providers.model import Model
 from extraction_bench.providers.wire.base import schema_text
 
+# Our counts are estimates, and a mark on a prefix that proves too short costs nothing.
+_COUNT_ERROR = 1.3
+
 
 def prefix_tokens(model: Model, prompter: Prompter) -> int:
     """Of the schema, the system prompt and the examples. 0 if the system prompt varies."""
@@ -28,4 +31,4 @@ def pays_to_cache(model: Model, prompter: Prompter, requests: int) -> bool:
     if minimum is None:
         return False
     tokens = prefix_tokens(model, prompter)
-    return tokens >= minimum and saving_usd(model, tokens, requests) > 0
+    return tokens * _COUNT_ERROR >= minimum and saving_usd(model, tokens, requests) > 0

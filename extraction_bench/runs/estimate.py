@@ -167,6 +167,8 @@ class ModelEstimator(Estimator):
         scale = self.forecast.input_scale if self.forecast else 1.0
         inputs = [usage.total_input for one in documents for usage in self._usages(one)]
         tokens = min(round(prefix_tokens(self._model, self._prompter) * scale), *inputs)
+        if tokens < (self._model.entry.cache_minimum or 0):
+            return 0.0
         return saving_usd(self._model, tokens, len(inputs))
 
     def worst_case_usd(
