@@ -22,6 +22,8 @@ from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Tally
+from extraction_bench.tasks.contents import with_other_line_ends
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 
 _ALL_DIGITS = Context(prec=1000)
@@ -198,6 +200,15 @@ def _only_on_one_side(before: Mapping[str, object], after: Mapping[str, object])
     )
 
 
+def _same_content(first: Document, second: Document) -> bool:
+    # Either may come from a snapshot, which holds a digest and no text.
+    return first.content.digest == second.content.digest or any(
+        twin.content.digest == other.content.digest
+        for one, other in ((first, second), (second, first))
+        for twin in with_other_line_ends(one)
+    )
+
+
 def _document_differences(baseline: GatedRun, candidate: GatedRun) -> Iterator[str]:
     old, new = baseline.board.task, candidate.board.task
     before, after = ({d.id: d for d in task.documents} for task in (old, new))
@@ -212,7 +223,7 @@ def _document_differences(baseline: GatedRun, candidate: GatedRun) -> Iterator[s
         )
     shared = [id for id in before if id in after]
     for part, differs in (
-        ("content", lambda id: before[id].content.digest != after[id].content.digest),
+        ("content", lambda id: not _same_content(before[id], after[id])),
         ("requested fields", lambda id: before[id].requested != after[id].requested),
         ("categories", lambda id: dict(before[id].groups) != dict(after[id].groups)),
     ):

@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 from extraction_bench.calls.attempt import FIRST, Attempt
 from extraction_bench.calls.ledger import Spend, Subject
+from extraction_bench.errors import some_of
 from extraction_bench.runs.estimate import Estimator
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun, Workspace
+from extraction_bench.tasks.contents import with_other_line_ends
 from extraction_bench.tasks.document import Document
+from extraction_bench.text import plural
 
 _ANSWERS_SAMPLED = 500
 _NAMES_SHOWN = 20
@@ -30,6 +34,7 @@ class Plan:
     affordable: int | None = None  # how many of them the cap allows a priced program
     # Attempts that records hold and the ledger has lost.
     missing_from_ledger: list[tuple[Subject, Attempt]] = field(default_factory=list)
+    _changed: list[str] = field(default_factory=list)  # ids that were asked with other content
     _answered: list[tuple[Document, Record]] = field(default_factory=list)
     _expected_usd: dict[bool, float | None] = field(default_factory=dict)
 
@@ -48,6 +53,19 @@ class Plan:
             # Stale records and those of other selections were paid for too.
             for record in self.run.records(but=filter(None, seen)):
                 self._note_lost_attempts(record)
+            self._keep_paid_line_ends(set(self.run.ledger.subjects()))
+
+    def _keep_paid_line_ends(self, paid: set[Subject]) -> None:
+        """Replies and batches that have no record yet are found under the digest they had."""
+        ids = {subject.id for subject in paid}
+        for position, document in enumerate(self.left):
+            if document.id in ids:
+                for form in chain([document], with_other_line_ends(document)):
+                    if Subject(form.id, self.job.identity.digest_of(form)) in paid:
+                        self.left[position] = form
+                        break
+                else:
+                    self._changed.append(document.id)
 
     def _note_record(self, document: Document, record: Record) -> None:
         self._note_lost_attempts(record)
@@ -120,7 +138,13 @@ class Plan:
         """The documents that will not be sent, or that the provider may refuse."""
         unsent = [f"{name}: {reason}" for name, reason in self.obstacles.items()]
         warnings = _listed(f"{self.job.identity.model}: not sent, and scored as empty", unsent)
-        warnings += self.run.reread_notices() if self.run else []
+        if self.run:
+            warnings += self.run.reread_notices()
+            if changed := [name for name in self._changed if name not in self.run.reread]:
+                warnings.append(
+                    f"{self.run.name}: asking again about {plural(len(changed), 'document')} "
+                    f"whose content has changed: {some_of(changed)}."
+                )
         if self.run is None and self.predecessor and any(self.predecessor.ledger.in_batches()):
             warnings.append(
                 f"{self.predecessor.name} has a batch open. To collect or cancel it, run with the "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -27,7 +28,7 @@ from extraction_bench.files import (
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.lock import locked
 from extraction_bench.runs.record import Record
-from extraction_bench.tasks.contents import REREAD
+from extraction_bench.tasks.contents import REREAD, with_other_line_ends
 from extraction_bench.tasks.document import Document
 from extraction_bench.text import plural
 
@@ -43,7 +44,7 @@ class StoredRun:
     created: str
     used: str
     notify: Callable[[str], None] = field(repr=False)
-    _reread: dict[str, None] = field(default_factory=dict, repr=False)  # ids, as they are met
+    reread: dict[str, None] = field(default_factory=dict, repr=False)  # ids, as they are met
 
     @classmethod
     def load(cls, folder: Path, notify: Callable[[str], None]) -> StoredRun:
@@ -90,11 +91,14 @@ class StoredRun:
         record = self.read_record(self.record_path(document.id))
         if not record or record.id != document.id:
             return None
-        if record.digest.removesuffix(REREAD) != self.identity.file_digest(document):
+        forms = itertools.chain([document], with_other_line_ends(document))
+        asked = record.digest.removesuffix(REREAD)
+        found = next((form for form in forms if self.identity.file_digest(form) == asked), None)
+        if found is None:
             return None
         # Only a record of earlier readers needs the document read, to see if its text holds.
-        if record.reader is None and record.digest != self.identity.digest_of(document):
-            self._reread[document.id] = None
+        if record.reader is None and record.digest != self.identity.digest_of(found):
+            self.reread[document.id] = None
             return None
         return record
 
@@ -102,11 +106,11 @@ class StoredRun:
         """Why `record` has passed over answers to files that have not changed."""
         notice = (
             f"{self.name}: the stored answer is stale for "
-            f"{plural(len(self._reread), 'document')} ({some_of(self._reread)}), whose text reads "
+            f"{plural(len(self.reread), 'document')} ({some_of(self.reread)}), whose text reads "
             "differently in this version: with form entries, decoded mail, footnote marks apart "
             "and no hidden text. `run` asks again for these alone."
         )
-        return [notice] if self._reread else []
+        return [notice] if self.reread else []
 
     def records(self, but: Iterable[str] = ()) -> Iterator[Record]:
         """Every record, stale or not, except those of the ids in `but`."""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import copy
+import hashlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
@@ -22,7 +24,7 @@ from extraction_bench.formats.decoding import (
 )
 from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, reads_as_shown
 from extraction_bench.tasks.cases import Case
-from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.document import Document, SpooledText
 from extraction_bench.text import plural
 
 __all__ = ["MEDIA_TYPES", "REREAD", "file_document", "text_version", "with_encoding"]
@@ -51,6 +53,21 @@ def text_version(document: Document) -> str:
     """The end of its digest in a run that reads its text: none if release 0.1.0 sent the same."""
     content = document.content
     return REREAD if isinstance(content, _FileContent) and content.differs_from_raw() else ""
+
+
+def with_other_line_ends(document: Document) -> Iterator[Document]:
+    """The document with the digests that it had before git or an editor changed its line ends."""
+    content = document.content
+    if not content.media_type.startswith(("text/", UNKNOWN)):
+        return
+    with contextlib.suppress(NoTextError):
+        unix = content.data().replace(b"\r\n", b"\n")
+        for data in (unix, unix.replace(b"\n", b"\r\n")):
+            digest = hashlib.sha256(data).hexdigest()
+            if isinstance(content, _FileContent):
+                yield document._replace(content=content.with_file_hash(digest))
+            elif isinstance(content, SpooledText):
+                yield document._replace(content=content._replace(digest=digest))
 
 
 def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -> list[str]:
@@ -115,16 +132,23 @@ class _FileContent:
     def digest(self) -> str:
         if not self._digest:
             try:
-                digest = file_hash(self._path)
+                self._digest = self._digest_of(file_hash(self._path))
             except OSError as error:
                 raise cannot_read(self.path, error) from error
-            if self._is_text and (self._encoding or self._is_mail):
-                # Answers are stale if a named encoding changes the text, and only then.
-                plain = _FileContent(self._path, ".html" if self.media_type == "text/html" else "")
-                if (text := self._text_or_none()) != plain._text_or_none():
-                    digest = exact_json.digest([digest, text])
-            self._digest = digest
         return self._digest
+
+    def with_file_hash(self, file_digest: str) -> _FileContent:
+        twin = copy.copy(self)
+        twin._digest = self._digest_of(file_digest)
+        return twin
+
+    def _digest_of(self, digest: str) -> str:
+        if self._is_text and (self._encoding or self._is_mail):
+            # Answers are stale if a named encoding changes the text, and only then.
+            plain = _FileContent(self._path, ".html" if self.media_type == "text/html" else "")
+            if (text := self._text_or_none()) != plain._text_or_none():
+                digest = exact_json.digest([digest, text])
+        return digest
 
     @property
     def _is_text(self) -> bool:

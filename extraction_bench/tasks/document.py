@@ -92,7 +92,7 @@ class TextSpool:
                 raise cannot_write(Path(tempfile.gettempdir()), error) from error
             self._size += len(data)
         length = 0 if text.isspace() else len(text)
-        return _SpooledText(self, start, len(data), length, hashlib.sha256(data).hexdigest())
+        return SpooledText(self, start, len(data), length, hashlib.sha256(data).hexdigest())
 
     def read(self, start: int, size: int) -> bytes:
         with self._lock:
@@ -100,7 +100,7 @@ class TextSpool:
             return self._file.read(size)
 
 
-class _SpooledText(NamedTuple):
+class SpooledText(NamedTuple):
     spool: TextSpool
     start: int
     size: int

@@ -1,6 +1,36 @@
-"""Renaming a task's folder costs nothing."""
+"""Renaming a task's folder, or a clone that changes its line ends, costs nothing."""
 
 from support.paid_runs import FIELDS, PaidRunTest
+
+
+class LineEndsTest(PaidRunTest):
+    def test_answers_batches_and_snapshots_outlive_a_change_of_line_ends(self):
+        def save(line_end):
+            for n in (1, 2, 3):
+                self.write(f"docs/d{n}.txt", f"Invoice {n}{line_end}Vendor {n}{line_end}")
+            rows = ["id,vendor,total", *(f"d{n},Vendor {n},{n}" for n in (1, 2, 3))]
+            self.write("labels.csv", line_end.join(rows))
+            rows = ["id,text,vendor,total", f'd4,"Invoice 4{line_end}Vendor 4",Vendor 4,4']
+            self.write("inline.csv", line_end.join(rows))
+
+        self.write("task.json", {"labels": "labels.csv", "documents": "docs", "fields": FIELDS})
+        self.write("inline.json", {"name": "inline", "labels": "inline.csv", "fields": FIELDS})
+        self.serve(batch_polls=None)
+        save("\n")
+        self.run_model("--task", "inline.json", "--out", "inline")
+        self.run_model("--batch", status=3)
+        self.provider.batches.end()
+        save("\r\n")
+        self.run_model("--task", "inline.json", "--out", "inline")
+        self.assertEqual(self.run_model("--batch")["score"], 1.0)
+        self.bench("snapshot", "gpt-6-luna", "baseline.json")
+        save("\n")
+        self.run_model()
+        self.bench("compare", "baseline.json", "gpt-6-luna")
+        self.assertEqual(self.asked(), [1, 2, 3, 4])
+        save(" ")
+        self.write("labels.csv", "id,vendor,total\nd1,Vendor 1,1")
+        self.assertIn("content has changed: d1", self.bench("estimate").stderr)
 
 
 class RenamingTest(PaidRunTest):
