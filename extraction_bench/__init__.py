@@ -13,6 +13,7 @@ __all__ = [
     "BenchError",
     "Document",
     "Estimate",
+    "Extracted",
     "InputError",
     "Options",
     "OverBudgetError",
@@ -21,14 +22,16 @@ __all__ = [
     "SetupError",
     "Task",
     "estimate",
+    "extract",
     "load_task",
     "report",
     "run",
 ]
 
 if TYPE_CHECKING:
-    from extraction_bench.api import Task, estimate, load_task, report, run
+    from extraction_bench.api import Task, estimate, extract, load_task, report, run
     from extraction_bench.errors import BenchError, InputError, OverBudgetError, SetupError
+    from extraction_bench.extracting.extraction import Extracted
     from extraction_bench.reporting.report import Report
     from extraction_bench.runs.options import Options
     from extraction_bench.tasks.document import Document

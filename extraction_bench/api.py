@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from extraction_bench.errors import SetupError
+from extraction_bench.extracting import extraction
+from extraction_bench.extracting.extraction import Extracted
 from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.report import Report, make_report
 from extraction_bench.runs.context import Context
@@ -16,7 +18,7 @@ from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.workspace.estimating import Estimate, estimate_models
 from extraction_bench.workspace.extractor_choice import ExtractorChoice
-from extraction_bench.workspace.running import RunResult, result_of, run_one
+from extraction_bench.workspace.running import RunResult, describe, result_of, run_one
 from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 if TYPE_CHECKING:
@@ -99,10 +101,48 @@ def report(
     corrections: _PathLike | None = None,
     error_cost: float | None = None,
     policy: _PathLike | None = None,
+    precision: float | None = None,
 ) -> Report:
     """Score the workspace's runs, and write the results and the error review."""
-    terms = Terms(min_score, max_p95, margin, volume, error_cost)
+    terms = Terms(min_score, max_p95, margin, volume, error_cost, precision)
     return make_report(task._opened, terms, _path(corrections), policy=_path(policy))
+
+
+def extract(
+    task: Task,
+    paths: _PathLike | Sequence[_PathLike],
+    to: _PathLike,
+    *,
+    model: str | None = None,
+    second_model: str | None = None,
+    function: Callable[[Document], Any] | None = None,
+    name: str | None = None,
+    precision: float | None = None,
+    spot_checks: int | None = None,
+    corrections: _PathLike | None = None,
+    shard: tuple[int, int] | None = None,
+    options: Options = _DEFAULTS,
+) -> Extracted:
+    """Extract new documents into a file that says which values to check.
+
+    Documents that are left unanswered are counted in the result. A bad key or spent credit raises.
+    """
+    name = name or getattr(function, "__name__", None)
+    request = extraction.Request(
+        [Path(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)],
+        Path(to),
+        first=ExtractorChoice(model, function=function, name=name) if model or name else None,
+        second=second_model,
+        precision=precision,
+        spot_checks=spot_checks,
+        corrections=_path(corrections),
+        selection=Selection(shard=shard),
+    )
+    result, outcomes = extraction.extract(task._opened, request, options)
+    for outcome in outcomes:
+        if outcome.setup:
+            raise SetupError(describe(outcome))
+    return result
 
 
 def _path(given: _PathLike | None) -> Path | None:

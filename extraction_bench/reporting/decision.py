@@ -39,6 +39,7 @@ class Terms(NamedTuple):
     margin: float | None = None  # the loss of score that is worth a lower cost
     volume: float | None = None  # documents a month
     error_cost: float | None = None  # dollars for each document with an error
+    precision: float | None = None  # that a review plan must promise of the values it accepts
 
     @property
     def margin_in_use(self) -> float | None:

@@ -23,6 +23,7 @@ from extraction_bench.reporting.results_markdown import results_markdown
 from extraction_bench.reporting.results_terminal import summary
 from extraction_bench.review.corrections import Corrections, read_corrections
 from extraction_bench.review.files import review_files, write_corrections_sheet
+from extraction_bench.review_plan.planning import require_precision
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace, task_runs
 from extraction_bench.workspace.tasks import OpenTask
@@ -117,6 +118,7 @@ def plan_report(
             if not (0 <= value <= largest and math.isfinite(value))
         ]
     )
+    require_precision(terms.precision)
     if sqlite is not None:
         results_sqlite.require_exportable(sqlite)
     rules = (

@@ -16,6 +16,7 @@ from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
 from extraction_bench.review.shared_errors import Review, review
+from extraction_bench.review_plan.planning import Contender, Planner, ReviewPlan, all_pairs
 from extraction_bench.runs.naming import short_name
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.stats.bootstrap import Bootstrap, bootstrap
@@ -250,6 +251,23 @@ class Results:
             if _cost(row) < (_cost(found[-1]) if found else inf):
                 found.append(row)
         return found[::-1]
+
+    @property
+    def reviewers(self) -> Sequence[Contender]:
+        """The runs that a review plan may use: those that meet the user's terms."""
+        if not self.ranked or not self.board.scorer.by_cells:
+            return []
+        barred = {one.run.name for one in self.recommendation.standings if one.obstacles}
+        return [Contender(r.label, r.repeats[0]) for r in self.ranked if r.label not in barred]
+
+    @cached_property
+    def review_plan(self) -> ReviewPlan | None:
+        """None unless a precision is asked for. It follows the user's corrections."""
+        if self.corrected:
+            return self.corrected.review_plan
+        if self.terms.precision is None:
+            return None
+        return Planner(self.task, all_pairs(self.reviewers)).plan(self.terms.precision)
 
     @cached_property
     def review(self) -> Review:

@@ -34,6 +34,7 @@ def results_json(results: Results) -> Json:
         "split_documents": task.split_documents,
         "notes": results.notes,
         "recommendation": _recommendation(results),
+        "review_plan": results.review_plan and results.review_plan.to_json(),
         "runs": [_run(results, run) for run in results.runs],
         "repeats": [_repeats(results, row) for row in results.rows if len(row.repeats) > 1],
         "differences": list(map(_difference, results.differences)),

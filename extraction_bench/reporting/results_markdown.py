@@ -53,6 +53,12 @@ def _advice(results: Results) -> Blocks:
     yield escape(" ".join(results.advice.details))
 
 
+def _review_plan(results: Results, rows: Rows) -> Blocks:
+    if plan := results.review_plan:
+        yield escape(plan.reason)
+        yield escape(plan.accepts_text)
+
+
 def _scores(results: Results, rows: Rows) -> Blocks:
     metrics = {words(name): columns.metric_column(name) for name in results.board.scorer.metrics}
     headline = words(results.metric)
@@ -318,6 +324,7 @@ def _program(row: RunSummary) -> str:
 
 # By heading, in order. A section that yields nothing is left out.
 _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
+    "Review plan": _review_plan,
     "Scores": _scores,
     "Prompts": _prompts,
     "With your corrections": _corrections,

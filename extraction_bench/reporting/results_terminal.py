@@ -41,6 +41,11 @@ def _wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(printable(text), _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
+def _review_plan(results: Results) -> str:
+    plan = results.review_plan
+    return _wrapped(f"{'Review plan: ' * bool(plan.rule)}{plan.reason}") if plan else ""
+
+
 def _runs(results: Results) -> str:
     rows = results.current
     if not rows:
@@ -87,6 +92,7 @@ def _fitted(row: RunSummary, room: int) -> str:
 
 # Between the recommendation and the notes, in order. An empty section is left out.
 _SECTIONS: Sequence[Callable[[Results], str]] = (
+    _review_plan,
     _runs,
     _prompts,
 )

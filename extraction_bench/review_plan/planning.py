@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, Optional, TypeVar
 
 from extraction_bench.errors import InputError, option
@@ -43,6 +43,16 @@ class ReviewPlan(NamedTuple):
     could_promise: float | None = None
     curve: Sequence[tuple[float, float]] = ()  # shares of values checked and of errors caught
     errors_caught: float | None = None
+
+    @property
+    def accepts_text(self) -> str:
+        """The rule in words, or nothing if no plan holds."""
+        kinds = [
+            f"{kind.path}{' when empty' * kind.empty}"
+            + (f" from a confidence of {floor:g}" if math.isfinite(floor) else "")
+            for kind, floor in sorted((self.rule or {}).items())
+        ]
+        return f"Accepted, unless it shows a warning sign: {', '.join(kinds)}." if kinds else ""
 
     def to_json(self) -> dict[str, object]:
         pair = self.pair if self.rule is not None else None
@@ -97,9 +107,9 @@ def choose(
 class Planner:
     def __init__(self, task: Task, pairs: Sequence[Pair]) -> None:
         self._task, self._pairs, self._signs = task, pairs, Signs(task)
-        clusters: dict[str, list[int]] = {}
+        clusters: dict[Hashable, list[int]] = {}
         for position, document in enumerate(task.documents):
-            clusters.setdefault(document.id, []).append(position)
+            clusters.setdefault(task.cluster_of(document.id), []).append(position)
         # By a hash, so that the same labels always give the same plan.
         self.units = [clusters[name] for name in sorted(clusters, key=_shuffled)]
         self._judged: dict[tuple[str, str | None, int], list[Judged]] = {}
@@ -132,7 +142,10 @@ class Planner:
         if not self._task.labels:
             return ReviewPlan(precision, "No review plan: it needs labelled fields.")
         if not self._pairs:
-            return ReviewPlan(precision, "No review plan: it needs a complete run on the labels.")
+            return ReviewPlan(
+                precision,
+                "No review plan: it needs a complete run, scored by fields, that meets your terms.",
+            )
         pair, ladder, held = self.attempt(self.units, precision)
         documents = self.judged(pair, [[n] for n in range(len(self._task.documents))])
         values = sum(map(len, documents))
@@ -189,10 +202,10 @@ class Planner:
             **{f"values of {n}": s for n, s in safest.critical.items()},
         }
         name = min(parts, key=lambda name: precision_low(parts[name]))
-        sums = parts[name]
+        sums, unit = parts[name], "cluster" if self._task.clusters else "document"
         said.append(
             f"With {_named(pair)}, {percent(sums.precision)} of the safest {name} were right in "
-            f"{plural(len(tests), 'test document')}."
+            f"{plural(len(tests), f'test {unit}')}."
         )
         growths = (n / 4 for n in range(5, 4 * _MOST_GROWTH + 1))
         growth = next((g for g in growths if precision_low(sums.times(g)) >= precision), None)
@@ -233,5 +246,5 @@ def _finite(number: float) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _shuffled(name: str) -> bytes:
-    return hashlib.sha256(name.encode("utf-8", "replace")).digest()
+def _shuffled(cluster: Hashable) -> bytes:
+    return hashlib.sha256(ascii(cluster).encode()).digest()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from extraction_bench.fields.evidence import Grounding, map_leaves
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths
@@ -132,10 +132,15 @@ class Signs:
             signs = [
                 unchecked or differing.get(number),
                 failed.get(kind.path),
+                _chunks_sign(first.state.disagreements, path),
                 citation and _UNGROUNDED.get(citation.status),
             ]
             sign = "; ".join(filter(None, signs)) or None
             yield Value(name, path, kind, sign, leaf, claim, citation and citation.page)
+        # A part that was dropped from the answer is not among its leaves.
+        for path, why in first.state.dropped.items():
+            if path.startswith((f"{name}[", f"{name}.")) and path not in self._task.fields:
+                extra.append(f"{path} has no usable value: {why}")
         for sign in extra:
             yield Value(name, name, self._kind(name, True), sign)
 
@@ -163,6 +168,13 @@ def _differences(
         elif not same:
             differing[ours.line or 0] = f"{second.model} found {shown}"
     return differing, extra
+
+
+def _chunks_sign(disagreements: Mapping[str, Any] | None, path: str) -> str | None:
+    if not disagreements or path not in disagreements:
+        return None
+    others = (str(other["value"]) for other in disagreements[path][1:])
+    return f"another part of the document gives {' or '.join(others)}"
 
 
 def _numbered(field: Field, claims: Claims) -> Claims:

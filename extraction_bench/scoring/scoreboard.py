@@ -19,9 +19,11 @@ from extraction_bench.runs.identity import (
     fields_digest,
     wording_digest,
 )
+from extraction_bench.runs.record import Record
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.tally import Ratio, Scorer, Tally, pooled
+from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
 MISSING = "missing"  # never asked, or asked about a document that has since changed
@@ -34,6 +36,7 @@ class DocumentState(NamedTuple):
     status: str  # a record's status, or MISSING
     dropped: Mapping[str, str]
     error: str | None = None
+    disagreements: Mapping[str, Any] | None = None  # between chunks, as the record has them
 
     @property
     def finished(self) -> bool:
@@ -131,21 +134,27 @@ def _extractor_key(identity: Identity) -> tuple[object, ...]:
     return identity.kind, identity.model, identity.fields, identity.tag, identity.repeat
 
 
+def score_document(
+    task: Task, scorer: Scorer, document: Document, record: Record | None
+) -> tuple[Tally, DocumentState]:
+    if record is None:
+        return scorer.tally(task, document, {}), _MISSING
+    reading = record.reading(task.fields)
+    status = reading.status if record.finished else "failed"
+    state = DocumentState(status, reading.dropped, record.error, record.disagreements)
+    return scorer.tally(task, document, reading.cells), _OK if state == _OK else state
+
+
 def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
     tallies, states, operations = [], [], Operations()
     not_in_ledger: list[Attempt] = []
     for document in task.documents:
         record = run.record(document)
+        tally, state = score_document(task, scorer, document, record)
+        tallies.append(tally)
+        states.append(state)
         if record is None:
-            tallies.append(scorer.tally(task, document, {}))
-            states.append(_MISSING)
             continue
-        reading = record.reading(task.fields)
-        tallies.append(scorer.tally(task, document, reading.cells))
-        state = DocumentState(
-            reading.status if record.finished else "failed", reading.dropped, record.error
-        )
-        states.append(_OK if state == _OK else state)
         operations.add(record)
         if run.identity.kind == MODEL:
             not_in_ledger += run.ledger.lacks(Subject(record.id, record.digest), record.attempts)

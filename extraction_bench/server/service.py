@@ -17,6 +17,8 @@ from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.page.render import render_page
 from extraction_bench.reporting.report import plan_report
 from extraction_bench.reporting.results import Results
+from extraction_bench.review_plan.flags import Flagger, flags_of, review_of
+from extraction_bench.review_plan.signs import Answer
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
@@ -24,7 +26,8 @@ from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.naming import short_name
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
-from extraction_bench.scoring.scoreboard import Scoreboard, score_run
+from extraction_bench.scoring.fields import FieldScorer
+from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, score_run
 from extraction_bench.server.bodies import Json, answer_json, fields_json, score_json
 from extraction_bench.server.models import QuietMonitor, ServedModels
 from extraction_bench.tasks.document import Document, TextSpool
@@ -64,6 +67,7 @@ class Service:
         self._documents = {document.id: document for document in self._task.documents}
         self._policy = read_policy(policy, self._board()) if policy else None
         self._scoring = threading.RLock()  # scoring the whole task is slow, so one at a time
+        self._flagger = Flagger(self._task)
         self._not_yet_run = set(offline)
 
     def require_no_paid_model(self) -> None:
@@ -125,12 +129,18 @@ class Service:
         if job.model is None:
             extraction = job.extractor(None)(document)
             reading = extraction and extraction.reading
+            disagreements = None
         else:
             record = self._models.ask(name, task).record(document)
             reading = record and record.reading(task.fields)
+            disagreements = record.disagreements if record else None
         if reading is None:
             raise SetupError(f"{name} left no answer for {document.id}. Send the request again.")
-        return {"extractor": name, **answer_json(task, document, reading)}
+        tally = FieldScorer(task.evidence).tally(task, document, reading.cells)
+        state = DocumentState(reading.status, reading.dropped, None, disagreements)
+        reasons = self._flagger.reasons(document, Answer(name, tally, state))
+        review = review_of(flags_of(document, reasons))
+        return {"extractor": name, **answer_json(task, document, reading), "review": review}
 
     def score(self, name: str) -> Json:
         _require("extractor", name, self.extractors)

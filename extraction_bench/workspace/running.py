@@ -56,6 +56,11 @@ def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Ou
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
     """Run one extractor's jobs. A missing key or batch API is an error, not a notice."""
+    require_runnable(opened, jobs, options)
+    return run_jobs(opened, jobs, options)
+
+
+def require_runnable(opened: OpenTask, jobs: Sequence[Job], options: Options) -> None:
     job = jobs[0]
     has_batches = job.model is not None and job.model.batch is not None
     if (options.batch or options.cancel_batch) and not has_batches:
@@ -65,7 +70,6 @@ def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Out
         )
     if job.model and _lacks_key(opened, jobs):
         raise SetupError(f"{job.model.name}: {missing_key(job.model.provider)}")
-    return run_jobs(opened, jobs, options)
 
 
 def _lacks_key(opened: OpenTask, jobs: Sequence[Job]) -> bool:

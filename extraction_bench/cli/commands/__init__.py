@@ -13,6 +13,7 @@ BENCH_COMMANDS = {
     "all": "run the baselines and every default model that has a key, then report",
     "run": "run one model, command or predictions file",
     "report": "score the runs; write the results and the error review",
+    "extract": "extract new documents into a file that says which values to check",
     "label": "draft labels from the models' answers, for you to check",
     "check": "check one run against a policy",
     "compare": "fail if a run is worse than its baseline",

@@ -33,6 +33,7 @@ def add_report_flags(parser: argparse.ArgumentParser) -> None:
     add("--margin", type=float, metavar="X", help="the loss of score that a lower cost is worth")
     add("--error-cost", type=float, metavar="X", help="dollars that a document with an error costs")
     add("--policy", type=flags.path, metavar="FILE", help="set aside runs that `check` refuses")
+    add("--precision", type=float, metavar="P", help="plan which values to accept unread, as 0.95")
     add("--volume", type=float, metavar="N", help="documents a month, for a monthly cost")
 
     add = parser.add_argument_group("the report").add_argument
@@ -45,7 +46,9 @@ def prepare(opened: OpenTask, args: argparse.Namespace) -> ReportPlan:
     from extraction_bench.reporting.decision import Terms
     from extraction_bench.reporting.report import plan_report
 
-    terms = Terms(args.min_score, args.max_p95, args.margin, args.volume, args.error_cost)
+    terms = Terms(
+        args.min_score, args.max_p95, args.margin, args.volume, args.error_cost, args.precision
+    )
     return plan_report(opened, terms, args.corrections, args.sqlite, args.policy)
 
 

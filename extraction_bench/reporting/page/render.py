@@ -13,6 +13,7 @@ from extraction_bench.reporting.page import heat, overview, plots, tables
 from extraction_bench.reporting.page.browser import error_browser
 from extraction_bench.reporting.page.markup import Html, Section, data_block, note, tag
 from extraction_bench.reporting.page.paper import working_paper
+from extraction_bench.reporting.page.review_curve import review_plan
 from extraction_bench.reporting.page.signoff import sign_off
 from extraction_bench.reporting.page.texts import Texts
 from extraction_bench.reporting.results import Results
@@ -78,6 +79,7 @@ def _sections(
         plots.differences(results),
         overview.standings(results),
         tables.prompts(results),
+        review_plan(results),
         plots.latency(results),
         heat.by_field(results),
         heat.agreement(results),

@@ -30,6 +30,10 @@ class CheckedCells(NamedTuple):
     offered: Mapping[str, Sequence[str]]  # the models' answers, by a checked row's place
 
 
+def is_checked(cell: Any) -> bool:
+    return as_text(cell).lower() in _CHECKED
+
+
 def is_label_sheet(columns: Sequence[str] | None, fields: Collection[str]) -> bool:
     """A sheet that has lost a column is one too, unless a column is a field of the task."""
     given, own = set(map(folded, columns or ())), set(map(folded, fields))
@@ -69,7 +73,7 @@ def checked_cells(
         cells = {folded(heading): cell for heading, cell in row.cells.items()}
         mark, id, given = (as_text(cells[name]) for name in ("checked", "id", "field"))
         field = given if given in fields else names.get(folded(given))
-        if mark.lower() not in _CHECKED:
+        if not is_checked(mark):
             if mark.lower() not in _UNCHECKED:
                 unclear.append(f"{mark[:20]!r} ({row.where})")
         elif not id:
