@@ -2,7 +2,8 @@
 
 It holds no time, path, cost or latency, so the same answers always give the same bytes. Each cell
 has a line of its own, so that a diff shows which cells changed. To detect edits, reading
-scores and writes the run again, and the result must equal the file.
+scores and writes the run again, and the result must equal the file, but for what a corrected
+matching rule explains.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import FORMAT, require_known_format
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.gates.comparability import GatedRun, content_hash, normalised, recount
+from extraction_bench.gates.rescoring import as_saved
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.runs.identity import Identity
@@ -93,6 +95,8 @@ def _entry(side: GatedRun, document: Document, tally: Tally) -> dict[str, Any]:
     }
     if document.groups:
         entry["groups"] = dict(document.groups)
+    if cluster := side.board.task.clusters.get(document.id):
+        entry["cluster"] = cluster
     if document.requested is not None:
         entry["requested"] = sorted(document.requested)
     fields = scored_fields(side.board)
@@ -196,7 +200,8 @@ def run_from_snapshot(stored: Any, where: str) -> GatedRun:
     require_known_format(stored, where)
     try:
         side = _gated_run(stored)
-        again = normalised(snapshot_document(side))
+        today = snapshot_document(side)
+        again = normalised(as_saved(today, stored, side) if scored_fields(side.board) else today)
         found = list(islice(_disagreements(normalised(stored), again, ""), _DISAGREEMENTS_SHOWN))
     except _DAMAGE as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
@@ -207,7 +212,16 @@ def run_from_snapshot(stored: Any, where: str) -> GatedRun:
             + "".join(f"  - {line}\n" for line in found)
             + _REMEDY
         )
-    return side
+    moves = [
+        f"{metric} {stored['scores'][metric]:.4f} is {score:.4f}"
+        for metric, score in today["scores"].items()
+        if normalised(score) != again["scores"][metric]
+    ]
+    notice = (
+        f"{where} was saved under earlier matching rules. Under today's, its {', '.join(moves)}, "
+        "and the gate uses today's. `snapshot` saves it afresh."
+    )
+    return side._replace(notices=[notice]) if moves else side
 
 
 def _disagreements(stored: Any, again: Any, path: str) -> Iterator[str]:
@@ -272,6 +286,7 @@ def _task(stored: Mapping[str, Any], has_cells: bool) -> Task:
         prompt=stored["run"]["prompt"],
         evidence=about["evidence"],
         checks=[parse_check(spec) for spec in stored["checks"]],
+        clusters={id: entry["cluster"] for id, entry in entries.items() if "cluster" in entry},
         split_size=int(about["split_documents"]),
     )
 
