@@ -19,12 +19,26 @@ from extraction_bench.text import plural, table
 from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 _SHOWN_PER_KIND = 20
+# From this share of documents, copies narrow the intervals enough to matter.
+_MANY_COPIES = 0.05
 
 
 class AuditReport(NamedTuple):
     task: Task
     result: AuditResult
     fetchable: bool  # whether `fetch` can download the data that skipped checks need
+
+    @property
+    def suggestions(self) -> list[str]:
+        kinds = ("duplicate-document", "near-duplicate-document")
+        copies = len({finding.id for finding in self.result.findings if finding.kind in kinds})
+        if self.task.clusters or copies < max(3, _MANY_COPIES * len(self.task.documents)):
+            return []
+        return [
+            f"{copies:,} documents are copies or near copies of others, so intervals are too "
+            "narrow. Give related documents the same value in a column of the labels, such as "
+            'their template or sender, and name it in task.json: "cluster": "COLUMN".'
+        ]
 
     def to_text(self) -> str:
         return "\n\n".join(_paragraphs(self))
@@ -36,6 +50,7 @@ class AuditReport(NamedTuple):
             "documents": len(self.task.documents),
             "data": self.task.pins or None,
             **self.result.as_json(),
+            "suggestions": self.suggestions,
         }
 
 
@@ -89,6 +104,7 @@ def _paragraphs(report: AuditReport) -> Iterator[str]:
     found = plural(len(result.findings), "finding") if result.findings else "no findings"
     yield f"{task.name}, {task.split}: {len(task.documents):,} documents{selection}, {found}."
     yield from _findings(result.findings)
+    yield from report.suggestions
     yield from filter(None, (_figure(*figure) for figure in result.figures.items()))
     for heading, skipped in ("Not run", result.not_run), ("Not applicable", result.not_applicable):
         if skipped:

@@ -211,10 +211,9 @@ class AllowanceTest(GateTest):
         self.predict("one-field", {f"d{n}": OTHER for n in range(16)})
         self.predict("collapse", {f"d{n}": {"lines": []} for n in range(30)})
         self.assertEqual(self.tripped("compare", "old", "slip", policy=noise), [])
-        # 0.05 overall is under 3/40, so only the field's own score can show it.
         self.assertEqual(
             self.tripped("compare", "old", "one-field", policy=noise),
-            ["max_field_drop f1 of supplier"],
+            ["max_drop f1", "max_field_drop f1 of supplier"],
         )
         self.assertEqual(
             self.tripped(
@@ -222,6 +221,38 @@ class AllowanceTest(GateTest):
             ),
             ["max_drop f1"],
         )
+
+    def test_nine_fixed_and_one_broken_is_better_and_can_be_allowed(self):
+        self.make_task(30)
+        self.predict("old", {f"d{n}": {"number": "x"} for n in range(9)})
+        self.predict("new", {"d9": {"number": "x"}})
+        self.predict("two", {"d9": {"number": "x"}, "d10": {"number": "x"}})
+        self.predict("other", {"d9": {"number": "x", **OTHER}})
+        refused = self.call("compare", "old", "new", "--summary", "summary.md", status=1)
+        paired = refused["paired"]
+        self.assertEqual((paired["verdict"], paired["won"], paired["lost"]), ("better", 9, 1))
+        self.assertAlmostEqual(paired["difference"], 8 / 240)
+        self.assertAlmostEqual(paired["p_value"], 2 * 11 / 1024)
+        self.assertGreater(paired["interval"][0], 0)
+        self.assertIn("The candidate is better", self.read("summary.md"))
+        one = {"critical": ["number"], "max_critical_regressions": 1}
+        for run, tripped in (
+            ("new", []),
+            ("two", ["critical_regressions"]),
+            ("other", ["regressed_values"]),
+        ):
+            self.assertEqual(self.tripped("compare", "old", run, policy=one), tripped)
+
+    def test_losses_in_one_cluster_are_within_the_noise_between_snapshots_too(self):
+        self.make_task(12, cluster="kind")
+        self.predict("old")
+        self.predict("new", {f"d{n}": OTHER for n in range(2, 12)})
+        for run in ("old", "new"):
+            self.call("snapshot", run, f"{run}.json")
+        for runs in (("old", "new"), ("old.json", "new.json")):
+            self.assertEqual(self.tripped("compare", *runs, policy={"beyond_noise": True}), [])
+        self.make_task(12)
+        self.assertEqual(self.gate("compare", "old", "new")["paired"]["verdict"], "worse")
 
     def test_a_critical_regression_is_refused_whatever_is_allowed(self):
         self.make_task()

@@ -70,8 +70,8 @@ class PublishedTest(ReportTest):
         self.assertEqual((advice["model"], advice["monthly_usd"]), ("gpt-6-luna", 42))
         self.assertAlmostEqual(gaps[advice["run"]]["documents_to_settle"], 650, delta=30)
         self.assertAlmostEqual(gaps[advice["run"]]["documents_to_detect"]["0.01"], 1100, delta=50)
-        opening = self.read("results.md").split("\n\n")[1]
-        for words in ("gpt-6-luna, at $0.42", "sonnet-5, at $14.88", "0.05 worse", "rules scores"):
+        opening = self.read("results.md").split("\n## ")[0]
+        for words in ("gpt-6-luna, at $0.42", "sonnet-5, at $14.88", "about $0.60", "rules scores"):
             self.assertIn(words, opening)
         self.assertIn("the study", self.read("results.md"))
 
