@@ -18,7 +18,7 @@ _DECLARATION = re.compile(
 )
 _SIMPLE_SELECTOR = re.compile(r"([a-z][\w-]*)?([.#][\w-]+)*")
 _NAME = re.compile(r"[.#]?[\w-]+")
-_ZERO = re.compile(r"0*\.?0+[a-z%]*")
+_ZERO = re.compile(r"(?:0+(?:\.0*)?|\.0+)[a-z%]*")
 _VOID = re.compile(r"area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr")
 _NO_ENTRY = ("hidden", "password", "submit", "reset", "button", "image", "file")
 _BLOCKS = "p div table ul ol dl pre form section blockquote hr h1 h2 h3 h4 h5 h6"
@@ -42,6 +42,8 @@ class _Styles:
     def __init__(self, sheet: str) -> None:
         self._rules: dict[str, list[tuple[tuple[int, ...], set[str], str]]] = defaultdict(list)
         self._maybe_shown: set[str] = set()  # names that some other rule may bring into view
+        self._names: set[str] = set()
+        self._found: dict[frozenset[str], list[tuple[str, str, str]]] = {}
         sheet = re.sub(r"/\*.*?(?:\*/|\Z)|<!--|-->", "", sheet, flags=re.DOTALL)
         heads: list[str] = []
         for order, (text, brace) in enumerate(re.findall(r"([^{}]*)([{}]|\Z)", sheet)):
@@ -49,27 +51,34 @@ class _Styles:
                 heads.append(text.rpartition(";")[2])
             elif heads:
                 selectors = heads.pop()
-                on_paper = any("print" in head and "screen" not in head for head in heads)
+                on_paper = any("print" in head and "screen" not in head for head in heads[-9:])
                 if _DECLARATION.search(text.lower()) and not on_paper:
                     for selector in filter(None, map(str.strip, selectors.split(","))):
                         self._add(selector, text.lower(), order, conditional=bool(heads))
 
     def _add(self, selector: str, declarations: str, order: int, conditional: bool) -> None:
         names = _NAME.findall(re.split(r"[\s>+~]", selector)[-1])
+        self._names.update(names)
         if _SIMPLE_SELECTOR.fullmatch(selector) and not conditional:
             rank = (selector.count("#"), selector.count("."), order)
             self._rules[names[-1]].append((rank, set(names), declarations))
         elif re.search(r"display\s*:(?!\s*none)|:\s*visible", declarations):
             self._maybe_shown.update(names[-1:])
 
+    def _from_sheet(self, names: frozenset[str]) -> list[tuple[str, str, str]]:
+        if names not in self._found:
+            rules = [one for name in names for one in self._rules.get(name, ()) if one[1] <= names]
+            found = _DECLARATION.findall(";".join(rule[2] for rule in sorted(rules)))
+            unsure = ("display", "visibility") if names & self._maybe_shown else ()
+            last = {(one[0], one[2]): one for one in found if one[0] not in unsure}
+            self._found[names] = list(last.values())
+        return self._found[names]
+
     def of(self, tag: str, attributes: Mapping[str, str]) -> dict[str, str]:
         names = {tag, "#" + attributes.get("id", "")}
         names.update("." + name for name in attributes.get("class", "").split())
-        rules = [rule for name in names for rule in self._rules.get(name, ()) if rule[1] <= names]
-        found = _DECLARATION.findall(";".join(rule[2] for rule in sorted(rules)))
-        if names & self._maybe_shown:
-            found = [one for one in found if one[0] not in ("display", "visibility")]
-        found += _DECLARATION.findall(attributes.get("style", "").lower())
+        found = self._from_sheet(frozenset(names & self._names))
+        found = found + _DECLARATION.findall(attributes.get("style", "").lower())
         found.sort(key=lambda one: one[2])  # !important wins
         return {name: value.strip() for name, value, _ in found}
 

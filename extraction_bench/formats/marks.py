@@ -8,6 +8,7 @@ import re
 RAISED, LOWERED, END = "\ufdd0", "\ufdd1", "\ufdd2"
 
 _RUN = re.compile(f"([{RAISED}{LOWERED}])([^{RAISED}{LOWERED}{END}]*){END}")
+_ADJOINING = re.compile(f"(?:{RAISED}[^{RAISED}{LOWERED}{END}]*{END}){{2,}}")
 _NOTE_MARK = re.compile(r"[-+−]?\d|(?:[a-df-np-z]|[ivx]+)\b", re.IGNORECASE)  # not 1st, 2e or No
 _UNIT = re.compile(r"(?<![^\W\d])(?:[kdcm]?m|ft|in|yd)\Z")
 _PRICE = re.compile(r"[$€£] ?\d+(?:[,.]\d{3})*[.,]\Z")
@@ -23,7 +24,7 @@ def set_apart(text: str) -> str:
     """$1,250 with a raised 1 becomes $1,250^1. Ordinals, m2, CO2 and raised cents stay joined."""
     if END not in text:
         return text
-    text = text.replace(END + RAISED, "")
+    text = _ADJOINING.sub(lambda runs: runs[0].replace(END + RAISED, ""), text)
 
     def written(run: re.Match[str]) -> str:
         before, mark = _MARKERS.sub("", text[max(0, run.start() - 24) : run.start()]), run[2]

@@ -48,6 +48,11 @@ def page_count(data: bytes) -> int:
 def only_pages(data: bytes, numbers: Sequence[int]) -> bytes:
     """A PDF of these pages, which count from 1."""
     with _opened(data) as document, contextlib.closing(type(document).new()) as part:
+        if document.get_formtype():  # a form's entries would not come along with its pages
+            document.init_forms()
+            for number in numbers:
+                with contextlib.closing(document[number - 1]) as page:
+                    page.flatten()
         part.import_pages(document, [number - 1 for number in numbers])
         part.save(saved := io.BytesIO())
         return saved.getvalue()

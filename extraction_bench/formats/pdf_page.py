@@ -1,4 +1,4 @@
-"""A PDF page as a viewer shows it: form entries beside their captions, footnote marks apart.
+"""A PDF page as a viewer shows it: entries beside their captions, marks apart, nothing unseen.
 
 pdfium's text layer leaves out annotations, which is where forms keep their entries. Flattening
 draws them, but after all the printed text, so each is moved to its place here.
@@ -64,6 +64,7 @@ class _Layer:
 def shown_text(document: Any, number: int) -> str:
     """`document` has had `init_forms`. The page is changed, in memory only."""
     page = document[number]
+    _remove_unseen(page)
     with contextlib.closing(page), contextlib.closing(page.get_textpage()) as opened:
         layer = _Layer(opened)
         insertions = list(_raised_marks(layer))
@@ -81,6 +82,38 @@ def shown_text(document: Any, number: int) -> str:
                 place, form = _place(entry.area, layer.text, printed)
                 insertions.append((place, form.format(value)))
     return set_apart(_inserted(layer.text, insertions))
+
+
+def _remove_unseen(page: Any) -> None:
+    """Invisible or white text on bare paper. Over a picture it may be OCR, or white on black."""
+    count = pdfium.FPDFPage_CountObjects(page)
+    objects = [pdfium.FPDFPage_GetObject(page, index) for index in range(count)]
+    texts, drawings = [], []
+    for one in objects:
+        is_text = pdfium.FPDFPageObj_GetType(one) == pdfium.FPDF_PAGEOBJ_TEXT
+        (texts if is_text else drawings).append(one)
+    unseen = list(filter(_is_inkless, texts))
+    if 0 < len(unseen) < len(texts):
+        areas = list(map(_bounds, drawings))
+        for one in unseen:
+            left, bottom, right, top = _bounds(one)
+            over = any(a < right and left < c and b < top and bottom < d for a, b, c, d in areas)
+            if not over and pdfium.FPDFPage_RemoveObject(page, one):
+                pdfium.FPDFPageObj_Destroy(one)
+
+
+def _is_inkless(text: Any) -> bool:
+    mode = pdfium.FPDFTextObj_GetTextRenderMode(text)
+    red, green, blue, alpha = colour = [ctypes.c_uint() for _ in range(4)]
+    if mode == pdfium.FPDF_TEXTRENDERMODE_FILL and pdfium.FPDFPageObj_GetFillColor(text, *colour):
+        return not alpha.value or red.value == green.value == blue.value == 255
+    return bool(mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
+
+
+def _bounds(drawn: Any) -> list[float]:
+    sides = [ctypes.c_float() for _ in range(4)]
+    pdfium.FPDFPageObj_GetBounds(drawn, *sides)
+    return [side.value for side in sides]
 
 
 def _inserted(text: str, insertions: Sequence[tuple[int, str]]) -> str:
@@ -156,7 +189,9 @@ def _place(area: Any, text: str, printed: Sequence[_Character]) -> tuple[int, st
     before = [one for one in beside if one.x < area.left and one.y > top - 3]
     if before:
         nearest = max(before, key=lambda one: one.x).place
-        return nearest + len(re.split(r"[\s_]", text[nearest:], maxsplit=1)[0] or "_"), " {} "
+        if text[nearest] == "_":  # the line that the entry is written on
+            return len(text[:nearest].rstrip("_")), " {} "
+        return nearest + len(re.split(r"[\s_]", text[nearest:], maxsplit=1)[0]), " {} "
     if beside:
         return min(beside, key=lambda one: (one.y < top - 3, one.x)).place, " {} "
     above = [one for one in printed if one.y >= area.top - 2]

@@ -124,6 +124,13 @@ class ShownTextTest(FolderTest):
         document = self.check("a.pdf", pdf("One 11", "", "3"), "One 11\f\f3", changed=False)
         self.assertEqual(text_gaps(document), ["no text on page 2"])
 
+    @needs_module("pypdfium2")
+    def test_unseen_pdf_text_is_left_out_unless_something_lies_under_it(self):
+        seen = "BT /F 12 Tf 9 99 Td (42) Tj {} (00) Tj ET"
+        for ink in ("3 Tr", "1 g"):
+            self.check("a.pdf", form(seen.format(ink)), "42")
+            self.check("a.pdf", form("0 90 99 30 re f " + seen.format(ink)), "4200", changed=False)
+
     def test_mail(self):
         inner = EmailMessage()
         inner["Subject"] = "Łódź"
