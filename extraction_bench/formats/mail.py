@@ -13,6 +13,14 @@ from extraction_bench.formats.markup import html_text
 
 _HEADERS = ("from", "sender", "reply-to", "to", "cc", "bcc", "date", "subject", "message-id")
 _BODIES = ("text/plain", "text/html")
+# Mail programs write the wider encoding under the narrower one's name.
+_WIDER = {
+    "ascii": None,
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
 # From an attachment's name, media type, bytes and stated encoding to its text.
 Attached = Callable[[str, str, bytes, "str | None"], str]
 # Every header is read as plain text, so that dates and addresses stay as they were written.
@@ -36,12 +44,17 @@ def mail_text(data: bytes, encoding: str | None, attached: Attached) -> str | No
 
 def _message(mail: Message, encoding: str | None, attached: Attached) -> str:
     headers = "\n".join(
-        f"{name}: {_PLAIN_HEADER(name, ''.join(value.splitlines()))}"
+        f"{name}: {_header(name, value, encoding)}"
         for name, value in mail.raw_items()
         if name.lower() in _HEADERS
     )
     parts = [headers, *_parts(mail, encoding, attached)]
     return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def _header(name: str, value: str, encoding: str | None) -> str:
+    written = b"".join(value.encode("utf-8", "surrogateescape").splitlines())
+    return str(_PLAIN_HEADER(name, decode(written, encoding, errors="replace")))
 
 
 def _parts(part: Message, encoding: str | None, attached: Attached) -> Iterator[str]:
@@ -61,8 +74,7 @@ def _parts(part: Message, encoding: str | None, attached: Attached) -> Iterator[
     data = part.get_payload(decode=True)
     assert isinstance(data, bytes)
     stated = text_codec(part.get_content_charset())
-    # As in a browser, these two stand for Windows-1252.
-    stated = {"ascii": None, "iso8859-1": "cp1252"}.get(stated or "", stated) or encoding
+    stated = _WIDER.get(stated or "", stated) or encoding
     if _is_body(part):
         text = decode(data, stated, errors="replace")
         yield html_text(text.encode(), "utf-8") if kind == "text/html" else text

@@ -37,6 +37,7 @@ def set_apart(text: str) -> str:
         if unit or cents:
             return mark
         joined_after = text[run.end() : run.end() + 1].isalnum()
-        return "^" * bool(before[-1:].strip()) + mark + " " * joined_after
+        marks = re.sub(r",(?=\d)", ",^", mark)  # 1,2 would read as a number
+        return "^" * bool(before[-1:].strip()) + marks + " " * joined_after
 
     return _MARKERS.sub("", _BETWEEN_DIGITS.sub(" ", _RUN.sub(written, text)))

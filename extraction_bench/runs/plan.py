@@ -111,7 +111,8 @@ class Plan:
         for document in self.left:
             if document.id in self.obstacles or document.id in self.batched:
                 continue
-            subject = Subject(document.id, self.job.identity.digest_of(document))
+            # The digest may need the document read, which a new run is spared.
+            subject = Subject(document.id, self.job.identity.digest_of(document) if ledgers else "")
             paid = [ledger for ledger in ledgers if ledger.is_answered(subject)]
             steps = {a.step for ledger in paid for a in ledger.history(subject) if a.answered}
             chunks = sum(step.startswith(f"{FIRST}:") for step in steps)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError, raise_problems
+from extraction_bench.errors import InputError, option, raise_problems
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.providers.model import Model, RefusedCombinationError, resolve_model
 from extraction_bench.providers.prices import PriceList
@@ -148,7 +148,13 @@ def _model_cells(
         return model_job(opened, name, settings, prices)
 
     # Raises what is wrong with the model itself, whatever the cell.
-    usual = job(None, None).model
+    first = job(None, None)
+    if first.chunk_tokens or (first.prompt and first.prompt.chunk_tokens):
+        raise InputError(
+            "The reliability study compares single answers, so it takes whole documents. Leave "
+            f"out {option('chunk_tokens')}, or choose a prompt without it."
+        )
+    usual = first.model
     jobs: dict[tuple[str, bytes], ModelJob] = {}
     refused: dict[str, RefusedCombination] = {}
     repeated = None

@@ -64,6 +64,7 @@ class ShownTextTest(FolderTest):
     def test_footnote_marks(self):
         for source, text in [
             ("$1,250<sup>1</sup>, 5.<sup><a>1</a>2</sup>", "$1,250^1, 5.^12"),
+            ("<s>7</s><sup>1,2</sup>", "7^1,^2"),
             ("4<sup>b</sup> Acme<span style=vertical-align:super>2</span>", "4^b Acme^2"),
             ("<sup>1</sup>250 units, <s>100</s>90", "1 250 units, 100 90"),
         ]:
@@ -150,5 +151,9 @@ class ShownTextTest(FolderTest):
             "=== Attachment: scan.png ===\n(not read)\n\nSubject: Łódź\n\nZłoty",
         )
         self.assertEqual(text_gaps(document), ["attachment scan.png: it is an image"])
+        older = b"Subject: K\xf6ln\nContent-Type: text/html; charset=gb2312\n\n" + "朱镕基".encode(
+            "gbk"
+        )
+        self.check("a.eml", older, "Subject: Köln\n\n朱镕基")
         plain = "Received: by mx\nSubject: Hello\n\nx=3D1"
         self.check("a.eml", plain, plain, changed=False)
