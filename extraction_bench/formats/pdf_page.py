@@ -88,7 +88,8 @@ def _remove_unseen(page: Any) -> None:
     """Invisible or white text on bare paper. Over a picture it may be OCR, or white on black."""
     count = pdfium.FPDFPage_CountObjects(page)
     objects = [pdfium.FPDFPage_GetObject(page, index) for index in range(count)]
-    texts, drawings = [], []
+    texts: list[Any] = []
+    drawings: list[Any] = []
     for one in objects:
         is_text = pdfium.FPDFPageObj_GetType(one) == pdfium.FPDF_PAGEOBJ_TEXT
         (texts if is_text else drawings).append(one)
