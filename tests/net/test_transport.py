@@ -151,6 +151,15 @@ class TlsTest(PaidRunTest):
         self.assertEqual([request.path for request in seen], [f"127.0.0.1:{port}"])
         self.assertNotIn("Authorization", seen[0].headers)
 
+    def test_certificates_are_verified_without_the_strictness_of_python_3_13(self):
+        context = ssl.create_default_context()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        self.enter(mock.patch("ssl.create_default_context", return_value=context))
+        url, _ = serve(self, lambda request: None)
+        self.assertRaises(NetworkError, get, url.replace("http", "https"), timeout_s=1)
+        self.assertFalse(context.verify_flags & ssl.VERIFY_X509_STRICT)
+        self.assertEqual(context.verify_mode, ssl.CERT_REQUIRED)
+
 
 class DownloadTest(FolderTest):
     def fetch(self, url, **options):

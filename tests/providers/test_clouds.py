@@ -60,6 +60,7 @@ class NameTest(unittest.TestCase):
         cases = [
             ("bedrock/us.anthropic.claude-sonnet-5", {}, "AWS_REGION"),
             ("bedrock/us.anthropic.claude-sonnet-5", {"AWS_REGION": "a.test/"}, "AWS_REGION"),
+            ("bedrock/claude-sonnet-5", AWS, "global.anthropic.claude-sonnet-5"),
             ("vertex/claude-sonnet-5", {}, "GOOGLE_CLOUD_PROJECT"),
             ("vertex/gemini-3.8-flash", google("a.test/"), "GOOGLE_CLOUD_LOCATION"),
         ]

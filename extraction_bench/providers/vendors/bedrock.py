@@ -52,6 +52,10 @@ class Bedrock(Provider):
         return BedrockClaude() if "anthropic." in api_name or "claude" in api_name else self
 
     def default_url(self, api_name: str, environ: Mapping[str, str]) -> str:
+        if api_name.startswith("claude"):
+            raise InputError(
+                f"Give Bedrock's id for {api_name}, such as bedrock/global.anthropic.{api_name}."
+            )
         region = _region(environ)
         if region is None:
             raise InputError(_NO_REGION)
