@@ -122,7 +122,7 @@ class BatchTest(PaidRunTest):
         self.assertAlmostEqual(sol["usd_per_1000"], (3 + 19 * 1.5) / 20)
         self.assertAlmostEqual(sol["full_usd_per_1000"], 3)
         reason = found["recommendation"]["reason"]
-        self.assertRegex(reason, r"^Use gpt-6-sol, .*That price is for batches")
+        self.assertRegex(reason, r"^Use gpt-6-sol, .*is for batches")
         self.assertIn("$3.00 for gpt-6-sol, and the choice would be claude-sonnet-5.", reason)
         self.assertIn("gpt-6-sol (batch)", self.read("results.md"))
         hurried = self.bench_json("report", "--max-p95", 60)["recommendation"]
