@@ -13,6 +13,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from extraction_bench.errors import some_of
 from extraction_bench.extractors.answers import LOST_CHUNK, Reading, read_given
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths
 from extraction_bench.tasks.chunks import Chunk
@@ -36,15 +37,19 @@ def merge(
     for name, field in fields.items():
         answers = [_Answer(n, chunk, one.cells.get(name, ())) for n, (chunk, one) in numbered]
         claims = _merged(field, answers, name, disagreements)
+        # A path inside the field counts from the start of its chunk, so it goes in the reason.
         reasons = [
-            f"chunk {n}: {one.dropped[name]}" for n, (_, one) in numbered if name in one.dropped
+            f"chunk {n}: {why}" if path == name else f"chunk {n}: {path}: {why}"
+            for n, (_, one) in numbered
+            for path, why in one.dropped.items()
+            if path == name or (path not in fields and path.startswith((f"{name}[", f"{name}.")))
         ]
         if claims or not reasons:
             given[name] = field.restate(claims)
         else:
             absent[name] = reasons[0]
         if reasons and claims and (field.many or field.fields):
-            lost[name + LOST_CHUNK] = "; ".join(reasons[:3])
+            lost[name + LOST_CHUNK] = some_of(reasons, 3)
     reading = read_given(fields, given, absent)
     return reading._replace(dropped={**reading.dropped, **lost}), disagreements
 
