@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from extraction_bench.files import write_json
 from extraction_bench.runs.context import Context
+from extraction_bench.runs.options import Options
 
 if TYPE_CHECKING:
     from extraction_bench.demo.simulator.actions import Action
@@ -23,21 +26,14 @@ class DemoResult(NamedTuple):
 
 
 def run_main_demo(context: Context, folder: Path) -> DemoResult:
-    from extraction_bench.demo.simulator.server import Simulator
     from extraction_bench.reporting.decision import Terms
     from extraction_bench.reporting.report import make_report
-    from extraction_bench.runs.options import Options
     from extraction_bench.suites import invoices
-    from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS, SIMULATED_PRICES
+    from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS
     from extraction_bench.workspace.running import describe, lineup, run_jobs
     from extraction_bench.workspace.tasks import TaskChoice, open_task
 
-    prices = folder / "simulated-prices.json"
-    write_json(prices, SIMULATED_PRICES)
-    options = Options(prices=prices)
-    with Simulator(_respond, keep_calls=False) as simulator:
-        # None of the user's keys, proxies or addresses takes part.
-        sealed = Context(context.monitor, {**simulator.environment(), "HOME": str(folder)})
+    with simulated(context, folder) as (sealed, options):
         opened = open_task(TaskChoice(invoices.NAME, out=folder, built_in=True), sealed)
         outcomes = run_jobs(opened, lineup(opened, SIMULATED_MODELS, options).jobs, options)
     report = make_report(opened, Terms())
@@ -53,12 +49,29 @@ def run_main_demo(context: Context, folder: Path) -> DemoResult:
     return DemoResult(text, report.to_json(), not problems)
 
 
-def _respond(call: Call) -> Action:
+@contextlib.contextmanager
+def simulated(
+    context: Context, folder: Path, faults: bool = True
+) -> Iterator[tuple[Context, Options]]:
+    """The made-up models and their prices. None of the user's keys or addresses takes part."""
+    from extraction_bench.demo.simulator.server import Simulator
+    from extraction_bench.suites.invoices.simulated import SIMULATED_PRICES
+
+    prices = folder / "simulated-prices.json"
+    write_json(prices, SIMULATED_PRICES)
+    with Simulator(partial(_respond, faults), keep_calls=False) as simulator:
+        environ = {**simulator.environment(), "HOME": str(folder)}
+        yield Context(context.monitor, environ), Options(prices=prices)
+
+
+def _respond(faults: bool, call: Call) -> Action:
     """A model's answer, and on some first tries a fault for the runner to get over."""
     from extraction_bench.demo.simulator.actions import Answer, Failure
     from extraction_bench.suites.invoices.simulated import simulated_answer
 
     answer = simulated_answer(call.model, call.document)
+    if not faults:
+        return Answer(answer)
     draw = zlib.crc32(f"{call.model} {call.document}".encode())
     delay_s = 0.01 + draw % 40 / 1000
     fault = draw % 32 if call.attempt == 1 else None

@@ -239,7 +239,7 @@ def _measured(
         said.append(f"That {verdict} the promise of {100 * promised:g}%.")
     said.append(
         f"{file} has the {plural(len(labels), 'checked row')} as labels. To use them, list it "
-        'beside your own in task.json: "labels": ["labels.csv", ...].'
+        f'after your own in task.json, as in "labels": ["labels.csv", "{file.name}"].'
     )
     return Checked(
         checked_documents=len(labels),

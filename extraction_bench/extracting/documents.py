@@ -10,8 +10,9 @@ from typing import Any
 
 from extraction_bench.errors import InputError
 from extraction_bench.formats.json_files import read_json
+from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.document import Document
-from extraction_bench.tasks.folders import TASK_FILE
+from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.taskfile import task_from_spec
 from extraction_bench.workspace.tasks import OpenTask
@@ -19,7 +20,7 @@ from extraction_bench.workspace.tasks import OpenTask
 # A run belongs to one split, so these runs stay out of every report on the labelled ones.
 SPLIT = "new-documents"
 # The options of a task file that say how a document is read.
-_READING = ("encoding", "id_column", "inputs", "pages")
+_READING = ("encoding", "id_column", "inputs")
 
 
 def with_new_documents(
@@ -70,6 +71,14 @@ def _documents_at(path: Path, spec: dict[str, Any], opened: OpenTask) -> Sequenc
         raise
     for notice in task.notices:
         opened.context.monitor.notice(notice)
+    if path.is_dir() and any(isinstance(it.content, Case) for it in opened.task.documents):
+        # As on the labelled documents, the files of a subfolder are one case.
+        index, names = (
+            DocumentIndex(task.documents),
+            (it.id.partition("/") for it in task.documents),
+        )
+        tops = dict.fromkeys(top + slash for top, slash, _ in names)
+        return [document for top in tops for document in index.find(top)[:1]]
     return task.documents
 
 

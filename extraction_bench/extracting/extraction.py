@@ -136,8 +136,8 @@ def extract(
         f"{flagged:,} need a look: `review` says which values, and why.",
         _promise(plan, len(workers)),
         extraction.spot_checks
-        and f"{len(extraction.spot_checks):,} more are marked under `spot_check`, to be checked "
-        "whole. Mark each row that you check whole under `checked`.",
+        and f"`spot_check` marks a sample of {len(extraction.spot_checks):,} to check whole. Mark "
+        f"such rows under `checked`, and `extract --checked` measures the precision.",
         drift,
     ]
     result = Extracted(

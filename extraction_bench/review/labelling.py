@@ -112,6 +112,7 @@ def _line(spec: Mapping[str, Any], task_file: Path, sheet: Path, task: Task) -> 
     """What makes the sheet the task's labels, while its documents stay the same."""
     folder, labels = task_file.resolve().parent, spec.get("labels")
     current = labels[task.split] if isinstance(labels, dict) else labels
+    current, *further = current if isinstance(current, list) else [current]
     if current and (folder / current).resolve() == sheet.resolve():
         return None
     try:
@@ -121,7 +122,8 @@ def _line(spec: Mapping[str, Any], task_file: Path, sheet: Path, task: Task) -> 
     entries: dict[str, Any] = {}
     if "documents" not in spec and not (folder / "documents").is_dir():
         entries["documents"] = current  # they are inside the present labels file
-    entries["labels"] = {**labels, task.split: name} if isinstance(labels, dict) else name
+    files = [name, *further] if further else name
+    entries["labels"] = {**labels, task.split: files} if isinstance(labels, dict) else files
     return json.dumps(entries, ensure_ascii=False)[1:-1] + ","
 
 

@@ -57,7 +57,9 @@ class Flagger:
             return None
         if kind in plan.rule:
             return f"its confidence is under the {plan.rule[kind]:g} that the plan accepts"
-        return f"the plan does not accept this field {'empty' if kind.empty else 'unread'}"
+        return (
+            f"{'an empty value in ' * kind.empty}this field is not shown to be right often enough"
+        )
 
 
 def flags_of(document: Document, reasons: Iterable[tuple[Value, str | None]]) -> list[Flag]:

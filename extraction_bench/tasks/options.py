@@ -26,8 +26,12 @@ def _is_name(value: Any) -> bool:
 
 def _is_labels(value: Any) -> bool:
     if isinstance(value, dict):
-        return bool(value) and all(map(_is_name, [*value, *value.values()]))
-    return _is_name(value)
+        return bool(value) and all(map(_is_name, value)) and all(map(_is_paths, value.values()))
+    return _is_paths(value)
+
+
+def _is_paths(value: Any) -> bool:
+    return all(map(_is_name, value)) if value and isinstance(value, list) else _is_name(value)
 
 
 ENCODING = Rule('an encoding that Python knows, such as "cp1250" or "shift_jis"', text_codec)
@@ -44,7 +48,9 @@ _OPTIONS = {
     ),
     "inputs": list_of(TEXT, 'a list of columns, such as ["vendor"]'),
     "documents": rule("the path of a folder", _is_name),
-    "labels": rule('a path, or a path per split: {"dev": "dev.csv"}', _is_labels),
+    "labels": rule(
+        'a path, a list of paths, or those of each split: {"dev": "dev.csv"}', _is_labels
+    ),
     "encoding": ENCODING,
     "sheet": rule("the name of a sheet", _is_name),
     "id_column": rule("the name of a column", _is_name),

@@ -143,7 +143,7 @@ def _load_split(
     options: Mapping[str, Any],
     fields: Mapping[str, Field],
     path: Path,
-    files: Mapping[str, str | None],
+    files: Mapping[str, str | list[str] | None],
     split: str,
     problems: list[str],
 ) -> Split:
@@ -157,22 +157,23 @@ def _load_split(
         options.get("encoding"),
         member_names(fields),
     )
-    label_paths = {}
+    label_paths, further = {}, {}
     for name, file in files.items():
         with gathering(problems):
             if file:
-                label_paths[name] = _located(path, "labels", file)
+                listed = [file] if isinstance(file, str) else file
+                label_paths[name], *further[name] = (_located(path, "labels", f) for f in listed)
     labels = label_paths.get(split)
     place = _documents_place(options, path, labels)
     listing = _listing(place, path, list(label_paths.values()), layout, problems)
     if labels:
-        holders = [place, labels, path.parent]
+        holders = [place, labels, path.parent, *further[split]]
         folders = [where if where.is_dir() else where.parent for where in holders if where]
         sources = DocumentSources(listing, place, folders)
         skip_missing = options.get(SKIP_OPTION, False)
         other_splits = [other for other in label_paths.values() if other != labels]
         loaded = LabelReader(fields, layout, sources, skip_missing, problems).read(
-            labels, other_splits
+            labels, other_splits, further[split]
         )
     else:
         others = [document.id + document.suffix for document in listing.others]

@@ -2,6 +2,7 @@
 
   invoices  compare simulated models and get a recommendation (the default)
   evidence  trace each figure of a financial statement to its line
+  extract   plan what to check, then extract new invoices into a spreadsheet
   gate      catch a regression that still fits the schema
 
 Examples:
@@ -24,7 +25,12 @@ if TYPE_CHECKING:
     from extraction_bench.demo.benchmark import DemoResult
     from extraction_bench.runs.context import Context
 
-_FOLDERS = {"invoices": "demo", "evidence": "demo-evidence", "gate": "demo-gate"}
+_FOLDERS = {
+    "invoices": "demo",
+    "evidence": "demo-evidence",
+    "extract": "demo-extract",
+    "gate": "demo-gate",
+}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +55,10 @@ def _demo(name: str) -> Callable[[Context, Path], DemoResult]:
         from extraction_bench.demo.gate import run_gate_demo
 
         return run_gate_demo
+    if name == "extract":
+        from extraction_bench.demo.extraction import run_extract_demo
+
+        return run_extract_demo
     if name == "evidence":
         from extraction_bench.demo.evidence import run_evidence_demo
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -25,12 +25,12 @@ _INSTRUCTIONS = (
 _FIRST_PADDED_NUMBER = 482
 
 
-def generated_files() -> dict[str, str]:
+def generated_files(splits: Mapping[str, tuple[str, int, int]] = SPLITS) -> dict[str, str]:
     """The labels of each split and the documents, by their paths in the task's folder."""
     files = {}
-    for split in SPLITS:
+    for split, shape in splits.items():
         rows = ["id,file,invoice_id,supplier,issued,due_date,currency,total,category"]
-        for name, category, invoice in _invoices(split):
+        for name, category, invoice in _invoices(split, *shape):
             path = f"{split}/{name}.txt"
             files[path] = invoice.text()
             facts = (invoice.number, invoice.supplier, invoice.issued, invoice.due)
@@ -40,9 +40,8 @@ def generated_files() -> dict[str, str]:
     return files
 
 
-def _invoices(split: str) -> Iterator[tuple[str, str, Invoice]]:
+def _invoices(split: str, prefix: str, size: int, seed: int) -> Iterator[tuple[str, str, Invoice]]:
     """Each invoice of the split, after its document id and the name of its trap."""
-    prefix, size, seed = SPLITS[split]
     rng = SeededRandom(seed)
     for index in range(size):
         turn, place = divmod(index, len(_TRAPS))

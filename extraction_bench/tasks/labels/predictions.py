@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from extraction_bench.errors import did_you_mean, gathering, option, raise_problems, some_of
+from extraction_bench.fields.confidence import confidence_of, confidences, with_confidences
 from extraction_bench.fields.field import AmbiguousError, UnreadableError
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
@@ -21,7 +23,7 @@ from extraction_bench.tasks.labels.records import (
     lists_of_objects,
     member_names,
 )
-from extraction_bench.tasks.labels.rows import read_rows
+from extraction_bench.tasks.labels.rows import SourceRow, read_rows
 from extraction_bench.tasks.task import Predictions, Task
 
 _MOST_HINTS = 20  # problems; a suggestion takes a search of all the ids
@@ -54,11 +56,13 @@ def read_predictions(
     if rows.columns:
         reader.check_header(rows.columns, str(path))
     records: dict[str, DocumentRow] = {}
+    sure: dict[str, dict[str, Decimal]] = {}
     with gathering(problems):
-        given = reader.records(rows.columns, rows.rows)
+        given = reader.records(rows.columns, _noting_confidences(rows.rows, task, sure))
         records = _by_document(given, task, index, elsewhere, problems, notices)
     absent = [name for name in task.fields if name not in reader.given]
-    unknown = [f"{name!r}{_nearest(name, absent)}" for name in reader.unknown]
+    others = [name for name in reader.unknown if confidence_of(name, task.fields) is None]
+    unknown = [f"{name!r}{_nearest(name, absent)}" for name in others]
     if unknown and not reader.given:
         problems.append(
             f"{path}: names no field of the task. It has {some_of(unknown)}; the fields are "
@@ -70,7 +74,21 @@ def read_predictions(
     if absent and records:
         notices.append(f"No row has {some_of(absent)}, which is scored as empty.")
     answers = _answers(records, task, notices)
+    for id, record in records.items():
+        if record.where in sure:
+            answers[id] = with_confidences(answers[id], sure[record.where], task.fields)
     return Predictions(answers, tuple(f"{path}: {notice}" for notice in notices))
+
+
+def _noting_confidences(
+    rows: Iterable[SourceRow], task: Task, by_place: dict[str, dict[str, Decimal]]
+) -> Iterator[SourceRow]:
+    for row in rows:
+        inner = row.cells.get("answer") if "answer" not in task.fields else None
+        cells = {**row.cells, **inner} if isinstance(inner, dict) else row.cells
+        if found := confidences(cells, task.fields):
+            by_place[row.where] = found
+        yield row
 
 
 def _nearest(heading: str, fields: Iterable[str]) -> str:

@@ -74,11 +74,14 @@ class LabelReader:
         self._offered: Mapping[str, Sequence[str]] = {}
         self._other_splits: Sequence[Path] = ()
 
-    def read(self, path: Path, other_splits: Sequence[Path] = ()) -> Split:
+    def read(
+        self, path: Path, other_splits: Sequence[Path] = (), further: Sequence[Path] = ()
+    ) -> Split:
+        """`further` files add documents to the split, a row each."""
         self._other_splits = other_splits
         rows = self._rows(path)
         if is_label_sheet(rows.columns, self._layout.fields):
-            return self._read_sheet(path, rows)
+            return self._read_sheet(path, rows, further)
         reader = RecordReader(self._layout, self._problems)
         if rows.columns:
             reader.check_header(rows.columns, str(path))
@@ -86,6 +89,7 @@ class LabelReader:
             self._attach(reader.records(rows.columns, rows.rows), whole_rows=True)
         if self._records or self._missing:
             self._check_columns(path, reader, is_table=bool(rows.columns))
+        self._attach_further(further)
         split = self._split(path)
         if self._records and not reader.given:
             notice = f"{path} has no column for any field, so the task has no labels."
@@ -102,12 +106,28 @@ class LabelReader:
         is_document = self._sources.is_listed
         return read_rows(path, layout.headings, layout.sheet, layout.encoding, is_document)
 
-    def _read_sheet(self, path: Path, rows: Rows) -> Split:
+    def _attach_further(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            rows, reader = self._rows(path), RecordReader(self._layout, self._problems)
+            known = set(self._documents)
+            records = list(reader.records(rows.columns, rows.rows))
+            self._problems += [
+                f"{record.where}: duplicate id: an earlier labels file has {record.id!r} too. Keep "
+                "one row, or give this one another id."
+                for record in records
+                if record.id in known
+            ]
+            self._attach(records, whole_rows=True)
+            reader.grouped.update(self._layout.groups)  # which such a file may lack
+            self._check_columns(path, reader, is_table=bool(rows.columns))
+
+    def _read_sheet(self, path: Path, rows: Rows, further: Sequence[Path]) -> Split:
         require_sheet_columns(rows.columns, path)
         checked = checked_cells(rows.rows, self._layout.fields, self._problems)
         self._offered = checked.offered
         self._notices += checked.notices
         self._attach(self._with_zeros_restored(checked.records), whole_rows=False)
+        self._attach_further(further)
         split = self._split(path)
         if not split.labels:
             return split
