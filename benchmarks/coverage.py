@@ -194,12 +194,17 @@ def _print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]
     print(f"\n{title}\n\n{markdown.table(header, rows, left=range(len(header)))}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def read_trials(description: str | None) -> int:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--trials", type=int, default=2000, help="for each figure (default 2000)")
-    trials = parser.parse_args().trials
+    trials: int = parser.parse_args().trials
     if trials < 1:
         parser.error("--trials must be at least 1")
+    return trials
+
+
+def main() -> None:
+    trials = read_trials(__doc__)
     sizes = [f"{size} documents" for size in SIZES]
     methods = product(("Score", "Difference"), ("ours", "jackknife", "bootstrap"))
     _print_table(

@@ -8,7 +8,6 @@ predictions folder with a file for each model, and their prices in usd-per-1000.
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import random
@@ -16,7 +15,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.coverage import any_better
+from benchmarks.coverage import any_better, read_trials
 from extraction_bench import markdown
 from extraction_bench.reporting.decision import Candidate
 from extraction_bench.reporting.recommendation import recommend
@@ -113,11 +112,7 @@ def generated_rows(trials: int) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000, help="for each figure (default 2000)")
-    trials = parser.parse_args().trials
-    if trials < 1:
-        parser.error("--trials must be at least 1")
+    trials = read_trials(__doc__)
     root = Path(os.environ.get("EXTRACTION_BENCH_DATA", "."), "recorded")
     present = [name for name in RECORDED if (root / name).is_dir()]
     if present:

@@ -175,12 +175,13 @@ def _on_critical_fields(choice: ChosenRun, found: Recommendation) -> Iterator[st
     own, losses = choice.standing, found.critical_losses
     # The cheapest first: those are the runs that a reader wonders about.
     costs = {each.run.name: each.run.usd_per_1000 or 0.0 for each in found.standings}
+    worst = {loss.run: loss for loss in sorted(losses, key=lambda it: it.wrong - it.other_wrong)}
     named = [
         f"{loss.run} ({loss.field} is wrong in {plural(loss.wrong, 'document')}, against "
         f"{loss.other_wrong:,} for {loss.other})"
-        for loss in sorted(losses, key=lambda loss: costs[loss.run])
+        for loss in sorted(worst.values(), key=lambda loss: costs[loss.run])
     ]
-    if any(loss.run == own.run.name for loss in losses):
+    if own.run.name in worst:
         yield f"Every run is shown to be worse on some critical field: {listed(named)}."
     elif named:
         yield f"Not chosen, being shown worse on a critical field: {listed(named)}."
