@@ -8,6 +8,7 @@ and prints: its logic and its text belong in the feature's folder.
 BENCH_COMMANDS = {
     "demo": "try it on bundled samples, with no key and no network",
     "init": "draft a task from a folder of your documents and labels",
+    "doctor": "check the set-up, with one tiny call to each model",
     "preview": "show the request that a model would get; sends nothing",
     "estimate": "estimate what the remaining documents will cost; sends nothing",
     "all": "run the baselines and every default model that has a key, then report",
