@@ -41,6 +41,8 @@ def find_target(
     if original and provider.resells:
         factor = original.price_factor * provider.resale_factor(api_name, address)
         entry = original._replace(provider=provider.name, price_factor=factor)
+        if entry.cache_switch:  # no source says that a cloud takes these marks for the cache
+            entry = entry._replace(cache_switch=False, cache_minimum=None)
     elif (
         original
         and imitated
