@@ -20,7 +20,7 @@ from extraction_bench.workspace.running import lineup, run_jobs
 from extraction_bench.workspace.tasks import TASK_FILE, TaskChoice, open_task
 
 _SPLITS = {"labelled": ("invoice", 200, 3), "inbox": ("new", 50, 4)}
-_MODELS = SIMULATED_MODELS[2:]
+_MODELS = SIMULATED_MODELS[1:3]
 _PRECISION = 0.95
 _ROWS_SHOWN = 5
 

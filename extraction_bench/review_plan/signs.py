@@ -87,10 +87,14 @@ class Signs:
         for name, values in by_field.items():
             cell = first.tally.cells[name]
             missed: list[str] = []
-            if len(values) == 1 and cell.counts.expected <= 1:
-                rights = [cell.counts.exact and not first.problem(name)]
+            if cell.counts.exact or not cell.answer or len(values) == 1 >= cell.counts.expected:
+                right = cell.counts.exact and not first.problem(name)
+                rights = [
+                    right and (value.claim is not None or not cell.answer) for value in values
+                ]
             else:
-                rights, missed = self._against_label(name, cell, document, len(values))
+                places, missed = self._against_label(name, document, cell, second)
+                rights = [number in places for number in range(len(values))]
             for value, right in zip(values, rights):
                 found.append(Judged(None if value.sign else value.kind, value.confidence, right))
             surest = max(value.confidence for value in values)
@@ -98,19 +102,17 @@ class Signs:
         return found
 
     def _against_label(
-        self, name: str, cell: Cell, document: Document, values: int
-    ) -> tuple[list[bool], list[str]]:
-        """Whether each of a cell's values is right, and the paths of misses that none reveals."""
-        if not cell.answer:
-            return [cell.counts.exact] * values, []
-        field, rights, missed = self._task.fields[name], [False] * values, []
-        label = self._task.labels[document.id].get(name, ())
-        for pair in field.pair(label, _numbered(field, cell.answer)):
-            if pair.answered is not None:
-                rights[pair.answered.line or 0] = pair.same or cell.counts.exact
-            elif not cell.counts.exact:
-                missed.append(pair.path)
-        return rights, missed[values - cell.counts.answered :]
+        self, name: str, document: Document, cell: Cell, second: Answer | None
+    ) -> tuple[set[int | None], list[str]]:
+        """The places of a cell's right leaves, and the paths of those that neither run has."""
+        field = self._task.fields[name]
+        label = _numbered(field, self._task.labels[document.id].get(name, ()))
+        pairs = field.pair(label, _numbered(field, cell.answer))
+        missed = {p.expected.line: p.path for p in pairs if p.expected and p.answered is None}
+        for pair in field.pair(label, second.tally.cells[name].answer) if missed and second else ():
+            if pair.expected and pair.same:
+                missed.pop(pair.expected.line, None)
+        return {p.answered.line for p in pairs if p.answered and p.same}, list(missed.values())
 
     def _of_field(
         self, field: Field, first: Answer, second: Answer | None, failed: Mapping[str, str]

@@ -1,0 +1,201 @@
+"""`extract` against the simulator. Document N's right answer follows from N."""
+
+import csv
+import datetime
+import json
+import re
+
+from support import FolderTest, needs_module
+
+import extraction_bench as bench
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.extracting.decisions import apply_decisions, decide, flagged_cells
+
+FIRST, SECOND = "gpt-6-luna", "claude-haiku-4-5"
+FIELDS = {
+    "code": {"type": "identifier"},
+    "shop": {"type": "text"},
+    "day": {"type": "date"},
+    "total": {"type": "money"},
+    "lines": {
+        "type": "object",
+        "many": True,
+        "fields": {"what": {"type": "text"}, "amount": {"type": "money"}},
+    },
+}
+
+
+def right(n):
+    lines = [{"what": "tea", "amount": n}, {"what": "milk", "amount": 2}]
+    return {"code": f"{n:05}", "shop": "=1+1", "day": "2024-03-04", "total": n + 2, "lines": lines}
+
+
+def respond(call):
+    n = int(re.search(r"Receipt (\d+)", call.document)[1])
+    answer = right(n)
+    if call.model == FIRST and (n % 10 == 0 or n >= 2000):
+        answer.update(code="wrong", shop="wrong", day="2020-01-01")
+    if call.model != FIRST and n % 10 == 1:
+        answer["lines"][1]["amount"] = 3
+        answer["lines"].append({"what": "bag", "amount": 1})
+    return Answer(answer)
+
+
+class ExtractTest(FolderTest):
+    def setUp(self):
+        super().setUp()
+        self.simulator = self.simulate(respond)
+        self.use_env()
+
+    def benchmark(self, count, models=(FIRST, SECOND), options=None, **more):
+        rows = [{"id": f"d{n}", "text": f"Receipt {n}", **right(n)} for n in range(count)]
+        self.write_lines("labels.jsonl", rows)
+        self.write("task.json", {"labels": "labels.jsonl", "fields": FIELDS, **more})
+        self.task = bench.load_task(self.folder)
+        for model in models:
+            bench.run(self.task, model, options=options or bench.Options())
+
+    def inbox(self, numbers):
+        for n in numbers:
+            self.write(f"inbox/r{n}.txt", f"Receipt {n}\n\fCode {n:05}, wrong\n")
+
+    def extract(self, to, **given):
+        given = {"model": FIRST, "second_model": SECOND, **given}
+        return bench.extract(self.task, self.folder / "inbox", self.folder / to, **given)
+
+    def lines(self, name):
+        return {line["id"]: line for line in map(json.loads, self.read(name).splitlines())}
+
+    def table(self, name):
+        with (self.folder / name).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def save(self, name, rows, delimiter=","):
+        with (self.folder / name).open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]), delimiter=delimiter)
+            writer.writeheader()
+            writer.writerows(rows)
+
+    def test_it_sends_the_benchmarked_request_and_pays_only_for_new_files(self):
+        prompts = {"plain": {}, "ours": {"system": "Our words.", "user": "Here: {{document}}"}}
+        options = bench.Options(prompts=["ours"], mechanism="prompt", max_output_tokens=700)
+        self.benchmark(20, [SECOND], options, prompts=prompts)
+        self.write("inbox/a.txt", "Receipt 7")
+        before = bench.report(self.task).to_json()
+        asked = next(call.body for call in self.simulator.calls if "Receipt 7" in call.document)
+        said = self.bench("extract", "inbox", "--to", "out.jsonl")
+        self.assertIn("1 to ask. Expected cost: $0.0", said.stderr)
+        self.assertEqual([call.body for call in self.simulator.calls[20:]], [asked])
+        self.write("inbox/b.txt", "Receipt 8")
+        self.write("inbox/blank.txt", " ")
+        refusal = self.bench("extract", "inbox", "--to", "out.jsonl", "--max-usd", "0", status=2)
+        self.assertIn("Nothing was sent", refusal.stderr)
+        self.bench("extract", "inbox", "--to", "out.jsonl")
+        self.assertEqual(len(self.simulator.calls), 22)
+        lines = self.lines("out.jsonl")
+        self.assertEqual(list(lines), ["a", "b", "blank"])
+        self.assertEqual((lines["b"]["answer"]["total"], lines["b"]["review"]), ("10.00", {}))
+        self.assertEqual(set(lines["blank"]["review"]), set(FIELDS))
+        self.assertEqual(bench.report(self.task).to_json(), before)
+
+    def test_flags_name_the_leaf_the_other_value_and_the_page(self):
+        self.benchmark(2, [], checks=["total = sum(lines.amount)"])
+        self.inbox([100, 101, 102])
+        result = self.extract("out.csv", spot_checks=5)
+        self.assertEqual((result.flagged_documents, result.promised_precision), (2, None))
+        wrong, extra, sound = self.table("out.csv")
+        self.assertEqual((wrong["code"], sound["shop"]), ("wrong", "'=1+1"))
+        self.assertIn(f"code: {SECOND} found 00100 (page 2)", wrong["review"])
+        self.assertIn(f"item 2 amount: {SECOND} found 3.00", extra["review"])
+        self.assertIn("also found what bag", extra["review"])
+        self.assertEqual([row["spot_check"] for row in (wrong, extra, sound)], ["", "", "yes"])
+        flagged = [(it["id"], it["item"]) for it in self.table("out-lines.csv") if it["review"]]
+        self.assertEqual(flagged, [("r101", "2")])
+        self.extract("swapped.jsonl", model=SECOND, second_model=None)
+        review = self.lines("swapped.jsonl")["r101"]["review"]
+        self.assertIn("fails the check total = sum(lines.amount)", review["total"])
+
+    def test_a_promise_needs_a_plan_and_is_watched(self):
+        self.benchmark(48)
+        self.inbox(range(100, 120))
+        result = self.extract("out.jsonl", precision=0.9)
+        self.assertEqual((result.promised_precision, result.drifted), (0.9, False))
+        self.assertEqual(result.flagged_documents, 4)
+        result = self.extract("out.jsonl", precision=0.99)
+        self.assertIn("Every value is flagged. No review plan holds at 99%", result.summary)
+        self.assertEqual({len(line["review"]) for line in self.lines("out.jsonl").values()}, {5})
+        self.inbox(range(2000, 2040))
+        self.assertIn("look different", self.extract("out.jsonl", precision=0.9).summary)
+
+    def test_a_checked_file_is_kept_measured_and_becomes_labels(self):
+        self.benchmark(2, [])
+        self.inbox([100, 102, 103, 104])
+        self.extract("out.csv", spot_checks=2)
+        rows, items = self.table("out.csv"), self.table("out-lines.csv")
+        spots = [row for row in rows if row["spot_check"]]
+        rows[0].update(code="00100", checked="x")
+        for row in spots:  # as a spreadsheet saves them
+            row.update(checked="Yes", code=row["code"].lstrip("0"), day="04.03.2024")
+        spots[0]["total"] = "7"
+        self.save("out.csv", rows, ";")
+        self.save("out-lines.csv", [*items, {"id": spots[1]["id"], "what": "jam"}])
+        edited = self.read("out.csv")
+        with self.assertRaisesRegex(bench.InputError, "out.csv was edited"):
+            self.extract("out.csv")
+        self.assertEqual(self.read("out.csv"), edited)
+        found = self.bench_json("extract", "--checked", "out.csv")
+        counts = [found[key] for key in ("checked_documents", "accepted_values", "wrong_values")]
+        self.assertEqual(counts, [3, 17, 2])
+        self.write("task.json", {"labels": ["labels.jsonl", "out-labels.jsonl"], "fields": FIELDS})
+        task = bench.load_task(self.folder)
+        self.assertEqual(len(task.documents), 5)
+        self.assertIn("Receipt 100", task.documents[2].text)
+        self.assertEqual(self.lines("out-labels.jsonl")[spots[1]["id"]]["code"][:3], "001")
+
+    @needs_module("openpyxl")
+    def test_a_workbook_is_typed_coloured_and_read_back(self):
+        import openpyxl
+
+        self.benchmark(2, [])
+        self.inbox([100, 101, 102])
+        self.extract("out.xlsx")
+        book = openpyxl.load_workbook(self.folder / "out.xlsx")
+        self.assertEqual(book.sheetnames, ["documents", "lines"])
+        _, wrong, _, sound = book["documents"].rows
+        values = [cell.value for cell in sound[:5]]
+        self.assertEqual(values, ["r102", "00102", "=1+1", datetime.datetime(2024, 3, 4), 104])
+        self.assertEqual(sound[2].data_type, "s")
+        coloured = [cell.column_letter for cell in (*wrong, *sound) if cell.fill.fill_type]
+        self.assertEqual(coloured, ["B", "C", "D", "F"])
+        self.assertTrue(book["lines"]["D5"].fill.fill_type)
+        sound[4].value, sound[7].value = 105, "yes"
+        book.save(self.folder / "renamed.xlsx")
+        found = self.bench_json("extract", "--checked", "renamed.xlsx")
+        self.assertEqual((found["accepted_values"], found["wrong_values"]), (8, 1))
+
+    def test_decisions_on_flagged_values_reach_the_file_and_outlast_a_new_extract(self):
+        self.benchmark(2, [])
+        self.inbox([100, 102])
+        self.extract("out.jsonl")
+        opened = self.task._opened
+        cells = list(flagged_cells(opened))
+        self.assertEqual([cell.field for cell in cells], ["code", "shop", "day"])
+        decide(opened, {(cells[0].row.digest, "code"): "00100"})
+        for write in (lambda: apply_decisions(opened), lambda: self.extract("out.jsonl")):
+            write()
+            line = self.lines("out.jsonl")["r100"]
+            self.assertEqual(
+                (line["answer"]["code"], list(line["review"])), ("00100", ["shop", "day"])
+            )
+
+    def test_it_takes_a_shard_in_a_batch(self):
+        self.benchmark(2, [])
+        self.inbox([102, 103, 104])
+        command = ("extract", "inbox", "--to", "b.jsonl", "--model", FIRST, "--shard", "1/2")
+        self.bench(*command, "--batch", "--wait")
+        self.assertEqual(list(self.lines("b.jsonl")), ["r102", "r104"])
+
+    def test_the_demo_makes_a_promise_and_flags_some_rows(self):
+        result = self.bench_json("demo", "extract")["extract"]
+        self.assertEqual((result["promised_precision"], result["documents"]), (0.95, 50))
+        self.assertTrue(0 < result["flagged_documents"] < 50)
