@@ -1,7 +1,9 @@
 """`extract` against the simulator. Document N's right answer follows from N."""
 
+import contextlib
 import csv
 import datetime
+import io
 import json
 import re
 
@@ -46,6 +48,7 @@ class ExtractTest(FolderTest):
         super().setUp()
         self.simulator = self.simulate(respond)
         self.use_env()
+        self.enter(contextlib.redirect_stderr(io.StringIO()))
 
     def benchmark(self, count, models=(FIRST, SECOND), options=None, **more):
         rows = [{"id": f"d{n}", "text": f"Receipt {n}", **right(n)} for n in range(count)]

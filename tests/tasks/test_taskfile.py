@@ -61,7 +61,7 @@ class LoadingTest(TaskFileTest):
             ({}, '(?s).fields. is missing.*neither "labels" nor "documents"'),
             ({**good, "format": 2}, "Upgrade"),
             ({**good, "evidence": "yes"}, "'evidence' is 'yes'; it must be true or false"),
-            ({**good, "labels": ["a.csv"]}, "'labels' is a list; it must be a path"),
+            ({**good, "labels": ["a.csv", 2]}, "'labels' is a list; it must be a path"),
             ({**good, "labels": "gone.csv"}, "gone.csv does not exist"),
             ({**good, "documents": "document"}, "Did you mean 'documents'"),
             ({**good, "documents": "empty"}, "has no documents"),
