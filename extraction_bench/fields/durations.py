@@ -14,13 +14,21 @@ from extraction_bench.fields.number_words import CARDINAL, words_value
 from extraction_bench.fields.numerals import json_number, plain, read_digits, read_number
 from extraction_bench.fields.raw import UnreadableError, embedded, members, quoted
 
-_SHORT_FORMS = {
-    "minute": ("min",),
-    "hour": ("hr", "h"),
-    "day": ("calendar day", "d"),
-    "week": ("calendar week", "wk"),
-    "month": ("calendar month", "mo", "mth"),
-    "year": ("calendar year", "yr", "y"),
+# Short forms, and the unit in other languages. A final "s" is optional.
+_SPELLINGS = {
+    "minute": "min,minuten,minuto,minuti,minuter,minut,minuty,минут,минуты",
+    "hour": "hr,h,stunde,stunden,std,heure,hora,ora,ore,uur,timmar,timer,godzin,godziny,часа,часов",
+    "day": "calendar day,d,tag,tage,tagen,kalendertage,kalendertagen,tägig,tägige,tägigen,jour,día,"
+    "dia,giorno,giorni,gg,dag,dagen,dagar,dage,dager,dzień,dni,den,dny,dnů,dní,dana,nap,zile,päivää,"
+    "gün,день,дня,дней,дні,днів,дни,ημέρες,ημερών",
+    "week": "calendar week,wk,woche,wochen,semaine,semana,settimana,settimane,weken,vecka,veckor,"
+    "uge,uger,uke,uker,tydzień,tygodnie,tygodni,týdny,týdnů,hét,săptămâni,viikkoa,hafta,неделя,"
+    "недели,недель,тижні,тижнів,εβδομάδες",
+    "month": "calendar month,mo,mth,monat,monate,monaten,mois,mes,meses,mês,mesi,maand,maanden,"
+    "månad,månader,måned,måneder,miesiąc,miesiące,miesięcy,měsíc,měsíce,měsíců,hónap,luni,kuukautta,"
+    "ay,месяц,месяца,месяцев,місяць,місяці,місяців,μήνες,μηνών",
+    "year": "calendar year,yr,y,jahr,jahre,jahren,ans,année,año,ano,anno,anni,jaar,jaren,år,rok,"
+    "roku,roky,lat,lata,let,év,ani,vuotta,yıl,год,года,лет,рік,роки,років,έτη,ετών",
 }
 _ISO_UNITS = {"D": "day", "W": "week", "M": "month", "Y": "year"}
 _GAP = r"[-‐‑–_\s]"
@@ -87,12 +95,17 @@ class DurationField(Field):
                 whole = 1 if part.lower() in ("a", "an") else words_value(part)
                 numbers.add(Decimal(whole) + (Decimal("0.5") if "half" in part.lower() else 0))
         number, unit = numbers.pop(), self._units.get(_singular(match["unit"]))
+        is_english = unit and _singular(match["unit"]).endswith((_singular(unit), "yr", "hr"))
+        if match["first"].lower() in ("a", "an") and not is_english:
+            return None  # "a tag", "a nap"
         return None if numbers or number is None or unit is None else Duration(number, unit)
 
     @cached_property
     def _units(self) -> dict[str, str]:
         own = {_singular(unit): unit for unit in self.units}
-        return {**{s: own[name] for name in own for s in _SHORT_FORMS.get(name, ())}, **own}
+        known = [name for name in own if name in _SPELLINGS]
+        others = {_singular(s): own[name] for name in known for s in _SPELLINGS[name].split(",")}
+        return {**others, **own}
 
     @cached_property
     def _shape(self) -> re.Pattern[str]:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from extraction_bench.fields import currencies
 from extraction_bench.fields.number_words import CARDINAL, words_value
-from extraction_bench.fields.numerals import PERCENT, Digits, read_digits
+from extraction_bench.fields.numerals import PERCENT, POWERS, SCALE_WORD, Digits, read_digits
 
 # Dates and times come first, so that their parts are not taken for numbers.
 _RUN = re.compile(
@@ -25,7 +24,19 @@ _PLAIN_MARKS = str.maketrans("’\u00a0\u202f\u2009．，", "'   .,")
 _GOES_ON = re.compile(r"(?!X)[A-Z]{1,4}\d|[¼-¾⅐-⅞]")
 _ZERO = re.compile(r"(?<![^\s|$€£])[-–—](?=  | ?(?:[\t|\r\n]|\Z))|\b(?i:nil)\b")
 _REACH = 60
-_POWERS = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "billion": 9, "bn": 9}
+# A sentence goes on after an aside, as in "the deposit ($500) is held". "A loss of (500)" is none.
+_SENTENCE_GOES_ON = re.compile(r"[.,;:](?![.\d])|\s{1,3}[^\W\d_A-Z]")
+_BEFORE_ASIDE = re.compile(
+    r"(?i)[^\W\d_](?<!\bof)(?<!\bto)(?<!\bwas)(?<!\bis)(?<!loss)\s\([^()]*\Z"
+)
+# What shows a decimal mark: one or two decimals, outside a date, or two groups of thousands.
+_SHOWS = {
+    mark: (
+        re.compile(rf"{m}(?<=\d{m})(?<!{m}\d{m})(?<!{m}\d\d{m})(?:\d\d?|\d{{4,}}|-)(?![.,]?\d)"),
+        re.compile(rf"{other}(?<=\d{other})\d{{3}}{other}\d{{3}}(?!\d)"),
+    )
+    for mark, m, other in ((".", r"\.", ","), (",", ",", r"\."))
+}
 
 
 class PrintedNumber(NamedTuple):
@@ -40,20 +51,35 @@ class Surroundings(NamedTuple):
     signs: tuple[int, ...]  # the signs that it can have; none if it is part of a code
     unit: str | None  # "%", or a currency
     power: int  # of ten, from a word such as "million"
+    leads: bool = False  # the unit stands before it
+
+
+def figures(text: str) -> list[PrintedNumber]:
+    return [figure for run in _RUN.finditer(text) if run["run"] for figure in _figures_in(run)]
+
+
+def figures_like(number: Decimal, text: str) -> Sequence[PrintedNumber]:
+    """The figures that have a number's digits, wherever their decimal mark is."""
+    return _by_digits(text).get(_significant(number), ())
 
 
 @lru_cache(maxsize=8)
-def figures(text: str) -> list[PrintedNumber]:
-    return [figure for run in _RUN.finditer(text) if run["run"] for figure in _figures_in(run)]
+def _by_digits(text: str) -> dict[str, list[PrintedNumber]]:
+    index: dict[str, list[PrintedNumber]] = {}
+    for figure in figures(text):
+        index.setdefault(_significant(figure.digits.with_point), []).append(figure)
+    return index
+
+
+def _significant(number: Decimal) -> str:
+    return f"{number:f}".replace(".", "").strip("0")
 
 
 def _figures_in(run: re.Match[str]) -> Iterator[PrintedNumber]:
     printed = run["run"].translate(_PLAIN_MARKS)
     whole = read_digits(printed, run["dashed"])
     if whole and run["exponent"]:
-        power = int(run["exponent"][1:])
-        point, comma = (Decimal(f"{n:f}e{power}") for n in whole[:2])
-        whole = Digits(point, comma, whole.proves)
+        whole = whole.times(Decimal(f"1{run['exponent']}"))
     if whole:
         yield PrintedNumber(*run.span(), whole)
     if whole is None or _may_be_columns(run["run"], whole):
@@ -72,8 +98,9 @@ def _may_be_columns(printed: str, whole: Digits) -> bool:
 @lru_cache(maxsize=8)
 def decimal_mark(text: str) -> str:
     """The decimal mark that most of a text's figures show."""
-    shown = Counter(figure.digits.proves for figure in figures(text))
-    return "," if shown[","] > shown["."] else "."
+    commas = sum(len(shape.findall(text)) for shape in _SHOWS[","])
+    points = commas and sum(len(shape.findall(text)) for shape in _SHOWS["."])
+    return "," if commas > points else "."
 
 
 def without_digits(amount: Decimal, text: str) -> Iterator[tuple[int, int]]:
@@ -81,9 +108,16 @@ def without_digits(amount: Decimal, text: str) -> Iterator[tuple[int, int]]:
     if not amount:
         yield from (mark.span() for mark in _ZERO.finditer(text))
     if 0 <= amount < 1000 and amount == int(amount):
-        for words in _in_words().finditer(text):
-            if re.fullmatch(CARDINAL, words[0], re.IGNORECASE) and words_value(words[0]) == amount:
-                yield words.span()
+        yield from _by_words(text).get(int(amount), ())
+
+
+@lru_cache(maxsize=8)
+def _by_words(text: str) -> dict[int, list[tuple[int, int]]]:
+    index: dict[int, list[tuple[int, int]]] = {}
+    for words in _in_words().finditer(text):
+        if re.fullmatch(CARDINAL, words[0], re.IGNORECASE):
+            index.setdefault(words_value(words[0]), []).append(words.span())
+    return index
 
 
 @cache
@@ -101,8 +135,11 @@ def surroundings(text: str, figure: PrintedNumber) -> Surroundings:
     assert right  # every part of both patterns is optional
     leading = currencies.printed_currency(left["mark"] or "")
     trailing = currencies.printed_currency(right["mark"] or "")
-    power = _POWERS.get((right["power"] or "").lower(), 0)
-    if not leading and re.search(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z", before):
+    word = (right["power"] or "").casefold()
+    power = POWERS.get(word, 0) if trailing or word != "t" else 0
+    has_cents = text[figure.end - 3 : figure.end - 2] in (".", ",")
+    is_price = leading or (has_cents and currencies.currency(left["mark"] or ""))  # "Q12.50"
+    if not is_price and re.search(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z", before):
         return Surroundings((), None, 0)
     if not trailing and _GOES_ON.match(text, figure.end):
         return Surroundings((), None, 0)
@@ -114,13 +151,18 @@ def surroundings(text: str, figure: PrintedNumber) -> Surroundings:
         signs = (-1,)
     elif opening and closed and not spelt_out.search(before):
         # "VAT (20%)" is positive, but "Growth (20%)" may be negative.
-        signs = (1, -1) if right["percent"] and not right["inner"] else (-1,)
-    return Surroundings(signs, "%" if right["percent"] else leading or trailing, power)
+        is_rate = right["percent"] and not right["inner"]
+        end = right.end("inner" if right["inner"] else "outer")
+        is_aside = _SENTENCE_GOES_ON.match(text, end) and _BEFORE_ASIDE.search(before)
+        signs = (1, -1) if is_rate or is_aside else (-1,)
+    unit = "%" if right["percent"] else leading or trailing
+    return Surroundings(signs, unit, power, bool(leading))
 
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     gap = r"[ \t\u00a0\u202f]{0,12}"
+    cell = rf"{gap}(?:\|{gap})?"  # filings put a closing bracket in a cell of its own
     # A hyphen is a minus only if it touches what follows and not what precedes.
     dash = r"(?<![-\d%)–])[-–‑](?!\s)"
     return (
@@ -130,10 +172,11 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
             rf"(?P<inner>\({gap}|−{gap}|(?:(?<!\w)|(?<=[A-Z]{{2}})){dash})?\Z"
         ),
         re.compile(
-            rf"(?P<minus>[-−](?![-\w$€£]|\s?\d))?(?:{gap}(?P<power>(?i:{'|'.join(_POWERS)}))\b)?"
-            rf"(?:{gap}(?P<inner>\)))?"
+            rf"(?P<minus>[-−](?![-\w$€£]|\s?\d))?"
+            rf"(?:{gap}(?P<power>{SCALE_WORD})(?:\b\.?|(?<=[\u3000-\ud7ff])))?"
+            rf"(?:{cell}(?P<inner>\)))?"
             rf"(?:{gap}(?:(?P<percent>{PERCENT})|(?P<mark>{currencies.MARK})(?![^\W\d_]| ?\d)))?"
-            rf"(?:{gap}(?P<outer>\)))?"
+            rf"(?:{cell}(?P<outer>\)))?"
         ),
         # Contracts repeat a number in brackets: "five hundred dollars ($500)".
         re.compile(

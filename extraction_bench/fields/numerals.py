@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import struct
 import unicodedata
 from decimal import Context, Decimal, InvalidOperation
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from extraction_bench.fields import currencies
@@ -16,7 +17,38 @@ MOST_DIGITS = 100
 EXACT = Context(prec=1000)
 SCALES = {"units": 1, "thousands": 10**3, "millions": 10**6, "billions": 10**9}
 PERCENT = r"(?i:%|per ?cent\b\.?|pct\b\.?)"
+# Powers of ten. "mil" is left out: it is a thousand in Spanish and a million in English.
+_SCALE_WORDS = {
+    3: "k t thousand thousands tsd tausend mille tys tis тыс тис 千 천 ribu",
+    4: "万 萬 만",
+    5: "lakh lakhs lac lacs",
+    6: "m mm mn mio mln million millions millionen millón millones milione milioni milhão milhões"
+    " miljoen miljon miljoner millioner milyon млн juta triệu 百万",
+    7: "crore crores",
+    8: "億 亿 억",
+    9: "b bn billion billions mrd md mds mld milliard milliards milliarde milliarden miliardi"
+    " miljard miljarder milyar млрд tỷ",
+    12: "tn trillion",
+}
+POWERS = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
+SCALE_WORD = f"(?i:{'|'.join(sorted(POWERS, key=len, reverse=True))})"
 
+_TAX = r"(?:vat|gst|tax(?:es)?|mwst|ust|tva|iva|btw|moms|dph|alv|áfa|kdv|ндс|пдв)\.?"
+_WITH = r"(?:(?:in|ex)[ck]?l?(?:uding)?\.?|zzgl\.?|plus|\+|con|sin|com|sem|bez|без|[sсzз])"
+_PERIOD = r"(?:hour|hr|day|night|week|wk|month|mo|year|yr|annum|unit|monat|jahr|mois|an|mes)"
+# What may follow an amount without changing it.
+_REMARK = (
+    rf"(?i)(?<![a-z])\(?(?:ttc|ht|htva|tvac|net|netto|gross|brutto?|only|each|p\.a\.?|税込み?|税抜き?"
+    rf"|含税|整|(?:/ ?|per |pro |par |a ){_PERIOD}|{_WITH} ?(?:\d\d? ?% )?{_TAX}"
+    rf"|{_TAX} (?:in[ck]l\w*|ex[ck]l\w*|dahil|hariç)\.?)\)?$"
+)
+_SHAPE = re.compile(
+    r"(?P<before>\D*?)(?P<digits>(?:(?<![^-+( $€£])[.,])?\d+(?:[.,' ]\d+)*)"
+    r"(?P<exponent>[eE][-+]?\d{1,4})?(?:(?P<dashed>[.,])--?|[:/][-=]|\.$)?(?P<after>.*)"
+)
+_SIGN = re.compile(r"[+()]|-(?![^\W\d_])|(?<![^\W\d_])-")
+# Six zeros or nines, and then a few stray digits at the end of a float's precision.
+_NOISE = re.compile(r"\.(\d*?)(?:0{6,}|9{6,})\d{1,5}$")
 _TOO_LARGE = 10**MOST_DIGITS
 _PLAIN = re.compile(r"-?[0-9]{1,40}(?:\.(?:[0-9]{1,2}|[0-9]{4,40}))?")
 _UNGROUPED = re.compile(r"(\d*)(?:([.,])(\d+))?")
@@ -35,12 +67,26 @@ class Digits(NamedTuple):
     proves: str | None  # its decimal mark, if the spelling allows only one
 
     def under(self, decimal: str | None) -> Decimal:
-        return self.with_comma if decimal == "," else self.with_point
+        return self.with_comma if (decimal or self.proves) == "," else self.with_point
+
+    def times(self, factor: Decimal) -> Digits:
+        point, comma = (EXACT.multiply(number, factor) for number in self[:2])
+        return Digits(point, comma, self.proves)
+
+    def in_currency(self, unit: str | None, leads: bool) -> Digits:
+        """These digits beside a currency, which may show that their one mark groups thousands."""
+        if self.with_point < self.with_comma and unit in currencies.WHOLE:
+            return self._replace(proves=",")
+        is_english = leads and unit in currencies.WITH_DECIMAL_POINT
+        if self.with_point > self.with_comma and (is_english or unit in currencies.WHOLE):
+            return self._replace(with_comma=self.with_point)
+        return self
 
 
 class NumberWithUnit(NamedTuple):
     digits: Digits
     unit: str | None  # "%", or a currency
+    only_as_money: bool = False  # elsewhere "12 ft", "5m" and "R12" mean something else
 
 
 def json_number(raw: Any) -> Decimal:
@@ -100,12 +146,31 @@ def read_digits(text: str, dashed: str | None = None) -> Digits | None:
     return Digits(readings[0][0], *readings[0]) if readings else None
 
 
-def read_number(text: str, decimal: str | None) -> tuple[Decimal, str | None]:
+def without_noise(number: Decimal) -> Decimal:
+    """The number that a binary float stood for: 0.3 for 0.30000000000000004."""
+    if len(str(number)) < 16 or number == number.to_integral_value():
+        return number
+    digits = len(number.as_tuple().digits)
+    if not 15 <= digits <= 17:
+        return number
+    if noise := _NOISE.search(f"{number:f}"):
+        return EXACT.quantize(number, Decimal(1).scaleb(-len(noise[1]))) or number
+    binary = float(number)
+    short, single = f"{binary:.7g}", struct.Struct("f")
+    if single.unpack(single.pack(float(short))) == (binary,):  # it was a 32-bit float
+        return Decimal(short)
+    shown = Decimal(f"{binary:.15g}")
+    return shown if digits == 17 and shown.as_tuple().exponent in (-1, -2) else number
+
+
+def read_number(text: str, decimal: str | None, money: bool = False) -> tuple[Decimal, str | None]:
     """A number with its sign, and the currency or "%" that stands beside it."""
     if _PLAIN.fullmatch(text):
         return Decimal(text), None
-    digits, unit = read_written(text)
-    return json_number(digits.under(decimal)), unit
+    written = read_written(text)
+    if written.only_as_money and not money:
+        raise UnreadableError(f"{quoted(text)} is not a number")
+    return json_number(written.digits.under(decimal)), written.unit
 
 
 def read_written(text: str) -> NumberWithUnit:
@@ -115,38 +180,71 @@ def read_written(text: str) -> NumberWithUnit:
     return written
 
 
+def stated_unit(text: str) -> str | None:
+    """The "%" or currency beside a number, unless it may be a unit of measure or part of a code."""
+    written = _written(text.strip()) if len(text) <= 3 * MOST_DIGITS else None
+    return written.unit if written and not written.only_as_money else None
+
+
+@lru_cache(maxsize=256)
 def _written(text: str) -> NumberWithUnit | None:
     # NFKC would make the footnote in "12²" a digit.
     if not text.isascii() and any(unicodedata.category(c) == "No" for c in text):
         return None
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).split())
-    parts = _shape().fullmatch(text)
+    parts = _SHAPE.fullmatch(text)
     digits = read_digits(parts["digits"], parts["dashed"]) if parts else None
     if parts is None or digits is None:
         return None
-    signs = "".join(parts[name] or "" for name in ("a", "b", "c", "d"))
-    marks = [parts[name] for name in ("first", "before", "after", "last") if parts[name]]
-    units = ["%" if re.fullmatch(PERCENT, mark) else currencies.currency(mark) for mark in marks]
-    if signs not in ("", "+", "-", "()") or None in units:
+    after = parts["after"] and re.sub(_REMARK, "", parts["after"])
+    (opening, before), (closing, after) = _signs_apart(parts["before"]), _signs_apart(after)
+    scale = ""
+    if after and not _units(after, leads=False) and (scaled := _scaled().fullmatch(after)):
+        scale, after = scaled.groups()
+    leading, trailing = _units(before, leads=True), _units(after, leads=False)
+    unit = currencies.agreed([*leading, *trailing])
+    if (before and not leading) or (after and not trailing) or ((before or after) and not unit):
         return None
-    if not all(currencies.compatible(units[0], unit) for unit in units):
+    if (opening, closing) not in (("", ""), ("+", ""), ("-", ""), ("", "-"), ("(", ")")):
         return None
-    if signs not in ("", "+") or parts["exponent"]:
-        sign, exponent = "-" * (signs not in ("", "+")), parts["exponent"] or ""
-        point, comma = (Decimal(f"{sign}{number:f}{exponent}") for number in digits[:2])
-        digits = Digits(point, comma, digits.proves)
-    return NumberWithUnit(
-        digits, max(units, key=lambda unit: unit in currencies.CODES, default=None)
-    )
+    if scale in ("t", "T") and not after:
+        return None  # "TEUR" is thousands, but "$2T" is trillions
+    if not scale:
+        digits = digits.in_currency(unit, bool(before))
+    negative = opening in ("-", "(") or closing == "-"
+    if negative or scale or parts["exponent"]:
+        power = int((parts["exponent"] or "e0")[1:]) + POWERS.get(scale.casefold(), 0)
+        digits = digits.times(Decimal(f"{'-' * negative}1e{power}"))
+    has_cents = bool(before) and parts["digits"][-3:-2] in (".", ",")
+    unclear = not has_cents and any(map(_has_other_meaning, (before, after)))
+    return NumberWithUnit(digits, unit, unclear or (not unit and 0 < len(scale) < 3))
+
+
+def _signs_apart(text: str) -> tuple[str, str]:
+    """The signs on one side of a number, and the rest. Brackets around a currency are no sign."""
+    signs = "".join(_SIGN.findall(text))
+    rest = _SIGN.sub("", text).strip() if signs else text.strip()
+    return "" if signs == "()" and rest else signs, rest
+
+
+def _units(text: str, leads: bool) -> list[str]:
+    """What one side of a number states: "%", a currency, or a code with its sign ("CAD $")."""
+    if not text or (not leads and text in ("K", "M")):  # "5K" is no amount of kyats
+        return []
+    if unit := "%" if re.fullmatch(PERCENT, text) else currencies.currency(text):
+        return [unit]
+    for code, sign in ((text[:3], text[3:]), (text[-3:], text[:-3])):
+        if code in currencies.CODES and (unit := currencies.printed_currency(sign.strip())):
+            return [code, unit]
+    return []
+
+
+def _has_other_meaning(mark: str) -> bool:
+    if not currencies.currency(mark):
+        return False
+    return mark.lower() in ("r", "pound", "pounds") or not currencies.printed_currency(mark)
 
 
 @cache
-def _shape() -> re.Pattern[str]:
-    unit = rf"{PERCENT}|{currencies.MARK}"
-    return re.compile(
-        rf"(?P<a>[-+(])? ?(?:(?P<first>[A-Z]{{3}}) ?(?=[$€£¥₹]))?"
-        rf"(?P<before>{unit})? ?(?P<b>[-+(])? ?"
-        r"(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?P<exponent>[eE][-+]?\d{1,4})?"
-        r"(?:(?P<dashed>[.,])--?|/-|\.$)?"
-        rf" ?(?P<c>[-)])? ?(?P<after>{unit})? ?(?P<d>[-)])?(?: (?P<last>[A-Z]{{3}}))?"
-    )
+def _scaled() -> re.Pattern[str]:
+    return re.compile(rf"({SCALE_WORD})\.? ?(?:of |de |di |d')?(.*)")

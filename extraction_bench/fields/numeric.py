@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -13,7 +13,14 @@ from typing import Any, NamedTuple
 
 from extraction_bench.fields import currencies
 from extraction_bench.fields.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
-from extraction_bench.fields.figures import decimal_mark, figures, surroundings, without_digits
+from extraction_bench.fields.figures import (
+    decimal_mark,
+    figures,
+    figures_like,
+    surroundings,
+    without_digits,
+)
+from extraction_bench.fields.keys import match_keys
 from extraction_bench.fields.numerals import (
     EXACT,
     SCALES,
@@ -22,11 +29,19 @@ from extraction_bench.fields.numerals import (
     read_digits,
     read_number,
     read_written,
+    without_noise,
 )
-from extraction_bench.fields.raw import UnreadableError, members, quoted, some
+from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, members, quoted, some
 
 _DASH = re.compile("[-–—]")
 _DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")
+_CURRENCY_KEY = re.compile(
+    r"(?i)(?:iso)?[-_ ]?(?:currency|ccy)[-_ ]?(?:iso|code|symbol|sign|name)*"
+)
+_MAY_HOLD_CURRENCY = re.compile(
+    r"(?i)^(?:iso.?)?(?:code|symbol|sign|unit|curr?|iso)$|^currency|währung|waehrung|devise|moneda"
+    r"|moeda|valuta|waluta"
+)
 
 
 class Money(NamedTuple):
@@ -50,13 +65,17 @@ class NumberField(Field):
         return amount
 
     def read_value(self, raw: Any) -> Any:
+        return self._read_amount(raw)[0]
+
+    def _read_amount(self, raw: Any) -> tuple[Decimal, str | None]:
         if not isinstance(raw, str):
-            return json_number(raw)
-        number, unit = read_number(raw, self.decimal)
-        if unit and not (unit == "%" and self.type == "percent"):
-            kind = "a percentage" if unit == "%" else "an amount of money"
-            raise UnreadableError(f"{quoted(raw)} is {kind}, not a {self.type}")
-        return number
+            return without_noise(json_number(raw)), None
+        number, unit = read_number(raw, self.decimal, self.is_money)
+        if not self.accepts_unit(Money(number), unit):
+            kinds = ["a percentage", "an amount of money"]
+            found, wanted = kinds if unit == "%" else reversed(kinds)
+            raise UnreadableError(f"{quoted(raw)} is {found}, not {wanted}")
+        return without_noise(number), unit
 
     def read_claim(self, raw: Any, cited: Cited | None) -> Claim | None:
         claim = super().read_claim(raw, cited)
@@ -97,9 +116,13 @@ class NumberField(Field):
         for text in self.raw_values(column):
             if isinstance(text, str) and ("," in text or "." in text):
                 with suppress(UnreadableError):
-                    shows[read_written(text).digits.proves].append(text)
+                    digits = read_written(text).digits
+                    if digits.proves or digits.with_point != digits.with_comma:
+                        shows[digits.proves].append(text)
         commas, points, unclear = shows[","], shows["."], shows[None]
         commas += [comma] if comma else []
+        if commas and self.is_money:
+            points += _grouped_by_commas(unclear, commas)
         if not commas or not unclear:
             # Few amounts of money have three decimal places.
             odd = [text for text in unclear if "." in text and self.is_money and not points]
@@ -154,15 +177,15 @@ class NumberField(Field):
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
         amount = self.amount(value)
-        powers = {EXACT.scaleb(amount.copy_abs(), -power): power for power in (9, 6, 3, 0)}
-        for figure in figures(text):
-            power = powers.get(figure.digits.under(self.decimal))
-            if power is not None:
-                around = surroundings(text, figure)
-                signed = (-1 if amount < 0 else 1) in around.signs or (around.signs and not amount)
-                scaled = power in (0, around.power)
-                if signed and scaled and self.accepts_unit(value, around.unit):
-                    yield figure.start, figure.end
+        size = amount.copy_abs()
+        for figure in figures_like(size, text):
+            around = surroundings(text, figure)
+            digits = figure.digits.in_currency(around.unit, around.leads)
+            printed = digits.under(digits.proves or self.decimal)
+            signed = (-1 if amount < 0 else 1) in around.signs or (around.signs and not amount)
+            sized = size in (printed, EXACT.scaleb(printed, around.power))
+            if signed and sized and self.accepts_unit(value, around.unit):
+                yield figure.start, figure.end
         yield from without_digits(amount, text)
 
     def could_state(self, claim: Claim, quote: str) -> bool:
@@ -175,7 +198,7 @@ class NumberField(Field):
 
     def find_digits(self, value: Any, text: str) -> Iterator[Span]:
         size = self.amount(value).copy_abs()
-        for figure in figures(text):
+        for figure in figures_like(size, text):
             if size in (figure.digits.with_point, figure.digits.with_comma):
                 yield figure.start, figure.end
 
@@ -223,7 +246,6 @@ class PercentField(NumberField):
 class MoneyField(NumberField):
     type = "money"
     is_money = True
-    value_keys = frozenset({"currency"})
 
     def amount(self, value: Any) -> Decimal:
         return value.amount  # type: ignore[no-any-return]
@@ -233,27 +255,41 @@ class MoneyField(NumberField):
 
     def read_value(self, raw: Any) -> Any:
         if isinstance(raw, dict):
-            return self._read_object(members(raw, frozenset({"amount", "value", "currency"})))
-        if not isinstance(raw, str):
-            return Money(json_number(raw))
+            return self._read_object(raw)
         # Spreadsheets' accounting format shows zero as "$ -".
-        zeroed = _DASH.sub("0", raw) if _DASH_FOR_ZERO.fullmatch(raw) else raw
-        amount, unit = read_number(zeroed, self.decimal)
-        if unit == "%":
-            raise UnreadableError(f"{quoted(raw)} is a percentage, not an amount of money")
-        return Money(amount, unit)
+        is_zero = isinstance(raw, str) and _DASH_FOR_ZERO.fullmatch(raw)
+        return Money(*self._read_amount(_DASH.sub("0", raw) if is_zero else raw))
 
-    def _read_object(self, parts: Any) -> Money:
-        amount, mark = parts.get("amount", parts.get("value")), parts.get("currency")
+    def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        if raw.keys() <= WRAPPER_KEYS:
+            return raw if "value" in raw else None
+        parts = members(raw, WRAPPER_KEYS)
+        if "value" not in parts:
+            return None
+        marks = {key: raw[key] for key in _currency_keys(raw)}
+        if marks and not isinstance(parts["value"], (dict, list)) and parts["value"] is not None:
+            return {**parts, "value": {"amount": parts["value"], **marks}}
+        return parts
+
+    def _read_object(self, raw: Mapping[str, Any]) -> Money:
+        parts = members(raw, frozenset({"amount", "value"}))
+        amount = parts.get("amount", parts.get("value"))
         if amount is None or isinstance(amount, dict):
             raise UnreadableError("expected a number, found an object")
         money: Money = self.read_value(amount)
-        if mark is None:
-            return money
-        currency = currencies.currency(mark) if isinstance(mark, str) else None
-        if currency is None or not currencies.compatible(currency, money.currency):
-            raise UnreadableError(f"{quoted(mark)} is not the currency of {quoted(amount)}")
-        return Money(money.amount, currency)
+        for key in _currency_keys(raw):
+            mark = raw[key]
+            if mark is None or (isinstance(mark, str) and self.is_absent(mark)):
+                continue
+            stated = currencies.currency(mark) if isinstance(mark, str) else None
+            currency = stated and currencies.agreed([stated, money.currency or stated])
+            if not currency:
+                raise UnreadableError(f"{quoted(mark)} is not the currency of {quoted(amount)}")
+            if isinstance(amount, str) and currency in currencies.WHOLE:
+                digits = read_written(amount).digits.in_currency(currency, leads=False)
+                money = Money(digits.under(self.decimal))
+            money = Money(money.amount, currency)
+        return money
 
     def accepts_unit(self, value: Any, unit: str | None) -> bool:
         return unit != "%" and currencies.compatible(value.currency, unit)
@@ -273,6 +309,28 @@ class MoneyField(NumberField):
     def keys_decide(self, claims: Sequence[Claim]) -> bool:
         stated = combinations({claim.value.currency for claim in claims}, 2)
         return not self.tolerance and all(currencies.compatible(a, b) for a, b in stated)
+
+
+def _currency_keys(raw: Mapping[str, Any]) -> list[str]:
+    """The keys that state a currency. One such as "code" or "unit" counts only if it holds one."""
+    keys = list(match_keys(raw, ["currency"], typos=True))
+    for key, mark in raw.items():
+        if isinstance(mark, str) and key not in keys:
+            holds_one = _MAY_HOLD_CURRENCY.search(str(key)) and currencies.currency(mark)
+            if holds_one or _CURRENCY_KEY.fullmatch(str(key)):
+                keys.append(key)
+    return keys
+
+
+def _grouped_by_commas(unclear: list[str], commas: list[str]) -> list[str]:
+    """Amounts that decimal commas elsewhere cannot settle: "5,000", or one in another currency."""
+    shown = {read_written(text).unit for text in commas} - {None}
+    return [
+        text
+        for text in unclear
+        if ",000" in text
+        or ("," in text and shown and read_written(text).unit not in (None, *shown))
+    ]
 
 
 def _read_scale(raw: Any) -> Decimal | None:

@@ -9,13 +9,14 @@ from typing import Any
 
 from extraction_bench.errors import did_you_mean, quoted, raise_problems
 from extraction_bench.fields.choices import BooleanField, EnumField
-from extraction_bench.fields.dates import ORDERS, DateField
+from extraction_bench.fields.dates import ORDERS, DateField, MonthField
 from extraction_bench.fields.durations import DurationField
 from extraction_bench.fields.field import Field, object_schema
 from extraction_bench.fields.numerals import read_tolerance
 from extraction_bench.fields.numeric import MoneyField, NumberField, PercentField
 from extraction_bench.fields.objects import ObjectField
 from extraction_bench.fields.text import IdentifierField, NameField, TextField
+from extraction_bench.fields.times import DateTimeField, TimeField
 from extraction_bench.validation import (
     FLAG,
     TEXT,
@@ -38,6 +39,9 @@ TYPES: Mapping[str, type[Field]] = {
         MoneyField,
         PercentField,
         DateField,
+        DateTimeField,
+        TimeField,
+        MonthField,
         DurationField,
         ObjectField,
     )
@@ -73,6 +77,7 @@ _OPTIONS = {
     "units": Rule('a list of units, such as ["hours", "days"]', _choices),
     "decimal": one_of(".", ",", wanted='"." or ","'),
     "date_order": one_of(*ORDERS, wanted='"dmy" or "mdy"'),
+    "past": FLAG,
     "tolerance": Rule('a number of at least 0, such as "0.01"', read_tolerance),
     "fields": rule(
         'an object with an entry per field: {"amount": {"type": "money"}}',

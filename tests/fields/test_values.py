@@ -101,11 +101,11 @@ class NumberTest(ReadingTest):
             "0,123,456",
         ]
         signs = ["--5", "(-5)", "(5", "5)", "-5-", "-", "5-7", "1_000", "12²", "½"]
-        words = ["about 5", "5 apples", "5k", "$5 EUR", "5%", "NaN", "Infinity", "$", "0x10"]
+        words = ["about 5", "5 apples", "$5 EUR", "5%", "NaN", "Infinity", "$", "0x10"]
         absurd = ["1e999999999", "1e9999", "1e-9999", "9" * 10**6, 10**200, Decimal("1e999999")]
         kinds = [True, [5], {"type": "number"}, float("inf"), Decimal("NaN"), Decimal("sNaN")]
         self.assert_refuses(make("money"), grouping + signs + words + absurd + kinds)
-        self.assert_refuses(make("number"), ["$5", "5%"])
+        self.assert_refuses(make("number"), ["5k", "5 ft"])
         self.assert_refuses(make("percent"), ["$5", "5%%"])
 
     def test_percent_is_in_points(self):

@@ -32,6 +32,9 @@ SAMPLES = [
     ({"type": "money", "many": True}, ["$1.255", "Rs. 4", "5 kr", "£1"]),
     ({"type": "percent", "absent": ["-"]}, "1.255%"),
     ({"type": "date", "date_order": "mdy"}, "03/04/24"),
+    ({"type": "datetime", "date_order": "mdy"}, "03/04/24 2:30 pm +01:00"),
+    ({"type": "time"}, "14:30:00-05:00"),
+    ({"type": "month"}, "March 2021"),
     ({"type": "duration", "units": ["days", "hours"]}, "1.255 days"),
     (LINES, [{"item": "a", "amount": "€1.255", "stops": [{"day": "2024-03-18"}]}, {"item": "b"}]),
 ]
