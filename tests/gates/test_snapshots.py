@@ -132,6 +132,48 @@ class SnapshotTest(GateTest):
         self.assertEqual(self.call("compare", "base.json", "after")["notes"], [])
 
 
+class EarlierRulesTest(GateTest):
+    def setUp(self):
+        """A snapshot as a rule that told "BOLTS" from "bolts" would have saved it."""
+        super().setUp()
+        self.make_task(3)
+        bolts, nuts = self.labels["d0"]["lines"]
+        loud, wrong = {**bolts, "item": "BOLTS"}, {**nuts, "amount": 1}
+        self.predict("run", {"d0": {"lines": [loud, nuts]}, "d1": {"lines": [loud, wrong]}})
+        self.call("snapshot", "run", "base.json")
+        saved = json.loads(self.read("base.json"))
+        saved["documents"]["d0"]["cells"]["lines"]["right"] = False
+        saved["scores"] = {
+            **dict.fromkeys(saved["scores"], 21 / 24),
+            "exact_documents": 0.333333333,
+        }
+        saved["hashes"]["documents"] = content_hash(saved["documents"])
+        self.text = json.dumps(saved)
+
+    def test_it_gates_under_todays_rules_with_a_notice(self):
+        verdict = self.call("compare", self.write("base.json", self.text), "run")
+        self.assertEqual((verdict["fixed"], verdict["metrics"]["f1"]["baseline"]), ([], 23 / 24))
+        self.assertIn("its f1 0.8750 is 0.9583", verdict["notes"][0])
+        self.predict("worse", {"d0": {"lines": []}})
+        self.call("compare", "base.json", "worse", status=1)
+
+    def test_edits_are_still_found(self):
+        for path, value, rehash in [
+            (("scores", "f1"), 0.5, False),
+            (("scores", "f1"), 0.99, False),
+            (("documents", "d0", "cells", "lines", "right"), True, False),
+            (("documents", "d2", "cells", "supplier", "answer"), "ACME", False),
+            (("documents", "d2", "cells", "supplier", "answer"), "Other", True),
+            (("documents", "d2", "cells", "supplier", "right"), False, True),
+        ]:
+            with self.subTest(path=path, value=value):
+                edited = json.loads(self.text)
+                put(edited, path, value)
+                if rehash:
+                    edited["hashes"]["documents"] = content_hash(edited["documents"])
+                self.assertIn("was edited", self.error("check", self.write("base.json", edited)))
+
+
 class CitationTest(GateTest):
     def test_a_span_may_leave_its_sign_or_unit_to_the_document(self):
         rows = [
