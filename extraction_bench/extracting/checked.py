@@ -14,14 +14,14 @@ from extraction_bench.extracting.output import SUFFIXES
 from extraction_bench.extracting.sheets import Column, Sheet, sheets_of
 from extraction_bench.extracting.store import Extraction, Row, extractions
 from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
-from extraction_bench.files import FORMAT, write_file
+from extraction_bench.files import FORMAT, file_hash, write_file
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.formats.tables import folded, read_table
 from extraction_bench.review_plan.bound import Sums, precision_low
 from extraction_bench.tasks.labels.label_sheet import is_checked
 from extraction_bench.tasks.labels.records import as_text
 from extraction_bench.tasks.labels.resaved import IdReader, may_be_mangled
-from extraction_bench.tasks.task import Cells
+from extraction_bench.tasks.task import Cells, Task
 from extraction_bench.text import percent, plural
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -79,7 +79,11 @@ def read_checked(opened: OpenTask, path: Path) -> Checked:
                 labels[id] = _table_label(fields, rows[id].cells, sheets[0], line, lists)
     raise_problems(problems)
     file = path.with_name(f"{path.stem}-labels.jsonl")
-    write_file(file, "".join(_label_line(fields, rows[id], labels[id], file) for id in labels))
+    if file.exists() and file_hash(file) not in extraction.label_hashes:
+        raise InputError(f"{file} is not as `extract` wrote it, so it is kept. Move it away first.")
+    write_file(file, "".join(_label_line(opened.task, rows[id], labels[id], file) for id in labels))
+    extraction.label_hashes = sorted({*extraction.label_hashes, file_hash(file)})
+    extraction.save()
     return _measured(fields, extraction, rows, labels, file)
 
 
@@ -191,13 +195,13 @@ def _read(field: Field, raw: Any, line: _Line) -> Claims:
         raise InputError(f"{line.where}: {field.name}: {error}. Correct it.") from error
 
 
-def _label_line(fields: Mapping[str, Field], row: Row, label: Cells, file: Path) -> str:
+def _label_line(task: Task, row: Row, label: Cells, file: Path) -> str:
     source = {"text": row.text}
     if row.file is not None:
         inside = Path(row.file).is_relative_to(home := os.path.abspath(file.parent))
         source = {"file": Path(row.file).relative_to(home).as_posix() if inside else row.file}
-    values = {name: field.restate(label[name]) for name, field in fields.items()}
-    return exact_json.dumps({"id": row.id, **source, **values}) + "\n"
+    values = {name: field.restate(label[name]) for name, field in task.fields.items()}
+    return exact_json.dumps({task.id_column or "id": row.id, **source, **values}) + "\n"
 
 
 def _accepted(fields: Mapping[str, Field], row: Row, label: Cells) -> Iterator[bool]:

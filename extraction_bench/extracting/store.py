@@ -62,6 +62,7 @@ class Extraction:
     precision: float | None = None  # that was promised
     spot_checks: Sequence[str] = ()
     hashes: Sequence[str] = ()  # of the files as we wrote them
+    label_hashes: Sequence[str] = ()  # likewise, of the labels made from checked rows
 
     @property
     def name(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
+from extraction_bench.extractors.answers import LOST_CHUNK
 from extraction_bench.fields.evidence import Grounding, map_leaves
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths
 from extraction_bench.review_plan.rules import NO_CONFIDENCE, Judged, Kind
@@ -123,7 +124,13 @@ class Signs:
         unchecked = None
         if second and second.problem(name):
             unchecked = f"{second.model} gave no usable value to check it by"
-        problem = first.problem(name)
+        # A part that was dropped from the answer is not among its leaves.
+        lost = {
+            path: why
+            for path, why in first.state.dropped.items()
+            if path.startswith((f"{name}[", f"{name}.")) and path not in self._task.fields
+        }
+        problem = first.problem(name) or (None if cell.answer else next(iter(lost.values()), None))
         if problem or not cell.answer:
             signs = [problem and f"no usable value: {problem}", unchecked, *_shortened(extra)]
             yield Value(name, name, self._kind(name, True), "; ".join(filter(None, signs)) or None)
@@ -139,10 +146,9 @@ class Signs:
             ]
             sign = "; ".join(filter(None, signs)) or None
             yield Value(name, path, kind, sign, leaf, claim, citation and citation.page)
-        # A part that was dropped from the answer is not among its leaves.
-        for path, why in first.state.dropped.items():
-            if path.startswith((f"{name}[", f"{name}.")) and path not in self._task.fields:
-                extra.append(f"{path} has no usable value: {why}")
+        for path, why in lost.items():
+            place = name if path.endswith(LOST_CHUNK) else path
+            yield Value(name, place, self._kind(name, True), f"no usable value: {why}")
         for sign in extra:
             yield Value(name, name, self._kind(name, True), sign)
 

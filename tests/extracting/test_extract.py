@@ -33,7 +33,7 @@ def right(n):
 
 
 def respond(call):
-    n = int(re.search(r"Receipt (\d+)", call.document)[1])
+    n = int(re.findall(r"Receipt (\d+)", call.document)[-1])
     answer = right(n)
     if call.model == FIRST and (n % 10 == 0 or n >= 2000):
         answer.update(code="wrong", shop="wrong", day="2020-01-01")
@@ -190,6 +190,24 @@ class ExtractTest(FolderTest):
             self.assertEqual(
                 (line["answer"]["code"], list(line["review"])), ("00100", ["shop", "day"])
             )
+
+    def test_chunks_that_disagree_are_flagged_under_the_benchmarked_chunk_size(self):
+        self.benchmark(2, [SECOND], bench.Options(chunk_tokens=300))
+        self.write("inbox/a.txt", "\f".join(f"Receipt {n}\n{'word ' * 150}" for n in (102, 103)))
+        self.extract("out.jsonl", model=SECOND, second_model=None)
+        review = self.lines("out.jsonl")["a"]["review"]
+        self.assertEqual(review["code"], "another part of the document gives 00103")
+        self.assertNotIn("shop", review)
+
+    def test_subfolders_are_cases_where_the_labelled_documents_are(self):
+        for name in ("documents/d1/a.txt", "documents/d1/b.txt", "inbox/c/a.txt", "inbox/c/b.txt"):
+            self.write(name, "Receipt 102")
+        self.write("inbox/single.txt", "Receipt 103")
+        self.write_lines("labels.jsonl", [{"id": "d1", **right(102)}])
+        self.write("task.json", {"labels": "labels.jsonl", "fields": FIELDS})
+        self.task = bench.load_task(self.folder)
+        self.extract("out.jsonl", second_model=None)
+        self.assertEqual(list(self.lines("out.jsonl")), ["c", "single"])
 
     def test_it_takes_a_shard_in_a_batch(self):
         self.benchmark(2, [])

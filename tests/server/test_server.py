@@ -35,6 +35,7 @@ class SampleTest(FolderTest):
             [(check["holds"], check["difference"]) for check in found["checks"]],
             [(False, "100"), (None, None), (None, None)],
         )
+        self.assertEqual(found["review"]["equity"], "fails the check assets = liabilities + equity")
         uncited = server.post("/extract", extractor="keyword", text=text).json["values"]
         self.assertEqual({(v["status"], v["span"]) for v in uncited}, {("uncited", None)})
         blank = server.post("/extract", extractor="keyword", text=" ").json
