@@ -29,6 +29,7 @@ _NEGATION = re.compile(r"\b(?:non[-‐‑\s]{1,3}|(?:not|un-)\s{0,3})\Z", re.IGN
 @dataclass(frozen=True)
 class EnumField(Field):
     type = "enum"
+    categorical = True
     judgement = True
 
     values: tuple[str, ...] = ()
@@ -80,6 +81,7 @@ def _named(value: str, text: str) -> set[Span]:
 @dataclass(frozen=True)
 class BooleanField(Field):
     type = "boolean"
+    categorical = True
     judgement = True
     searchable = False  # a "yes" somewhere in the text may answer another question
 

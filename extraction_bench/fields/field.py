@@ -105,6 +105,7 @@ class Field:
     takes_scale: ClassVar[bool] = False  # may be printed in thousands or millions
     json_object: ClassVar[bool] = False  # a model gives one value as a JSON object
     judgement: ClassVar[bool] = False  # may be right though the document never prints it
+    categorical: ClassVar[bool] = False  # one of a few classes, so it gets a confusion table
     searchable: ClassVar[bool] = True  # finding the value anywhere in a document supports it
 
     # Without annotations, these are options only in the types that declare them again.

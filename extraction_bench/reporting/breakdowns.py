@@ -52,6 +52,11 @@ class CheckCounts(NamedTuple):
     not_checked: int
 
 
+def without_indexes(path: str) -> str:
+    """`lines[2].amount` becomes `lines.amount`."""
+    return _INDEX.sub("", path)
+
+
 def field_result(task: Task, field: Field, scored: Scored) -> FieldResult:
     kinds = Counter(tally.cells[field.name].counts for _, tally in scored)
     total = add_counts(Counts(*(part * times for part in kind)) for kind, times in kinds.items())
@@ -79,7 +84,7 @@ def _leaf_results(task: Task, field: Field, scored: Scored) -> dict[str, FieldRe
                 for pair in field.pair(task.labels[document.id][field.name], cell.answer)
             ]
         for path, right, answered, expected in leaves:
-            sums = found[_INDEX.sub("", path)]
+            sums = found[without_indexes(path)]
             for place, one in enumerate((right, answered, expected, answered and expected)):
                 sums[place] += one
     return {

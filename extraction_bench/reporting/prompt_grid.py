@@ -8,7 +8,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from extraction_bench.reporting.columns import NONE, per_1000, span, words
-from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.results import Results, Table
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.runs.identity import MODEL, Identity
 from extraction_bench.stats.paired import Comparison, compare
@@ -21,12 +21,6 @@ class GridRow(NamedTuple):
     name: str
     runs: dict[str, RunSummary]  # by prompt, the best first
     behind: dict[str, Comparison]  # by prompt, the best minus each other one
-
-
-class Table(NamedTuple):
-    about: str
-    header: Sequence[str]
-    lines: Sequence[Sequence[str]]
 
 
 def grid(results: Results) -> list[GridRow]:

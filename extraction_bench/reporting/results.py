@@ -10,7 +10,9 @@ from math import comb, inf
 from typing import NamedTuple
 
 from extraction_bench.gates.policy import Policy
+from extraction_bench.reporting.classes import never_right
 from extraction_bench.reporting.decision import Candidate, Recommendation, Terms
+from extraction_bench.reporting.hints import Hints, find_hints
 from extraction_bench.reporting.reasons import answer_lines, details, listed, on_discounts
 from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.reporting.run_summary import RunSummary
@@ -43,6 +45,14 @@ class Difference(NamedTuple):
     ci: Interval  # the bootstrap's
     comparison: Comparison  # the gap, the interval that verdicts use, and the verdict
     documents_for_small_gap: int | None  # that would detect a true gap of SMALL_GAP
+
+
+class Table(NamedTuple):
+    """In plain text, for any output."""
+
+    about: str
+    header: Sequence[str]
+    lines: Sequence[Sequence[str]]
 
 
 class Advice(NamedTuple):
@@ -153,6 +163,35 @@ class Results:
         """Its candidates are named by their rows' labels."""
         return recommend(self._candidates, self.terms, self.task.document_clusters)
 
+    @property
+    def _chosen(self) -> RunSummary | None:
+        choice = self.recommendation.choice
+        label = choice.standing.run.name if choice else None
+        return next((row for row in self.ranked if row.label == label), None)
+
+    @cached_property
+    def hints(self) -> Hints:
+        if not (self.ranked and self.board.scorer.by_cells):
+            return Hints()
+        runs = [run for row in self.ranked for run in row.repeats]
+        return find_hints(
+            replace(self.board, runs=runs),
+            lambda board: Results(board, self.terms, policy=self.policy)._chosen,
+        )
+
+    def hint_lines(self, examples: bool = True) -> list[str]:
+        return list(self.hints.sentences(self.advice.row, examples))
+
+    @property
+    def confusion_tables(self) -> list[Table]:
+        """Of the recommended run, or else the top one."""
+        return [
+            Table(f"{path}, as {row.label} answers it: a column for each answer.", *found.table())
+            for row in ([self.advice.row] if self.advice.row else self.ranked[:1])
+            for path, found in row.confusions.items()
+            if found.classes
+        ]
+
     @cached_property
     def _candidates(self) -> Sequence[Candidate]:
         return [row.candidate(self.policy) for row in self._contenders]
@@ -173,14 +212,16 @@ class Results:
         if self._outdated:
             return Advice("none_qualifies", None, list(self._on_outdated()))
         found = self.recommendation
-        label = found.choice.standing.run.name if found.choice else None
-        chosen = next((row for row in self.ranked if row.label == label), None)
+        chosen = self._chosen
         asides = []
         if chosen:
             asides = [*self._on_discounts(chosen), *self._on_baselines(), *self._on_incomplete()]
+            asides[:0] = never_right(chosen.label, chosen.confusions)
             identity = chosen.run.identity
             if short_name(identity, self.task) != identity.model:
-                asides.insert(0, f"{label} is {identity.model} with the prompt {identity.prompt}.")
+                asides.insert(
+                    0, f"{chosen.label} is {identity.model} with the prompt {identity.prompt}."
+                )
         return Advice(found.outcome, chosen, answer_lines(found), [*details(found), *asides])
 
     def _on_outdated(self) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""results.md: figures and ids, and never a document's or a model's text."""
+"""results.md: figures and ids. Its only quotes are the matching hints' examples."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from extraction_bench.reporting.columns import (
     span,
     words,
 )
-from extraction_bench.reporting.results import Results
+from extraction_bench.reporting.results import Results, Table
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats import intervals
 from extraction_bench.stats.paired import FINDINGS, Comparison
@@ -86,8 +86,21 @@ def _scores(results: Results, rows: Rows) -> Blocks:
 
 
 def _prompts(results: Results, rows: Rows) -> Blocks:
-    for about, header, lines in prompt_grid.tables(results):
-        yield about
+    return _tables(prompt_grid.tables(results))
+
+
+def _classes(results: Results, rows: Rows) -> Blocks:
+    return _tables(results.confusion_tables)
+
+
+def _hints(results: Results, rows: Rows) -> Blocks:
+    # A downloaded dataset keeps its own terms, and this file is one to commit.
+    yield bullets(map(escape, results.hint_lines(examples=not results.task.pins)))
+
+
+def _tables(tables: Sequence[Table]) -> Blocks:
+    for about, header, lines in tables:
+        yield escape(about)
         body = [[cell if cell == NONE else escape(cell) for cell in line] for line in lines]
         yield markdown.table(list(map(escape, header)), body)
 
@@ -326,11 +339,13 @@ def _program(row: RunSummary) -> str:
 _SECTIONS: dict[str, Callable[[Results, Rows], Blocks]] = {
     "Review plan": _review_plan,
     "Scores": _scores,
+    "Matching rules": _hints,
     "Prompts": _prompts,
     "With your corrections": _corrections,
     "Differences from the top": _differences,
     "Run-to-run variation": _repeats,
     "Fields": _fields,
+    "Classes": _classes,
     "Slices": _slices,
     "Checks": _checks,
     "Shared errors": _shared_errors,

@@ -56,6 +56,13 @@ def _runs(results: Results) -> str:
     return table(["Run", *cells], list(zip(names, *cells.values())))
 
 
+def _hints(results: Results) -> str:
+    lines = [_wrapped(f"  {line}", indent="    ") for line in results.hint_lines()]
+    return "\n".join(
+        ["The matching rules may count right answers as wrong:", *lines] if lines else []
+    )
+
+
 def _prompts(results: Results) -> str:
     return "\n\n".join(
         f"{_wrapped(one.about)}\n{table(one.header, one.lines, left=range(len(one.header)))}"
@@ -94,5 +101,6 @@ def _fitted(row: RunSummary, room: int) -> str:
 _SECTIONS: Sequence[Callable[[Results], str]] = (
     _review_plan,
     _runs,
+    _hints,
     _prompts,
 )

@@ -17,6 +17,7 @@ from extraction_bench.gates.scopes import critical_paths, scored_fields
 from extraction_bench.providers.exchange import Usage
 from extraction_bench.reporting import breakdowns
 from extraction_bench.reporting.breakdowns import CheckCounts, FieldResult, Scored, Slice
+from extraction_bench.reporting.classes import Confusion, confusions
 from extraction_bench.reporting.decision import Candidate
 from extraction_bench.runs.identity import PREDICTIONS
 from extraction_bench.scoring.operations import Operations
@@ -160,6 +161,10 @@ class RunSummary:
             for name, field in self.fields.items()
             for path, found in {name: field, **field.leaves}.items()
         }
+
+    @cached_property
+    def confusions(self) -> Mapping[str, Confusion]:
+        return confusions(self.board.task, self._scored()) if self.fields else {}
 
     @cached_property
     def slices(self) -> Sequence[Slice]:

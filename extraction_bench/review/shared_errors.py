@@ -74,6 +74,7 @@ class Review:
     models: Sequence[ModelErrors]  # every model that votes, by name
     shared_errors: Sequence[SharedError]  # in the task's order
     # The headline score of a flawless extractor, if the models are right in every shared error.
+    # Never below the score of a run.
     ceiling: float | None
     agreement: Agreement | None
     # Why shared errors could not be looked for, as a sentence; "" if they were.
@@ -164,4 +165,7 @@ def _ceiling(board: Scoreboard, shared: Sequence[SharedError]) -> float | None:
     )
     right, answered, expected = (settled + sum(e.counts[part] for e in shared) for part in range(3))
     ratio = count_ratios(Counts(right, answered, expected, traced=right)).get(board.scorer.headline)
-    return None if ratio is None else pooled([ratio])
+    if ratio is None:
+        return None
+    # A run that sides with the labels where the others do not shows that more can be reached.
+    return max([pooled([ratio]), *(run.score(board.scorer.headline) or 0.0 for run in board.runs)])

@@ -40,6 +40,17 @@ def prompts(results: Results) -> Section | None:
     return Section("prompts", "Prompts", "", body) if body else None
 
 
+def classes(results: Results) -> Section | None:
+    body = [[note(one.about), table(*one)] for one in results.confusion_tables]
+    return Section("classes", "Classes", "", body) if body else None
+
+
+def matching_hints(results: Results) -> Section | None:
+    lines = [tag("li", line) for line in results.hint_lines()]
+    about = "These rules may count right answers as wrong. Changing one costs nothing."
+    return Section("hints", "Matching rules", about, tag("ul", lines)) if lines else None
+
+
 def differences(results: Results) -> Section | None:
     found = {one.other: one for one in results.differences}
     if not found:
