@@ -42,6 +42,12 @@ class MergingTest(unittest.TestCase):
             with self.subTest(seed=seed):
                 self.assertEqual(merged(ROWS, text, rows, draw.randint(50, 150)), rows(text))
 
+    def test_values_that_are_inferred_or_printed_otherwise_do_not_hide_a_repeat(self):
+        spec = {**ROWS, "fields": {**ROW, "currency": {"type": "text"}}}
+        row = {"item": "Tea", "amount": "-4.5", "currency": "EUR"}
+        answer = merged(spec, "Tea 4.50-\n" * 90, lambda text: [row] * text.count("Tea"))
+        self.assertEqual(len(answer), 90)
+
     def test_a_row_in_the_heading_is_given_once(self):
         text = "(!) Oil costs 9\n" + "Tea costs 1\n" * 60
         self.assertEqual(merged(ROWS, text, rows), rows(text))

@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import partial
@@ -18,13 +19,36 @@ from extraction_bench.extractors.answers import LOST_CHUNK, Reading, read_given
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths
 from extraction_bench.tasks.chunks import Chunk
 
-_MOST_SHARED = 100  # items of a list in one overlap
 Disagreements = dict[str, list[dict[str, Any]]]  # by path, each value with its chunks, winner first
+
+
+class _Passage:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._counts: dict[tuple[int, str], int] = {}
+
+    def counts(self, field: Field, claim: Claim) -> Iterator[int]:
+        """How often it prints each of an item's values, but for those that are judgements."""
+        for _, leaf, inner in field.leaves((claim,)):
+            if field.fields and leaf.judgement:
+                continue
+            key = (id(leaf), leaf.value_key(inner.value))
+            if key not in self._counts:
+                # A number's digits are found even where its sign or scale is printed apart.
+                searches = (leaf.find, leaf.find_digits)
+                self._counts[key] = max(len({*find(inner.value, self.text)}) for find in searches)
+            yield self._counts[key]
+
+
+class _Passages(NamedTuple):
+    own: _Passage
+    heading: _Passage
+    overlap: _Passage
 
 
 class _Answer(NamedTuple):
     number: int
-    chunk: Chunk
+    chunk: _Passages
     claims: Claims
 
 
@@ -33,7 +57,7 @@ def merge(
 ) -> tuple[Reading, Disagreements]:
     given, absent, lost = {}, {}, {}
     disagreements: Disagreements = {}
-    numbered = list(enumerate(readings, 1))
+    numbered = list(enumerate(((_Passages(*map(_Passage, c)), one) for c, one in readings), 1))
     for name, field in fields.items():
         answers = [_Answer(n, chunk, one.cells.get(name, ())) for n, (chunk, one) in numbered]
         claims = _merged(field, answers, name, disagreements)
@@ -100,14 +124,14 @@ def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
             fresh = _continued(field, items, fresh, before, answer)
         for claim in fresh:
             known = field.value_key(claim.value) in seen
-            if not known or (not once and any(_counts(field, claim, chunk.own))):
+            if not known or (not once and any(chunk.own.counts(field, claim))):
                 items.append(claim)
         seen.update(field.value_key(claim.value) for claim in answer.claims)
         before = answer
     return tuple(items)
 
 
-def _after_heading(field: Field, claims: Claims, opening: Claims, heading: str) -> Claims:
+def _after_heading(field: Field, claims: Claims, opening: Claims, heading: _Passage) -> Claims:
     """Without the items that the heading repeats from the first chunk's."""
     taken: Counter[str] = Counter()
     for index, (claim, first) in enumerate(zip(claims, opening)):
@@ -115,7 +139,7 @@ def _after_heading(field: Field, claims: Claims, opening: Claims, heading: str) 
         taken[key] += 1
         if (
             not _agree(field, claim, first)
-            or min(_counts(field, claim, heading), default=0) < taken[key]
+            or min(heading.counts(field, claim), default=0) < taken[key]
         ):
             return claims[index:]
     return claims[len(opening) :]
@@ -130,7 +154,8 @@ def _continued(
         return fresh[1:]
     # The longest run that ends one list and starts the other, and that the overlap really holds.
     # A row that a cut has spoilt may stand after it in the one, or before it in the other.
-    for size in range(min(len(items), len(fresh), _MOST_SHARED), 0, -1):
+    most = len(re.findall(r"\w+", answer.chunk.overlap.text))
+    for size in range(min(len(items), len(fresh), most), 0, -1):
         for after, skipped in ((0, 0), (0, 1), (1, 0), (1, 1)):
             start = len(items) - after - size
             old, new = items[max(0, start) :][:size], fresh[skipped:][:size]
@@ -168,7 +193,7 @@ def _fuller(field: Field, a: Claim, b: Claim) -> Claim:
     return Claim({name: a.value[name] or b.value[name] for name in field.fields})
 
 
-def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: Chunk) -> bool:
+def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: _Passages) -> bool:
     """Whether the overlap prints the values that both chunks gave, as often as they gave them."""
     taken: Counter[str] = Counter()
     for a, b in zip(old, new):
@@ -178,16 +203,8 @@ def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: Chunk) -
         key = field.value_key(both.value)
         taken[key] += 1
         # A value that is printed nowhere here was inferred, and shows nothing.
-        counts = zip(_counts(field, both, chunk.overlap), _counts(field, both, chunk.own))
+        counts = zip(chunk.overlap.counts(field, both), chunk.own.counts(field, both))
         printed = [shared for shared, own in counts if shared or own]
         if min(printed, default=0) < taken[key]:
             return False
     return True
-
-
-def _counts(field: Field, claim: Claim, text: str) -> Iterator[int]:
-    """How often the text prints each of the item's values, leaving out choices among several."""
-    for _, leaf, inner in field.leaves((claim,)):
-        if not (field.fields and leaf.judgement):
-            spans = {*leaf.find(inner.value, text)} or {*leaf.find_digits(inner.value, text)}
-            yield len(spans)
