@@ -15,6 +15,7 @@ from extraction_bench.init.columns import read_labels
 from extraction_bench.init.discovery import FolderContents, discover
 from extraction_bench.init.inference import Inference
 from extraction_bench.init.json_schema import ImportedSchema, import_schema
+from extraction_bench.init.models import split_class
 from extraction_bench.tasks.folders import TASK_FILE
 from extraction_bench.tasks.labels.reading import SKIP_OPTION
 from extraction_bench.tasks.labels.records import (
@@ -23,6 +24,8 @@ from extraction_bench.tasks.labels.records import (
 from extraction_bench.tasks.options import ENCODING
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
+
+_OPTIONS_SHOWN = ("date_order", "decimal", "values")
 
 
 class Draft(NamedTuple):
@@ -66,7 +69,7 @@ def draft_task(folder: Path, schema: Path | None = None, encoding: str | None = 
         raise InputError(f"{path}: already exists, and is never overwritten. Edit or delete it.")
     if encoding is not None and not ENCODING.holds(encoding):
         raise InputError(f"The encoding is {encoding!r}; it must be {ENCODING.wanted}.")
-    found = discover(folder, schema)
+    found = discover(folder, schema and split_class(schema)[0])
     unsure = list(found.unsure)
     if not found.labels and not found.documents:
         raise InputError(
@@ -107,11 +110,12 @@ def _spec(
     lists = [name for name, field in given.items() if field.get("many") and "fields" in field]
     layout = Layout(list(given), itemised=lists, encoding=ENCODING.read(encoding))
     labels = read_labels(folder, found, layout)
-    inference = Inference(schema.decimals if schema else ())
+    inference = Inference(schema.decimals, schema.untyped) if schema else Inference()
     if schema:
-        fields = schema.fields
-        for name, field in fields.items():
-            inference.refine(name, field, labels.samples.get(name, ()))
+        fields = {
+            name: inference.refine(name, field, labels.samples.get(name, ()))
+            for name, field in schema.fields.items()
+        }
     else:
         fields = {
             name: inference.field(name, column, labels.in_table)
@@ -184,15 +188,13 @@ def _summary(spec: Mapping[str, Any], task: Task | None) -> Iterator[str]:
     yield f"documents: {spec.get('documents', 'given by the labels')}{count}"
     labels = spec.get("labels", "none")
     yield f"labels: {', '.join(labels.values()) if isinstance(labels, dict) else labels}"
-    yield from _field_lines(spec["fields"], "")
+    for path, field in _walk(spec["fields"]):
+        options = [f", {key} {_readable(field[key])}" for key in _OPTIONS_SHOWN if key in field]
+        yield f"{path}: {'list of ' * ('many' in field)}{field['type']}{''.join(options)}"
 
 
-def _field_lines(fields: Mapping[str, Any], prefix: str) -> Iterator[str]:
+def _walk(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each field's entry by its path."""
     for name, field in fields.items():
-        options = [
-            f", {key} {_readable(field[key])}"
-            for key in ("date_order", "decimal", "values")
-            if key in field
-        ]
-        yield f"{prefix}{name}: {'list of ' * ('many' in field)}{field['type']}{''.join(options)}"
-        yield from _field_lines(field.get("fields", {}), f"{prefix}{name}.")
+        yield prefix + name, field
+        yield from _walk(field.get("fields", {}), f"{prefix}{name}.")

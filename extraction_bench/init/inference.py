@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from extraction_bench.fields.field import AmbiguousError, Field, UnreadableError
+from extraction_bench.fields.numerals import stated_unit
 from extraction_bench.fields.raw import embedded
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.formats.spreadsheet import PercentCell
@@ -26,7 +27,13 @@ _PLACEHOLDER = re.compile(
 _PADDED_OR_LONG = re.compile(r"0\d+|\d{13,}")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9][A-Z0-9/_.#-]{3,39}")
 _FRACTION = re.compile(r"-?\d+[.,]\d{1,2}")
-_CURRENCY = re.compile(r"[$€£¥₹₩₽₺₪฿]|(?<![A-Za-z])([A-Z]{3}|RM|Rs|kr|zł)(?![A-Za-z])")
+_DOTTED_DIGITS = re.compile(r"[vV§]? ?\d+(\.\d+)*[a-z]?")
+_VERSION = re.compile(r"\d\d?\.\d\d?\.\d\d?")
+_PADDED_DATE = re.compile(r"0\d\..*|.*\.0\d\..*|\d\d\.\d\d\.\d\d|(1[3-9]|[23]\d)\..*")
+_CLOCK = re.compile(r"\d:\d\d|\dh\d\d|\d ?(?i:[ap]\.?m|uhr)\b")
+_MIDNIGHT = re.compile(r"(?<![\d:+-])(0?0:00(:00)?(?!:)|12:00(:00)? ?[aA])")
+_SHOWS_MONTH = re.compile(r"[^\W\d_]|\d{4}[-/]|[-/]\d{4}|\A(0\d|1[0-2])\.(19|20)\d\d\Z")
+_SHOWS_TIME = re.compile(r"\d:\d\d(?![.,]\d)|[^\W\d_]")
 _LETTER = re.compile(r"(?![eE][-+]\d)[^\W\d_]")  # other than an exponent's
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
 _BETWEEN = re.compile(r"[;|]")
@@ -39,7 +46,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _HINTS = {
     "identifier": "id no nr num number code ref reference iban bic swift isbn sku zip postcode"
     " phone account po serial uuid ein ssn nummer numéro número numero",
-    "date": "date dated day dob issued expires expiry deadline datum fecha",
+    "date": "date dated day dob issued expires expiry expiration deadline month datum fecha",
     "percent": "percent percentage pct",
     "money": "total subtotal amount price cost fee fees tax vat balance net gross due paid salary"
     " rent revenue income charge premium discount usd eur gbp netto brutto betrag preis montant"
@@ -49,13 +56,25 @@ _HINTS = {
     " counterparty lieferant kunde fournisseur proveedor cliente fornitore leverancier",
     "remark": "note notes comment comments remark remarks bemerkung bemerkungen remarque remarques",
 }
+# At the end of a heading, these make 4.10 a name and not a number.
+_NUMBERED = re.compile(
+    "ver(sion)?|rev(ision)?|release|build|firmware|clause|(sub)?section|paragraph|article|chapter"
+    "|icd|dewey|ddc|wbs|ip|codes?"
+)
+_QUALIFIER = re.compile("n[or]|num(ber)?|id|ref(erence)?|cm|primary|installed|cited|used")
+_QUESTION = re.compile(
+    "(is|has|have|had|was|were|are|can|should|must|does|did|will|needs|requires|includes|contains"
+    "|ist|hat) .*|(.* )?(flag|paid|active|valid|present|eligible|urgent|overdue|sent|yn)"
+    r"|\w{2,}[^e ]ed"
+)
 _BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}
 
 
 class Inference:
-    def __init__(self, decimals: Collection[str] = ()) -> None:
-        """`decimals` are the paths at which a schema allows a number or a string."""
+    def __init__(self, decimals: Collection[str] = (), untyped: Collection[str] = ()) -> None:
+        """The paths where a schema allows a number or a string, and those that it leaves open."""
         self._decimals = decimals
+        self._untyped = untyped
         self.unsure: list[str] = []
         self.absent: dict[str, str] = {}  # words that mean no value, and where each was seen
         self.spelling = Spelling(self.unsure)
@@ -79,7 +98,13 @@ class Inference:
         doubts = len(self.unsure)
         kind = self._type(path, items)
         hint = name_hint(path)
-        is_plain = kind in (hint, "date", "boolean")  # `due` and `paid` need not be amounts
+        is_plain = kind in (
+            hint,
+            "datetime",
+            "date",
+            "month",
+            "boolean",
+        )  # `due` and `paid` need not be amounts
         if hint in ("date", "money", "percent") and not is_plain and len(self.unsure) == doubts:
             self.unsure.append(
                 f"{path}: its name suggests the type {hint}, but labels such as "
@@ -92,24 +117,38 @@ class Inference:
                 f"{path}: a few values repeat, so models may answer only with those. Add any "
                 'others to "values", or set "type": "text".'
             )
+        if kind == "boolean" and len(items) < len(samples):
+            self.unsure.append(
+                f'{path}: an empty label means "no value". Write no where that is meant.'
+            )
         self.spelling.add(path, spec, items)
         return spec
 
-    def refine(self, path: str, spec: dict[str, Any], samples: Sequence[Sample]) -> None:
-        """Add to a schema's field what its labels prove about their spelling."""
+    def refine(self, path: str, spec: dict[str, Any], samples: Sequence[Sample]) -> dict[str, Any]:
+        """A schema's field, with what its labels prove about their shape and spelling."""
         items, _ = self._items(path, samples)
-        if spec["type"] == "object":
+        if path in self._untyped:
+            self.unsure.append(f"{path}: the schema leaves its type open. Check it.")
+            if items:
+                inferred = self.field(path, samples)
+                kept = {key: spec[key] for key in ("description", "many") if key in spec}
+                return {**inferred, **kept}
+        if "fields" in spec:
             found = _members([item for item in items if isinstance(item.value, dict)])
             by_fold = {folded(name): inner for name, inner in found.items()}
-            for name, member in spec["fields"].items():
-                self.refine(f"{path}.{name}", member, by_fold.get(folded(name), ()))
-            return
+            fields = {
+                name: self.refine(f"{path}.{name}", member, by_fold.get(folded(name), ()))
+                for name, member in spec["fields"].items()
+            }
+            return {**spec, "fields": fields}
+        if spec["type"] == "datetime" and items:
+            spec["type"] = self._moment(path, items)
         if path in self._decimals:
             if self._misfits("money", items):
                 spec["type"] = "text"
             if spec["type"] == "text" or not items:
                 self.unsure.append(f"{path}: a union of number and text became {spec['type']}.")
-        if spec["type"] == "number" and any(_CURRENCY.search(item.text) for item in items):
+        if spec["type"] == "number" and any(_has_currency(item.text) for item in items):
             spec["type"] = "money"
         elif spec["type"] == "text" and items and not self._misfits("date", items):
             self.unsure.append(
@@ -117,6 +156,7 @@ class Inference:
                 "any spelling of the right date would count."
             )
         self.spelling.add(path, spec, items)
+        return spec
 
     def _items(self, path: str, samples: Sequence[Sample]) -> tuple[list[Sample], bool]:
         """The values that are present, taken out of their lists, and whether there were lists."""
@@ -146,18 +186,25 @@ class Inference:
             self.unsure.append(f"{path}: no label has a value, so only its name suggests the type.")
             return hint if hint and hint != "remark" else "text"
         texts = [item.text for item in items]
-        if _are_identifiers(hint, texts):
+        if _are_identifiers(path, texts):
             return "identifier"
+        if {text.removesuffix(".0") for text in texts} <= {"0", "1"}:
+            if _is_question(path):
+                return "boolean"
+            self.unsure.append(f'{path}: if 1 and 0 mean yes and no, set "type": "boolean".')
         if hint == "date" and all(map(DAY_NUMBER.fullmatch, texts)):
             return "date"  # loading then says how to restore them
-        near_miss = ""
+        return self._first_fit(path, items, texts)
+
+    def _first_fit(self, path: str, items: Sequence[Sample], texts: Sequence[str]) -> str:
+        hint, near_miss = name_hint(path), ""
         for kind in _candidates(hint, items, texts):
             probed = items[:_PROBED]
             if len(self._misfits(kind, probed)) > len(probed) * (1 - _NEARLY_ALL) + 1e-9:
                 continue
             misfits = self._misfits(kind, items)
             if not misfits:
-                return kind
+                return self._moment(path, items) if kind == "date" else kind
             near_miss = near_miss or (
                 f"{path}: left as text, though all labels are of type {kind} except "
                 f'{some_samples(misfits)}. Correct those or list them under "absent", then set '
@@ -168,16 +215,29 @@ class Inference:
             return "text"
         return _textual_type(hint, texts)
 
+    def _moment(self, path: str, items: Sequence[Sample]) -> str:
+        """For labels that are dates: whether the time counts. Programs write a date as midnight."""
+        timed = [item for item in items if _CLOCK.search(item.text)]
+        if all(_MIDNIGHT.search(item.text) for item in timed):
+            return "date"
+        if len(timed) > len(items) * _NEARLY_ALL:
+            return "datetime"
+        self.unsure.append(
+            f"{path}: only some labels have a time, such as {some_samples(timed)}, so only the "
+            'dates count. To compare times too, set "type": "datetime".'
+        )
+        return "date"
+
     def _misfits(self, kind: str, items: Sequence[Sample]) -> list[Sample]:
         return [item for item in items if not self._reads(kind, item)]
 
     def _reads(self, kind: str, item: Sample) -> bool:
         text = item.text
-        if kind == "boolean" and text.isdigit():
+        if kind == "boolean" and text[:1].isdigit():
             return False
         # Readers accept a unit or a scale word, so reading one does not prove the type.
         is_written_number = kind in ("number", "money", "percent") and isinstance(item.value, str)
-        if is_written_number and _LETTER.search(_CURRENCY.sub("", text)):
+        if is_written_number and _LETTER.search(text) and not stated_unit(text):
             return False
         try:
             self._probe(kind).read(item.value)
@@ -189,6 +249,10 @@ class Inference:
         if kind not in self._probes:
             self._probes[kind] = field_from_spec("probe", {"type": kind})
         return self._probes[kind]
+
+
+def _has_currency(text: str) -> bool:
+    return stated_unit(text) not in (None, "%")
 
 
 def _many(many: bool) -> dict[str, bool]:
@@ -226,9 +290,22 @@ def _are_lists(items: Sequence[Sample]) -> bool:
     return short and len(lists) > len(items) / 5
 
 
-def _are_identifiers(hint: str | None, texts: Sequence[str]) -> bool:
+def _are_identifiers(path: str, texts: Sequence[str]) -> bool:
+    hint, words = name_hint(path), _words(path)
+    if hint in (None, "identifier") and all(map(_DOTTED_DIGITS.fullmatch, texts)):
+        # `section_area` is a measure, so the word must end the name or stand before a qualifier.
+        named = [word for word in words if not _QUALIFIER.fullmatch(word)]
+        if named and _NUMBERED.fullmatch(named[-1]) and any("." in text for text in texts):
+            return not all(text.endswith(".0") for text in texts) or hint is None
+        if all(map(_VERSION.fullmatch, texts)) and not any(map(_PADDED_DATE.fullmatch, texts)):
+            return True
     if hint == "identifier":
-        return all(0 < len(text) <= 64 and not _FRACTION.fullmatch(text) for text in texts)
+        # pandas writes 12 as 12.0, and an amount may be "on account".
+        fractions = [text for text in texts if _FRACTION.fullmatch(text)]
+        is_number = words[-1] in ("account", "number", "num") or all(
+            t.endswith(".0") for t in fractions
+        )
+        return all(0 < len(text) <= 64 for text in texts) and not (fractions and is_number)
     padded = any(map(_PADDED_OR_LONG.fullmatch, texts))
     return padded and hint != "money" and all(t.isdigit() or _CODE.fullmatch(t) for t in texts)
 
@@ -239,14 +316,19 @@ def _candidates(hint: str | None, items: Sequence[Sample], texts: Sequence[str])
         yield "boolean"
     if hint == "date" or not any(map(str.isdigit, texts)):
         yield "date"
+        # Without these signs, 12.50 and 3/24 are likelier to be figures.
+        if hint == "date" or all(map(_SHOWS_MONTH.search, texts)):
+            yield "month"
     if hint == "percent" or any(isinstance(i.value, PercentCell) or "%" in i.text for i in items):
         yield "percent"
-    signed = any(_CURRENCY.search(text) for text in texts if any(map(str.isdigit, text)))
+    signed = any(map(_has_currency, texts))
     if hint == "money" or (signed and not all(map(_CODE.fullmatch, texts))):
         yield "money"
     yield "number"
     if not any(isinstance(item.value, (int, Decimal)) for item in items):
         yield "duration"
+    if all(map(_SHOWS_TIME.search, texts)):
+        yield "time"
 
 
 def _textual_type(hint: str | None, texts: Sequence[str]) -> str:
@@ -273,9 +355,18 @@ def field_name(heading: str) -> str:
     return "_".join(words) or heading
 
 
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def _is_question(path: str) -> bool:
+    """As is_signed and approved are, and items_returned is not."""
+    return bool(_QUESTION.fullmatch(" ".join(_words(path.rpartition(".")[2]))))
+
+
 def name_hint(name: str) -> str | None:
     """The last word decides: `tax_id` is an identifier, and `total_pages` is not money."""
-    words = [word.lower() for word in _WORD.findall(name)]
+    words = _words(name)
     if words[:1] == ["date"]:
         return "date"
     return _BY_WORD.get(words[-1]) if words else None

@@ -2,28 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from extraction_bench import exact_json
 from extraction_bench.errors import InputError, some_of
 from extraction_bench.formats import limits
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.init.inference import name_hint
+from extraction_bench.init.models import class_schema, split_class
+from extraction_bench.tasks.labels.envelopes import LIST_FIELD
 
 _WRAPPERS = ("schema_definition", "json_schema", "schema", "function", "parameters", "input_schema")
-_FORMATS = {"date": "date", "duration": "duration", "uuid": "identifier", "decimal": "number"}
+_FORMATS = {
+    "date": "date",
+    "date-time": "datetime",
+    "time": "time",
+    "duration": "duration",
+    "uuid": "identifier",
+    "decimal": "number",
+}
 _SCALARS = {"string": "text", "number": "number", "integer": "number", "boolean": "boolean"}
+_IMPLIED = {
+    "properties": "object",
+    "items": "array",
+    "prefixItems": "array",
+    "additionalProperties": "map",
+}
 _DECIMAL_PATTERN = "^(?!^[-+.]*$)"  # begins the pattern that some Pydantics give a Decimal
 _NOT_CARRIED = (
     *("pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "patternProperties"),
+    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
     *("not", "if", "evaluation_config"),
 )
 
 _Node = Mapping[str, Any]
 _Trail = tuple[str, ...]  # the references followed on the way to a node
+_Branch = tuple[_Node, _Trail]
 
 
 class ImportedSchema(NamedTuple):
@@ -32,6 +49,7 @@ class ImportedSchema(NamedTuple):
     notes: Sequence[str]
     dropped: Sequence[str]  # paths of the properties that are no field
     decimals: Sequence[str]  # paths of "number or string", which is how Pydantic writes a Decimal
+    untyped: Collection[str]  # paths whose shape the schema leaves open, for the labels to show
 
 
 class _NoFieldError(Exception):
@@ -39,7 +57,9 @@ class _NoFieldError(Exception):
 
 
 def import_schema(path: Path) -> ImportedSchema:
-    document = root = read_json(path, limits.TASK_BYTES)
+    path, name = split_class(path)
+    is_class = path.suffix == ".py"
+    document = root = class_schema(path, name) if is_class else read_json(path, limits.TASK_BYTES)
     while isinstance(root, dict) and "properties" not in root:
         key = next((key for key in _WRAPPERS if isinstance(root.get(key), dict)), None)
         if key is None:
@@ -47,22 +67,27 @@ def import_schema(path: Path) -> ImportedSchema:
         root = root[key]
     converter = _Converter(path, [root, document])
     try:
-        spec = converter.field("", root, ())
+        branches = converter.branches(root, ())
+        is_list = any(_kind(node) == "array" for node, _ in branches)
+        spec = converter.field(LIST_FIELD if is_list else "", branches)
     except _NoFieldError as error:
         raise InputError(
             f"{path}: the schema is {error}. Give one of an object with `properties`."
         ) from None
-    if spec["type"] != "object" or spec.get("many"):
+    if is_list:
+        spec = {"type": "object", "fields": {LIST_FIELD: spec}}
+    elif spec["type"] != "object":
         raise InputError(
-            f"{path}: the schema is not of an object. Put it under a name in an object's "
-            "`properties`."
+            f"{path}: the schema is not of an object with `properties`. Put it under a name in one."
         )
     notes = converter.notes + [
         f"The schema's {keyword!r} is not carried over: {some_of(paths, 3)}."
         for keyword, paths in converter.uncarried.items()
     ]
     description = spec.get("description", "")
-    return ImportedSchema(spec["fields"], description, notes, converter.dropped, converter.decimals)
+    return ImportedSchema(
+        spec["fields"], description, notes, converter.dropped, converter.decimals, converter.untyped
+    )
 
 
 class _Converter:
@@ -73,34 +98,47 @@ class _Converter:
         self.notes: list[str] = []
         self.dropped: list[str] = []
         self.decimals: list[str] = []
+        self.untyped: set[str] = set()
         self.uncarried: dict[str, dict[str, None]] = {}
 
-    def field(self, path: str, node: Any, trail: _Trail) -> dict[str, Any]:
-        branches = self._branches(node, trail)
-        lists = [(branch, seen) for branch, seen in branches if _kind(branch) == "array"]
-        items = [(branch, seen) for branch, seen in branches if _kind(branch) != "array"]
-        for branch, seen in lists:
-            inner = branch.get("prefixItems") or branch.get("items", {})
-            items += self._branches({"anyOf": inner} if isinstance(inner, list) else inner, seen)
-        kinds = {_kind(item) for item, _ in items}
-        if "array" in kinds:
-            raise _NoFieldError("a list of lists")
+    def field(self, path: str, branches: Sequence[_Branch]) -> dict[str, Any]:
+        """The field that holds a value of any of the branches."""
+        nodes = [node for node, _ in branches]
+        spec = self._shape(path, branches)
+        self._note_uncarried(path, nodes)
+        inner = spec.pop("description", "")
+        description = next(filter(None, map(_description, nodes)), inner)
+        first = {key: spec.pop(key) for key in ("type", "many", "ordered") if key in spec}
+        return {**first, **({"description": description} if description else {}), **spec}
+
+    def _shape(self, path: str, branches: Sequence[_Branch]) -> dict[str, Any]:
+        kinds = {_kind(node) for node, _ in branches}
         if not kinds:
             raise _NoFieldError("always null")
-        if "object" in kinds and len(kinds) > 1:
-            raise _NoFieldError("a union of an object and a plain value")
-        nodes = [branch for branch, _ in (*branches, *items)]
-        spec = self._object(path, items) if "object" in kinds else self._scalar(path, items)
-        self._note_uncarried(path, nodes)
-        descriptions = [n["description"] for n in nodes if isinstance(n.get("description"), str)]
-        return {
-            "type": spec.pop("type"),
-            **({"many": True} if lists else {}),
-            **({"description": descriptions[0]} if descriptions else {}),
-            **spec,
-        }
+        if "map" in kinds and "object" not in kinds:
+            raise _NoFieldError("an object without named properties")
+        if "array" in kinds:
+            item = self.field(path, self._opened(branches, "array"))
+            if item.get("many"):
+                raise _NoFieldError("a list of lists")
+            return {**item, "many": True}
+        if "object" not in kinds:
+            return self._scalar(path, branches)
+        if len(kinds) > 1:
+            self.untyped.add(path)
+        return self._object(path, [branch for branch in branches if _kind(branch[0]) == "object"])
 
-    def _branches(self, node: Any, trail: _Trail) -> list[tuple[_Node, _Trail]]:
+    def _opened(self, branches: Sequence[_Branch], kind: str) -> list[_Branch]:
+        """The branches, with what is inside each list or map in its place."""
+        opened = []
+        for node, trail in branches:
+            if _kind(node) == kind:
+                opened += self.branches({"anyOf": _contents(node)}, trail)
+            else:
+                opened.append((node, trail))
+        return opened
+
+    def branches(self, node: Any, trail: _Trail) -> list[_Branch]:
         """The alternatives other than null, free of references and combinations."""
         self._visits += 1
         if self._visits > limits.SCHEMA_NODES or len(trail) > limits.NESTING:
@@ -117,20 +155,18 @@ class _Converter:
                 return self._expand(keyword, node[keyword], rest, (*trail, ""))
         return [] if _kind(node) == "null" else [(node, trail)]
 
-    def _expand(
-        self, keyword: str, value: Any, rest: _Node, trail: _Trail
-    ) -> list[tuple[_Node, _Trail]]:
+    def _expand(self, keyword: str, value: Any, rest: _Node, trail: _Trail) -> list[_Branch]:
         if keyword == "$ref":
             if value in trail:
                 raise _NoFieldError("recursive")
-            return self._branches(_merged(self._target(value), rest), (*trail[:-1], value))
+            return self.branches(_merged(self._target(value), rest), (*trail[:-1], value))
         if keyword == "allOf" and len(value) != 1:
             for part in value:
-                for branch, seen in self._branches(part, trail):
+                for branch, seen in self.branches(part, trail):
                     rest, trail = _merged(branch, rest), max(trail, seen, key=len)
-            return self._branches(rest, trail)
+            return self.branches(rest, trail)
         parts = [{"type": name} for name in value] if keyword == "type" else value
-        return [found for part in parts for found in self._branches(_merged(part, rest), trail)]
+        return [found for part in parts for found in self.branches(_merged(part, rest), trail)]
 
     def _target(self, reference: str) -> Any:
         if not reference.startswith("#"):
@@ -145,24 +181,27 @@ class _Converter:
                 return node
         raise _NoFieldError(f"a reference to nothing ({reference})")
 
-    def _object(self, path: str, items: Sequence[tuple[_Node, _Trail]]) -> dict[str, Any]:
-        fields = {}
-        for item, trail in items:
+    def _object(self, path: str, objects: Sequence[_Branch]) -> dict[str, Any]:
+        """A union of objects is one object with the properties of all."""
+        members: dict[str, list[_Branch]] = {}
+        for item, trail in objects:
             for name, node in _properties(item).items():
-                inner = f"{path}.{name}" if path else name
-                try:
-                    if name not in fields:
-                        fields[name] = self.field(inner, node, (*trail, ""))
-                except _NoFieldError as error:
-                    self.dropped.append(inner)
-                    self.notes.append(f"{inner}: not carried over, being {error}.")
+                members.setdefault(name, []).append((node, (*trail, "")))
+        fields = {}
+        for name, nodes in members.items():
+            inner = f"{path}.{name}" if path else name
+            try:
+                fields[name] = self.field(inner, [b for n in nodes for b in self.branches(*n)])
+            except _NoFieldError as error:
+                self.dropped.append(inner)
+                self.notes.append(f"{inner}: not carried over, being {error}.")
         if not fields:
-            raise _NoFieldError("an object without named properties that a field can hold")
-        if len(items) > 1:
+            raise _NoFieldError("an object without properties that a field can hold")
+        if len(objects) > 1:
             self.notes.append(f"{path or 'The schema'}: a union of objects became one object.")
         return {"type": "object", "fields": fields}
 
-    def _scalar(self, path: str, items: Sequence[tuple[_Node, _Trail]]) -> dict[str, Any]:
+    def _scalar(self, path: str, items: Sequence[_Branch]) -> dict[str, Any]:
         nodes = [item for item, _ in items]
         choices = [choice for node in nodes for choice in _choices(node)]
         if all(map(_choices, nodes)) and all(isinstance(choice, str) for choice in choices):
@@ -171,7 +210,7 @@ class _Converter:
         elif choices:
             self.uncarried.setdefault("enum", {})[path] = None
         is_money = name_hint(path) == "money"
-        is_union = [_kind(node) for node in nodes] == ["number", "string"]
+        is_union = list(dict.fromkeys(map(_kind, nodes))) == ["number", "string"]
         if is_union and not any(map(_is_decimal, nodes)):
             self.decimals.append(path)
         if is_union or any(map(_is_decimal, nodes)):
@@ -180,13 +219,14 @@ class _Converter:
         if len(types) > 1:
             self.notes.append(f"{path}: a union of {' and '.join(sorted(types))} became text.")
         elif not any(map(_kind, nodes)):
-            self.notes.append(f"{path}: has no type in the schema, and became text.")
-        return {"type": types.pop() if len(types) == 1 else "text"}
+            self.untyped.add(path)
+        kind = types.pop() if len(types) == 1 else "text"
+        return {"type": "name" if kind == "text" and name_hint(path) == "name" else kind}
 
     def _note_uncarried(self, path: str, nodes: Sequence[_Node]) -> None:
         for node in nodes:
             keywords = [keyword for keyword in _NOT_CARRIED if keyword in node]
-            if "format" in node and str(node["format"]) not in _FORMATS:
+            if "format" in node and str(node["format"]) not in (*_FORMATS, "enum"):
                 keywords.append("format")
             for keyword in () if _is_decimal(node) else keywords:
                 self.uncarried.setdefault(keyword, {})[path or "the whole object"] = None
@@ -209,12 +249,36 @@ def _choices(node: _Node) -> list[Any]:
 
 
 def _kind(node: _Node) -> str:
-    """The stated type, or the one that the other keywords imply, or ""."""
+    """The stated type, or the one that the other keywords imply, or "". Gemini writes capitals."""
     if isinstance(node.get("type"), str):
-        return str(node["type"])
+        kind = str(node["type"]).lower()
+        return "map" if kind == "object" and "properties" not in node else kind
     if node.get("enum") == [None] or node.get("const", "") is None or node.get("not") == {}:
         return "null"
-    return "object" if "properties" in node else "array" if "items" in node else ""
+    return next((kind for keyword, kind in _IMPLIED.items() if keyword in node), "")
+
+
+def _positions(node: _Node) -> list[Any]:
+    listed = node.get("prefixItems") or node.get("items")
+    return listed if isinstance(listed, list) else []
+
+
+def _contents(node: _Node) -> list[Any]:
+    """The schemas of an array's items or a map's values."""
+    if _kind(node) == "array":
+        return _positions(node) or [node.get("items") or {}]
+    patterns = node.get("patternProperties")
+    if patterns and isinstance(patterns, dict):
+        return list(patterns.values())
+    return [node.get("additionalProperties") or {}]
+
+
+def _description(node: _Node) -> str:
+    text = node["description"] if isinstance(node.get("description"), str) else ""
+    examples = [node["example"]] if "example" in node else node.get("examples")
+    if not examples or not isinstance(examples, list):
+        return text
+    return f"{text}\nExamples: {', '.join(map(exact_json.dumps, examples))}".strip()
 
 
 def _is_decimal(node: _Node) -> bool:

@@ -44,7 +44,7 @@ class Spelling:
         self._numbers: list[_Leaf] = []
 
     def add(self, path: str, spec: dict[str, Any], items: Sequence[Sample]) -> None:
-        if spec["type"] == "date":
+        if spec["type"] in ("date", "datetime"):
             self._dates.append(_Leaf(path, spec, items))
         elif spec["type"] in ("number", "money", "percent"):
             self._numbers.append(_Leaf(path, spec, items))

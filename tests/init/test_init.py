@@ -10,6 +10,16 @@ from extraction_bench.init.inference import Inference
 from extraction_bench.init.json_schema import import_schema
 from extraction_bench.init.spelling import Sample
 
+MODELS = """
+from .base import BaseModel, Field
+print("loaded")
+class Other(BaseModel): ...
+class Invoice(BaseModel):
+    "A bill."
+    seller_name: str
+    memo: str = Field(description="Why.", examples=["Gas"])
+"""
+
 
 def inferred(name, values):
     inference = Inference()
@@ -33,6 +43,23 @@ class InferenceTest(unittest.TestCase):
             ("x", ["2019", "0", "0.5"], "number", {}),
             ("total", ["1.2E+04", "5"], "money", {}),
             ("x", ["0", "1"], "number", {}),
+            ("is_signed", ["0", "1.0"], "boolean", {}),
+            ("approved", [1, 0], "boolean", {}),
+            ("items_returned", [1, 0], "number", {}),
+            ("x", ["✔️", "❌"], "boolean", {}),
+            ("Section No.", ["4.10", "12"], "identifier", {}),
+            ("icd9_primary", ["250.10", "410.9"], "identifier", {}),
+            ("section_area", ["4.10", "12"], "number", {}),
+            ("invoice_no", ["12.0", "13.0"], "number", {}),
+            ("x", ["2.4.11", "3.1.10"], "identifier", {}),
+            ("x", ["18.3.24", "5.1.23"], "date", {"date_order": "dmy"}),
+            ("x", ["1 250 Kč", "45 Kč"], "money", {}),
+            ("x", ["12.50", "10.24"], "number", {}),
+            ("x", ["March 2021", "2018-09"], "month", {}),
+            ("x", ["14:30", "6:05 pm"], "time", {}),
+            ("x", ["2024-03-18 14:30", "2024-03-19 00:00"], "datetime", {}),
+            ("x", ["2024-03-18T00:00:00", "2024-03-19 00:00"], "date", {}),
+            ("x", ["2024-03-18 14:30", "2024-03-19"], "date", {}),
             ("x", ["12.5%", "7 %"], "percent", {}),
             ("x", ["Yes", "no", True], "boolean", {}),
             ("x", ["2 years", {"number": 6, "unit": "months"}], "duration", {}),
@@ -143,6 +170,25 @@ class DraftTest(FolderTest):
         )
         self.assertEqual([field.type for field in draft.task.fields.values()], ["number", "text"])
 
+    @needs_module("pydantic")
+    def test_a_pydantic_class_gives_names_descriptions_and_examples(self):
+        self.write("app/__init__.py", "")
+        self.write("app/base.py", "from pydantic import BaseModel, Field")
+        self.write("app/types.py", MODELS)
+        self.write("t/labels.csv", "id,text,seller_name,memo\na,A,Acme,Rent\n")
+        for schema, message in [("", "needs a class"), (":Invoce", "Did you mean 'Invoice'")]:
+            done = self.bench("init", "t", "--schema", f"app/types.py{schema}", status=2)
+            self.assertIn(message, done.stderr)
+        draft = self.bench_json("init", "t", "--schema", "app/types.py:Invoice")
+        self.assertEqual((draft["problems"], draft["task"]["instructions"]), (None, "A bill."))
+        self.assertEqual(
+            draft["task"]["fields"],
+            {
+                "seller_name": {"type": "name"},
+                "memo": {"type": "text", "description": 'Why.\nExamples: "Gas"'},
+            },
+        )
+
     def test_a_draft_that_does_not_load_is_written_with_what_to_change(self):
         draft = self.draft({"labels.csv": "id,text,day\na,A,03/04/2024\n"})
         self.assertIsNone(draft.task)
@@ -150,11 +196,14 @@ class DraftTest(FolderTest):
         self.assertTrue(draft.path.exists())
 
     def test_a_schema_gives_the_fields_and_the_labels_their_spelling(self):
-        properties = {"day": {"type": "string", "format": "date"}, "grid": {"items": {"items": {}}}}
+        properties = {
+            "day": {"type": "string", "format": "date"},
+            "grid": {"$ref": "#/properties/grid"},
+        }
         files = {"s.json": {"properties": properties}, "l.csv": "id,text,day,grid\na,A,18/3/24,x\n"}
         draft = self.draft(files, "s.json")
         self.assertEqual(draft.spec["fields"], {"day": {"type": "date", "date_order": "dmy"}})
-        self.assertEqual(draft.unsure, ["grid: not carried over, being a list of lists."])
+        self.assertEqual(draft.unsure, ["grid: not carried over, being recursive."])
         self.assertEqual(draft.problems, "")
 
 
@@ -164,6 +213,7 @@ class SchemaTest(FolderTest):
 
     def test_properties(self):
         text, day = {"type": "string"}, {"$ref": "#/definitions/a~1day"}
+        date = {"type": "date"}
         cases = [
             ({"type": ["integer", "null"]}, {"type": "number"}, ""),
             ({"allOf": [day], "description": "Due"}, {"type": "date", "description": "Due"}, ""),
@@ -179,7 +229,15 @@ class SchemaTest(FolderTest):
             ({"$ref": "#/properties/x"}, None, "recursive"),
             ({"$ref": "other.json"}, None, "another file"),
             ({"$ref": "#/nowhere"}, None, "reference to nothing"),
-            ({"type": "object", "additionalProperties": text}, None, "without named properties"),
+            ({"type": "STRING", "format": "date-time"}, {"type": "datetime"}, ""),
+            (
+                {"oneOf": [{"properties": {"k": {"const": c}, c: day}} for c in "ab"]},
+                {
+                    "type": "object",
+                    "fields": {"k": {"type": "enum", "values": ["a", "b"]}, "a": date, "b": date},
+                },
+                "union of objects",
+            ),
         ]
         for node, field, note in cases:
             with self.subTest(node=node):

@@ -3,6 +3,7 @@
 Examples:
   bench.py init my-invoices
   bench.py init my-contracts --schema contract.schema.json
+  bench.py init my-invoices --schema models.py:Invoice
 """
 
 from __future__ import annotations
@@ -20,7 +21,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "folder", type=flags.path, nargs="?", default=Path(), metavar="DIR", help="default: here"
     )
     parser.add_argument(
-        "--schema", type=flags.path, metavar="FILE", help="take the fields from a JSON Schema"
+        "--schema",
+        type=flags.path,
+        metavar="FILE",
+        help="take the fields from a JSON Schema, or from a Pydantic class as FILE.py:CLASS",
     )
     parser.add_argument(
         "--encoding", metavar="NAME", help="of all text documents and labels, such as cp1250"
