@@ -53,6 +53,8 @@ _HINTS = {
     " prix ht ttc importe importo bedrag",
     "name": "name names vendor supplier company party parties customer client buyer seller merchant"
     " employer employee borrower lender lenders landlord tenant author authors issuer payee payer"
+    " agent arranger guarantor insurer insured lessor lessee licensor licensee purchaser shipper"
+    " consignee carrier sender recipient applicant plaintiff defendant manufacturer organization"
     " counterparty lieferant kunde fournisseur proveedor cliente fornitore leverancier",
     "remark": "note notes comment comments remark remarks bemerkung bemerkungen remarque remarques",
 }
@@ -131,7 +133,9 @@ class Inference:
             self.unsure.append(f"{path}: the schema leaves its type open. Check it.")
             if items:
                 inferred = self.field(path, samples)
-                kept = {key: spec[key] for key in ("description", "many") if key in spec}
+                kept: dict[str, Any] = {
+                    key: spec[key] for key in ("description", "many") if key in spec
+                }
                 return {**inferred, **kept}
         if "fields" in spec:
             found = _members([item for item in items if isinstance(item.value, dict)])

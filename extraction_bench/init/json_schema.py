@@ -108,7 +108,9 @@ class _Converter:
         self._note_uncarried(path, nodes)
         inner = spec.pop("description", "")
         description = next(filter(None, map(_description, nodes)), inner)
-        first = {key: spec.pop(key) for key in ("type", "many", "ordered") if key in spec}
+        first: dict[str, Any] = {
+            key: spec.pop(key) for key in ("type", "many", "ordered") if key in spec
+        }
         return {**first, **({"description": description} if description else {}), **spec}
 
     def _shape(self, path: str, branches: Sequence[_Branch]) -> dict[str, Any]:
