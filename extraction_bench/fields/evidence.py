@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
@@ -51,6 +52,15 @@ class Source:
             self._quotes[quote] = list(self._folded.spans(quote))
         return self._quotes[quote]
 
+    def exact_occurrences(self, quote: str) -> list[Span]:
+        """Those that are typeset as the quote is, which are much quicker to find."""
+        quote, spans = quote.strip(), []
+        at = self.text.find(quote) if any(map(str.isalnum, quote)) else -1
+        while at >= 0:
+            spans.append((at, at + len(quote)))
+            at = self.text.find(quote, at + 1 + len(quote) // 16)
+        return spans
+
     def line_span(self, line: int) -> Span | None:
         """A line without the space around it. None if it is blank, or there is no such line."""
         if not 1 <= line < len(self._line_starts):
@@ -72,7 +82,10 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(m.end() for m in re.finditer(r"\r\n?|\n", self.text)), len(self.text) + 1]
+        text = self.text
+        if "\r" in text:
+            text = text.replace("\r\n", " \n").replace("\r", "\n")
+        return [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
 
     @cached_property
     def _page_starts(self) -> list[int]:
@@ -114,6 +127,10 @@ def too_wide(quote: str) -> bool:
 
 def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
     if claim.quote and claim.quote.strip():
+        if claim.line is None and (spans := source.exact_occurrences(claim.quote)):
+            citation = _cite_among(path, field, claim, source, spans)
+            if citation.status is Grounding.GROUNDED:
+                return citation
         spans = source.occurrences(claim.quote)
         if claim.line is not None:
             spans = sorted(spans, key=lambda span: source.line_at(span[0]) != claim.line)
@@ -123,11 +140,16 @@ def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
         return Citation(path, Grounding.UNCITED)
     if not spans:
         return Citation(path, Grounding.NOT_IN_DOCUMENT)
+    return _cite_among(path, field, claim, source, spans)
 
+
+def _cite_among(
+    path: str, field: Field, claim: Claim, source: Source, spans: Sequence[Span]
+) -> Citation:
     (start, end), value_start = spans[0], spans[0][0]
     if too_wide(claim.quote or source.text[start:end]):
         status = Grounding.TOO_WIDE
-    elif found := _first_stating(field.for_document(source.text), claim, source.text, spans):
+    elif found := _first_stating(field, claim, source.text, spans):
         status, ((start, end), value_start) = Grounding.GROUNDED, found
     else:
         status = Grounding.VALUE_NOT_IN_QUOTE

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from array import array
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -27,6 +27,9 @@ _INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,'’]\d)|(?<=\d[.,'’])(?=\d)")
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]"
 )
+_BLOCK = 4096  # characters that are folded, and mapped back, together
+_ASCII = bytes(range(128))
+_ASCII_SPACES = bytes(code for code in _ASCII if chr(code).isspace())
 
 
 class Folding(dict[int, str]):
@@ -36,10 +39,28 @@ class Folding(dict[int, str]):
         self._fold = fold
 
     def __missing__(self, code: int) -> str:
-        plain = unicodedata.normalize("NFKD", chr(code).translate(_PLAIN))
+        plain = unicodedata.normalize("NFKD", chr(code).translate(_PLAIN)).translate(_PLAIN)
         visible = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
         self[code] = self._fold(visible)
         return self[code]
+
+    def apply(self, text: str) -> str:
+        """As `text.translate(self)`, which is slow on a long text that is not all ASCII."""
+        if len(text) < _BLOCK:
+            return text.translate(self)
+        encoded = text.encode("utf-8", "surrogatepass").translate(None, _ASCII_SPACES)
+        others = set(encoded.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
+        changed = [*self._changed_ascii, *(c for c in others if self[ord(c)] != c)]
+        if len(changed) > _BLOCK // 32:
+            return text.translate(self)
+        text = encoded.decode("utf-8", "surrogatepass")
+        for character in changed:
+            text = text.replace(character, self[ord(character)])
+        return text
+
+    @cached_property
+    def _changed_ascii(self) -> list[str]:
+        return [chr(c) for c in _ASCII if c not in _ASCII_SPACES and self[c] != chr(c)]
 
 
 def _letters(text: str) -> str:
@@ -60,23 +81,32 @@ class FoldedText:
     def __init__(self, text: str, folding: str) -> None:
         self._table = _FOLDINGS[folding]
         self._text = _WORD_HYPHEN.sub(" ", text)
-        self._folded = self._text.translate(self._table)
+        starts = range(0, len(text), _BLOCK)
+        blocks = [self._table.apply(self._text[start : start + _BLOCK]) for start in starts]
+        self._folded = "".join(blocks)
+        self._starts = [0, *accumulate(map(len, blocks))]
+        self._ends: dict[int, array[int]] = {}
 
-    @cached_property
-    def _ends(self) -> array[int]:
-        """For each character of the text, the length of the folded text up to and with it."""
-        lengths = {c: len(self._table[ord(c)]) for c in set(self._text)}
-        return array("q", accumulate(map(lengths.__getitem__, self._text)))
+    def _character(self, at: int) -> tuple[int, int, int]:
+        """The index of the character that folds to a position, and the span of its folding."""
+        block = bisect_right(self._starts, at) - 1
+        if block not in self._ends:
+            text = self._text[block * _BLOCK : (block + 1) * _BLOCK]
+            lengths = map(len, map(self._table.__getitem__, map(ord, text)))
+            self._ends[block] = array("q", accumulate(lengths, initial=self._starts[block]))
+        ends = self._ends[block]
+        index = bisect_right(ends, at) - 1
+        return block * _BLOCK + index, ends[index], ends[index + 1]
 
     def spans(self, phrase: str) -> Iterator[tuple[int, int]]:
         """Each occurrence of a phrase, in order."""
         wanted = _WORD_HYPHEN.sub(" ", phrase).translate(self._table)
         at = self._folded.find(wanted) if wanted else -1
         while at >= 0:
-            ends, stop = self._ends, at + len(wanted)
-            first, last = bisect_right(ends, at), bisect_left(ends, stop)
+            stop = at + len(wanted)
+            (first, begins, _), (last, _, ends) = self._character(at), self._character(stop - 1)
             # One character can fold to several, and "cafe" is not in "café".
-            if ends[last] == stop and at == (ends[first - 1] if first else 0):
+            if (begins, ends) == (at, stop):
                 yield first, last + 1
             # Occurrences may overlap, but a long phrase skips ahead to keep the time linear.
             at = self._folded.find(wanted, at + 1 + len(wanted) // 16)

@@ -35,6 +35,7 @@ from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, members, 
 
 _DASH = re.compile("[-–—]")
 _DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")
+_TWO_READINGS = re.compile(r"[.,．，]\d{3}(?![.,]?\d)")
 _CURRENCY_KEY = re.compile(
     r"(?i)(?:iso)?[-_ ]?(?:currency|ccy)[-_ ]?(?:iso|code|symbol|sign|name)*"
 )
@@ -96,7 +97,9 @@ class NumberField(Field):
         return super().restate_claim(self._as_printed(claim))
 
     def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
-        return super().stated_within(self._as_printed(claim), text, span)
+        # Only a figure such as "1.250" needs the decimal mark of the whole document.
+        field = self.for_document(text) if _TWO_READINGS.search(text, *span) else self
+        return Field.stated_within(field, self._as_printed(claim), text, span)
 
     def _as_printed(self, claim: Claim) -> Claim:
         if claim.scale is None:
