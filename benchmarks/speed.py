@@ -19,7 +19,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import readers, workload
+from benchmarks import evidence, readers, workload
 from benchmarks.harness import BENCH, ROOT, Cost, environment, measure, median_of, show
 from extraction_bench.demo.simulator.server import Simulator
 from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
@@ -208,6 +208,7 @@ def main() -> int:
         rig = _Rig(simulator, Path(folder), args.peers and args.peers.resolve())
         targets = [_intervals(), *_small(rig, bool(args.peers)), *_medium(rig)]
         targets += [_Target(*ratio) for ratio in readers.ratios(Path(folder))]
+        targets += [_Target(*ratio) for ratio in evidence.ratios()]
         if args.large:
             _large(rig)
     costs = [

@@ -62,7 +62,7 @@ def _rewritten(field: Field, claims: Claims, rewrite: _Rewrite) -> Any:
 
 
 def _value_alone(field: Field, claim: Claim) -> Any:
-    return field.restate_value(claim.value)
+    return field.restate_value(claim.value) if field.evidence else None
 
 
 def _invention(

@@ -29,6 +29,7 @@ _NEGATION = re.compile(r"\b(?:non[-‐‑\s]{1,3}|(?:not|un-)\s{0,3})\Z", re.IGN
 @dataclass(frozen=True)
 class EnumField(Field):
     type = "enum"
+    context_words = 20  # a longer allowed value may hold this one
     categorical = True
     judgement = True
 

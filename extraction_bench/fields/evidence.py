@@ -13,10 +13,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
+from extraction_bench.fields.field import QUOTE_WIDTH, Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.folding import FoldedText
-
-_WIDEST_QUOTE = 280
 
 
 class Grounding(str, Enum):
@@ -25,6 +23,11 @@ class Grounding(str, Enum):
     VALUE_NOT_IN_QUOTE = "value_not_in_quote"
     TOO_WIDE = "too_wide"
     UNCITED = "uncited"
+    NOT_REQUIRED = "not_required"  # the field has "evidence": false
+
+    @property
+    def passes(self) -> bool:
+        return self is Grounding.GROUNDED or self is Grounding.NOT_REQUIRED
 
 
 class Citation(NamedTuple):
@@ -120,12 +123,14 @@ def map_leaves(field: Field, claims: Claims, change: Callable[[Claim], Claim]) -
     )
 
 
-def too_wide(quote: str) -> bool:
+def too_wide(quote: str, width: int = QUOTE_WIDTH) -> bool:
     """A run of whitespace counts as one character."""
-    return len(" ".join(quote.split())) > _WIDEST_QUOTE
+    return len(quote) > width and len(" ".join(quote.split())) > width
 
 
 def _cite(path: str, field: Field, claim: Claim, source: Source) -> Citation:
+    if not field.evidence:
+        return Citation(path, Grounding.NOT_REQUIRED)
     if claim.quote and claim.quote.strip():
         if claim.line is None and (spans := source.exact_occurrences(claim.quote)):
             citation = _cite_among(path, field, claim, source, spans)
@@ -147,7 +152,7 @@ def _cite_among(
     path: str, field: Field, claim: Claim, source: Source, spans: Sequence[Span]
 ) -> Citation:
     (start, end), value_start = spans[0], spans[0][0]
-    if too_wide(claim.quote or source.text[start:end]):
+    if too_wide(claim.quote or source.text[start:end], field.quote_width):
         status = Grounding.TOO_WIDE
     elif found := _first_stating(field, claim, source.text, spans):
         status, ((start, end), value_start) = Grounding.GROUNDED, found

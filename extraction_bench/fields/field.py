@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from extraction_bench.fields.evidence import Grounding
 
 ABSENT_WORDS = ("", "null", "none", "n/a")
+QUOTE_WIDTH = 280  # characters
 _LINE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # a data frame writes 2 as 2.0
 _SEPARATORS = re.compile(r"[;|\r\n]")
 # Enough of the document on either side of a quote to see what the quote cuts through.
@@ -106,6 +107,7 @@ class Field:
     json_object: ClassVar[bool] = False  # a model gives one value as a JSON object
     judgement: ClassVar[bool] = False  # may be right though the document never prints it
     categorical: ClassVar[bool] = False  # one of a few classes, so it gets a confusion table
+    context_words: ClassVar[int] = 3  # on either side of a quote, that can change what it states
     searchable: ClassVar[bool] = True  # finding the value anywhere in a document supports it
 
     # Without annotations, these are options only in the types that declare them again.
@@ -118,6 +120,8 @@ class Field:
     critical: bool = False
     absent: tuple[str, ...] = ()  # further words that mean "no value"
     separator: str | None = None
+    evidence: bool = True  # False if the value needs no quote, even in a task with evidence
+    quote_width: int = QUOTE_WIDTH
 
     def read(self, raw: Any) -> Claims:
         """Read JSON or cell text, with or without evidence wrappers, or raise UnreadableError."""
@@ -301,8 +305,12 @@ class Field:
     def stated_within(self, claim: Claim, text: str, span: Span) -> Span | None:
         """Where a span of the text states a leaf's whole value, if it does."""
         start, end = span
-        offset = max(0, start - _CONTEXT)
-        for first, last in self.scan(claim.value, text[offset : end + _CONTEXT]):
+        before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+        words = self.context_words
+        left, right = before.rsplit(None, words), after.split(None, words)
+        offset = start - len(before) + (len(left[0]) if len(left) > words else 0)
+        stop = end + len(after) - (len(right[-1]) if len(right) > words else 0)
+        for first, last in self.scan(claim.value, text[offset:stop]):
             if start <= first + offset and last + offset <= end:
                 return first + offset, last + offset
         return None
@@ -403,4 +411,6 @@ class Field:
 
     def cited_schema(self) -> dict[str, Any]:
         quote = {"type": "string", "description": "A short verbatim passage that states the value."}
+        if self.quote_width != QUOTE_WIDTH:
+            quote["description"] += f" For this field the limit is {self.quote_width} characters."
         return object_schema({"value": self.value_schema(), "quote": quote})

@@ -25,6 +25,7 @@ from extraction_bench.validation import (
     one_of,
     read_options,
     rule,
+    whole,
 )
 
 TYPES: Mapping[str, type[Field]] = {
@@ -78,6 +79,8 @@ _OPTIONS = {
     "decimal": one_of(".", ",", wanted='"." or ","'),
     "date_order": one_of(*ORDERS, wanted='"dmy" or "mdy"'),
     "past": FLAG,
+    "evidence": FLAG,
+    "quote_width": whole(1, 100_000),
     "tolerance": Rule('a number of at least 0, such as "0.01"', read_tolerance),
     "fields": rule(
         'an object with an entry per field: {"amount": {"type": "money"}}',
@@ -125,11 +128,16 @@ def _build(
         skip_null=True,
     )
     options["absent"] = tuple(dict.fromkeys((*absent, *options.get("absent", ()))))
+    quoting = {key: options[key] for key in ("evidence", "quote_width") if key in options}
     if "fields" in options and len(path) >= MOST_LEVELS:
         problems.append(f"{where} is nested more than {MOST_LEVELS} levels deep. Flatten it.")
     elif "fields" in options:
         options["fields"] = {
-            name: _build([*path, name], entry, options["absent"], problems)
+            name: _build([*path, name], _with(quoting, entry), options["absent"], problems)
             for name, entry in options["fields"].items()
         }
     return None if problems else kind(path[-1], **options)
+
+
+def _with(inherited: Mapping[str, Any], spec: Any) -> Any:
+    return {**inherited, **spec} if isinstance(spec, Mapping) else spec

@@ -34,7 +34,7 @@ class _AnsweredLeaf(NamedTuple):
 
     @property
     def grounded(self) -> bool:
-        return self.grounding is Grounding.GROUNDED
+        return bool(self.grounding and self.grounding.passes)
 
     def shown(self, aspect: Aspect) -> str:
         if aspect == "grounding" and self.grounding:
@@ -190,7 +190,7 @@ def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_An
     if name in task.alternatives.get(id, {}):
         # Runs may be right by different labels, whose leaves do not correspond.
         statuses = [citation.status for citation in cell.citations]
-        worst = min(statuses, key=lambda status: status is Grounding.GROUNDED, default=None)
+        worst = min(statuses, key=lambda status: status.passes, default=None)
         texts = field.show(label), field.show(cell.answer)
         found[name].append(_AnsweredLeaf(name, *texts, cell.counts.exact, worst))
         return found

@@ -112,9 +112,11 @@ def _entry(side: GatedRun, document: Document, tally: Tally) -> dict[str, Any]:
 
 
 def _cell(field: Field, label: Claims, cell: Cell) -> dict[str, Any]:
+    statuses = (citation.status for citation in cell.citations)
+    answer = map_leaves(field, cell.answer, lambda c: _without_wide_quote(c, next(statuses, None)))
     stored = {
         "label": field.restate(label),
-        "answer": field.restate(map_leaves(field, cell.answer, _without_wide_quote)),
+        "answer": field.restate(answer),
         "right": cell.counts.exact,
     }
     if cell.citations:
@@ -129,9 +131,10 @@ def _span(citation: Citation) -> dict[str, Any]:
     return {key: part for key, part in parts.items() if part is not None}
 
 
-def _without_wide_quote(claim: Claim) -> Claim:
+def _without_wide_quote(claim: Claim, status: Grounding | None) -> Claim:
     """A quote that is too wide may be the whole document, so a hash stands in for it."""
-    if not claim.quote or not too_wide(claim.quote):
+    fits_its_field = status in (Grounding.GROUNDED, Grounding.VALUE_NOT_IN_QUOTE)
+    if not claim.quote or fits_its_field or not too_wide(claim.quote):
         return claim
     letters = exact_json.digest(claim.quote)[:16].translate(_DIGITS_AS_LETTERS)
     return claim._replace(quote=f"too wide: {letters}")
@@ -318,6 +321,8 @@ def _tally(task: Task, id: str, cells: Mapping[str, Any]) -> Tally:
 
 def _status_agrees(field: Field, claim: Claim, citation: Citation) -> bool:
     status, start, end, text = citation.status, citation.start, citation.end, citation.text
+    if not field.evidence:
+        return status is Grounding.NOT_REQUIRED
     if not claim.quote and claim.line is None:
         return status is Grounding.UNCITED
     if start is None or end is None:

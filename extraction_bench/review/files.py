@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from extraction_bench import markdown
-from extraction_bench.fields.evidence import Grounding
 from extraction_bench.markdown import code, escape
 from extraction_bench.review.categories import CATEGORIES
 from extraction_bench.review.corrections import COLUMNS, NO_LABEL, offer
@@ -296,7 +295,7 @@ def _ungrounded(board: Scoreboard, run: ScoredRun) -> _Rows:
         for name, cell in tally.cells.items():
             leaves = board.task.fields[name].leaves(cell.answer)
             for citation, (path, leaf, claim) in zip(cell.citations, leaves):
-                if citation.status is not Grounding.GROUNDED:
+                if not citation.status.passes:
                     value, quote = leaf.show_value(claim.value), claim.quote or citation.text or ""
                     status = citation.status.value
                     yield escape(document.id), escape(path), _value(value), status, _value(quote)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.fields.field import Field
+from extraction_bench.fields.field import QUOTE_WIDTH, Field
 from extraction_bench.tasks.contents import text_version
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.prompts import NamedPrompt
@@ -150,5 +150,7 @@ def _prompt_content(task: Task, prompt: NamedPrompt) -> dict[str, Any]:
 
 def _shapes(task_fields: Mapping[str, Field]) -> dict[str, Any]:
     return {
-        name: [field.type, field.many, _shapes(field.fields)] for name, field in task_fields.items()
+        name: [field.type, field.many, _shapes(field.fields)]
+        + ([field.quote_width] if field.quote_width != QUOTE_WIDTH else [])
+        for name, field in task_fields.items()
     }

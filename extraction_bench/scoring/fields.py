@@ -86,8 +86,8 @@ def count_ratios(counts: Counts) -> dict[str, Ratio]:
         "recall": (counts.right, counts.expected),
         "exact_documents": (int(counts.exact), 1),
         "grounded_recall": (counts.traced, counts.expected),
-        "citation_rate": (counts.cited, counts.answered),
-        "grounding_rate": (counts.grounded, counts.answered),
+        "citation_rate": (counts.cited, counts.answered - counts.exempt),
+        "grounding_rate": (counts.grounded, counts.answered - counts.exempt),
     }
 
 
@@ -114,10 +114,11 @@ def _score_cell(field: Field, label: Claims, claims: Claims, quotes: Sequence[Ci
         expected += pair.expected is not None
         if pair.same and pair.answered:
             right += 1
-            traced += pair.answered.status is Grounding.GROUNDED
+            traced += bool(pair.answered.status and pair.answered.status.passes)
     statuses = [quote.status for quote in quotes]
-    cited = len(statuses) - statuses.count(Grounding.UNCITED)
+    exempt = statuses.count(Grounding.NOT_REQUIRED)
+    cited = len(statuses) - statuses.count(Grounding.UNCITED) - exempt
     counts = _shared_counts(
-        right, answered, expected, cited, statuses.count(Grounding.GROUNDED), traced
+        right, answered, expected, cited, statuses.count(Grounding.GROUNDED), traced, exempt
     )
     return Cell(claims, counts, quotes)

@@ -34,7 +34,8 @@ class Counts(NamedTuple):
     expected: int = 0
     cited: int = 0  # answered with a quote
     grounded: int = 0  # answered with a quote that holds the value
-    traced: int = 0  # right and grounded
+    traced: int = 0  # right, and grounded or exempt
+    exempt: int = 0  # answered in a field that needs no quote
 
     @property
     def exact(self) -> bool:

@@ -88,7 +88,7 @@ def _outcome(pair: Pair, citation: Citation | None) -> int:
     status = citation.status if citation else Grounding.UNCITED
     if not pair.same or status in _BAD_SOURCES:
         return EXCEPTION
-    return AGREED if status is Grounding.GROUNDED else UNSOURCED
+    return AGREED if status.passes else UNSOURCED
 
 
 def written(field: Field, claim: Claim | None) -> str:
