@@ -139,5 +139,5 @@ def _build(
     return None if problems else kind(path[-1], **options)
 
 
-def _with(inherited: Mapping[str, Any], spec: Any) -> Any:
+def _with(inherited: Mapping[Any, Any], spec: Any) -> Any:
     return {**inherited, **spec} if isinstance(spec, Mapping) else spec
