@@ -47,7 +47,7 @@ def read_date(text: str, past: bool = False) -> tuple[Readings, time | None] | N
     # The digit lets the T of an ISO time be seen for what it is.
     after = re.sub(r"^t(?=\d)", " 0t", text[match.end() :])
     rest = f"{text[: match.start()]} {parts.get('clock', '')} {after}"
-    clock = next(times_in(rest), None)
+    clock = next(times_in(rest, stamp=True), None)
     if clock:
         rest = f"{rest[: clock[0]].removesuffix('0t')} {rest[clock[1] :]}"
     readings = _readings(parts, past) if only_padding(rest) else None

@@ -172,6 +172,7 @@ class DateTest(SpellingTest):
         spellings += "|Mon Mar 18 2024 00:00:00 GMT+0100 (Central European Standard Time)"
         spellings += "|«18» марта 2024 года|18 de marzo de 2024 a las 14:30|2024. gada 18. martā"
         spellings += "|2024-03-18T14:30+01:00[Europe/Paris]|2024-03-18Z|den 18:e mars 2024 kl. 9.30"
+        spellings += "|3/18/2024 14:30:00 -05:00|2024-03-18T14:30:00.12-05:00|18.3.24 14:30 SGT"
         self.assert_reads(make("date"), "2024-03-18", spellings)
         self.assert_reads(make("date"), None, "March 18-20, 2024|18-20 March 2024|bis 18.03.2024")
 
