@@ -12,7 +12,8 @@ from extraction_bench.fields import currencies
 from extraction_bench.fields.field import Claim, Field, Span
 from extraction_bench.fields.folding import phrase_spans, splits_word
 from extraction_bench.fields.raw import UnreadableError, quoted
-from extraction_bench.fields.text import as_text, plain_words
+from extraction_bench.fields.text import as_text
+from extraction_bench.fields.wording import plain_words
 
 # A spreadsheet saves TRUE and FALSE in the language of its user.
 _YES = "true yes y 1 ja oui sí sì si sim wahr vrai verdadero vero verdadeiro waar t ✓ ✔ ☑ ✅ 🗸 √"

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-_PLAIN = str.maketrans(
+PLAIN_MARKS = str.maketrans(
     {
         **dict.fromkeys("‘’‚‛′´`", "'"),
         **dict.fromkeys("“”„‟″«»", '"'),
@@ -39,7 +39,9 @@ class Folding(dict[int, str]):
         self._fold = fold
 
     def __missing__(self, code: int) -> str:
-        plain = unicodedata.normalize("NFKD", chr(code).translate(_PLAIN)).translate(_PLAIN)
+        plain = unicodedata.normalize("NFKD", chr(code).translate(PLAIN_MARKS)).translate(
+            PLAIN_MARKS
+        )
         visible = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
         self[code] = self._fold(visible)
         return self[code]

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import dataclasses
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Optional
 
 from extraction_bench.fields import company_names
-from extraction_bench.fields.field import Field, Span
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.folding import phrase_spans
 from extraction_bench.fields.numerals import json_number
 from extraction_bench.fields.raw import UnreadableError, quoted
+from extraction_bench.fields.similarity import similar, similar_index
+from extraction_bench.fields.wording import caseless, loose_forms, plain_marks, plain_words
 
+MATCHES = ("exact", "loose", "similar", "judge")
+
+_BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINED = re.compile(r"(?<=[^\W_])(?=[-_/][0-9A-Za-z])|(?<=[0-9A-Za-z][-_/])(?=[^\W_])")
 _HYPHEN = "[-‐‑‒–—―−－]"
@@ -40,18 +46,103 @@ def as_text(raw: Any) -> str:
     return digits
 
 
-def plain_words(text: str) -> str:
-    """A text without its case, spacing and Unicode form."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(text.lower().split())
+class Verdict(NamedTuple):
+    same: bool
+    reason: str
+
+
+Verdicts = Callable[[str, str], Optional[Verdict]]  # from a label and an answer
+
+
+def _unjudged(label: str, answer: str) -> None:
+    return None
 
 
 @dataclass(frozen=True)
-class TextField(Field):
+class WordingField(Field):
+    """Any string, compared by the rule in `match`."""
+
+    free_text = True
+
+    match: str = "exact"
+    similarity: Decimal = Decimal("0.9")
+    verdicts: Verdicts = dataclasses.field(default=_unjudged, compare=False)  # no option
+
+    def exact_key(self, value: str) -> str:
+        raise NotImplementedError
+
+    def loose_keys(self, value: str) -> list[str]:
+        """Two values that share one are the same under `loose`."""
+        return loose_forms(plain_words(self.exact_key(value)), articles=not self.verbatim)
+
+    @cached_property
+    def _keys(self) -> Callable[[str], list[str]]:
+        return lru_cache(maxsize=4096)(self.loose_keys)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "_keys"}
+
+    def value_key(self, value: Any) -> str:
+        return self.exact_key(value) if self.match == "exact" else self._keys(value)[0]
+
+    def same(self, a: Any, b: Any) -> bool:
+        if a == b or self.match == "exact":
+            return super().same(a, b)
+        ours, theirs = self._keys(a), self._keys(b)
+        if not set(ours).isdisjoint(theirs):
+            return True
+        return self.match == "similar" and similar(ours[0], theirs[0], float(self.similarity))
+
+    def keys_decide(self, claims: Sequence[Claim]) -> bool:
+        if self.match in ("exact", "similar"):
+            return self.match == "exact"
+        return all(len(set(self._keys(claim.value))) == 1 for claim in claims)
+
+    def index(self, values: Sequence[tuple[int, Any]]) -> Callable[[Any], Iterable[int]]:
+        if self.match == "exact":
+            return super().index(values)
+        by_key: dict[str, list[int]] = {}
+        for position, (_, value) in enumerate(values):
+            for key in set(self._keys(value)):
+                by_key.setdefault(key, []).append(position)
+        texts = [self.value_key(value) for _, value in values if self.match == "similar"]
+        near = similar_index(texts, float(self.similarity))
+
+        def lookup(value: str) -> list[int]:
+            keys = self._keys(value)
+            found = {at for key in keys for at in by_key.get(key, ())}
+            return [values[at][0] for at in (found.union(near(keys[0])) if texts else found)]
+
+        return lookup
+
+    def pair(self, expected: Claims, answered: Claims) -> list[Pair]:
+        """A judge's verdicts come last, so that they never change what is paired."""
+        pairs = super().pair(expected, answered)
+        if self.match != "judge":
+            return pairs
+        return [
+            pair._replace(same=True) if (found := self.verdict_on(pair)) and found.same else pair
+            for pair in pairs
+        ]
+
+    def needs_judge(self, pair: Pair) -> bool:
+        if self.match != "judge" or pair.expected is None or pair.answered is None:
+            return False
+        return not self.same(pair.expected.value, pair.answered.value)
+
+    def verdict_on(self, pair: Pair) -> Verdict | None:
+        if pair.expected and pair.answered and self.needs_judge(pair):
+            return self.verdicts(pair.expected.value, pair.answered.value)
+        return None
+
+    def spec(self) -> dict[str, Any]:
+        return {key: value for key, value in super().spec().items() if key != "verdicts"}
+
+
+@dataclass(frozen=True)
+class TextField(WordingField):
     type = "text"
     prose = True
-    free_text = True
 
     replace: tuple[tuple[str, str], ...] = ()
     ignore_prefixes: tuple[str, ...] = ()
@@ -59,7 +150,10 @@ class TextField(Field):
     def read_value(self, raw: Any) -> Any:
         return as_text(raw)
 
-    def value_key(self, value: Any) -> str:
+    def exact_key(self, value: str) -> str:
+        return plain_words(self._words(value))
+
+    def _words(self, value: str) -> str:
         words = self._replaced(value)
         for prefix in self._prefixes:
             if words.startswith(prefix):
@@ -67,18 +161,18 @@ class TextField(Field):
         return words
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
-        return phrase_spans(self.value_key(value), text, "letters" if self.replace else "caseless")
+        return phrase_spans(self._words(value), text, "letters" if self.replace else "caseless")
 
     def spec(self) -> dict[str, Any]:
         return {**super().spec(), **({"replace": dict(self.replace)} if self.replace else {})}
 
     def _replaced(self, text: str) -> str:
         if not self.replace:
-            return plain_words(text)
-        words = plain_words(text)
+            return caseless(text)
+        words = caseless(text)
         for old, new in self.replace:
             words = words.replace(unicodedata.normalize("NFKC", old).casefold(), new)
-        return plain_words(words)
+        return caseless(words)
 
     @cached_property
     def _prefixes(self) -> list[str]:
@@ -94,24 +188,32 @@ class NameField(TextField):
 
     strict: bool = False
 
-    def value_key(self, value: Any) -> str:
-        words = super().value_key(value)
+    def exact_key(self, value: str) -> str:
+        words = super().exact_key(value)
         return words if self.strict else company_names.name_key(words)
 
+    def loose_keys(self, value: str) -> list[str]:
+        # The exact key has spaces in place of marks, and those between digits must still count.
+        marked = _BETWEEN_DIGITS.sub("-", self.exact_key(value))
+        written = loose_forms(super().exact_key(value))
+        return written if self.strict else [*loose_forms(marked), *written]
+
     def scan(self, value: Any, text: str) -> Iterator[Span]:
-        words = super().value_key(value)
+        words = self._words(value)
         spellings = [words] if self.strict else company_names.spellings(words)
         return iter(sorted({span for s in spellings for span in phrase_spans(s, text, "letters")}))
 
 
 @dataclass(frozen=True)
-class IdentifierField(Field):
+class IdentifierField(WordingField):
     type = "identifier"
     verbatim = True
-    free_text = True
 
     def read_value(self, raw: Any) -> Any:
         return as_text(raw).strip()
+
+    def exact_key(self, value: str) -> str:
+        return plain_marks(value)
 
     def value_schema(self) -> dict[str, Any]:
         return {"type": "string", "description": "Exactly as printed, with any leading zeros."}

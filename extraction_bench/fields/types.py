@@ -15,7 +15,7 @@ from extraction_bench.fields.field import Field, object_schema
 from extraction_bench.fields.numerals import read_tolerance
 from extraction_bench.fields.numeric import MoneyField, NumberField, PercentField
 from extraction_bench.fields.objects import ObjectField
-from extraction_bench.fields.text import IdentifierField, NameField, TextField
+from extraction_bench.fields.text import MATCHES, IdentifierField, NameField, TextField
 from extraction_bench.fields.times import DateTimeField, TimeField
 from extraction_bench.validation import (
     FLAG,
@@ -65,11 +65,18 @@ def _replacements(value: Any) -> tuple[tuple[str, str], ...] | None:
     return tuple(value.items()) if valid else None
 
 
+def _similarity(value: Any) -> Decimal | None:
+    share = read_tolerance(value)
+    return share if share and share <= 1 else None
+
+
 _OPTIONS = {
     "description": TEXT,
     "many": FLAG,
     "critical": FLAG,
     "strict": FLAG,
+    "match": one_of(*MATCHES),
+    "similarity": Rule("a number above 0 and up to 1, such as 0.9", _similarity),
     "absent": list_of(TEXT, 'a list of words, such as ["NOT_FOUND"]'),
     "separator": Rule('the text between items, such as ","', lambda text: TEXT.read(text) or None),
     "replace": Rule('an object of text to text, such as {"&": " and "}', _replacements),
@@ -118,7 +125,7 @@ def _build(
         hint = did_you_mean(str(declared), TYPES) if declared else ""
         problems.append(f"{where} has {found}.{hint} The types are {', '.join(TYPES)}.")
         return None
-    known = [option.name for option in dataclasses.fields(kind) if option.name != "name"]
+    known = [option.name for option in dataclasses.fields(kind) if option.name in _OPTIONS]
     options = read_options(
         {key: value for key, value in spec.items() if key != "type"},
         {key: _OPTIONS[key] for key in known},
@@ -127,6 +134,8 @@ def _build(
         required=[key for key in _REQUIRED if key in known],
         skip_null=True,
     )
+    if "similarity" in options and options.get("match") != "similar":
+        problems.append(f'{where} has a "similarity", which needs "match": "similar".')
     options["absent"] = tuple(dict.fromkeys((*absent, *options.get("absent", ()))))
     quoting = {key: options[key] for key in ("evidence", "quote_width") if key in options}
     if "fields" in options and len(path) >= MOST_LEVELS:
