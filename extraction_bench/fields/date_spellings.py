@@ -27,6 +27,7 @@ _WORD = r"[^\W\d_]{3,13}(?:\sf[oó]mhair)?"  # two Irish months have two words
 _SUFFIX = r"(?:st|nd|rd|th|[º°»\"”]|(?:\s?(?:st|nd|rd|th|er|[oº])|[-:]?(?:[eaеuú]|го|η[ςσ]?))\b)?"
 _TO = "to|and|until|till|through|thru|bis(?: zum)?|und|au|et|al?|t/m|tot|do|по"
 _UNTIL = rf"\s{{0,3}}(?:[-‐–—&]|(?:{_TO})\s)"
+_RANGE_GOES_ON = re.compile(rf"(?i)(?:[-‐–—&]|{_TO})\s{{0,4}}\Z")
 
 Readings = dict[str, date]  # by the order that gives each, "dmy" or "mdy"; "" if the order is plain
 Found = tuple[int, int, Readings]
@@ -38,10 +39,9 @@ def read_date(text: str, past: bool = False) -> tuple[Readings, time | None] | N
     With `past`, a two-digit year is never in the future.
     """
     text = _plain(text)
-    match = next(_matches(text), None) or re.search(
-        r"^(?P<a>\d\d?) (?P<b>\d\d?) (?P<year>\d{4})\b", text
-    )
-    parts = _parts(match) if match else {}
+    match, parts = next(_matches(text), (None, {}))
+    if not match and (match := re.match(r"(?P<a>\d\d?) (?P<b>\d\d?) (?P<year>\d{4})\b", text)):
+        parts = _parts(match)
     if match is None or "first" in parts:
         return None
     # The digit lets the T of an ISO time be seen for what it is.
@@ -81,8 +81,7 @@ def _plain(text: str) -> str:
 @lru_cache(maxsize=8)
 def dates_in(text: str, past: bool = False) -> list[Found]:
     found = []
-    for match in _matches(text):
-        parts = _parts(match)
+    for match, parts in _matches(text):
         if readings := _readings(parts, past):
             found += _start_of_range(match, parts, readings)
             found.append((*match.span(), readings))
@@ -107,7 +106,7 @@ def months_in(text: str) -> Iterator[tuple[int, int, date]]:
             yield (*match.span(), readings[""])
 
 
-def _matches(text: str) -> Iterator[re.Match[str]]:
+def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
     position = 0
     while match := _shapes().search(text, position):
         parts = _parts(match)
@@ -119,15 +118,16 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
                 readings = None
         position = match.end() if readings else match.start() + 1
         if readings is not None:
-            yield match
+            yield match, parts
 
 
 def _start_of_range(match: re.Match[str], parts: dict[str, str], ends: Readings) -> list[Found]:
     """The first day of "18-20 March 2024", which takes its month or year from the last."""
     start, given = match.start(), {"day": parts.get("first", "")}
     if not given["day"]:
-        before = _range_start().search(match.string, max(0, start - 40), start)
-        if before is None:
+        joined = _RANGE_GOES_ON.search(match.string, max(0, start - 12), start)
+        before = joined and _range_start().search(match.string, max(0, start - 40), start)
+        if not before:
             return []
         start, given = before.start(), _parts(before)
     readings = {}

@@ -20,6 +20,7 @@ _RUN = re.compile(
     r")(?P<exponent>[eE][-+]\d{1,2}(?!\d))?(?=(?:(?P<dashed>[.,])[-–](?!\d))?)"
 )
 _PLAIN_MARKS = str.maketrans("’\u00a0\u202f\u2009．，", "'   .,")
+_CODE_BEGAN = re.compile(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z")
 # After a figure: the rest of a code such as "12AB7", or of a number such as "1½".
 _GOES_ON = re.compile(r"(?!X)[A-Z]{1,4}\d|[¼-¾⅐-⅞]")
 _ZERO = re.compile(r"(?<![^\s|$€£])[-–—](?=  | ?(?:[\t|\r\n]|\Z))|\b(?i:nil)\b")
@@ -130,7 +131,8 @@ def _in_words() -> re.Pattern[str]:
 def surroundings(text: str, figure: PrintedNumber) -> Surroundings:
     lead, trail, spelt_out = _patterns()
     before = text[max(0, figure.start - _REACH) : figure.start]
-    left, right = lead.search(before), trail.match(text, figure.end, figure.end + _REACH)
+    left = lead.search(before, before.rfind("\n") + 1)
+    right = trail.match(text, figure.end, figure.end + _REACH)
     assert left
     assert right  # every part of both patterns is optional
     leading = currencies.printed_currency(left["mark"] or "")
@@ -139,7 +141,7 @@ def surroundings(text: str, figure: PrintedNumber) -> Surroundings:
     power = POWERS.get(word, 0) if trailing or word != "t" else 0
     has_cents = text[figure.end - 3 : figure.end - 2] in (".", ",")
     is_price = leading or (has_cents and currencies.currency(left["mark"] or ""))  # "Q12.50"
-    if not is_price and re.search(r"[A-Za-z]{2}\Z|[A-WYZ]\Z|[A-Z]-\Z", before):
+    if not is_price and _CODE_BEGAN.search(before[-2:]):
         return Surroundings((), None, 0)
     if not trailing and _GOES_ON.match(text, figure.end):
         return Surroundings((), None, 0)
