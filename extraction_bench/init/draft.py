@@ -128,6 +128,13 @@ def _spec(
             "Schema with --schema FILE, or add a labels.csv that has only a header, such as "
             "`id,vendor,date,total`."
         )
+    if worded := [field for _, field in _walk(fields) if field["type"] in ("text", "name")]:
+        for field in worded:
+            field["match"] = "loose"
+        unsure.append(
+            'Text and names have "match": "loose", which ignores case, spacing, punctuation, '
+            'accents and a leading article. Set "exact" where those matter.'
+        )
     unsure += [*(schema.notes if schema else ()), *inference.unsure]
     unsure += [
         f'{word!r} (in {where}) is taken to mean "no value". If it is one, delete it from "absent".'

@@ -181,11 +181,13 @@ class DraftTest(FolderTest):
             self.assertIn(message, done.stderr)
         draft = self.bench_json("init", "t", "--schema", "app/types.py:Invoice")
         self.assertEqual((draft["problems"], draft["task"]["instructions"]), (None, "A bill."))
+        self.assertIn('"match": "loose"', " ".join(draft["unsure"]))
+        loose = {"match": "loose"}
         self.assertEqual(
             draft["task"]["fields"],
             {
-                "seller_name": {"type": "name"},
-                "memo": {"type": "text", "description": 'Why.\nExamples: "Gas"'},
+                "seller_name": {"type": "name", **loose},
+                "memo": {"type": "text", "description": 'Why.\nExamples: "Gas"', **loose},
             },
         )
 

@@ -77,9 +77,9 @@ class RealSetsTest(FolderTest):
         self.assertEqual(
             task["fields"],
             {
-                "company": {"type": "name"},
+                "company": {"type": "name", "match": "loose"},
                 "date": {"type": "date", "date_order": "dmy"},
-                "address": {"type": "text"},
+                "address": {"type": "text", "match": "loose"},
                 "total": {"type": "money"},
             },
         )
@@ -151,9 +151,9 @@ class RealSetsTest(FolderTest):
         self.assertEqual(
             self.init()[0]["fields"],
             {
-                "party": {"type": "name", "many": True},
+                "party": {"type": "name", "many": True, "match": "loose"},
                 "effective_date": {"type": "date"},
-                "jurisdiction": {"type": "text"},
+                "jurisdiction": {"type": "text", "match": "loose"},
                 "term": {"type": "duration"},
             },
         )
