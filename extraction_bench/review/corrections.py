@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean, option, raise_problems, some_of
-from extraction_bench.fields.field import Claims, Field, UnreadableError
+from extraction_bench.fields.field import Claims, UnreadableError, field_paths
 from extraction_bench.formats.tables import folded, read_table
+from extraction_bench.review.leaves import Part, find_part, without_empty_items
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import as_text
 from extraction_bench.tasks.labels.resaved import IdReader, at_risk, may_be_resaved, reads_as
@@ -41,6 +42,7 @@ class Corrections(NamedTuple):
     notices: Sequence[str]
     changed: Collection[str]  # the ids of documents whose score may differ
     rows: Sequence[Mapping[str, str]]  # those with a decision or a note, by column
+    path: Path
 
 
 class SheetRow(NamedTuple):
@@ -87,7 +89,10 @@ def read_corrections(path: Path, task: Task) -> Corrections:
             f"{option('corrections', path)}: {task.name} has no labels of fields to correct. "
             "Leave it out; `bench.py label` drafts labels for a task that has none."
         )
-    rows = read_sheet(path, COLUMNS, REQUIRED)
+    return apply_rows(read_sheet(path, COLUMNS, REQUIRED), task, path)
+
+
+def apply_rows(rows: Sequence[SheetRow], task: Task, path: Path) -> Corrections:
     reader = _CorrectionReader(task, rows)
     for row in rows:
         try:
@@ -106,15 +111,17 @@ def read_corrections(path: Path, task: Task) -> Corrections:
         notices,
         {doc_id for doc_id, _ in values},
         reader.restated(rows, values),
+        path,
     )
 
 
-_Key = tuple[str, str]  # a document's id and a field's name
+_Key = tuple[str, str]  # a document's id and a part's path
 
 
 class _Decision(NamedTuple):
     kind: str
     row: SheetRow
+    part: Part
 
 
 class _CorrectionReader:
@@ -122,7 +129,7 @@ class _CorrectionReader:
         self._task = task
         self._ids = IdReader([*task.labels, *task.left_out], [row.text("id") for row in rows])
         self._selected = {document.id for document in task.documents}
-        self._names = {folded(name): name for name in task.fields}
+        self._changed: dict[_Key, list[_Decision]] = {}  # by cell
         self.decisions: dict[_Key, _Decision] = {}
         self.problems: list[str] = []
         self.remarks: dict[str, list[str]] = {}  # a sentence, and the rows that it is about
@@ -138,34 +145,58 @@ class _CorrectionReader:
                 f"{kind[:40]!r} is no decision.{did_you_mean(kind, DECISIONS)} Write accept, "
                 "keep or both, or leave it empty."
             )
-        field = self._field(row)
-        if field is None:
-            given = row.text("field")
+        part = self._part(row)
+        if part is None:
+            given, paths = row.text("field"), dict(field_paths(self._task.fields))
+            hint = did_you_mean(given, paths)
+            if given in paths:
+                hint = " Say which item of the list, from 0, as in lines[0].amount."
             raise InputError(
-                f"{given!r} is no field of the task.{did_you_mean(given, self._task.fields)} "
-                "Correct it, or clear the row's decision."
+                f"{given!r} is no field of the task.{hint} Correct it, or clear the row's decision."
             )
-        doc_id = self._document(row, field)
+        doc_id = self._document(row, part)
         if doc_id not in self._selected:
             return
-        if kind == KEEP and not self._judges(row, doc_id, field):
+        if kind == KEEP and not self._judges(row, doc_id, part):
             self._remark("The label has changed since it was kept:", row)
-        earlier = self.decisions.setdefault((doc_id, field.name), _Decision(kind, row))
+        decision = _Decision(kind, row, part)
+        if kind != KEEP:
+            self._require_place(doc_id, decision)
+        earlier = self.decisions.setdefault((doc_id, part.path), decision)
         if (earlier.kind, earlier.row.text("new_value")) != (kind, row.text("new_value")):
             raise InputError(
-                f"{field.name} of {doc_id!r} is decided otherwise at {earlier.row.where}. "
+                f"{part.path} of {doc_id!r} is decided otherwise at {earlier.row.where}. "
                 "Delete one of the two rows."
             )
 
+    def _require_place(self, doc_id: str, decision: _Decision) -> None:
+        part = decision.part
+        if self._value(doc_id, part) is None:
+            raise InputError(
+                f"the label of {doc_id!r} has no {part.path}; items count from 0. To add an item, "
+                f"correct {part.cell.name} as a whole."
+            )
+        others = self._changed.setdefault((doc_id, part.cell.name), [])
+        for other in others:
+            if part.holds(other.part) or other.part.holds(part):
+                raise InputError(
+                    f"{part.path} of {doc_id!r} overlaps {other.part.path}, which is changed at "
+                    f"{other.row.where}. Take one of the two decisions back."
+                )
+        others.append(decision)
+
     def new_values(self) -> dict[_Key, Claims]:
         """The value of each accept and both. They are read by column, as labels are."""
-        keys: dict[str, list[_Key]] = {name: [] for name in self._task.fields}
-        for key, decision in self.decisions.items():
-            if decision.kind != KEEP:
-                keys[key[1]].append(key)
+        keys: dict[str, list[_Key]] = {}
+        fields = {}
+        for key, (kind, _, part) in self.decisions.items():
+            if kind != KEEP:
+                name = ".".join(field.name for field in part.fields)
+                keys.setdefault(name, []).append(key)
+                fields[name] = part.field
         raws = {name: [self._raw(key) for key in keys[name]] for name in keys}
         values = {}
-        for name, column in read_columns(self._task.fields, raws):
+        for name, column in read_columns(fields, raws):
             for path, position in column.unknown_keys.items():
                 self._refuse(keys[name][position], f"{path!r} is no field of the task. Rename it.")
             for key, reading in zip(keys[name], column.readings):
@@ -185,31 +216,28 @@ class _CorrectionReader:
             for row in rows
             if row.text("decision") or row.text("note")
         }
-        for (doc_id, name), (kind, row) in self.decisions.items():
-            field, cells = self._task.fields[name], written.pop(row.where)
+        for (doc_id, name), (kind, row, part) in self.decisions.items():
+            cells = written.pop(row.where)
             cells.update(id=doc_id, field=name, decision=kind)
-            if self._judges(row, doc_id, field):
-                cells["label"] = self._label(doc_id, field)
+            if self._judges(row, doc_id, part):
+                cells["label"] = self._label(doc_id, part)
             if kind != KEEP:
-                cells["new_value"] = field.show(values[doc_id, name])
+                cells["new_value"] = part.field.show(values[doc_id, name])
             written[row.where] = cells  # last, so that it outranks another row for its cell
         return list(written.values())
 
-    def _field(self, row: SheetRow) -> Field | None:
-        given = row.text("field")
-        return self._task.fields.get(given) or self._task.fields.get(
-            self._names.get(folded(given), "")
-        )
+    def _part(self, row: SheetRow) -> Part | None:
+        return find_part(self._task.fields, row.text("field"))
 
     def _edited(self, row: SheetRow) -> bool:
-        field = self._field(row)
-        return not (field and may_be_resaved(field, row.offered or "", row.cells["new_value"]))
+        part = self._part(row)
+        return not (part and may_be_resaved(part.field, row.offered or "", row.cells["new_value"]))
 
-    def _document(self, row: SheetRow, field: Field) -> str | None:
+    def _document(self, row: SheetRow, part: Part) -> str | None:
         given = row.text("id")
         readings = self._ids.readings(given)
         if len(readings) > 1:
-            readings = [it for it in readings if self._judges(row, it, field)] or readings
+            readings = [it for it in readings if self._judges(row, it, part)] or readings
         if len(readings) > 1:
             raise InputError(
                 f"the id {given!r} may be {' or '.join(map(repr, readings[:5]))}, since a "
@@ -226,7 +254,7 @@ class _CorrectionReader:
         return readings[0] if readings else None
 
     def _raw(self, key: _Key) -> Any:
-        field, row = self._task.fields[key[1]], self.decisions[key].row
+        field, row = self.decisions[key].part.field, self.decisions[key].row
         offered, cell = row.offered, row.cells["new_value"]
         if offered and not reads_as(field, offered, cell):
             if may_be_resaved(field, offered, cell):
@@ -240,26 +268,28 @@ class _CorrectionReader:
                 self._remark("Check that you changed new_value, and not a spreadsheet:", row)
         return "" if cell == NO_LABEL else cell
 
-    def _judges(self, row: SheetRow, doc_id: str, field: Field) -> bool:
+    def _judges(self, row: SheetRow, doc_id: str, part: Part) -> bool:
         """Whether the row shows the label that the document has now."""
         given = row.cells["label"]
-        return given == "" or may_be_resaved(field, self._label(doc_id, field), given)
+        return given == "" or may_be_resaved(part.field, self._label(doc_id, part), given)
 
-    def _label(self, doc_id: str, field: Field) -> str:
-        return field.show(self._task.labels.get(doc_id, {}).get(field.name, ())) or NO_LABEL
+    def _value(self, doc_id: str, part: Part) -> Claims | None:
+        return part.within(self._task.labels.get(doc_id, {}).get(part.cell.name, ()))
+
+    def _label(self, doc_id: str, part: Part) -> str:
+        return part.field.show(self._value(doc_id, part) or ()) or NO_LABEL
 
     def _check_label(self, key: _Key, value: Claims) -> None:
-        (doc_id, name), row = key, self.decisions[key].row
-        field, label = self._task.fields[name], self._task.labels[doc_id].get(name, ())
-        if self._judges(row, doc_id, field):
+        (doc_id, name), (_, row, part) = key, self.decisions[key]
+        if self._judges(row, doc_id, part):
             return
-        if all(pair.same for pair in field.pair(label, value)):
+        if all(pair.same for pair in part.field.pair(self._value(doc_id, part) or (), value)):
             self._remark("The label file already has the new value:", row)
         else:
             self._refuse(
                 key,
                 f"the label of {name} in {doc_id!r} has changed from {row.text('label')[:80]!r} to "
-                f"{self._label(doc_id, field)[:80]!r}. If the decision stands, clear the row's "
+                f"{self._label(doc_id, part)[:80]!r}. If the decision stands, clear the row's "
                 "`label`; if not, delete the row.",
             )
 
@@ -276,11 +306,22 @@ def _corrected(
     labels: dict[str, Cells] = dict(task.labels)
     alternatives: dict[str, Cells] = dict(task.alternatives)
     valued: dict[str, set[str]] = {}
-    for (doc_id, name), value in values.items():
-        target = labels if decisions[doc_id, name].kind == ACCEPT else alternatives
-        target[doc_id] = {**target.get(doc_id, {}), name: value}
+    cells: dict[_Key, list[tuple[_Decision, Claims]]] = {}
+    for key, value in values.items():
+        cells.setdefault((key[0], decisions[key].part.cell.name), []).append(
+            (decisions[key], value)
+        )
+    for (doc_id, name), changes in cells.items():
+        claims = task.labels[doc_id].get(name, ())
+        # The alternative builds on the accepted parts.
+        for kind, target in ((ACCEPT, labels), (BOTH, alternatives)):
+            if own := [(decision.part, new) for decision, new in changes if decision.kind == kind]:
+                for part, value in own:
+                    claims = part.put(claims, value)
+                cell = without_empty_items(task.fields[name], claims)
+                target[doc_id] = {**target.get(doc_id, {}), name: cell}
         # Answers to an unrequested field are ignored, so nothing could match a value given to it.
-        if value:
+        if any(value for _, value in changes):
             valued.setdefault(doc_id, set()).add(name)
     documents = [
         document._replace(requested=document.requested | valued[document.id])

@@ -1,7 +1,9 @@
-"""CSV files that we write and a person edits. Once edited, a file only ever gains rows."""
+"""CSV files that we write and a person edits. Once edited, a file never loses a row."""
 
 from __future__ import annotations
 
+import codecs
+import contextlib
 import csv
 import hashlib
 import io
@@ -10,13 +12,14 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.errors import BenchError
+from extraction_bench.errors import BenchError, InputError
 from extraction_bench.files import safe_name, write_file
 from extraction_bench.formats.decoding import decode, encoding_of
 from extraction_bench.formats.spreadsheet import csv_text, escape_cell
 from extraction_bench.formats.tables import folded
-from extraction_bench.review.corrections import read_sheet
+from extraction_bench.review.corrections import SheetRow, read_sheet
 from extraction_bench.review.mismatches import Passage
+from extraction_bench.runs.lock import locked
 from extraction_bench.tasks.labels.resaved import IdReader
 from extraction_bench.tasks.task import Task
 
@@ -48,6 +51,18 @@ def write_sheet(
 
     Where rows cannot be added safely, they go to another file beside it.
     """
+    with sheet_lock(path):
+        return _write_sheet(path, columns, rows, task, replace)
+
+
+def sheet_lock(path: Path) -> contextlib.AbstractContextManager[None]:
+    """Held from reading a sheet to writing it, since `report` and `serve` may both run."""
+    return locked(path.parent / ".locks" / f"{path.name}.lock", str(path))
+
+
+def _write_sheet(
+    path: Path, columns: Sequence[str], rows: Sequence[Row], task: Task, replace: bool
+) -> WrittenSheet:
     notices = []
     for target in _names(path):
         if not target.exists() or (replace and _untouched(target)):
@@ -127,6 +142,55 @@ def _append(path: Path, rows: Sequence[Row]) -> bool:
             write_file(path.resolve(), data + gap + _encoded(text.getvalue()))
             return True
     return False
+
+
+def put_row(path: Path, columns: Sequence[str], held: Sequence[SheetRow], row: Row) -> None:
+    """Write these columns into the `held` rows, or else as a new row. Other lines stay as they are.
+
+    The caller holds `sheet_lock`. A file in another encoding becomes UTF-8, which holds any value.
+    """
+    text = decode(path.read_bytes()) if path.exists() else csv_text(columns, ())
+    lines = list(io.StringIO(text.removeprefix("\ufeff"), newline=""))
+    separator, header, records = _records(path, lines)
+    known = {folded(heading.strip()) for heading in header.cells}
+    if lacking := [name for name, value in row.items() if value and folded(name) not in known]:
+        header.cells.extend(lacking)
+    headings = [folded(heading.strip()) for heading in header.cells]
+    starts = {int(one.where.rpartition(":")[2]) - 1 for one in held}
+    targets = [record for record in records if record.start in starts]
+    if not targets:
+        lines[-1] += "" if lines[-1].endswith(("\n", "\r")) else "\r\n"
+        targets = [_Record(len(lines), len(lines), [])]
+    for record in targets:
+        record.cells.extend([""] * (len(headings) - len(record.cells)))
+        for name, value in row.items():
+            if folded(name) in headings:
+                record.cells[headings.index(folded(name))] = escape_cell(value)
+    for start, end, cells in reversed([header, *targets] if lacking else targets):
+        line = io.StringIO()
+        csv.writer(line, delimiter=separator).writerow(cells)
+        lines[start:end] = [line.getvalue()]
+    write_file(path.resolve(), codecs.BOM_UTF8 + _encoded("".join(lines)))
+
+
+class _Record(NamedTuple):
+    start: int  # its first line, from 0
+    end: int
+    cells: list[str]
+
+
+def _records(path: Path, lines: Sequence[str]) -> tuple[str, _Record, list[_Record]]:
+    """The separator, the header and the rows under it."""
+    for separator in ",;\t|":
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        records: list[_Record] = []
+        with contextlib.suppress(csv.Error):
+            for cells in reader:
+                records.append(_Record(records[-1].end if records else 0, reader.line_num, cells))
+            for at, record in enumerate(records):
+                if {"id", "field"} <= set(map(folded, record.cells)):
+                    return separator, record, records[at + 1 :]
+    raise InputError(f"{path}: has no header with `id` and `field`. Restore it, or move the file.")
 
 
 def _encoded(text: str) -> bytes:

@@ -35,6 +35,36 @@ class ReadingTest(FolderTest):
             self.assertEqual("".join(exact), right)
         self.assertEqual(task.labels["a"], task.labels["b"])
 
+    def test_one_leaf_is_corrected_alone(self):
+        item = {"name": {"type": "text"}, "amount": {"type": "number"}}
+        terms = {"type": "object", "fields": {"law": {"type": "text"}, "days": {"type": "number"}}}
+        fields = {"lines": {"type": "object", "many": True, "fields": item}, "terms": terms}
+        lines = [{"name": "nut", "amount": 1}, {"amount": 2}, {"name": "bolt", "amount": 3}]
+        task = make_task(fields, {"d": {"lines": lines}})
+        found = self.apply(
+            task,
+            "d,lines[1].amount,2,,accept\nd,Lines[2].Amount,3,30,accept\n"
+            "d,lines[0].name,nut,nuts,both\nd,terms.law,(empty),Ohio,accept\nd,lines,,,keep",
+        )
+        shown = {name: self.labels(found, name)["d"].replace(" ", "") for name in fields}
+        self.assertEqual(
+            shown["lines"], '[{"name":"nut","amount":"1"},{"name":"bolt","amount":"30"}]'
+        )
+        self.assertEqual(shown["terms"], '{"law":"Ohio","days":null}')
+        for name, right in (("nut", True), ("nuts", True), ("screw", False)):
+            answer = [{"name": name, "amount": 1}, {"name": "bolt", "amount": 30}]
+            run = make_run(found.task, "m", {"d": {"lines": answer}})
+            self.assertEqual(run.tallies[0].cells["lines"].counts.exact, right)
+        for rows, problem in (
+            ("d,lines[3].amount,,1,accept", r"has no lines\[3\].amount"),
+            ("d,lines.amount,,1,accept", "Say which item"),
+            ("d,terms.lwa,,1,accept", "Did you mean 'terms.law'"),
+            ("d,lines[0].amount,2,5,accept", "changed from '2' to '1'"),
+            ("d,lines[0].amount,1,5,accept\nd,lines,,[],accept", "overlaps"),
+        ):
+            with self.subTest(rows), self.assertRaisesRegex(InputError, problem):
+                self.apply(task, rows)
+
     def test_only_a_value_makes_a_field_requested(self):
         task = make_task({"n": "number"}, {key: {"n": 1} for key in "abcd"}, requested=frozenset())
         found = self.apply(task, "a,n,1,1,accept\nb,n,1,,accept\nc,n,1,1,keep\nd,n,1,2,both")
