@@ -28,6 +28,7 @@ _RECORDED = {
     "emails": ("fundraising-emails", "mistral-small-3.1", "gemini-2.0-flash"),
     "cards": ("library-cards", "gpt-4o", "gemini-2.0-flash"),
     "trials": ("rct-numbers", "gpt4", "gpt35"),
+    "trials, no clusters": ("rct-numbers", "gpt4", "gpt35"),
     "MOLE": ("mole-papers", "gemini-2.5-pro", "gemma-3-27b"),
 }
 # The share of documents that are wholly wrong, and of the other documents' values that are.
