@@ -25,9 +25,13 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 class _Program(NamedTuple):
     about: str
-    commands: Mapping[str, str]
+    groups: Mapping[str, Mapping[str, str]]
     module_prefix: str
     examples: Sequence[str]
+
+    @property
+    def commands(self) -> list[str]:
+        return [command for group in self.groups.values() for command in group]
 
 
 BENCH = _Program(
@@ -35,7 +39,7 @@ BENCH = _Program(
     "and did the last change make it worse?",
     BENCH_COMMANDS,
     "",
-    ("demo", "estimate", "all --ask-keys", "init my-invoices", "run --help"),
+    ("demo", "init my-invoices", "all --task my-invoices --ask-keys", "run --help"),
 )
 RELIABILITY = _Program(
     "How do models fail on a task, and which mechanism and recovery policy should you use?",
@@ -176,9 +180,7 @@ def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argpars
 
 
 def _help(program: _Program, name: str) -> str:
-    commands = [f"  {command:<10}{about}" for command, about in program.commands.items()]
-    examples = [f"  {name} {example}" for example in program.examples]
-    usage = f"usage: {name} COMMAND [flags]"
-    return "\n".join(
-        [usage, "", program.about, "", "commands:", *commands, "", "examples:", *examples]
-    )
+    lines = [f"usage: {name} COMMAND [flags]", "", program.about]
+    for heading, group in program.groups.items():
+        lines += ["", f"{heading}:", *(f"  {it:<10}{about}" for it, about in group.items())]
+    return "\n".join([*lines, "", "examples:", *(f"  {name} {it}" for it in program.examples)])
