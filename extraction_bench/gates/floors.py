@@ -19,6 +19,7 @@ from extraction_bench.gates.verdict import (
 )
 from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.tasks.task import Task
 
 _SHOWN = 3
 
@@ -36,13 +37,19 @@ def check_run(board: Scoreboard, run: ScoredRun, policy: Policy | None = None) -
     return make_verdict(board, None, run, rules)
 
 
-def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
-    task = board.task
+def require_gateable_task(task: Task, labelled: bool) -> None:
     if not task.gated:
         raise NoVerdictError(
             f"The {task.split} split of {task.name} is held out: it is reported, never gated. "
             "Use `report` on it, and gate another split."
         )
+    if not labelled:
+        raise NoVerdictError(f"{task.name} has no labels to gate on. `label` drafts some.")
+
+
+def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
+    task = board.task
+    require_gateable_task(task, labelled=run.score(board.scorer.headline) is not None)
     if run.identity.fields != fields_digest(task):
         raise NoVerdictError(
             f"The fields differ: {run.name} was made when {task.name} had other fields, types or "
@@ -55,8 +62,6 @@ def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
             f"asked, failed, or have changed since ({first_few(left)}). Finish it with the command "
             "that made it."
         )
-    if run.score(board.scorer.headline) is None:
-        raise NoVerdictError(f"{task.name} has no labels to gate on. `label` drafts some.")
 
 
 def make_verdict(

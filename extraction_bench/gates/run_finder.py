@@ -99,20 +99,7 @@ class RunFinder:
         opened = self._task_of(runs[0], split) if len(tasks) == 1 else self._open(self.choice)
         task = opened.task
         known = task_runs(task, Workspace(runs[0].folder.parent.parent))
-        current = [
-            r for r in runs if r.identity.belongs_to(task) and not is_earlier(task, r, known)
-        ]
-        if len(current) == 1:
-            return current[0]
-        short = [short_name(run.identity, task) for run in current]
-        if current and len(set(short)) == len(short):
-            raise InputError(f"{model} has a run for each prompt. Name one: {', '.join(short)}.")
-        if current:
-            raise InputError(f"{model} has several runs. Name one of them: {_listed(current)}.")
-        raise NoVerdictError(
-            f"{model} has no run on {task.name} ({task.split}) with today's prompt and fields. "
-            f"Run it again, or name one of its other runs: {_listed(runs)}."
-        )
+        return current_run(model, runs, task, known)
 
     def _scored(self, stored: StoredRun) -> GatedRun:
         opened = self._task_of(stored, stored.identity.split)
@@ -124,7 +111,7 @@ class RunFinder:
             )
         run = score_run(task, suite.scorer, stored)
         board = Scoreboard(task, suite.scorer, [run])
-        return GatedRun(board, run, suite.allowed_drop, removed=_removed(stored, task))
+        return GatedRun(board, run, suite.allowed_drop, removed=removed_documents(stored, task))
 
     def _task_of(self, run: StoredRun, split: str | None) -> OpenTask:
         """The task that was named; or else the run's own, beside it, here, or built in."""
@@ -156,7 +143,25 @@ class RunFinder:
         return self._opened[choice]
 
 
-def _removed(run: StoredRun, task: Task) -> list[str]:
+def current_run(
+    model: str, runs: Sequence[StoredRun], task: Task, known: Sequence[StoredRun]
+) -> StoredRun:
+    """Of a model's runs, the one with today's prompt and fields. `known` are all the task's."""
+    current = [r for r in runs if r.identity.belongs_to(task) and not is_earlier(task, r, known)]
+    if len(current) == 1:
+        return current[0]
+    short = [short_name(run.identity, task) for run in current]
+    if current and len(set(short)) == len(short):
+        raise InputError(f"{model} has a run for each prompt. Name one: {', '.join(short)}.")
+    if current:
+        raise InputError(f"{model} has several runs. Name one of them: {_listed(current)}.")
+    raise NoVerdictError(
+        f"{model} has no run on {task.name} ({task.split}) with today's prompt and fields. "
+        f"Run it again, or name one of its other runs: {_listed(runs)}."
+    )
+
+
+def removed_documents(run: StoredRun, task: Task) -> list[str]:
     """Scoring against today's task would otherwise hide that a document was taken out of it."""
     if not task.whole:
         return []

@@ -17,6 +17,7 @@ from extraction_bench.fields.field import Field
 from extraction_bench.fields.numerals import plain
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.results_json import results_json
+from extraction_bench.tasks.contents import with_own_line_ends
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
@@ -43,7 +44,7 @@ def fields_json(fields: Mapping[str, Field]) -> list[Json]:
 
 def answer_json(task: Task, document: Document, reading: Reading) -> Json:
     fields, cells = task.fields, reading.cells
-    citations = cite_cells(fields, cells, document)
+    citations = cite_cells(fields, cells, with_own_line_ends(document))
     lookup = partial(amounts, fields, cells)
     return {
         "document_id": document.id,
@@ -87,5 +88,5 @@ def score_json(results: Results) -> Json:
     return {
         **{key: whole[key] for key in _TASK_KEYS},
         "run": run["name"],
-        **{key: run[key] for key in (*_RUN_KEYS, *_COSTS, "control")},
+        **{key: run[key] for key in (*_RUN_KEYS, *_COSTS, "control", "complete")},
     }

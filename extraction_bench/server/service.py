@@ -1,4 +1,4 @@
-"""What the API does with one task. A request can only name an extractor that is on offer."""
+"""What the API does with one task. A request names an extractor on offer or a stored run."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from pathlib import Path
 from extraction_bench.errors import InputError, SetupError, did_you_mean
 from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.comparison import require_baseline
+from extraction_bench.gates.floors import require_gateable, require_gateable_task
 from extraction_bench.gates.policy import read_policy
+from extraction_bench.gates.run_finder import current_run, removed_documents
 from extraction_bench.gates.verdict import Verdict
 from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.page.render import render_page
@@ -23,11 +25,11 @@ from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
 from extraction_bench.runs.jobs import Job
-from extraction_bench.runs.naming import short_name
+from extraction_bench.runs.naming import names_of, short_name
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.fields import FieldScorer
-from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, score_run
+from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, score_run, task_runs
 from extraction_bench.server.bodies import Json, answer_json, fields_json, score_json
 from extraction_bench.server.models import QuietMonitor, ServedModels
 from extraction_bench.tasks.document import Document, TextSpool
@@ -92,6 +94,7 @@ class Service:
             "extractors": [
                 {"name": name, "kind": job.identity.kind} for name, job in self.extractors.items()
             ],
+            "runs": [run.name for run in task_runs(task, self._opened.workspace)],
             "documents": list(self._documents),
         }
 
@@ -143,23 +146,38 @@ class Service:
         return {"extractor": name, **answer_json(task, document, reading), "review": review}
 
     def score(self, name: str) -> Json:
-        _require("extractor", name, self.extractors)
-        board = self._scored(name).board
+        board = (self._stored(name) or self._scored(self._run(name))).board
         with self._scoring:
             return {"extractor": name, **score_json(Results(board, Terms()))}
 
     def compare(self, baseline: str, candidate: str) -> Verdict:
-        for name in (baseline, candidate):
-            _require("extractor", name, self.extractors)
-        old = self._scored(baseline)
-        require_baseline(old.board, old.run)  # before the candidate is paid for
-        return compare_sides(old, self._scored(candidate), self._policy)
+        """Whatever rules out a verdict is refused before anything is paid for."""
+        task, old, new = self._task, self._stored(baseline), self._stored(candidate)
+        require_gateable_task(task, labelled=bool(task.labels or task.references))
+        if new:
+            require_gateable(new.board, new.run)
+        old = old or self._scored(self._run(baseline))
+        require_baseline(old.board, old.run)
+        return compare_sides(old, new or self._scored(self._run(candidate)), self._policy)
 
-    def _scored(self, name: str) -> GatedRun:
-        suite, stored = self._opened.suite, self._run(name)
+    def _stored(self, name: str) -> GatedRun | None:
+        """The workspace's run of this name or model. None for an extractor that is on offer."""
+        if name in self.extractors:
+            return None
+        runs = task_runs(self._task, self._opened.workspace)
+        by_name = {run.name: run for run in runs}
+        models = [model for run in runs for model in names_of(run.identity)]
+        _require("extractor or run", name, [*self.extractors, *by_name, *models])
+        own = [run for run in runs if name in names_of(run.identity)]
+        return self._scored(by_name.get(name) or current_run(name, own, self._task, runs))
+
+    def _scored(self, stored: StoredRun) -> GatedRun:
+        suite, removed = self._opened.suite, removed_documents(stored, self._task)
         with self._scoring:
             run = score_run(self._task, suite.scorer, stored)
-        return GatedRun(replace(self._board(), runs=[run]), run, suite.allowed_drop)
+        return GatedRun(
+            replace(self._board(), runs=[run]), run, suite.allowed_drop, removed=removed
+        )
 
     def _board(self) -> Scoreboard:
         return Scoreboard(self._task, self._opened.suite.scorer, [])

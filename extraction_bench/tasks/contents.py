@@ -16,15 +16,17 @@ from extraction_bench.files import file_hash
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import (
     ENCODING_ADVICE,
+    EncodingError,
     cannot_read,
     declared_encoding,
+    decode,
     guess_notice,
     guessed_word,
     utf8_word,
 )
 from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, reads_as_shown
 from extraction_bench.tasks.cases import Case
-from extraction_bench.tasks.document import Document, SpooledText
+from extraction_bench.tasks.document import Document, SpooledText, TextSpool
 from extraction_bench.text import plural
 
 __all__ = ["MEDIA_TYPES", "REREAD", "file_document", "text_version", "with_encoding"]
@@ -68,6 +70,17 @@ def with_other_line_ends(document: Document) -> Iterator[Document]:
                 yield document._replace(content=content.with_file_hash(digest))
             elif isinstance(content, SpooledText):
                 yield document._replace(content=content._replace(digest=digest))
+
+
+def with_own_line_ends(document: Document) -> Document:
+    """A text file with its carriage returns, so that a span counts the file's own characters."""
+    content = document.content
+    if isinstance(content, _FileContent) and content._is_text:
+        with contextlib.suppress(NoTextError, EncodingError):
+            own = decode(content.data(), content._encoding)
+            if "\r" in own and own.replace("\r\n", "\n").replace("\r", "\n") == content.text():
+                return document._replace(content=TextSpool().add(own))
+    return document
 
 
 def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -> list[str]:

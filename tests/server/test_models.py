@@ -58,6 +58,35 @@ class PaidTest(FolderTest):
         reported = [run["name"] for run in self.bench_json("report")["runs"] if not run["control"]]
         self.assertEqual(reported, [scored["run"]])
 
+    def test_a_comparison_without_labels_is_refused_before_anything_is_paid(self):
+        self.write("docs/a.txt", "Total 12")
+        self.write("task.json", {"fields": {"total": {"type": "money"}}, "documents": "docs"})
+        reply = self.serving(1).post("/qa/compare", baseline=MODEL, candidate=MODEL)
+        self.assertEqual((reply.status, self.simulator.calls), (422, []))
+        self.assertIn("no labels", reply.json["error"])
+
+    def test_the_workspaces_own_runs_can_be_named_and_are_never_asked_again(self):
+        self.bench("run", "--model", OTHER, "--max-usd", 1, "--limit", 1, *PRICE)
+        server = self.serving(1)
+        (name,) = server.get("/fields").json["runs"]
+        self.assertFalse(server.post("/qa/run", extractor=name).json["complete"])
+        refused = server.post("/qa/compare", baseline=MODEL, candidate=OTHER)
+        self.assertEqual((refused.status, len(self.simulator.calls)), (422, 1))
+        self.respond = lambda call: Answer({"total": {"value": 13, "quote": "Total 13"}})
+        self.bench("run", "--model", OTHER, "--max-usd", 1, *PRICE)
+        self.assertEqual(server.post("/qa/run", extractor=OTHER).json["score"], 1)
+        self.assertEqual(server.post("/qa/compare", baseline=name, candidate=MODEL).status, 409)
+        for path in (f"runs/{name}", f"../runs/{name}", str(self.folder / "runs" / name)):
+            self.assertEqual(server.post("/qa/run", extractor=path).status, 404)
+
+    def test_a_span_counts_the_characters_of_a_file_with_crlf_line_ends(self):
+        text = "Invoice\r\n\r\nThanks\r\nTotal 12\r\n"
+        self.write("docs/a.txt", "").write_bytes(text.encode())
+        task = {"fields": {"total": {"type": "money"}}, "documents": "docs", "evidence": True}
+        self.write("task.json", task)
+        (value,) = self.serving(1).post("/extract", extractor=MODEL, document_id="a").json["values"]
+        self.assertEqual((text[slice(*value["span"])], value["line"]), ("Total 12", 4))
+
     def test_one_cap_covers_every_run_and_outlives_the_server(self):
         server = self.serving(0.41)
         self.assertEqual(server.post("/qa/run", extractor=MODEL).status, 200)
