@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import dataclasses
 import os
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -102,6 +104,7 @@ def add_model_flags(
     add("--partial", action="store_true", help="start even if the cap will not cover everything")
     add("--price", type=_price, metavar="IN,OUT", help="dollars per million tokens")
     add("--ask-keys", action="store_true", help="prompt for missing API keys")
+    add("--simulate", action="store_true", help="ask made-up models, on the files of `demo guide`")
 
     add = parser.add_argument_group("what is asked (a change starts a new run)").add_argument
     add("--prompts", type=names, metavar="A,B", help="only these of the task's prompts")
@@ -144,9 +147,25 @@ def options(args: argparse.Namespace) -> Options:
     return Options(**{**given, "max_usd": getattr(args, "max_usd", _DEFAULTS.max_usd)})
 
 
+@contextlib.contextmanager
+def simulation(args: argparse.Namespace) -> Iterator[None]:
+    """While this lasts, `context` and `options` lead to the simulator."""
+    from extraction_bench.demo import guide
+
+    if args.base_url or args.prices:
+        raise InputError("--simulate has its own address and prices. Drop --base-url and --prices.")
+    models = [getattr(args, name, None) for name in ("model", "second_model")]
+    models += getattr(args, "models", None) or ()
+    with guide.simulation(path(args.task or "."), list(filter(None, models))) as found:
+        args.environ, args.prices = found
+        yield
+
+
 def context(args: argparse.Namespace, console: Console) -> Context:
     from extraction_bench.runs.context import Context
 
+    if getattr(args, "simulate", False):
+        return Context(console, args.environ)
     return Context(console, ask_key=console.ask_key if getattr(args, "ask_keys", False) else None)
 
 

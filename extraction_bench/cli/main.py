@@ -141,6 +141,11 @@ def _dispatch(program: _Program, arguments: list[str], console: Console) -> int:
         if on_usage_error := parser.get_default("on_usage_error"):
             on_usage_error(arguments, str(error))
         raise
+    if getattr(args, "simulate", False):
+        from extraction_bench.cli.flags import simulation
+
+        with simulation(args):
+            return int(args.execute(args, console))
     return int(args.execute(args, console))
 
 

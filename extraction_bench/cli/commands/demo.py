@@ -4,6 +4,7 @@
   evidence  trace each figure of a financial statement to its line
   extract   plan what to check, then extract new invoices into a spreadsheet
   gate      catch a regression that still fits the schema
+  guide     write the files for docs/guide.md, where you run each step yourself
 
 Examples:
   bench.py demo
@@ -30,6 +31,7 @@ _FOLDERS = {
     "evidence": "demo-evidence",
     "extract": "demo-extract",
     "gate": "demo-gate",
+    "guide": "guide",
 }
 
 
@@ -51,6 +53,10 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
 
 def _demo(name: str) -> Callable[[Context, Path], DemoResult]:
+    if name == "guide":
+        from extraction_bench.demo.guide import write_guide_files
+
+        return write_guide_files
     if name == "gate":
         from extraction_bench.demo.gate import run_gate_demo
 
