@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.numerals import SCALES
+from extraction_bench.review.likeliest import likeliest_first
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
@@ -19,6 +21,9 @@ LABEL, ANSWER = "label", "answer"
 
 VALUES_SOUGHT = 6  # on each side of a cell
 PASSAGES_PER_VALUE = 2
+_MOST_PLACES = 2000  # of one value
+_MOST_BESIDE = 6
+_LAST_STEP = re.compile(r"\.[^.]*$|\[\d+\]$")
 _CONTEXT = 100  # characters on each side of a value
 _LONGEST_MATCH = 300
 _SCALE_WORD = re.compile(r"thousand|million|billion|['’$€£]000", re.IGNORECASE)
@@ -50,6 +55,31 @@ class Passage(NamedTuple):
     @property
     def excerpt(self) -> str:
         return " ".join(f"{self.before}{self.text}{self.after}".split())
+
+
+def sources(leaf: Field, value: Any, text: str) -> list[Span]:
+    """A number that no place states may be a misreading: of "14%", "(14)" or "€14", say."""
+    stated = list(islice(places(leaf, value, text), _MOST_PLACES))
+    return sorted(set(stated or islice(leaf.find_digits(value, text), _MOST_PLACES)))
+
+
+class Disputed(NamedTuple):
+    """A leaf that only the label has, or only the answer."""
+
+    side: str
+    leaf: Field
+    claim: Claim
+    beside: Sequence[tuple[Field, Claim]]  # the other values of its item
+
+    def places(
+        self, text: str, find: Callable[[Field, Any, str], list[Span]] = sources
+    ) -> list[Span]:
+        """Every place that states it, the likeliest first."""
+        spans = find(self.leaf, self.claim.value, text)
+        if len(spans) < 2:
+            return spans
+        beside = [find(leaf, claim.value, text) for leaf, claim in self.beside]
+        return likeliest_first(self.leaf, self.claim, spans, text, beside)
 
 
 def mismatches(board: Scoreboard, run: ScoredRun) -> Iterator[Mismatch]:
@@ -99,19 +129,31 @@ def text_of(document: Document) -> str:
 
 
 def passages(field: Field, label: Claims, answer: Claims, text: str) -> list[Passage]:
-    """The first few places that show the leaves on which a label and an answer differ."""
-    pairs = differences(field, label, answer)
-    sides = {
-        LABEL: [(pair.field, pair.expected) for pair in pairs if pair.expected],
-        ANSWER: [(pair.field, pair.answered) for pair in pairs if pair.answered],
-    }
+    """The likeliest few places that show the leaves on which a label and an answer differ."""
     found = [
-        _passage(side, leaf.show_value(claim.value), span, text)
-        for side, leaves in sides.items()
-        for leaf, claim in leaves[:VALUES_SOUGHT]
-        for span in _sources(leaf, claim.value, text)
+        _passage(one.side, one.leaf.show_value(one.claim.value), span, text)
+        for one in disputed(field, label, answer, VALUES_SOUGHT)
+        for span in one.places(text)[:PASSAGES_PER_VALUE]
     ]
     return list(dict.fromkeys(found))
+
+
+def disputed(field: Field, label: Claims, answer: Claims, most: int) -> Iterator[Disputed]:
+    """The first `most` values of the label that the answer lacks, then those of the answer."""
+    pairs = differences(field, label, answer)
+    for side, claims, wrong in (
+        (LABEL, label, [pair.expected for pair in pairs if pair.expected]),
+        (ANSWER, answer, [pair.answered for pair in pairs if pair.answered]),
+    ):
+        # By identity, since equal values may stand in several items.
+        leaves = {id(claim): (path, leaf, claim) for path, leaf, claim in field.leaves(claims)}
+        items = defaultdict(list)
+        for path, leaf, claim in leaves.values():
+            items[_LAST_STEP.sub("", path)].append((leaf, claim))
+        for path, leaf, claim in (leaves[id(claim)] for claim in wrong[:most]):
+            item = items[_LAST_STEP.sub("", path)] if leaf is not field else []
+            beside = [other for other in item if other[1] is not claim]
+            yield Disputed(side, leaf, claim, beside[:_MOST_BESIDE])
 
 
 def places(leaf: Field, value: Any, text: str) -> Iterator[Span]:
@@ -123,12 +165,6 @@ def places(leaf: Field, value: Any, text: str) -> Iterator[Span]:
         for scale in SCALES.values():
             if scale != 1:
                 yield from leaf.find_scaled(value, text, scale)
-
-
-def _sources(leaf: Field, value: Any, text: str) -> list[Span]:
-    """A number that no place states may be a misreading: of "14%", "(14)" or "€14", say."""
-    stated = list(islice(places(leaf, value, text), PASSAGES_PER_VALUE))
-    return stated or list(islice(leaf.find_digits(value, text), PASSAGES_PER_VALUE))
 
 
 def _passage(side: str, value: str, span: Span, text: str) -> Passage:
