@@ -9,7 +9,7 @@ from extraction_bench.reporting import columns, prompt_grid
 from extraction_bench.reporting.columns import NONE, Columns, span, words
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.run_summary import RunSummary
-from extraction_bench.text import percent, printable, seconds, table, usd, width
+from extraction_bench.text import percent, plural, printable, seconds, table, usd, width
 
 _WIDTH = 100
 
@@ -63,6 +63,12 @@ def _hints(results: Results) -> str:
     )
 
 
+def _shared_errors(results: Results) -> str:
+    cells = len(results.review.shared_errors)
+    line = f"In {plural(cells, 'cell')}, most models agree against the label: see error-review.md."
+    return line if cells else ""
+
+
 def _prompts(results: Results) -> str:
     return "\n\n".join(
         f"{_wrapped(one.about)}\n{table(one.header, one.lines, left=range(len(one.header)))}"
@@ -102,5 +108,6 @@ _SECTIONS: Sequence[Callable[[Results], str]] = (
     _review_plan,
     _runs,
     _hints,
+    _shared_errors,
     _prompts,
 )
