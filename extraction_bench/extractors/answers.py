@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.errors import NoTextError
 from extraction_bench.fields.evidence import Citation, Source, cite
-from extraction_bench.fields.field import Field, UnreadableError
+from extraction_bench.fields.field import Claims, Field, UnreadableError
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells
 
@@ -17,7 +17,11 @@ LOST_CHUNK = "[chunk]"  # ends the key in `dropped` of a list that lacks the ite
 
 
 class Reading(NamedTuple):
-    """An answer, field by field. Each field is in exactly one of `cells` and `dropped`."""
+    """An answer, field by field. Each field is in exactly one of `cells` and `dropped`.
+
+    `dropped` also holds the unreadable parts of the fields in `cells`, by paths such as
+    "lines[2].amount", where 2 counts the items as they were given.
+    """
 
     given: Mapping[str, Any]  # raw values, unreadable ones too: other options may read them
     cells: Cells
@@ -29,14 +33,26 @@ class Reading(NamedTuple):
             return "ok"
         return "partial" if self.cells else "unusable"
 
-    def completed_by(self, later: Reading) -> Reading:
+    def unread(self, field: Field) -> dict[str, Any]:
+        """By path, what was given in a field but could not be read."""
+        name = field.name
+        if not self.dropped or name not in self.given:
+            return {}
+        if name in self.dropped:
+            return {name: self.given[name]}
+        return {at: raw for at, (raw, _) in _readable_part(field, self.given[name])[1].items()}
+
+    def completed_by(self, later: Reading, fields: Mapping[str, Field]) -> Reading:
         """This reading with its gaps filled from a later one. What was good stays as it was."""
-        gaps = {name: later.given[name] for name in self.dropped if name in later.cells}
-        return Reading(
-            {**self.given, **gaps},
-            {**later.cells, **self.cells},
-            {name: reason for name, reason in self.dropped.items() if name not in gaps},
-        )
+        given = dict(self.given)
+        for name, claims in later.cells.items():
+            before, after = (dropped_inside(name, one.dropped, fields) for one in (self, later))
+            if name in self.dropped or (
+                len(after) < len(before)
+                and all(p.same for p in fields[name].pair(self.cells[name], claims) if p.expected)
+            ):
+                given[name] = later.given[name]
+        return read_given(fields, given, self.dropped)
 
 
 class Extraction(NamedTuple):
@@ -68,8 +84,33 @@ def read_given(
         try:
             cells[name] = field.read_answer(given[name])
         except UnreadableError as error:
-            dropped[name] = str(error)
+            claims, lost = _readable_part(field, given[name])
+            if claims:
+                cells[name] = claims
+                dropped.update((path, why) for path, (_, why) in lost.items())
+            else:
+                dropped[name] = str(error)
     return Reading({name: given[name] for name in fields if name in given}, cells, dropped)
+
+
+def _readable_part(field: Field, raw: Any) -> tuple[Claims, dict[str, tuple[Any, str]]]:
+    """What can be read of a value, and by path each other part with the reason."""
+    lost = {}
+
+    def note(path: str, part: Any, error: UnreadableError) -> Claims:
+        lost[path] = part, str(error).removeprefix(f"{path}: ")
+        return ()
+
+    try:
+        return field.read_answer(raw, None, note), lost
+    except UnreadableError:
+        return (), {}
+
+
+def dropped_inside(name: str, dropped: Mapping[str, str], fields: Container[str]) -> dict[str, str]:
+    """Why each part of one field was dropped, by path."""
+    starts = (f"{name}[", f"{name}.")
+    return {at: why for at, why in dropped.items() if at.startswith(starts) and at not in fields}
 
 
 def nothing_read(fields: Mapping[str, Field], reason: str) -> Reading:

@@ -22,6 +22,7 @@ from extraction_bench import exact_json
 from extraction_bench.fields.confidence import read_confidence
 from extraction_bench.fields.matching import match_items
 from extraction_bench.fields.raw import (
+    GARBLED_KEY,
     WRAPPER_KEYS,
     AmbiguousError,
     UnreadableError,
@@ -61,6 +62,14 @@ class Claim(NamedTuple):
 Claims = tuple[Claim, ...]
 Cited = Mapping[str, Any]  # the raw quote, line and scale that wrappers have given so far
 Span = tuple[int, int]
+# Told the path, raw value and fault of each unreadable part. It returns what takes its place.
+Lost = Callable[[str, Any, UnreadableError], Claims]
+
+
+class Unread(NamedTuple):
+    """A claim's value that `restate` writes back as it was given."""
+
+    raw: Any
 
 
 class Pair(NamedTuple):
@@ -123,25 +132,43 @@ class Field:
     evidence: bool = True  # False if the value needs no quote, even in a task with evidence
     quote_width: int = QUOTE_WIDTH
 
-    def read(self, raw: Any) -> Claims:
-        """Read JSON or cell text, with or without evidence wrappers, or raise UnreadableError."""
+    def read(self, raw: Any, lost: Lost | None = None) -> Claims:
+        """Read JSON or cell text, with or without evidence wrappers, or raise UnreadableError.
+
+        With `lost`, an unreadable item or member is passed to it, and the rest is read.
+        """
         if isinstance(raw, str):
             if not self.many and raw[:1] != "{":
                 return self._read_plain(raw)
             raw = self._cell(raw)
-        return self.read_answer(raw)
+        return self.read_answer(raw, None, lost)
 
-    def read_answer(self, raw: Any, cited: Cited | None = None) -> Claims:
+    def read_answer(self, raw: Any, cited: Cited | None = None, lost: Lost | None = None) -> Claims:
         """As `read`, for an extractor's JSON, where no convention splits a string into a list."""
         if raw is None:
             return ()
-        if not (self.many or cited or isinstance(raw, dict)):
+        if not (self.many or cited or isinstance(raw, (dict, list))):
             return self._read_plain(raw)
-        if self.many and not cited and type(raw) is list and {*map(type, raw)} == {str}:
+        if self.many and not (cited or lost) and type(raw) is list and {*map(type, raw)} == {str}:
             return tuple([claim for item in raw for claim in self._read_plain(item)])
-        items = self._items(raw, cited, self.many)
-        claims = [self.read_claim(item, its_cited) for item, its_cited in items]
-        return tuple([claim for claim in claims if claim is not None])
+        return self._read_items(raw, cited, lost)
+
+    def _read_items(self, raw: Any, cited: Cited | None, lost: Lost | None) -> Claims:
+        claims: list[Claim] = []
+        for index, (item, its_cited) in enumerate(self._items(raw, cited, self.many)):
+            try:
+                if isinstance(item, dict) and GARBLED_KEY in item:
+                    raise UnreadableError(str(item[GARBLED_KEY]))
+                claims += () if item is None else self._read_item(item, its_cited, index, lost)
+            except UnreadableError as error:
+                if not (lost and self.many):
+                    raise
+                claims += lost(self._path(index), item, error)
+        return tuple(claims)
+
+    def _read_item(self, raw: Any, cited: Cited | None, index: int, lost: Lost | None) -> Claims:
+        claim = self.read_claim(raw, cited)
+        return () if claim is None else (claim,)
 
     def read_value(self, raw: Any) -> Any:
         """One value that is neither absent nor wrapped. None if it turns out to be empty."""
@@ -190,7 +217,8 @@ class Field:
                 continue
             try:
                 cell = self._cell(raw) if isinstance(raw, str) else raw
-                yield from (item for item, _ in self._items(cell, None, self.many))
+                items = self._items(cell, None, self.many)
+                yield from (item for item, _ in items if item is not None)
             except UnreadableError:
                 continue  # `read` reports it
 
@@ -211,17 +239,19 @@ class Field:
         return [part.strip() for part in parts]
 
     def _items(self, raw: Any, cited: Cited | None, many: bool) -> list[tuple[Any, Cited | None]]:
+        """Each item with its citation. An absent one is None, so the others keep their places."""
         if many and isinstance(raw, str):
             raw = self._list_in(raw, bare=True)
         if isinstance(raw, dict) and (parts := self.wrapper(raw)):
             raw, cited = parts["value"], inner_citation(cited, parts)
             if many and isinstance(raw, str):
                 raw = self._list_in(raw, bare=False)
-        if many and isinstance(raw, (list, tuple)):
+        if isinstance(raw, (list, tuple)) and (many or len(raw) == 1):
             return [item for member in raw for item in self._items(member, cited, many=False)]
-        if raw is None or (isinstance(raw, str) and self.is_absent(raw)):
-            return []
-        return [(raw, cited)]
+        return [(None if isinstance(raw, str) and self.is_absent(raw) else raw, cited)]
+
+    def _path(self, index: int) -> str:
+        return f"{self.name}[{index}]" if self.many else self.name
 
     def _list_in(self, text: str, bare: bool) -> Any:
         """A string given in place of a list: the JSON in it, or else a single item."""
@@ -259,9 +289,11 @@ class Field:
 
     def restate(self, claims: Claims) -> Any:
         """Exact JSON that `read` turns back into these claims under any options."""
-        if self.many:
-            return [self.restate_claim(claim) for claim in claims]
-        return self.restate_claim(claims[0]) if claims else None
+        items = [
+            claim.value.raw if isinstance(claim.value, Unread) else self.restate_claim(claim)
+            for claim in claims
+        ]
+        return items if self.many else next(iter(items), None)
 
     def show(self, claims: Claims) -> str:
         """Text for a person or a spreadsheet cell, which `read` accepts. No value is ""."""

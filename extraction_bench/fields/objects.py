@@ -5,10 +5,20 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.fields.field import Cited, Claim, Claims, Field, Pair, Span, object_schema
+from extraction_bench.fields.field import (
+    Cited,
+    Claim,
+    Claims,
+    Field,
+    Lost,
+    Pair,
+    Span,
+    object_schema,
+)
 from extraction_bench.fields.keys import match_keys
 from extraction_bench.fields.matching import match_items
 from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
@@ -21,38 +31,34 @@ class ObjectField(Field):
 
     fields: Mapping[str, Field] = dataclasses.field(default_factory=dict, hash=False)
 
-    def read_answer(self, raw: Any, cited: Cited | None = None) -> Claims:
+    def read_answer(self, raw: Any, cited: Cited | None = None, lost: Lost | None = None) -> Claims:
         if isinstance(raw, str):
             inner = embedded(raw)
             raw = raw if inner is None else inner
-        if raw is None:
-            return ()
-        claims = []
-        for index, (item, its_cited) in enumerate(self._items(raw, cited, self.many)):
-            cells = self._read_cells(item, its_cited, self._path(index))
-            if any(cells.values()):
-                claims.append(Claim(cells))
-        return tuple(claims)
+        return () if raw is None else self._read_items(raw, cited, lost)
 
-    def read(self, raw: Any) -> Claims:
-        return self.read_answer(raw)
+    def read(self, raw: Any, lost: Lost | None = None) -> Claims:
+        return self.read_answer(raw, None, lost)
 
-    def _read_cells(self, raw: Any, cited: Cited | None, path: str) -> dict[str, Claims]:
-        given = self._members(raw)
+    def _read_item(self, raw: Any, cited: Cited | None, index: int, lost: Lost | None) -> Claims:
+        path, given = self._path(index), self._members(raw)
         if given is None:
             wanted = ", ".join(self.fields)
             found = "none of its keys is known" if isinstance(raw, dict) else f"found {quoted(raw)}"
             raise UnreadableError(f"{path}: expected an object with {wanted}, but {found}")
-        cells = {}
+        cells, inside = {}, partial(_lost_inside, lost, path) if lost else None
         for name, field in self.fields.items():
             try:
-                cells[name] = field.read_answer(given.get(name), cited)
+                cells[name] = field.read_answer(given.get(name), cited, inside)
             except UnreadableError as error:
+                if inside:
+                    cells[name] = inside(name, given.get(name), error)
+                    continue
                 # An object's own message already starts with its name.
                 named = field.fields and str(error).startswith(name)
                 error.args = (f"{path}.{error}" if named else f"{path}.{name}: {error}",)
                 raise
-        return cells
+        return (Claim(cells),) if any(cells.values()) else ()
 
     def _members(self, raw: Any) -> Mapping[str, Any] | None:
         raw = embedded(raw) if isinstance(raw, str) else raw
@@ -162,8 +168,10 @@ class ObjectField(Field):
         fields = {name: field.without_descriptions() for name, field in self.fields.items()}
         return replace(self, description="", fields=fields)
 
-    def _path(self, index: int) -> str:
-        return f"{self.name}[{index}]" if self.many else self.name
+
+def _lost_inside(lost: Lost, outer: str, path: str, raw: Any, error: UnreadableError) -> Claims:
+    error.args = (str(error).removeprefix(f"{path}: "),)
+    return lost(f"{outer}.{path}", raw, error)
 
 
 def _shown(field: Field, claims: Claims) -> Any:

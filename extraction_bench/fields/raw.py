@@ -13,6 +13,8 @@ from extraction_bench.errors import some_of
 from extraction_bench.fields.keys import match_keys
 
 WRAPPER_KEYS = frozenset({"value", "quote", "line", "scale", "confidence"})
+# The only key of an object that stands in for a garbled part of a reply. Its value says why.
+GARBLED_KEY = "$unreadable"
 # Zero-width and direction marks, which come along when a number or a date is copied.
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff\u061c"))
 

@@ -76,10 +76,10 @@ def _trial(
     scorer: AnswerScorer,
 ) -> Trial:
     earlier, later = first.judgement, (second or first).judgement
-    judged = as_run = earlier.repaired.completed_by(later.repaired)
+    judged = as_run = earlier.repaired.completed_by(later.repaired, scorer.task.fields)
     status = judged.status
     if policy not in REPAIRING:
-        judged = earlier.plain.completed_by(later.plain)
+        judged = earlier.plain.completed_by(later.plain, scorer.task.fields)
         status = "ok" if later.kind == "ok" else "partial" if judged.cells else "unusable"
     return Trial(name, earlier.kind, status, scorer.ratio(name, judged), attempts, as_run)
 

@@ -103,7 +103,7 @@ class NumberTest(ReadingTest):
         signs = ["--5", "(-5)", "(5", "5)", "-5-", "-", "5-7", "1_000", "12²", "½"]
         words = ["about 5", "5 apples", "$5 EUR", "5%", "NaN", "Infinity", "$", "0x10"]
         absurd = ["1e999999999", "1e9999", "1e-9999", "9" * 10**6, 10**200, Decimal("1e999999")]
-        kinds = [True, [5], {"type": "number"}, float("inf"), Decimal("NaN"), Decimal("sNaN")]
+        kinds = [True, [5, 6], {"type": "number"}, float("inf"), Decimal("NaN"), Decimal("sNaN")]
         self.assert_refuses(make("money"), grouping + signs + words + absurd + kinds)
         self.assert_refuses(make("number"), ["5k", "5 ft"])
         self.assert_refuses(make("percent"), ["$5", "5%%"])
@@ -257,7 +257,7 @@ class TextTest(ReadingTest):
     def test_text_keeps_its_content(self):
         for text in ("  Two\n lines ", "{not json}", '["a"]', '{"value": 1}', "None left", "NA"):
             self.assert_reads(make("text"), [(text, [text])])
-        self.assert_refuses(make("text"), ["half \udc9a", True, ["a"], {"type": "string"}])
+        self.assert_refuses(make("text"), ["half \udc9a", True, ["a", "b"], {"type": "string"}])
 
     def test_identifiers_keep_their_digits(self):
         self.assert_reads(make("identifier"), [("731", [731, 731.0]), ("7.10", [Decimal("7.10")])])

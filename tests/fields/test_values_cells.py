@@ -68,7 +68,7 @@ class ListTest(unittest.TestCase):
         self.assertEqual(plain(make(self.tags.spec(), separator=","), "a; b, c"), ["a; b", "c"])
 
     def test_a_broken_or_nested_list_is_refused(self):
-        for raw in ('["a", "b"', [["a"]], "[" * 5000 + '"a"' + "]" * 5000):
+        for raw in ('["a", "b"', [["a", "b"]], "[" * 5000 + '"a"' + "]" * 5000):
             with self.assertRaises(UnreadableError):
                 self.tags.read(raw)
 

@@ -128,7 +128,7 @@ class ModelExtractor:
             hopeless = failure.final or failure.kind in _SAME_NEXT_TIME
             return extraction._replace(finished=hopeless, error=f"asking again failed: {failure}")
         later = self._checker.check(second.reply).repaired
-        return extraction._replace(reading=first.repaired.completed_by(later))
+        return extraction._replace(reading=first.repaired.completed_by(later, self._fields))
 
     def _ask_again(
         self,

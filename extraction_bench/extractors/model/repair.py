@@ -6,8 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from extraction_bench.extractors.model.json_tokens import CUT, KEY, THINK_END, Broken
+from extraction_bench.extractors.model.json_tokens import CUT, KEY, LEFT_OUT, THINK_END, Broken
 from extraction_bench.extractors.model.tolerant_json import (
+    MAX_DEPTH,
+    TOO_DEEP,
     ReplyTooLargeError,
     Unfinished,
     find_objects,
@@ -18,6 +20,7 @@ from extraction_bench.extractors.model.tolerant_json import (
 )
 from extraction_bench.fields.field import Field
 from extraction_bench.fields.keys import match_keys
+from extraction_bench.fields.raw import GARBLED_KEY
 
 Form = Literal["json", "wrapped", "invalid_json", "empty", "refusal"]
 
@@ -202,7 +205,26 @@ def _usable(value: Any, field: Field) -> Any:
         # Decoded here so that a key repeated inside the string is noticed too.
         encoded = strict(value) if value.lstrip().startswith(("[", "{")) else None
         value = encoded.value if encoded else value
+    if flaw(value) and (field.many or field.fields):
+        value = _marked(value, 0)
+        if isinstance(value, dict) and GARBLED_KEY in value:
+            return Broken(value[GARBLED_KEY])
     return flaw(value) or value
+
+
+def _marked(value: Any, depth: int) -> Any:
+    """A value with a mark for each garbled part. What shows that items are missing stays."""
+    why = value.why if isinstance(value, Unfinished) else value
+    if why is CUT or why is LEFT_OUT or why is TOO_DEEP or depth >= MAX_DEPTH:
+        return value
+    if isinstance(value, list):
+        return [_marked(item, depth + 1) for item in value]
+    # In an object, junk spoils the member before it. If there is none, it spoils the object.
+    if isinstance(why, Broken) and (why is value or not flaw([*value.values()])):
+        return {GARBLED_KEY: why.reason}
+    if isinstance(value, dict):
+        return {key: _marked(item, depth + 1) for key, item in value.items()}
+    return value
 
 
 def _agreed(

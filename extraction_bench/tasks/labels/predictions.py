@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
@@ -10,7 +11,7 @@ from typing import Any
 
 from extraction_bench.errors import did_you_mean, gathering, option, raise_problems, some_of
 from extraction_bench.fields.confidence import confidence_of, confidences, with_confidences
-from extraction_bench.fields.field import AmbiguousError, UnreadableError
+from extraction_bench.fields.field import AmbiguousError, Claim, Field, Unread, UnreadableError
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, clean_id
@@ -176,7 +177,16 @@ def _answers(
         if column.unknown_keys:
             notices.append(f"Ignored, being no field of the task: {some_of(column.unknown_keys)}.")
         for answer, raw, reading in zip(answers.values(), raws[name], column.readings):
-            answer[name] = (
-                raw if isinstance(reading, UnreadableError) else column.field.restate(reading)
-            )
+            if isinstance(reading, UnreadableError):
+                answer[name] = _partly_restated(column.field, raw)
+            else:
+                answer[name] = column.field.restate(reading)
     return answers
+
+
+def _partly_restated(field: Field, raw: Any) -> Any:
+    """The readable parts under their column's options, and the others as they were given."""
+    if field.many or field.fields:
+        with contextlib.suppress(UnreadableError):
+            return field.restate(field.read(raw, lambda _, part, error: (Claim(Unread(part)),)))
+    return raw
