@@ -5,8 +5,6 @@ from __future__ import annotations
 import argparse
 import contextlib
 import dataclasses
-import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +15,7 @@ from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.runs.options import INPUTS, POLICIES, Options
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
+from extraction_bench.workspace.flags import as_flags
 
 if TYPE_CHECKING:
     from extraction_bench.runs.context import Context
@@ -189,17 +188,9 @@ def _flag(name: str) -> str:
 
 def task_flags(args: argparse.Namespace, selection: bool = True) -> str:
     """The flags that chose these documents and this workspace, for another command to repeat."""
-    words = ["--only", ",".join(args.only)] if args.only and selection else []
-    names = ("task", "split", "limit", "out", "data")
-    common = [(name, getattr(args, name)) for name in names if selection or name != "limit"]
-    for name, value in (*common, *_suite_flags(args)):
-        if value is not None:
-            words += [_flag(name)] if value is True else [_flag(name), str(value)]
-    if os.name == "nt":
-        import subprocess  # here, to keep --help quick
-
-        return subprocess.list2cmdline(words)
-    return shlex.join(words)
+    choice = task_choice(args)
+    chosen = dataclasses.replace(choice.selection, shard=None) if selection else Selection()
+    return as_flags(dataclasses.replace(choice, selection=chosen))
 
 
 def to_ask(opened: OpenTask, args: argparse.Namespace) -> OpenTask:

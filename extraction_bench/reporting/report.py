@@ -16,6 +16,7 @@ from extraction_bench.files import write_file
 from extraction_bench.gates.policy import Policy, read_policy
 from extraction_bench.reporting import chart, results_sqlite
 from extraction_bench.reporting.decision import Terms
+from extraction_bench.reporting.page.decisions import Desk
 from extraction_bench.reporting.page.render import render_page
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.results_json import results_json
@@ -26,6 +27,7 @@ from extraction_bench.review.files import review_files, write_corrections_sheet
 from extraction_bench.review_plan.planning import require_precision
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace, task_runs
+from extraction_bench.workspace.flags import as_flags
 from extraction_bench.workspace.tasks import OpenTask
 
 SELECTION_FOLDER = "selection"
@@ -67,6 +69,7 @@ class ReportPlan:
     corrections: Corrections | None
     sqlite: Path | None
     policy: Policy | None
+    policy_file: Path | None = None
 
     def results(self) -> Results:
         """Scores the runs as they are now, and writes nothing."""
@@ -78,10 +81,13 @@ class ReportPlan:
         corrected = replace(found, board=_rescored(board, self.corrections, workspace))
         return replace(found, corrected=corrected, corrections=self.corrections)
 
-    def write(self) -> Report:
+    def write(self, program: str = "bench.py") -> Report:
+        """`program` starts the command that the page suggests for scoring again."""
         found, workspace = self.results(), self.opened.workspace
         folder = workspace.folder if found.task.whole else workspace.folder / SELECTION_FOLDER
-        texts = _texts(found)
+        terms = [(name, getattr(self.terms, term)) for term, (name, *_) in _TERMS.items()]
+        terms += [("precision", self.terms.precision), ("policy", self.policy_file)]
+        texts = _texts(found, f"{program} report {as_flags(self.opened.choice, terms)}".rstrip())
         if not found.rows and _holds_published_report(folder):
             kept = f"{summary(found, [])}\n\n{folder / 'results.md'} is left as it is."
             return Report(kept, (), texts["results.json"])
@@ -125,11 +131,11 @@ def plan_report(
         read_policy(policy, Scoreboard(opened.task, opened.suite.scorer, ())) if policy else None
     )
     if corrections is None:
-        return ReportPlan(opened, terms, None, sqlite, rules)
+        return ReportPlan(opened, terms, None, sqlite, rules, policy)
     corrected = read_corrections(corrections, opened.task)
     for notice in corrected.notices:
         opened.context.monitor.notice(notice)
-    return ReportPlan(opened, terms, corrected, sqlite, rules)
+    return ReportPlan(opened, terms, corrected, sqlite, rules, policy)
 
 
 def make_report(
@@ -157,12 +163,12 @@ def _rescored(board: Scoreboard, corrections: Corrections, workspace: Workspace)
     return Scoreboard(task, board.scorer, runs)
 
 
-def _texts(found: Results) -> dict[str, str]:
+def _texts(found: Results, command: str) -> dict[str, str]:
     """Each file's text, by its path within the report's folder."""
     picture = chart.chart(found)
     texts = {
         "results.md": results_markdown(found, picture and _CHART),
-        "results.html": render_page(found, picture),
+        "results.html": render_page(found, picture, Desk(command)),
         "results.json": json.dumps(results_json(found), indent=2, ensure_ascii=False) + "\n",
         **({_CHART: picture} if picture else {}),
         **review_files(found.board, found.review),

@@ -17,13 +17,14 @@ from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 
 if TYPE_CHECKING:
-    from extraction_bench.reporting.report import ReportPlan
+    from extraction_bench.reporting.report import Report, ReportPlan
     from extraction_bench.workspace.tasks import OpenTask
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_task_flags(parser)
     add_report_flags(parser)
+    parser.add_argument("--open", action="store_true", help="show results.html in your browser")
 
 
 def add_report_flags(parser: argparse.ArgumentParser) -> None:
@@ -52,11 +53,22 @@ def prepare(opened: OpenTask, args: argparse.Namespace) -> ReportPlan:
     return plan_report(opened, terms, args.corrections, args.sqlite, args.policy)
 
 
-def show(plan: ReportPlan, console: Console) -> None:
-    report = plan.write()
+def show(plan: ReportPlan, console: Console) -> Report:
+    report = plan.write(console.program)
     console.result(report.summary, report.to_json())
+    return report
+
+
+def open_browser(address: str, console: Console) -> None:
+    import webbrowser
+
+    if not webbrowser.open(address):
+        console.notice(f"No browser could be started. Open {address} yourself.")
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    show(prepare(flags.opened_task(args, console), args), console)
+    report = show(prepare(flags.opened_task(args, console), args), console)
+    for path in report.files:
+        if args.open and path.suffix == ".html":
+            open_browser(path.resolve().as_uri(), console)
     return status.DONE

@@ -1,7 +1,6 @@
 // The error browser: filters, a page of cases, and one case beside its document.
 
 const CASES_PER_PAGE = 25;
-const DECIDED = { accept: "accepted", keep: "kept", both: "both allowed" };
 
 const shownValue = (text) => (text ? el("bdi", {}, text) : el("i", {}, "empty"));
 const marksOf = (answers) =>
@@ -12,11 +11,12 @@ function caseValues({ label }, answers, runs) {
   const entry = (kind, term, ...detail) =>
     el("div", {}, el("dt", {}, el("mark", { class: kind }, term)), el("dd", {}, detail));
   return el("dl", { class: "values" },
-    entry("label", "Label", el("div", { class: "value" }, shownValue(label))),
+    label !== null && entry("label", "Label", el("div", { class: "value" }, shownValue(label))),
     answers.map((answer) => entry("answer", "Answer",
       el("div", { class: "value" }, shownValue(answer.value)),
       note(answer.kinds.map((kind) => [badge(kind), " "]), answer.runs.map((run) => runs[run]).join(", ")),
       answer.reason && note(`Dropped: ${answer.reason}`),
+      answer.flags?.map((flag) => note(flag)),
       answer.leaves && table("Parts that differ", ["Part", "Label", "Answer"],
         answer.leaves.map(([path, ...values]) => [path, ...values.map(shownValue)])))));
 }
@@ -37,11 +37,12 @@ function passageLinks(viewer, { label }, answers) {
       : note(`The ${kind} was not found ${where}.`)));
 }
 
-function errorBrowser(root) {
-  const { task, runs, fields, categories, kinds, cases, sheet } = readData("errors-data");
-  const cellOf = ({ document, field, label }) =>
-    ({ id: documents()[document].id, field, label: label || sheet?.empty });
-  const book = sheet && decisionBook(task, sheet, cases.map(cellOf));
+/** It also lists values to check, whose cases have no label. */
+function errorBrowser(root, data = "errors-data") {
+  const { task, runs, fields, categories, kinds, cases, sheet } = readData(data);
+  const cellOf = ({ document, field, label, digest }) =>
+    ({ id: documents()[document].id, field, label: label || sheet?.empty, digest });
+  const book = sheet && decisionBook(task, sheet, cases.map(cellOf), root, { filter, redraw, next, focus });
   const groups = [
     ["any shared error", (found) => found.shared],
     ...Object.keys(categories).map((name) => [name, (found) => found.shared?.category === name]),
@@ -56,8 +57,8 @@ function errorBrowser(root) {
   const pages = pager(CASES_PER_PAGE, "cell", drawPage);
   const viewer = documentViewer();
   const detail = el("div", { class: "detail stack" });
-  const exporter = button("", () => book.rows().length && book.download());
   let matching = [];
+  let onPage = [];
 
   const answersOf = ({ answers }) =>
     model.value ? answers.filter((answer) => answer.runs.includes(Number(model.value))) : answers;
@@ -66,26 +67,27 @@ function errorBrowser(root) {
     const words = search.value.trim().toLowerCase();
     matching = cases.filter((found) => {
       const answers = answersOf(found);
-      const texts = [cellOf(found).id, found.label, ...answers.map((answer) => answer.value)];
+      const texts = [cellOf(found).id, found.label ?? "", ...answers.map((answer) => answer.value)];
       return answers.length > 0
         && (!field.value || found.field === fields[field.value])
         && (!category.value || groups[category.value][1](found, answers))
+        && (!book || book.shows(cellOf(found)))
         && texts.some((text) => text.toLowerCase().includes(words));
     });
     pages.reset(matching.length);
   }
 
   function drawRow(row, found) {
-    const decision = book?.get(cellOf(found))?.decision;
     const answer = answersOf(found)[0];
     return fill(row,
       el("span", {}, el("b", {}, found.field), " ", el("small", {}, cellOf(found).id)),
-      badge(decision ? `✓ ${DECIDED[decision]}` : found.shared?.category ?? answer.kinds[0]),
-      el("span", { class: "change" }, shownValue(found.label), " → ", shownValue(answer.value)));
+      badge(book?.mark(cellOf(found)) ?? found.shared?.category ?? answer.kinds[0]),
+      el("span", { class: "change" }, found.label !== null && [shownValue(found.label), " → "], shownValue(answer.value)));
   }
 
   function drawPage(first, end) {
-    fill(list, matching.slice(first, end).map((found) => {
+    onPage = matching.slice(first, end);
+    fill(list, onPage.map((found) => {
       const row = button("", () => open(row, found));
       return drawRow(row, found);
     }));
@@ -99,32 +101,34 @@ function errorBrowser(root) {
     makeCurrent(list.children, row);
     const { shared } = found;
     const answers = answersOf(found);
-    const onchange = () => {
-      drawRow(row, found);
-      drawExporter();
-    };
     fill(detail,
       el("h3", {}, found.field, " ", shared && badge(shared.category)),
       shared && note(`${shared.votes} models agree against the label. ${categories[shared.category]}`),
       caseValues(found, answers, runs),
       passageLinks(viewer, found, answers),
       viewer.element,
-      book && decisionForm(book, cellOf(found), { shared, answers }, onchange));
+      book && decisionForm(book, cellOf(found), { ...found, answers }));
     viewer.show(found.document, marksOf(answers));
   }
 
-  function drawExporter() {
-    const rows = book.rows();
-    const decided = rows.filter((row) => row.decision).length;
-    fill(exporter, `Export ${plural(decided, "decision")}`).setAttribute("aria-disabled", !rows.length);
+  function redraw() {
+    onPage.forEach((found, at) => drawRow(list.children[at], found));
+  }
+
+  function focus() {
+    list.querySelector("[aria-current=true]")?.focus();
+  }
+
+  function next() {
+    (list.querySelector("[aria-current=true] + button") ?? pages.element.lastChild).click();
+    focus();
   }
 
   fill(root,
     el("div", { class: "controls" },
-      labelled("Model", model), labelled("Field", field), labelled("Category", category), labelled("Search", search)),
+      labelled("Model", model), labelled("Field", field), labelled("Category", category),
+      book?.control, labelled("Search", search)),
     el("div", { class: "browser" }, el("div", { class: "listing" }, pages.element, list), detail),
-    book && el("div", { class: "export" }, exporter,
-      note("Then rescore at no cost with ", el("code", {}, "report --corrections corrections.page.csv"))));
-  if (book) drawExporter();
+    book?.bar);
   filter();
 }

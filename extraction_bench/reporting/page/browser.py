@@ -13,6 +13,7 @@ from typing import Any
 
 from extraction_bench.fields.field import Claims
 from extraction_bench.reporting.columns import title
+from extraction_bench.reporting.page.decisions import corrections_sheet
 from extraction_bench.reporting.page.markup import Section, data_block, needs_script, note
 from extraction_bench.reporting.page.search import Search
 from extraction_bench.reporting.page.texts import Texts
@@ -43,7 +44,7 @@ def error_browser(results: Results, texts: Texts) -> Section:
         "categories": CATEGORIES,
         "kinds": KINDS,
         "cases": listed,
-        "sheet": _sheet(results) if results.board.scorer.by_cells else None,
+        "sheet": corrections_sheet(results) if results.board.scorer.by_cells else None,
     }
     limit = None
     if cases.total > len(listed):
@@ -53,14 +54,6 @@ def error_browser(results: Results, texts: Texts) -> Section:
         )
     body = limit, needs_script("error-browser"), data_block("errors-data", data)
     return Section("errors", "Errors", _about(results), body)
-
-
-def _sheet(results: Results) -> dict[str, object]:
-    return {
-        "columns": corrections.COLUMNS,
-        "empty": corrections.NO_LABEL,
-        "decided": results.corrections.rows if results.corrections else [],
-    }
 
 
 def _about(results: Results) -> str:

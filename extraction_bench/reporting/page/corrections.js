@@ -1,100 +1,158 @@
-// Decisions about labels, and their export as the CSV that `report --corrections` reads.
+// Deciding a cell or one of its leaves, by mouse or by keyboard.
 
-// As tasks/spreadsheet.py has them. Python's \s takes in \x1c-\x1f and \x85, and not \ufeff.
-const FORMULA = /^(?:(?:['\x1c-\x1f\x85]|[^\S\ufeff])*[=+\-@＝＋－＠]|'*[\t\r])/;
-const NEGATIVE_NUMBER = /^-[0-9]+(\.[0-9]+)?$/;
+// Each choice is a decision, its key, its words in the form, and its badge.
+const UNDECIDED = ["", "u", "Undecided"];
+const CORRECTING = {
+  legend: "Your decision on the label",
+  choices: [UNDECIDED, ["accept", "a", "Accept the new value", "accepted"],
+    ["keep", "k", "Keep the label", "kept"], ["both", "b", "Allow both", "both allowed"]],
+};
+const CHECKING = { legend: "Your check", choices: [UNDECIDED, ["accept", "a", "Accept this value", "checked"]] };
 
-function csvCell(value) {
-  let text = value.replaceAll("\0", "");
-  if (FORMULA.test(text) && !NEGATIVE_NUMBER.test(text)) text = `'${text}`;
-  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
+/**
+ * The decisions of one list of cases. Of the list, `filter()` applies its filters, `redraw()` draws
+ * its badges, `next()` opens the next case, and `focus()` puts the keyboard on the current one.
+ */
+function decisionBook(task, sheet, cells, root, list) {
+  const correcting = sheet.name === "corrections";
+  const { legend, choices } = correcting ? CORRECTING : CHECKING;
+  const store = (readData("desk-data").served ? serverStore : browserStore)(task, sheet, cells, changed);
+  const status = menu(["Undecided", "Decided"], list.filter, "All");
+  let withLeaves;
 
-const csvText = (rows) => `\ufeff${rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("")}`;
-
-/** Rows of the CSV, by cell. A decision lapses with the label that it judged. */
-function decisionBook(task, { columns, empty, decided }, cells) {
-  const storageKey = JSON.stringify(["extraction-bench", ...task]);
-  const keyOf = ({ id, field, label }) => JSON.stringify([id, field, label]);
-  const byKey = (rows) => new Map(rows.map((row) => [keyOf(row), row]));
-  const fromFile = byKey(decided);
-  const known = new Set([...cells, ...decided].map(keyOf));
-  let made = new Map();
-  let remembered = true;
-
-  // A browser may refuse storage to a file. Decisions then last as long as the page is open.
-  function withStorage(use) {
-    try {
-      if (remembered) use(localStorage);
-    } catch {
-      remembered = false;
-    }
-  }
-  const load = () => withStorage((storage) => (made = byKey(JSON.parse(storage.getItem(storageKey) ?? "[]"))));
-  const rows = () => [...new Map([...fromFile, ...made])]
-    .filter(([key, row]) => known.has(key) && (row.decision || row.note))
-    .map(([, row]) => row);
-
-  function download() {
-    const lines = rows().map((row) => {
-      const written = { ...row, new_value: row.new_value || empty };
-      return columns.map((column) => written[column] ?? "");
-    });
-    const href = URL.createObjectURL(new Blob([csvText([columns, ...lines])], { type: "text/csv" }));
-    el("a", { href, download: "corrections.page.csv" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  function changed() {
+    withLeaves = null;
+    list.redraw();
+    for (const form of root.querySelectorAll(".decision, .leaf")) form.refresh();
   }
 
-  load();
-  addEventListener("beforeunload", (event) => {
-    if (!remembered && made.size) event.preventDefault();
+  /** A decision lapses with the label that it judged. */
+  function get(cell) {
+    const row = store.rows.get(keyOf(cell));
+    return row && (!row.label || row.label === cell.label) ? row : null;
+  }
+
+  function mark(cell) {
+    withLeaves ??= Map.groupBy([...store.rows.values()].filter((row) => row.decision), (row) => row.id);
+    const leaves = withLeaves.get(cell.id)?.filter((row) => isInside(row.field, cell.field)).length;
+    const words = choices.find(([decision]) => decision === get(cell)?.decision)?.[3];
+    return words ? `✓ ${words}` : leaves ? `✓ ${plural(leaves, "part")}` : null;
+  }
+
+  root.addEventListener("keydown", (event) => {
+    const form = event.target.closest(".decision") ?? root.querySelector(".detail > .decision");
+    const typing = event.target.matches("textarea, select, input:not([type=radio])");
+    if (!form || typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    if (form.press(event.key.toLowerCase())) event.preventDefault();
   });
+  // A value is saved when its box is left.
+  addEventListener("beforeunload", () => document.activeElement?.blur(), { capture: true });
+  const keys = [...choices.slice(1), UNDECIDED].map(([, key, words]) => [key.toUpperCase(), words.split(" the")[0].toLowerCase()]);
+  const help = [...keys, ["E", "edit, then Enter"], ["1–9", "take that answer"], ["↑ ↓", "move"]];
   return {
-    rows,
-    download,
-    get: (cell) => made.get(keyOf(cell)) ?? fromFile.get(keyOf(cell)),
-    set(row) {
-      load(); // another tab may have decided something since
-      made.set(keyOf(row), row);
-      withStorage((storage) => storage.setItem(storageKey, JSON.stringify([...made.values()])));
-    },
+    correcting, legend, choices, get, mark, list,
+    empty: sheet.empty,
+    save: store.save,
+    control: labelled("Decision", status),
+    shows: (cell) => !status.value || (status.value === "1") === Boolean(mark(cell)),
+    bar: [store.bar, el("p", { class: "note keys" }, help.map(([key, words]) => el("span", {}, el("kbd", {}, key), ` ${words}`)))],
   };
 }
 
-const DECISIONS = [
-  ["", "Undecided"],
-  ["accept", "Accept the new value"],
-  ["keep", "Keep the label"],
-  ["both", "Allow both"],
-];
+let formsMade = 0;
 
-/** The form for one case. It saves with every change. */
-function decisionForm(book, cell, { shared, answers }, onchange) {
-  const offered = shared?.answer ?? answers[0].value;
-  const saved = book.get(cell) ?? { decision: "", new_value: offered };
-  const value = el("textarea", { rows: 1, spellcheck: "false" });
-  const reason = el("input", { type: "text" });
-  value.value = saved.new_value;
-  reason.value = saved.note ?? "";
-  const choices = DECISIONS.map(([decision, words]) => el("label", {},
-    el("input", { type: "radio", name: "decision", value: decision, checked: decision === saved.decision }), words));
+/** The form for a cell, given the answers that are shown. It saves with every change. */
+function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
+  const offers = answers.map((answer) => answer.value);
+  // Where drafts disagree none is offered, or people would accept it unread.
+  const offered = open ? "" : offers.includes(shared?.answer) ? shared.answer : offers[0];
+  const value = el("textarea", { rows: 1, spellcheck: "false", onchange: save, onkeydown });
+  const reason = el("input", { type: "text", oninput: save });
+  const problem = el("p", { class: "problem", role: "alert" });
+  const name = `decision-${formsMade++}`;
+  const radios = book.choices.map(([decision]) => el("input", { type: "radio", name, value: decision, onchange: save }));
+  let shown = null; // the saved row that the controls started from
+  let saving = 0;
 
-  function oninput() {
-    book.set({
-      ...cell,
-      decision: form.querySelector(":checked").value,
-      new_value: value.value,
-      note: reason.value,
-      category: shared?.category,
-      // With it, the reader undoes a spreadsheet's respelling; it must not undo the user's own.
-      models: value.value === offered ? shared?.offer : "",
-    });
-    onchange();
+  function refresh() {
+    const saved = book.get(cell);
+    if (saving || gist(saved) === shown) return;
+    shown = gist(saved);
+    value.value = !changesLabel(saved) ? offered : saved.new_value === book.empty ? "" : saved.new_value;
+    reason.value = saved?.note ?? "";
+    for (const radio of radios) radio.checked = radio.value === (saved?.decision ?? "");
+    fill(problem, saved?.replaced && `The newer corrections file replaced this browser's decision: ${saved.replaced}`);
   }
 
-  const form = el("fieldset", { class: "decision", oninput },
-    el("legend", {}, "Your decision on the label"),
-    el("div", { class: "choices" }, choices),
-    el("div", { class: "controls" }, labelled("New value", value), labelled("Note", reason)));
-  return form;
+  async function save() {
+    const decision = radios.find((radio) => radio.checked)?.value ?? "";
+    const row = { ...cell, decision, new_value: value.value, note: reason.value, category: shared?.category };
+    // With it, the reader undoes a spreadsheet's respelling; it must not undo the user's own.
+    row.models = value.value === shared?.answer ? shared.offer : "";
+    if (gist(row) === gist(book.get(cell)) && !saving) return Boolean(fill(problem));
+    saving++;
+    try {
+      await book.save(row, [cell.label, ...offers]);
+      shown = gist(book.get(cell));
+      return Boolean(fill(problem));
+    } catch (error) {
+      saving--;
+      refresh();
+      saving++;
+      return !fill(problem, `Not saved: ${error.message}`);
+    } finally {
+      saving--;
+    }
+  }
+
+  /** A value that was typed may be refused, so the next case waits for it. */
+  async function decide(decision) {
+    radios.find((radio) => radio.value === decision).checked = true;
+    const saved = save();
+    if (!decision || isLeaf || (!offers.includes(value.value) && !(await saved))) return;
+    book.list.next();
+  }
+
+  function onkeydown(event) {
+    if (event.key === "Escape") book.list.focus();
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    decide(radios.find((radio) => radio.checked && radio.value === "both")?.value ?? "accept");
+  }
+
+  /** Whether the key means something here. */
+  function press(key) {
+    const choice = book.choices.find(([, own]) => own === key);
+    if (/^[1-9]$/.test(key) && key <= offers.length) {
+      value.value = offers[key - 1];
+      decide("accept");
+    } else if (key === "e" || (key === "a" && open && !value.value)) {
+      value.focus();
+      value.select();
+    } else if (choice) decide(choice[0]);
+    else return false;
+    return true;
+  }
+
+  const form = el("fieldset", { class: "decision" },
+    el("legend", {}, isLeaf ? cell.field.replace(/\[(\d+)\]/g, (_, at) => ` ${Number(at) + 1}`).replaceAll(".", ": ") : book.legend),
+    el("div", { class: "choices" }, radios.map((radio, at) => el("label", {}, radio, book.choices[at][2]))),
+    el("div", { class: "controls" },
+      labelled(book.correcting ? "New value" : "Value", value), book.correcting && labelled("Note", reason)),
+    problem);
+  refresh();
+  return Object.assign(form, { refresh, press });
+}
+
+/** A way to correct one leaf alone, such as `lines[2].amount`. Null where there is none. */
+function leafDecision(book, { id, field, label }, answer) {
+  if (!book?.correcting) return null;
+  const cell = { id, field, label: label || book.empty };
+  const summary = el("summary", {});
+  const leaf = el("details", { class: "leaf" }, summary);
+  summary.addEventListener("click", () =>
+    leaf.append(decisionForm(book, cell, { answers: [{ value: answer ?? "" }] }, true)), { once: true });
+  leaf.refresh = () => fill(summary, book.mark(cell) ?? "Correct");
+  leaf.refresh();
+  return leaf;
 }

@@ -5,6 +5,7 @@ for (const [id, start] of Object.entries(PARTS)) {
   const root = document.getElementById(id);
   if (root) start(root);
 }
+for (const root of document.querySelectorAll("[id^=check-]")) errorBrowser(root, `data-${root.id}`);
 
 // A phone shows no scroll bar, so a table that is cut off says so.
 const widths = new ResizeObserver((entries) => {

@@ -26,6 +26,8 @@ _HEADLINES = {
 
 
 def recommendation(results: Results) -> Html:
+    """Under the user's corrections, if there are any."""
+    original, results = results, results.corrected or results
     outcome, row, lines, details = results.advice
     headline = run_name(row) if row else _HEADLINES[outcome]
     choice = results.recommendation.choice
@@ -37,7 +39,7 @@ def recommendation(results: Results) -> Html:
         tag("ul", (tag("li", with_code(line)) for line in lines), class_="answer"),
         tag("p", with_code(" ".join(details)), class_="backing") if details else None,
         (tag("p", text, class_="caveat") for text in results.notes),
-        _under_corrections(results),
+        _under_corrections(original),
         class_="case",
     )
     facts = None
@@ -55,8 +57,10 @@ def with_code(text: str) -> Content:
 def _under_corrections(results: Results) -> Content:
     if results.corrected is None:
         return None
-    heading, reason = f"{corrections_heading(results)}: ", results.corrected.advice.reason
-    return tag("p", tag("b", heading), with_code(reason), class_="caveat")
+    row = results.advice.row
+    before = f"{row.label}, at {score(row.score)}" if row else "no recommendation"
+    rest = f" The original labels give {before}, and the sections below use them."
+    return tag("p", tag("b", f"{corrections_heading(results)}."), rest, class_="caveat")
 
 
 def _facts(results: Results, row: RunSummary) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from extraction_bench.files import bundled
 from extraction_bench.reporting.chart import chart
 from extraction_bench.reporting.page import heat, overview, plots, tables
 from extraction_bench.reporting.page.browser import error_browser
+from extraction_bench.reporting.page.decisions import NO_SERVER, Desk
 from extraction_bench.reporting.page.markup import Html, Section, data_block, note, tag
 from extraction_bench.reporting.page.paper import working_paper
 from extraction_bench.reporting.page.review_curve import review_plan
@@ -19,14 +20,15 @@ from extraction_bench.reporting.page.texts import Texts
 from extraction_bench.reporting.results import Results
 from extraction_bench.text import plural
 
-_STYLES = ("base", "summary", "viewer", "browser", "paper", "print")
-_SCRIPTS = ("dom", "viewer", "corrections", "browser", "paper", "main")
+_STYLES = ("base", "summary", "viewer", "browser", "corrections", "paper", "print")
+_SCRIPTS = ("dom", "viewer", "books", "corrections", "browser", "paper", "main")
 
 
-def render_page(results: Results, picture: str | None = None) -> str:
+def render_page(results: Results, picture: str | None = None, desk: Desk = NO_SERVER) -> str:
     """`picture` is the chart, if the caller has drawn it already."""
     task, texts = results.task, Texts()
     shown, folded = _sections(results, texts, picture or chart(results))
+    shown += desk.sections(texts)
     links = [(section.id, section.title) for section in shown]
     details = None
     if folded:
@@ -41,7 +43,7 @@ def render_page(results: Results, picture: str | None = None) -> str:
     style, script = _asset(_STYLES, "css"), Html(f'"use strict";\n{_asset(_SCRIPTS, "js")}')
     head = [
         tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_policy(style, script)),
+        tag("meta", http_equiv="Content-Security-Policy", content=_policy(style, script, desk)),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", f"{task.name} ({task.split}): results"),
         tag("link", rel="icon", href="data:,"),  # or a browser asks the server for one
@@ -63,6 +65,7 @@ def render_page(results: Results, picture: str | None = None) -> str:
         ),
         tag("footer", note(f"extraction-bench {__version__}. {task.credit}")),
         data_block("documents-data", texts.data()),
+        data_block("desk-data", {"command": desk.command, "served": desk.served}),
         tag("script", script),
     ]
     return f"<!doctype html>\n{tag('html', tag('head', head), tag('body', body), lang='en')}\n"
@@ -123,11 +126,11 @@ def _asset(names: Iterable[str], suffix: str) -> Html:
     return Html("\n".join(files).replace("\r\n", "\n"))
 
 
-def _policy(style: str, script: str) -> str:
+def _policy(style: str, script: str, desk: Desk) -> str:
     return (
         f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
-    )
+    ) + ("; connect-src 'self'" if desk.served else "")
 
 
 def _hash(text: str) -> str:

@@ -1,0 +1,144 @@
+// Where decisions are kept: in the browser until they are exported, or in `serve`'s files.
+// A store has `rows` by key, `save(row)`, which may reject with a reason, and an element `bar`.
+
+// As formats/spreadsheet.py has them. Python's \s takes in \x1c-\x1f and \x85, and not \ufeff.
+const FORMULA = /^(?:(?:['\x1c-\x1f\x85]|[^\S\ufeff])*[=+\-@＝＋－＠]|'*[\t\r])/;
+const NEGATIVE_NUMBER = /^-[0-9]+(\.[0-9]+)?$/;
+const EXPORTED = "corrections.page.csv";
+
+function csvCell(value) {
+  let text = value.replaceAll("\0", "");
+  if (FORMULA.test(text) && !NEGATIVE_NUMBER.test(text)) text = `'${text}`;
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+const csvText = (rows) => `\ufeff${rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("")}`;
+const keyOf = ({ id, field, digest }) => JSON.stringify([digest ?? id, field]);
+const byKey = (rows) => new Map(rows.map((row) => [keyOf(row), row]));
+const changesLabel = (row) => row?.decision === "accept" || row?.decision === "both";
+const isInside = (path, outer) => path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
+
+/** A row in words. Rows that say the same are equal in this form. */
+const gist = (row) =>
+  [row?.decision, changesLabel(row) && `"${row.new_value}"`, row?.note && `(${row.note})`].filter(Boolean).join(" ");
+
+/** Why `report` might not read this value, by the shapes of decisions.py. Nothing if it will. */
+function misspelling(shape, value) {
+  if (value === null || value === "") return null;
+  if (typeof value === "string" && (shape.fields || (shape.many && value.startsWith("[")))) {
+    try {
+      value = JSON.parse(value);
+    } catch {
+      return "write it as JSON, as the label is";
+    }
+  }
+  const items = shape.many && typeof value === "string" ? value.split(shape.separator) : shape.many ? [value].flat() : [value];
+  return items.map((item) => {
+    if (shape.fields) {
+      if (item?.constructor !== Object) return "write each item as a JSON object";
+      return Object.entries(item).map(([name, part]) => {
+        const inner = new Map(shape.fields).get(name);
+        return inner ? misspelling(inner, part) : `${name} is no field`;
+      }).find(Boolean);
+    }
+    const text = String(item).trim();
+    const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
+    const fits = typeof item !== "object" && (shape.choices
+      ? shape.choices.some((choice) => choice.toLowerCase() === text.toLowerCase())
+      : !shape.pattern || (new RegExp(`^(?:${shape.pattern})$`).test(text) && (!day || new Date(day).toJSON()?.startsWith(day))));
+    return !fits && `write "${text}" as ${shape.example}`;
+  }).find(Boolean);
+}
+
+/** Decisions in localStorage, over those of the file that the page was made with. */
+function browserStore(task, { columns, empty, decided, modified, shapes }, cells, changed) {
+  const storageKey = JSON.stringify(["extraction-bench", ...task]);
+  // Pages in other folders share the storage, and their task may have the same name.
+  const folder = location.pathname.replace(/(\/selection)?\/[^/]*$/, "");
+  const [fromFile, listed] = [byKey(decided), byKey(cells)];
+  const ids = new Set([...cells, ...decided].map((cell) => cell.id));
+  const exporter = button("", download);
+  const warning = el("p", { class: "note", role: "status" });
+  const rows = new Map();
+  let made = new Map();
+  let remembered = true;
+
+  // A browser may refuse storage to a file. Decisions then last as long as the page is open.
+  function withStorage(use) {
+    try {
+      if (remembered) use(localStorage);
+    } catch {
+      remembered = false;
+    }
+  }
+
+  /** Reads what any tab has decided, lets `change` alter it, and stores the result. */
+  function update(change) {
+    withStorage((storage) => (made = byKey(JSON.parse(storage.getItem(storageKey) ?? "[]"))));
+    const own = () => [...made].filter(([, row]) => row.folder === folder || (!row.folder && ids.has(row.id)) || listed.has(keyOf(row)));
+    if (change) {
+      change(own());
+      withStorage((storage) => storage.setItem(storageKey, JSON.stringify([...made.values()])));
+    }
+    rows.clear();
+    for (const [key, row] of [...fromFile, ...own()]) rows.set(key, row);
+    const all = [...rows.values()];
+    const replaced = all.filter((row) => row.replaced).length;
+    fill(exporter, `Export ${plural(lines().filter((row) => row.decision).length, "decision")}`);
+    exporter.setAttribute("aria-disabled", !all.some(gist));
+    fill(warning, replaced > 0 && `The corrections file is newer, and replaces ${plural(replaced, "decision")} made in this browser.`);
+  }
+
+  /** The newer of the file and the browser wins. A row that was exported and is gone was deleted. */
+  function yieldToFile(own) {
+    for (const [key, row] of own) {
+      const theirs = fromFile.get(key);
+      if (modified <= (row.time ?? 0) || !(row.exported || gist(theirs) !== (row.over ?? ""))) continue;
+      const replaced = gist(theirs) !== gist(row) && gist(row);
+      made.set(key, { ...row, decision: "", note: "", ...theirs, folder, time: modified, over: gist(theirs), exported: true, replaced });
+    }
+  }
+
+  /** A decision lapses when its label changes, and is then only a note. */
+  const lines = () => [...rows].filter(([, row]) => gist(row)).map(([key, row]) => {
+    const label = listed.get(key)?.label ?? row.label;
+    return row.decision && ![label, ""].includes(row.label) && label !== (row.new_value || empty)
+      ? { ...row, decision: "", note: `Before the label changed: ${gist(row)}` } : row;
+  });
+
+  function download() {
+    update((own) => own.forEach(([, row]) => (row.exported = true)));
+    const table = lines().map((row) => columns.map((column) => ({ ...row, new_value: row.new_value || empty })[column] ?? ""));
+    if (!table.length) return;
+    const href = URL.createObjectURL(new Blob([csvText([columns, ...table])], { type: "text/csv" }));
+    el("a", { href, download: EXPORTED }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  function obstacle(row, offered) {
+    const other = [...rows.values()].find((it) =>
+      it.id === row.id && changesLabel(it) && (isInside(it.field, row.field) || isInside(row.field, it.field)));
+    if (other) return `${other.field} is changed too. Take that decision back first`;
+    const shape = new Map(shapes).get(row.field.replace(/\[\d+\]/g, ""));
+    return shape && ![empty, ...offered].includes(row.new_value) && misspelling(shape, row.new_value.trim());
+  }
+
+  update(yieldToFile);
+  addEventListener("storage", () => (update(), changed()));
+  addEventListener("beforeunload", (event) => {
+    if (!remembered && made.size) event.preventDefault();
+  });
+  const command = `${readData("desk-data").command} --corrections ${EXPORTED}`;
+  return {
+    rows,
+    bar: el("div", { class: "export" }, exporter, note("Then rescore at no cost with ", el("code", {}, command)), warning),
+    async save(row, offered) {
+      update();
+      const reason = changesLabel(row) && obstacle(row, offered);
+      if (reason) throw new Error(`${reason}.`);
+      const key = keyOf(row);
+      update(() => made.set(key, { ...row, folder, time: Math.max(Date.now(), modified), over: gist(fromFile.get(key)) }));
+      changed();
+    },
+  };
+}
