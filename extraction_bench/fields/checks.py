@@ -35,6 +35,13 @@ class CheckResult(NamedTuple):
     difference: Decimal | None = None  # left - right
     missing: tuple[str, ...] = ()
 
+    def rounded(self, amount: Decimal) -> Decimal:
+        """For people: a quotient to four decimals, or as many more as show the difference."""
+        places = max(4, 1 - self.difference.adjusted()) if self.difference else 4
+        if "/" in self.check.replace("÷", "/") and int(amount.as_tuple().exponent) < -places:
+            return Decimal(f"{amount:.{places}f}")
+        return amount
+
 
 @dataclass(frozen=True)
 class Check:

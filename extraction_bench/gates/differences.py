@@ -132,9 +132,9 @@ def _check_changes(
 
 
 def _check_state(result: CheckResult) -> str:
-    if result.holds is None:
+    if result.holds is None or result.difference is None:
         return f"not checked (no {', '.join(result.missing)})" if result.missing else "not checked"
-    return "holds" if result.holds else f"fails by {result.difference:,f}"
+    return "holds" if result.holds else f"fails by {result.rounded(result.difference):,f}"
 
 
 def _cell_changes(

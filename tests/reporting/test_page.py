@@ -134,7 +134,7 @@ class BudgetTest(unittest.TestCase):
         ):
             page = render_page(found)
         self.assertEqual(len(embedded(page, "paper")["sheets"]), 1)
-        self.assertRegex(words(page, "working-paper"), "x imported 4 of 4 100% .* the first 1 can")
+        self.assertRegex(words(page, "working-paper"), "x imported 4 of 4 100% .* 1 can be opened")
         self.assertEqual(re.findall('data-pair="(.*?)"', page), ["1 0", "0 1"])
 
 

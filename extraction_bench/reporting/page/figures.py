@@ -1,4 +1,4 @@
-"""An answer as a reviewer sees it: each figure with one of four outcomes, and the reason."""
+"""An answer as a reviewer sees it: each figure with its outcome, and the reason."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from extraction_bench.fields.evidence import Citation, Grounding, map_leaves
-from extraction_bench.fields.field import Claim, Claims, Field, Pair
+from extraction_bench.fields.field import QUOTE_WIDTH, Claim, Claims, Field, Pair
 from extraction_bench.review.mismatches import nearest_label
+from extraction_bench.scoring.scoreboard import DocumentState
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
 
@@ -19,15 +20,16 @@ class TickMark(NamedTuple):
     meaning: str
 
 
-AGREED, UNSOURCED, EXCEPTION, UNREPORTED = range(4)
+AGREED, UNSOURCED, EXCEPTION, UNREPORTED, BLANK = range(5)
 OUTCOMES = (
     TickMark("✓", "Agreed to source", "The cited line states it, and nothing contradicts it."),
     TickMark("?", "No source given", "It may be right, but there is no line to check."),
     TickMark("✗", "Exception", "The figure is wrong, or its source does not support it."),
     TickMark("–", "Not reported", "The preparer left it out."),
+    TickMark("○", "Left blank", "The preparer found none, which may be right. It is not counted."),
 )
 _BAD_SOURCES = {
-    Grounding.NOT_IN_DOCUMENT: "The quoted words are not in the document.",
+    Grounding.NOT_IN_DOCUMENT: "The quoted words are not in the document",
     Grounding.VALUE_NOT_IN_QUOTE: "The cited line does not state this figure.",
     Grounding.TOO_WIDE: "The cited passage is too long to pin the figure down.",
 }
@@ -37,11 +39,12 @@ class ReviewedFigure(NamedTuple):
     pair: Pair
     outcome: int
     citation: Citation | None
+    cited: Claim | None = None  # the answer, with the quote as the preparer gave it
 
     @property
     def remark(self) -> str:
         _, field, expected, answered, same = self.pair
-        remarks = [_BAD_SOURCES.get(self.citation.status, "")] if self.citation else []
+        remarks = [self._about_source()]
         if expected and not same:
             remarks.append(f"The expected figure is {written(field, expected)}.")
         elif answered and not same:
@@ -50,16 +53,36 @@ class ReviewedFigure(NamedTuple):
             remarks.append(f"The quoted words appear {self.citation.occurrences} times.")
         return " ".join(filter(None, remarks))
 
+    def _about_source(self) -> str:
+        if self.citation is None or self.cited is None:
+            return ""
+        if self.citation.status is not Grounding.NOT_IN_DOCUMENT:
+            return _BAD_SOURCES.get(self.citation.status, "")
+        if self.cited.quote is None:
+            return f"It cites line {self.cited.line}, which is blank or not in the document."
+        return f"{_BAD_SOURCES[self.citation.status]}: {_in_quotes(self.cited.quote)}."
 
-def figures(task: Task, document_id: str, tally: Tally) -> Iterator[ReviewedFigure]:
+
+def _in_quotes(text: str) -> str:
+    text = " ".join(text.split())
+    return f"“{text[:QUOTE_WIDTH]}{'…' * (len(text) > QUOTE_WIDTH)}”"
+
+
+def figures(
+    task: Task, document_id: str, tally: Tally, state: DocumentState
+) -> Iterator[ReviewedFigure]:
     for name, field in task.fields.items():
         answer, citations = _as_scored(field, tally.cells[name])
         for pair in _pairs(task, document_id, field, answer):
-            citation = citations.get(id(pair.answered))
-            yield ReviewedFigure(pair, _outcome(pair, citation), citation)
+            citation, cited = citations.get(id(pair.answered), (None, None))
+            yield ReviewedFigure(pair, _outcome(pair, citation), citation, cited)
+        if not task.labels and not answer:
+            said_none = state.finished and name not in state.dropped
+            nothing = Pair(name, field, None, None, False)
+            yield ReviewedFigure(nothing, BLANK if said_none else UNREPORTED, None)
 
 
-def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, Citation]]:
+def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, tuple[Citation, Claim]]]:
     """The answer as `cited_pairs` matches it, and each leaf's citation by the leaf's identity.
 
     Equal leaves of two items cite different lines, so a leaf's content cannot be the key.
@@ -69,7 +92,7 @@ def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, Citation]]:
     def mark(claim: Claim) -> Claim:
         citation = next(remaining)
         marked = Claim(claim.value, status=citation.status)
-        citations[id(marked)] = citation
+        citations[id(marked)] = citation, claim
         return marked
 
     return map_leaves(field, cell.answer, mark), citations
@@ -77,8 +100,7 @@ def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, Citation]]:
 
 def _pairs(task: Task, document_id: str, field: Field, answer: Claims) -> Sequence[Pair]:
     if not task.labels:  # nothing can contradict a figure but its own source
-        own = [Pair(path, leaf, None, claim, True) for path, leaf, claim in field.leaves(answer)]
-        return own or [Pair(field.name, field, None, None, False)]
+        return [Pair(path, leaf, None, claim, True) for path, leaf, claim in field.leaves(answer)]
     return field.pair(nearest_label(task, document_id, field, answer), answer)
 
 

@@ -1,11 +1,32 @@
 // The working paper: one preparer's figures for one document, beside that document.
 
+const [AGREED, UNSOURCED, EXCEPTION, UNREPORTED, BLANK] = [0, 1, 2, 3, 4];
+
+const having = ({ figures }, outcome) => figures.filter((figure) => figure[2] === outcome).length;
+const failedChecks = ({ checks }) => checks.filter(({ holds }) => holds === false);
+const PAPER_FILTERS = {
+  "All documents": () => true,
+  "With a failed check": (answer) => failedChecks(answer).length,
+  "With an exception": (answer) => having(answer, EXCEPTION),
+  "With a figure not usable": (answer) => [UNSOURCED, EXCEPTION, UNREPORTED].some((one) => having(answer, one)),
+};
+
+/** What the list of documents says beside one, so that nobody has to open each. */
+function faultsOf(answer) {
+  const [exceptions, unsourced, unreported] = [EXCEPTION, UNSOURCED, UNREPORTED].map((one) => having(answer, one));
+  return [
+    ...new Set(failedChecks(answer).map(({ words }) => words.toLowerCase())),
+    exceptions && plural(exceptions, "exception"),
+    unsourced && `${count(unsourced)} without a source`,
+    unreported && `${count(unreported)} not reported`,
+  ].filter(Boolean).join(", ");
+}
+
 /** An amount whose closing bracket hangs in the margin, so that digits line up. */
 const amount = (text) => el("span", { class: text.endsWith(")") ? "amount bracketed" : "amount" }, text);
 
-function totalItem({ rule, holds, missing, rows }) {
-  const [tick, kind, words] = holds ? ["✓", 0, "Adds up"]
-    : holds === false ? ["✗", 2, "Does not add up"] : ["–", 3, "Not checked"];
+function totalItem({ rule, holds, words, missing, rows }) {
+  const [tick, kind] = holds ? ["✓", AGREED] : holds === false ? ["✗", EXCEPTION] : ["–", UNREPORTED];
   const why = holds === null && (missing.length ? `Needs: ${missing.join(", ")}.` : "It divides by zero.");
   const lines = rows?.map(([name, figure]) =>
     el("tr", {}, el("th", { scope: "row" }, name), el("td", {}, amount(figure))));
@@ -23,8 +44,24 @@ function workingPaper(root) {
   const schedule = walkWithArrows(el("div", { class: "rows schedule", role: "group", "aria-label": "Figures" }));
   const summary = el("p", { class: "usable", role: "status" });
   const totals = el("div", { class: "totals" });
-  const preparer = menu(preparers, draw);
-  const source = menu(sheets.map((sheet) => documents()[sheet.document].id), draw);
+  const preparer = menu(preparers, list);
+  const filter = menu([], list);
+  const source = menu([], draw);
+
+  /** Lists the documents that pass the filter, and stays on the open one if it is among them. */
+  function list() {
+    const [open, chosen] = [source.value, filter.value || "All documents"];
+    const answers = sheets.map((sheet) => sheet.answers[preparer.value]);
+    const filters = Object.entries(PAPER_FILTERS).map(([name, test]) => [name, answers.filter(test).length]);
+    fill(filter, filters.map(([name, total]) =>
+      el("option", { value: name, disabled: !total }, `${name} (${count(total)})`)));
+    filter.value = answers.some(PAPER_FILTERS[chosen]) ? chosen : "All documents";
+    fill(source, answers.map((answer, at) => {
+      const name = [documents()[sheets[at].document].id, faultsOf(answer)].filter(Boolean).join(": ");
+      return Boolean(PAPER_FILTERS[filter.value](answer)) && el("option", { value: at, selected: open === `${at}` }, name);
+    }));
+    draw();
+  }
 
   function figureRow(sheet, [name, value, outcome, remark, line, page, from, to]) {
     const [tick, words] = outcomes[outcome];
@@ -44,21 +81,22 @@ function workingPaper(root) {
 
   function draw() {
     const sheet = sheets[source.value];
-    const { figures, checks, problem } = sheet.answers[preparer.value];
-    const agreed = figures.filter(([, , outcome]) => outcome === 0).length;
-    fill(summary, el("b", {}, `${agreed} of ${plural(figures.length, "figure")} usable`), " in this document",
+    const answer = sheet.answers[preparer.value];
+    const { figures, checks, problem } = answer;
+    const counted = plural(figures.length - having(answer, BLANK), "figure");
+    fill(summary, el("b", {}, `${having(answer, AGREED)} of ${counted} usable`), " in this document",
       problem && el("small", {}, ` (no answer: ${problem})`));
     fill(schedule, figures.map((figure) => figureRow(sheet, figure)));
-    fill(totals, checks.length > 0 && [el("h4", {}, "Totals"), el("ul", {}, checks.map(totalItem))]);
+    fill(totals, checks.length > 0 && [el("h4", {}, "Checks"), el("ul", {}, checks.map(totalItem))]);
     if (figures.length) schedule.firstChild.click();
     else viewer.show(sheet.document);
   }
 
   fill(root,
-    el("div", { class: "controls" }, labelled("Preparer", preparer), labelled("Document", source)),
+    el("div", { class: "controls" }, labelled("Preparer", preparer), labelled("Show", filter), labelled("Document", source)),
     el("div", { class: "tracing" }, el("div", { class: "figures" }, summary, schedule), viewer.element, totals));
   preparer.value = start;
-  draw();
+  list();
 }
 
 /** Shows the one sign-off, of those in the page, that the two menus name. */

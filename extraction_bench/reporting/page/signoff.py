@@ -34,12 +34,12 @@ MOST_PAIRS = 42
 MOST_CELLS = 500_000  # compared, over all pairs
 _FINDINGS_SHOWN = 6
 _AMOUNT = re.compile(r"-?[0-9]+\.[0-9]+")
-_GAINS = {"value": "figure", "grounding": "source", "check": "total"}
+_GAINS = {"value": "figure", "grounding": "source", "check": "check"}
 _LOSSES = {
     "critical_regressions": "Critical figures that got worse",
     "regressed_values": "Figures that were right and no longer are",
     "regressed_grounding": "Figures that lost their source",
-    "max_broken_checks": "Totals that added up and no longer do",
+    "max_broken_checks": "Checks that held and no longer do",
 }
 _SHARES = {
     "grounded_recall": "The share of expected figures agreed to source",
@@ -71,7 +71,7 @@ def sign_off(results: Results) -> Section | None:
     data = {"preparers": [title(preparer) for preparer in preparers], "start": pairs[0]}
     about = (
         "May one preparer replace another? Only if nothing gets worse: every figure that was "
-        "right stays right and keeps its source, and every total that added up still does."
+        "right stays right and keeps its source, and every check that held still does."
     )
     body = needs_script("sign-offs", sheets), data_block("sign-off-data", data)
     return Section("sign-off", "Sign-off", about, body)
@@ -81,7 +81,11 @@ def _sheet(results: Results, old: RunSummary, new: RunSummary) -> Content:
     try:
         verdict = compare_runs(results.board, old.run, new.run)
     except NoVerdictError as error:
-        return tag("p", tag("b", "No sign-off", class_="stamp"), str(error))
+        return _no_sign_off(str(error))
+    if verdict.accepted and new.run.control:
+        return _no_sign_off(
+            f"{new.label} is a control: it copies the expected figures, so it can replace nothing."
+        )
     word, outcome = ("Approved", AGREED) if verdict.accepted else ("Refused", EXCEPTION)
     may = "may" if verdict.accepted else "may not"
     stamp = tag("b", word, class_=f"stamp outcome-{outcome}")
@@ -93,6 +97,10 @@ def _sheet(results: Results, old: RunSummary, new: RunSummary) -> Content:
     ]
 
 
+def _no_sign_off(reason: str) -> Html:
+    return tag("p", tag("b", "No sign-off", class_="stamp"), f" {reason}")
+
+
 def _reasons(verdict: Verdict) -> list[str]:
     refusals = [_reason(verdict, result) for result in verdict.refusals]
     gains = [
@@ -100,10 +108,14 @@ def _reasons(verdict: Verdict) -> list[str]:
         for aspect, noun in _GAINS.items()
         if (count := sum(finding.aspect == aspect for finding in verdict.fixed))
     ]
-    return [
-        *(refusals or [f"Nothing got worse. Documents compared: {verdict.documents:,}."]),
-        f"Put right: {', '.join(gains) or 'nothing'}.",
-    ]
+    reasons = refusals or [f"Nothing got worse. Documents compared: {verdict.documents:,}."]
+    reasons.append(f"Put right: {', '.join(gains) or 'nothing'}.")
+    if (
+        verdict.accepted and "grounded_recall" in verdict.metrics
+    ):  # no worse is not the same as good
+        agreed = percent(verdict.metrics["grounded_recall"].candidate)
+        reasons.append(f"{_SHARES['grounded_recall']} is {agreed}.")
+    return reasons
 
 
 def _reason(verdict: Verdict, result: RuleResult) -> str:
@@ -121,7 +133,8 @@ def _figures(task: Task, preparers: Sequence[RunSummary], finding: CellFinding) 
     if finding.aspect == "check":
         at = next(n for n, document in enumerate(task.documents) if document.id == finding.document)
         number = [check.text for check in task.checks].index(finding.path)
-        return ["–", *(check_status(one.run.tallies[at].checks[number]) for one in preparers)]
+        results = (one.run.tallies[at].checks[number] for one in preparers)
+        return ["–", *(check_status(task.checks[number], result) for result in results)]
     texts = [text or "–" for text in (finding.expected, finding.baseline, finding.candidate)]
     monies = {without_indexes(path) for path, field in field_paths(task.fields) if field.is_money}
     if without_indexes(finding.path) not in monies:

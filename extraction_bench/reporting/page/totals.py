@@ -19,12 +19,23 @@ def totals(task: Task, tally: Tally) -> list[dict[str, Any]]:
     return [_total(task, tally, *pair) for pair in zip(task.checks, tally.checks)]
 
 
-def check_status(result: CheckResult) -> str:
-    if result.holds is None or result.difference is None:
+def only_totals(task: Task) -> bool:
+    """Whether every check is an equation, and none sets a limit."""
+    return all(check.rule.relation == "=" for check in task.checks)
+
+
+def check_status(check: Check, result: CheckResult) -> str:
+    if result.holds or result.difference is None:
+        return _words(check, result)
+    return f"Difference {accounting(_bracketed(result.rounded(result.difference)), 2)}"
+
+
+def _words(check: Check, result: CheckResult) -> str:
+    if result.holds is None:
         return "Not checked"
-    return (
-        "Adds up" if result.holds else f"Difference {accounting(_bracketed(result.difference), 2)}"
-    )
+    if check.rule.relation == "=":
+        return "Adds up" if result.holds else "Does not add up"
+    return "Holds" if result.holds else "Does not hold"
 
 
 def _bracketed(difference: Decimal) -> Decimal:
@@ -33,7 +44,12 @@ def _bracketed(difference: Decimal) -> Decimal:
 
 def _total(task: Task, tally: Tally, check: Check, result: CheckResult) -> dict[str, Any]:
     """One that fails has `rows`: its parts, their total, the reported figure, the difference."""
-    entry = {"rule": check.text, "holds": result.holds, "missing": [*map(caption, result.missing)]}
+    entry = {
+        "rule": check.text,
+        "holds": result.holds,
+        "words": _words(check, result),
+        "missing": [*map(caption, result.missing)],
+    }
     if result.holds or result.left is None or result.right is None:
         return entry
     sides = [(check.rule.left, result.left), (check.rule.right, result.right)]
@@ -47,11 +63,17 @@ def _total(task: Task, tally: Tally, check: Check, result: CheckResult) -> dict[
         name = f"Sum of {path.name}" if path.summed else caption(path.name)
         rows.append((name, amount) if sign == "+" else (f"Less: {name}", amount.copy_negate()))
     gap = EXACT.subtract(reported, computed)
-    subject = f"{caption(total.name)}, as reported" if isinstance(total, Path) else "Left side"
+    outcome = "Adds up to" if rows else "The rule gives"
+    if check.rule.relation != "=":
+        outcome = "The most allowed" if gap > 0 else "The least allowed"
+    if isinstance(total, Path):
+        subject = (f"{caption(total.name)}, as reported", reported)
+    else:
+        subject = ("Left side", result.rounded(reported))
     rows += [
-        ("Adds up to" if rows else "The rule gives", computed),
-        (subject, reported),
-        (f"Difference, {'over' if gap > 0 else 'short'}", _bracketed(gap)),
+        (outcome, result.rounded(computed)),
+        subject,
+        (f"Difference, {'over' if gap > 0 else 'short'}", _bracketed(result.rounded(gap))),
     ]
     return {**entry, "rows": [(name, accounting(amount, 2)) for name, amount in rows]}
 
