@@ -6,7 +6,7 @@ import shlex
 import unittest
 
 from support import ROOT, needs_posix
-from support.manual import ManualTest
+from support.manual import ManualTest, blocks
 
 from extraction_bench.cli.main import BENCH, RELIABILITY, command_parser
 from extraction_bench.demo.simulator.actions import Answer
@@ -23,6 +23,7 @@ PARSERS = {
     for command in program.commands
 }
 COMMAND = re.compile(r"^ *(?:- )?(?:run: )?(?:python3? )?(bench|reliability)\.pyz? (\w.*)", re.M)
+EXTRACTED = "work/inbox.csv"
 FLAGS_OF_OTHER_PROGRAMS = {
     *("--help", "--version", "--pyz-only", "--peers", "--large", "--trials"),
     *(
@@ -80,14 +81,41 @@ class WordsTest(unittest.TestCase):
 
 @needs_posix
 class GuidesTest(ManualTest):
-    """The reader has the invoices as their own task, and keys that lead to the simulator."""
+    def test_the_guide_needs_no_key_and_prints_what_it_shows(self):
+        for language, text in blocks("docs/guide.md"):
+            if language == "sh":
+                printed = self.run_block(text).stdout
+            elif language == "diff":
+                file, old, new = (line[1:] for line in text.splitlines())
+                file = file.removeprefix("-- ")
+                self.assertIn(old, self.read(file))
+                self.write(file, self.read(file).replace(old, new))
+            else:
+                self.assert_shown(text, printed if language == "text" else self.read(EXTRACTED))
+        sheet = self.read("work/guide/corrections.csv")
+        self.assertIn("inv-03,due_date,(empty),2025-10-08", sheet)
 
-    def test_the_guides_work_word_for_word(self):
+    def assert_shown(self, shown, whole):
+        """Each stretch between lines of "..." is there, in order. Only latencies may differ."""
+        shown, rest = (re.sub(r" +\d+\.\d+ s$", "", it, flags=re.M) for it in (shown, whole))
+        for stretch in re.split(r"^\.\.\.\n", shown, flags=re.M):
+            self.assertIn(stretch, rest)
+            rest = rest[rest.index(stretch) + len(stretch) :]
+
+    def test_simulated_answers_never_stand_for_a_real_model_or_another_task(self):
+        self.assertIn("is not empty", self.bench("demo", "guide", "--out", ".", status=2).stderr)
+        self.assertIn("only the guide's invoices", self.bench("all", "--simulate", status=2).stderr)
+        self.bench("demo", "guide")
+        asked = ("run", "--task", "work/guide", "--simulate", "--model", "gpt-6-luna")
+        self.assertIn("cannot stand in for gpt-6-luna", self.bench(*asked, status=2).stderr)
+
+    def test_the_pages_on_scale_and_drafted_labels_work_word_for_word(self):
+        """The reader has the invoices as their own task, and keys that lead to the simulator."""
         spec = json.loads(invoices.write_task(self.folder).read_bytes())
         for field in spec["fields"].values():
             field.pop("critical", None)  # as in a task that `init` drafts
         self.write("task.json", spec)
         self.simulate(lambda call: Answer(simulated_answer("simulated-small", call.document)))
-        for page in ("running", "scale", "gates", "without-labels", "results", "error-review"):
+        for page in ("scale", "without-labels"):
             with self.subTest(page):
                 self.assertTrue(self.follow(f"docs/{page}.md"))

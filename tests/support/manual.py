@@ -7,13 +7,13 @@ import sys
 
 from support import ROOT, FolderTest
 
-_SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+_BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _PROGRAMS = ("bench.py", "reliability.py")
 
 
-def shell_blocks(page):
-    """The `sh` blocks of a page such as "docs/fields.md", in order."""
-    return _SHELL_BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+def blocks(page):
+    """The language and text of each code block of a page such as "docs/fields.md", in order."""
+    return _BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
 
 
 class ManualTest(FolderTest):
@@ -30,9 +30,9 @@ class ManualTest(FolderTest):
         python.chmod(0o755)
         self.env["PATH"] = os.pathsep.join([str(python.parent), self.env.get("PATH", os.defpath)])
 
-    def run_block(self, block, status=0):
+    def run_block(self, block):
         """Run one block, which ends at its first failing command."""
-        return self.run_program("sh", "-ec", block, status=status)
+        return self.run_program("sh", "-ec", block, status=int(block.endswith("# exits 1\n")))
 
     def follow(self, page):
-        return [self.run_block(block) for block in shell_blocks(page)]
+        return [self.run_block(text) for language, text in blocks(page) if language == "sh"]
