@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Optional
 from extraction_bench.fields import company_names
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.folding import phrase_spans
+from extraction_bench.fields.matching import assign
 from extraction_bench.fields.numerals import json_number
 from extraction_bench.fields.raw import UnreadableError, quoted
 from extraction_bench.fields.similarity import similar, similar_index
@@ -26,6 +27,7 @@ _BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINED = re.compile(r"(?<=[^\W_])(?=[-_/][0-9A-Za-z])|(?<=[0-9A-Za-z][-_/])(?=[^\W_])")
 _HYPHEN = "[-‐‑‒–—―−－]"
+_STEM = re.compile(r"\b\w{1,5}")
 _LINE_BREAK = re.compile(r"\s*\n\s*")
 _HYPHENATION = re.compile(_HYPHEN + _LINE_BREAK.pattern)
 
@@ -48,7 +50,8 @@ def as_text(raw: Any) -> str:
 
 class Verdict(NamedTuple):
     same: bool
-    reason: str
+    reason: str = ""
+    judge: str = ""  # the model
 
 
 Verdicts = Callable[[str, str], Optional[Verdict]]  # from a label and an answer
@@ -80,7 +83,9 @@ class WordingField(Field):
         return lru_cache(maxsize=4096)(self.loose_keys)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: part for name, part in vars(self).items() if name != "_keys"}
+        return {
+            name: part for name, part in vars(self).items() if name not in ("_keys", "verdicts")
+        }
 
     def value_key(self, value: Any) -> str:
         return self.exact_key(value) if self.match == "exact" else self._keys(value)[0]
@@ -120,6 +125,8 @@ class WordingField(Field):
         pairs = super().pair(expected, answered)
         if self.match != "judge":
             return pairs
+        if len(pairs) > 1 and not getattr(self, "ordered", False):
+            pairs = [*(p for p in pairs if p.same), *_by_words([p for p in pairs if not p.same])]
         return [
             pair._replace(same=True) if (found := self.verdict_on(pair)) and found.same else pair
             for pair in pairs
@@ -137,6 +144,25 @@ class WordingField(Field):
 
     def spec(self) -> dict[str, Any]:
         return {key: value for key, value in super().spec().items() if key != "verdicts"}
+
+
+def _by_words(pairs: Sequence[Pair]) -> list[Pair]:
+    """A list's unmatched items, paired again so that the judge sees the likeliest partners."""
+    expected = sorted((pair.expected for pair in pairs if pair.expected), key=repr)
+    answered = sorted((pair.answered for pair in pairs if pair.answered), key=repr)
+    padded = [[*side, *[None] * (len(pairs) - len(side))] for side in (expected, answered)]
+    rows, columns = (
+        [{*_STEM.findall(plain_words(claim.value))} if claim else set() for claim in side]
+        for side in padded
+    )
+
+    def weights(row: int) -> list[int]:
+        return [1000 * len(rows[row] & own) // (len(rows[row] | own) or 1) for own in columns]
+
+    return [
+        pairs[0]._replace(expected=padded[0][row], answered=padded[1][column])
+        for row, column in enumerate(assign(len(pairs), len(pairs), weights))
+    ]
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,13 @@ from typing import Any, NamedTuple
 from extraction_bench import exact_json
 from extraction_bench.fields.evidence import Citation
 from extraction_bench.fields.field import field_paths
+from extraction_bench.fields.judged import judged_fields
 from extraction_bench.gates.comparison import compare_runs
 from extraction_bench.gates.floors import first_few, require_gateable
 from extraction_bench.gates.policy import Policy, suite_policy
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict
+from extraction_bench.judge.verdicts import with_both_verdicts
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Tally
@@ -101,9 +103,10 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
         )
     old, new = baseline.board.task, candidate.board.task
     clusters = new.clusters or old.clusters
+    fields = with_both_verdicts(new.fields, old.fields)
     board = replace(
         baseline.board,
-        task=replace(old, fields=new.fields, checks=new.checks, clusters=clusters),
+        task=replace(old, fields=fields, checks=new.checks, clusters=clusters),
         runs=(),
     )
     verdict = compare_runs(
@@ -140,7 +143,7 @@ def _reordered(side: GatedRun, task: Task) -> ScoredRun:
     positions = {document.id: n for n, document in enumerate(own.documents)}
     ids = [document.id for document in task.documents]
     tallies = [run.tallies[positions[id]] for id in ids]
-    if scored_fields(side.board) and _order(own) != _order(task):
+    if scored_fields(side.board) and (_order(own) != _order(task) or judged_fields(task.fields)):
         tallies = [
             recount(
                 task,

@@ -17,9 +17,11 @@ from extraction_bench.gates.verdict import (
     RuleResult,
     Verdict,
 )
+from extraction_bench.judge.pairs import unjudged
 from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.task import Task
+from extraction_bench.text import plural
 
 _SHOWN = 3
 
@@ -61,6 +63,11 @@ def require_gateable(board: Scoreboard, run: ScoredRun) -> None:
             f"{run.name} is incomplete: {len(left):,} of {len(run.states):,} documents were not "
             f"asked, failed, or have changed since ({first_few(left)}). Finish it with the command "
             "that made it."
+        )
+    if waiting := len(unjudged(task, [run])):
+        raise NoVerdictError(
+            f"The judge has no verdict on {plural(waiting, 'pair')} of label and answer in "
+            f"{run.name}. `judge` asks for them."
         )
 
 

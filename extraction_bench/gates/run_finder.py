@@ -11,6 +11,7 @@ from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.gates.comparability import GatedRun
 from extraction_bench.gates.snapshot import read_snapshot
 from extraction_bench.gates.verdict import NoVerdictError
+from extraction_bench.judge.pairs import VARIANT
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.naming import names_of, short_name
 from extraction_bench.runs.store import StoredRun, Workspace
@@ -76,6 +77,7 @@ class RunFinder:
             if os.path.isfile(folder / _RUN_FILE):
                 return StoredRun.load(folder.resolve(), self.context.monitor.notice)
         runs = [run for run in self._runs(choice) if not run.identity.study]
+        runs = [run for run in runs if run.identity.variant != VARIANT]
         named = [run for run in runs if reference in names_of(run.identity)]
         if not named and path.suffix == ".json":
             raise InputError(f"{path}: there is no such file. `snapshot RUN {path}` saves one.")

@@ -26,6 +26,7 @@ from extraction_bench.gates.comparability import GatedRun, content_hash, normali
 from extraction_bench.gates.rescoring import as_saved
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import NoVerdictError
+from extraction_bench.judge.verdicts import saved_verdicts, with_saved_verdicts
 from extraction_bench.runs.identity import Identity
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
@@ -36,14 +37,14 @@ from extraction_bench.tasks.task import Cells, Task
 
 KIND = "snapshot"
 # How many levels of each part are spread over lines.
-_SPREAD = {"fields": 1, "scores": 1, "hashes": 1, "documents": 3}
+_SPREAD = {"fields": 1, "verdicts": 1, "scores": 1, "hashes": 1, "documents": 3}
 # Digits in a quote would change how a scaled value is read.
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 def snapshot_document(side: GatedRun) -> dict[str, Any]:
     task, scorer, run = side.board.task, side.board.scorer, side.run
-    parts = {
+    parts: dict[str, Any] = {
         "task": {
             "name": task.name,
             "split": task.split,
@@ -59,6 +60,8 @@ def snapshot_document(side: GatedRun) -> dict[str, Any]:
         "fields": {name: field.spec() for name, field in task.fields.items()},
         "checks": [check.spec() for check in task.checks],
     }
+    if verdicts := saved_verdicts(task, run):
+        parts["verdicts"] = verdicts
     documents = {d.id: _entry(side, d, tally) for d, tally in zip(task.documents, run.tallies)}
     documents = dict(sorted(documents.items()))
     scores = {metric: run.score(metric) for metric in scorer.metrics}
@@ -270,6 +273,7 @@ def _gated_run(stored: Mapping[str, Any]) -> GatedRun:
 def _task(stored: Mapping[str, Any], has_cells: bool) -> Task:
     about, entries = stored["task"], stored["documents"]
     fields = {name: field_from_spec(name, spec) for name, spec in stored["fields"].items()}
+    fields = with_saved_verdicts(fields, stored.get("verdicts", {}))
     documents = [
         Document(
             id,

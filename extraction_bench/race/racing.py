@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction_bench.errors import InputError, option
+from extraction_bench.fields.judged import judged_fields
 from extraction_bench.race.rules import losers, rounds
 from extraction_bench.reporting.report import ReportPlan
 from extraction_bench.reporting.results import Results
@@ -65,6 +66,11 @@ def _check(report: ReportPlan, jobs: Sequence[Job], options: Options) -> None:
     opened = report.opened
     if not (opened.task.labels or opened.task.references):
         raise InputError(f"{option('race')} compares scores, and this task has no labels.")
+    if judged_fields(opened.task.fields):
+        raise InputError(
+            f"{option('race')} would drop runs before the judge has seen their answers. Leave it "
+            'out, or race with "match": "loose".'
+        )
     if options.cancel_batch or (options.batch and not options.wait):
         raise InputError(
             f"{option('race')} needs each round's answers before the next, so with batches it "

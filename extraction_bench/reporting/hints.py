@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from extraction_bench.errors import quoted
 from extraction_bench.fields.evidence import map_leaves
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths
+from extraction_bench.fields.judged import replace_leaves
 from extraction_bench.fields.looser import LooserRule, looser_rules
 from extraction_bench.reporting.breakdowns import without_indexes
 from extraction_bench.reporting.run_summary import RunSummary
@@ -128,7 +129,8 @@ def _rescored(board: Scoreboard, rules: Mapping[str, LooserRule]) -> Scoreboard:
     for path, rule in rules.items():
         if rule.rereads_labels:
             labels = {id: _reread(task.fields, cells, path, rule) for id, cells in labels.items()}
-    task = replace(task, fields=_with_rules(task.fields, rules), labels=labels)
+    fields = replace_leaves(task.fields, {path: rule.field for path, rule in rules.items()})
+    task = replace(task, fields=fields, labels=labels)
     reread = labels is not board.task.labels
     return Scoreboard(task, board.scorer, [_again(task, run, names, reread) for run in board.runs])
 
@@ -142,19 +144,6 @@ def _again(task: Task, run: ScoredRun, names: set[str], every_cell: bool) -> Sco
             quotes = {name: cell.citations for name, cell in cells.items()}
             tallies[position] = scorer.count(task, document.id, answer, quotes)
     return replace(run, tallies=tallies)
-
-
-def _with_rules(
-    fields: Mapping[str, Field], rules: Mapping[str, LooserRule], prefix: str = ""
-) -> dict[str, Field]:
-    changed = dict(fields)
-    for name, field in fields.items():
-        if prefix + name in rules:
-            changed[name] = rules[prefix + name].field
-        elif field.fields:
-            inner: Any = {"fields": _with_rules(field.fields, rules, f"{prefix}{name}.")}
-            changed[name] = replace(field, **inner)
-    return changed
 
 
 def _reread(

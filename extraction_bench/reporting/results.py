@@ -10,6 +10,7 @@ from math import comb, inf
 from typing import NamedTuple
 
 from extraction_bench.gates.policy import Policy
+from extraction_bench.judge.verdicts import judge_notes
 from extraction_bench.reporting.classes import never_right
 from extraction_bench.reporting.decision import Candidate, Recommendation, Terms
 from extraction_bench.reporting.hints import Hints, find_hints
@@ -345,7 +346,7 @@ class Results:
             for row in self.current
             if row.dropped
         ]
-        return [*notes, *self._on_revisions()]
+        return [*notes, *judge_notes((self.corrected or self).board), *self._on_revisions()]
 
     def _on_revisions(self) -> Iterator[str]:
         for earlier, found in self.revisions.items():

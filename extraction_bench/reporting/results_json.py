@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench.files import FORMAT
+from extraction_bench.judge.pairs import unjudged
 from extraction_bench.reporting.breakdowns import FieldResult
 from extraction_bench.reporting.prompt_grid import grid_json
 from extraction_bench.reporting.results import SMALL_GAP, Difference, Results
@@ -35,6 +36,7 @@ def results_json(results: Results) -> Json:
         "notes": results.notes,
         "recommendation": _recommendation(results),
         "review_plan": results.review_plan and results.review_plan.to_json(),
+        "unjudged": len(unjudged(results.task, results.board.runs)),
         "matching_hints": [hint.to_json() for hint in results.hints.each],
         "runs": [_run(results, run) for run in results.runs],
         "repeats": [_repeats(results, row) for row in results.rows if len(row.repeats) > 1],

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, did_you_mean, option, raise_problems, some_of
-from extraction_bench.fields.field import Claims, UnreadableError, field_paths
+from extraction_bench.fields.field import Claims, Field, UnreadableError, field_paths
 from extraction_bench.formats.tables import folded, read_table
+from extraction_bench.judge.verdicts import overruled
 from extraction_bench.review.leaves import Part, find_part, without_empty_items
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import as_text
@@ -105,11 +106,13 @@ def apply_rows(rows: Sequence[SheetRow], task: Task, path: Path) -> Corrections:
     notices = [f"{path}: {text} {some_of(rows, 5)}." for text, rows in reader.remarks.items()]
     if not counts:
         notices.append(f"{path} decides nothing here. Write accept, keep or both under `decision`.")
+    corrected = _corrected(task, reader.decisions, values)
+    heard = overruled(corrected, reader.kept())
     return Corrections(
-        _corrected(task, reader.decisions, values),
+        heard,
         {kind: counts[kind] for kind in DECISIONS},
         notices,
-        {doc_id for doc_id, _ in values},
+        {doc_id for doc_id, _ in values} if heard is corrected else set(task.labels),
         reader.restated(rows, values),
         path,
     )
@@ -206,6 +209,12 @@ class _CorrectionReader:
                     values[key] = reading
                     self._check_label(key, reading)
         return values
+
+    def kept(self) -> Iterator[tuple[Field, Claims, str]]:
+        """Each label that was kept, with its field and the answer that was refused."""
+        for (doc_id, _), (kind, row, part) in self.decisions.items():
+            if kind == KEEP:
+                yield part.field, self._value(doc_id, part) or (), row.text("new_value")
 
     def restated(
         self, rows: Sequence[SheetRow], values: Mapping[_Key, Claims]

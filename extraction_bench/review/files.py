@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from extraction_bench import markdown
+from extraction_bench.judge.verdicts import VERDICT_COLUMNS, verdict_rows
 from extraction_bench.markdown import code, escape
 from extraction_bench.review.categories import CATEGORIES
 from extraction_bench.review.corrections import COLUMNS, NO_LABEL, offer
@@ -201,6 +202,9 @@ def _run_errors(board: Scoreboard, run: ScoredRun) -> str:
     by_cell = board.scorer.by_cells and any(tally.cells for tally in run.tallies)
     sections = [
         *(_mismatches(board, run) if by_cell else _worst_documents(board, run)),
+        *_section(
+            "Verdicts", VERDICT_COLUMNS, ([*map(escape, row)] for row in verdict_rows(task, run))
+        ),
         *_section("Dropped fields", ["document", "field", "reason"], _dropped(board, run)),
         *_section(
             "Unusable documents", ["document", "reason"], _with_status(board, run, "unusable")

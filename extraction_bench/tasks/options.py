@@ -60,6 +60,7 @@ _OPTIONS = {
     "absent": list_of(TEXT, 'a list of words, such as ["NOT_FOUND"]'),
     SKIP_OPTION: FLAG,
     "evidence": FLAG,
+    "judge": rule("the name of a model", _is_name),
     "fields": rule(
         'an object with an entry per field: {"total": {"type": "money"}}',
         lambda value: isinstance(value, dict) and value,

@@ -32,6 +32,7 @@ class Task:
     prompts: Mapping[str, NamedPrompt] = field(default_factory=dict, repr=False)
     example_ids: tuple[str, ...] = ()  # of this split, and so not among its documents
     evidence: bool = False
+    judge: str | None = None  # the model that `all` asks about fields of prose
     checks: Sequence[Check] = ()
     # Names another rendering of the same documents, such as another OCR engine's text.
     variant: str = ""

@@ -96,6 +96,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         prompt=options.get("prompt", Task.prompt),
         instructions=options.get("instructions", ""),
         evidence=options.get("evidence", False),
+        judge=options.get("judge"),
         checks=checks,
         drafted_by=loaded.drafted_by,
         id_column=options.get("id_column"),

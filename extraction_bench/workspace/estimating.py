@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from extraction_bench.errors import raise_problems
+from extraction_bench.fields.judged import judged_fields
 from extraction_bench.files import FORMAT
 from extraction_bench.runs.cap import largest_reservation, sufficient_cap
 from extraction_bench.runs.options import Options
@@ -16,6 +17,10 @@ from extraction_bench.workspace.jobs import jobs_of_each, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
 _RACE_ADVICE = "`all --race` is likely to cost less: it drops runs that cannot be the choice."
+_JUDGE_NOTICE = (
+    "The judge's cost depends on the answers, so it is not in this estimate. It counts against the "
+    "same cap, and `judge --max-usd 0` shows it once there are answers."
+)
 _FEWEST_TO_RACE = 200  # documents; on fewer, a dearer run can seldom be ruled out early
 
 
@@ -66,6 +71,8 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
     plans = plan_jobs(opened.workspace, jobs)
     for warning in dict.fromkeys([*refusals, *(text for p in plans for text in p.warnings())]):
         opened.context.monitor.notice(warning)
+    if judged_fields(opened.task.fields):
+        opened.context.monitor.notice(_JUDGE_NOTICE)
     by_model: dict[tuple[str, str], list[Plan]] = {}
     for plan in plans:
         identity = plan.job.identity

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from extraction_bench.errors import InputError, did_you_mean, on_command_line, option
+from extraction_bench.fields.judged import judged_fields
+from extraction_bench.judge.verdicts import with_stored_verdicts
 from extraction_bench.net.downloads import DataStore
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.store import Workspace
@@ -127,6 +129,8 @@ def open_task(choice: TaskChoice, context: Context) -> OpenTask:
     for notice in notices:
         context.monitor.notice(notice)
     workspace = Workspace(choice.folder, context.monitor.notice)
+    if judged_fields(suite.task.fields):
+        suite = replace(suite, task=with_stored_verdicts(suite.task, workspace))
     return OpenTask(choice, context, suite, suite.task.select(choice.selection), workspace)
 
 

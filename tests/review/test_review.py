@@ -73,7 +73,8 @@ class VotesTest(unittest.TestCase):
         self.assertEqual(
             [(m.errors, m.shared, m.own) for m in found.models][1:], [(3, 3, 0), (2, 1, 1)]
         )
-        self.assertAlmostEqual(found.ceiling, 2 * 2 / (4 + 3))
+        # A flawless extractor would score 4/7, which is less than the best run.
+        self.assertAlmostEqual(found.ceiling, 2 * 2 / (3 + 3))
 
     def test_agreement_needs_no_labels(self):
         task = replace(make_task({"x": "text", "y": "text"}, {"1": {}, "2": {}}), labels={})

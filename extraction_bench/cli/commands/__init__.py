@@ -23,6 +23,7 @@ BENCH_COMMANDS = {
     "run and read": {
         "preview": "show the request that a model would get; sends nothing",
         "run": "run one model, command or predictions file",
+        "judge": "ask a model whether prose answers mean the same as their labels",
         "report": "score the runs; write the results and the error review",
         "serve": "serve the results page and an HTTP API",
         "merge": "join the workspaces of shards",

@@ -16,7 +16,8 @@ from extraction_bench.cli import flags, status
 from extraction_bench.cli.commands.report import add_report_flags, prepare, show
 from extraction_bench.cli.console import Console
 from extraction_bench.race.racing import race
-from extraction_bench.workspace.running import lineup, run_jobs
+from extraction_bench.workspace.judging import run_and_judge
+from extraction_bench.workspace.running import lineup
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +43,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if args.race:
         outcomes = race(replace(report, opened=opened), jobs, options)
     else:
-        outcomes = run_jobs(opened, jobs, options)
+        corrected = report.corrections.task if report.corrections else None
+        outcomes = run_and_judge(opened, jobs, options, problems, corrected)
     show(report, console)
     return status.of_runs(console, outcomes, problems)

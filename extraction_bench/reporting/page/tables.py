@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heapq import nsmallest
 
+from extraction_bench.judge.verdicts import VERDICT_COLUMNS, verdict_rows
 from extraction_bench.reporting import prompt_grid
 from extraction_bench.reporting.columns import (
     COST,
@@ -28,6 +29,7 @@ from extraction_bench.scoring.tally import pooled
 from extraction_bench.text import count, score
 
 WEAKEST_SHOWN = 15
+VERDICTS_SHOWN = 500
 
 
 def metrics(results: Results) -> Section | None:
@@ -49,6 +51,17 @@ def matching_hints(results: Results) -> Section | None:
     lines = [tag("li", line) for line in results.hint_lines()]
     about = "These rules may count right answers as wrong. Changing one costs nothing."
     return Section("hints", "Matching rules", about, tag("ul", lines)) if lines else None
+
+
+def verdicts(results: Results) -> Section | None:
+    board = (results.corrected or results).board
+    rows = [[run.name, *row] for run in board.runs for row in verdict_rows(board.task, run)]
+    more = len(rows) - VERDICTS_SHOWN
+    body = [
+        table("Verdicts", ("run", *VERDICT_COLUMNS), rows[:VERDICTS_SHOWN]),
+        note(f"{more:,} more are in errors/.") if more > 0 else None,
+    ]
+    return Section("verdicts", "The judge's verdicts", "", body) if rows else None
 
 
 def differences(results: Results) -> Section | None:

@@ -1,0 +1,59 @@
+"""Fields with `"match": "judge"`: the pairs that need a verdict, and where verdicts come from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from extraction_bench.fields.field import Claims, Field, field_paths
+from extraction_bench.fields.text import Verdict, Verdicts, WordingField
+
+
+class JudgedPair(NamedTuple):
+    path: str  # such as "lines[2].item"
+    field: WordingField
+    label: str
+    answer: str
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.field.verdicts(self.label, self.answer)
+
+
+def judged_fields(fields: Mapping[str, Field]) -> dict[str, WordingField]:
+    return {
+        path: leaf
+        for path, leaf in field_paths(fields)
+        if isinstance(leaf, WordingField) and leaf.match == "judge"
+    }
+
+
+def judged_pairs(field: Field, label: Claims, answer: Claims) -> Iterator[JudgedPair]:
+    """The paired leaves of a cell that `loose` does not settle."""
+    for pair in field.pair(label, answer):
+        leaf, expected, answered = pair.field, pair.expected, pair.answered
+        if expected and answered and isinstance(leaf, WordingField) and leaf.needs_judge(pair):
+            yield JudgedPair(pair.path, leaf, expected.value, answered.value)
+
+
+def with_verdicts(
+    fields: Mapping[str, Field], source: Callable[[str, WordingField], Verdicts]
+) -> dict[str, Field]:
+    """`source` gives the verdicts of each judged field, from its path and the field."""
+    judged = judged_fields(fields).items()
+    return replace_leaves(fields, {p: replace(f, verdicts=source(p, f)) for p, f in judged})
+
+
+def replace_leaves(
+    fields: Mapping[str, Field], leaves: Mapping[str, Field], prefix: str = ""
+) -> dict[str, Field]:
+    """The fields, with others in place of those at some paths."""
+    changed = dict(fields)
+    for name, field in fields.items():
+        if prefix + name in leaves:
+            changed[name] = leaves[prefix + name]
+        elif field.fields:
+            inner: Any = {"fields": replace_leaves(field.fields, leaves, f"{prefix}{name}.")}
+            changed[name] = replace(field, **inner)
+    return changed

@@ -1,0 +1,115 @@
+"""Stored verdicts, laid over a task's fields. Reading them never spends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from extraction_bench.fields.field import Claims, Field
+from extraction_bench.fields.judged import judged_fields, with_verdicts
+from extraction_bench.fields.text import Verdict, WordingField
+from extraction_bench.judge.pairs import REPLY, judge_task, pairs_of, question_id, unjudged
+from extraction_bench.runs.store import StoredRun, Workspace
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.tasks.task import Task
+from extraction_bench.text import plural
+
+Fields = Mapping[str, Field]
+
+VERDICT_COLUMNS = ("document", "field", "label", "answer", "verdict", "reason")
+_OVERRULED = Verdict(False, "A person kept the label.")
+
+
+def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = None) -> Task:
+    """The task's own judge comes first, then the latest. `only` names the one model to hear."""
+    pairs, known = judge_task(task), dict[str, Verdict]()
+
+    @lru_cache(maxsize=1)
+    def judges(folders: frozenset[Path]) -> list[StoredRun]:
+        runs = [run for run in workspace.runs() if run.identity.belongs_to(pairs)]
+        runs.sort(key=lambda run: (run.identity.model == task.judge, run.used), reverse=True)
+        return [run for run in runs if only in (None, run.identity.model)]
+
+    def lookup(field: Field, label: str, answer: str) -> Verdict | None:
+        id = question_id(field, label, answer)
+        if id not in known:
+            # A judge may have started since the task was opened.
+            runs = judges(frozenset(workspace.folder.glob("runs/*")))
+            if found := next(_stored(runs, id), None):
+                known[id] = found
+        return known.get(id)
+
+    return replace(task, fields=with_verdicts(task.fields, lambda _, f: partial(lookup, f)))
+
+
+def _stored(runs: Sequence[StoredRun], id: str) -> Iterator[Verdict]:
+    for run in runs:
+        record = run.read_record(run.record_path(id))
+        if record and isinstance(same := record.answer.get("same"), bool):
+            reason = REPLY["reason"].show(record.reading(REPLY).cells.get("reason", ()))
+            yield Verdict(same, reason, run.identity.model)
+
+
+def saved_verdicts(task: Task, run: ScoredRun) -> dict[str, bool]:
+    """What a snapshot needs to be scored again, by question."""
+    pairs = (pair for _, pair in pairs_of(task, run))
+    return dict(sorted((question_id(*p[1:]), p.verdict.same) for p in pairs if p.verdict))
+
+
+def with_saved_verdicts(fields: Fields, saved: Mapping[str, bool]) -> dict[str, Field]:
+    def lookup(field: Field, label: str, answer: str) -> Verdict | None:
+        same = saved.get(question_id(field, label, answer))
+        return None if same is None else Verdict(same is True)
+
+    return with_verdicts(fields, lambda _, field: partial(lookup, field))
+
+
+def with_both_verdicts(fields: Fields, earlier: Fields) -> Fields:
+    """One verdict for each pair, so that a change of judge cannot pass for a regression."""
+    before = judged_fields(earlier)
+    return with_verdicts(
+        fields, lambda path, f: lambda *pair: f.verdicts(*pair) or before[path].verdicts(*pair)
+    )
+
+
+def overruled(task: Task, kept: Iterable[tuple[Field, Claims, str]]) -> Task:
+    """A person who keeps a label outranks the judge. `kept` has the answer, or "" for any."""
+    refused: set[tuple[Field, str, str | None]] = set()
+    for field, label, answer in kept:
+        if judged_fields({"": field}).get(""):
+            answers = [claim.value for claim in field.read(answer)] or [None]
+            refused.update((field, claim.value, one) for claim in label for one in answers)
+
+    def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
+        if refused.isdisjoint([(field, label, answer), (field, label, None)]):
+            return field.verdicts(label, answer)
+        return _OVERRULED
+
+    fields = with_verdicts(task.fields, lambda _, field: partial(lookup, field))
+    return replace(task, fields=fields) if refused else task
+
+
+def verdict_rows(task: Task, run: ScoredRun) -> Iterator[list[str]]:
+    """Under VERDICT_COLUMNS, in plain text."""
+    for id, pair in pairs_of(task, run):
+        found = pair.verdict
+        said = "unjudged" if found is None else "same" if found.same else "different"
+        yield [id, pair.path, pair.label, pair.answer, said, found.reason if found else ""]
+
+
+def judge_notes(board: Scoreboard) -> Iterator[str]:
+    """What a reader of the scores must know."""
+    task = board.task
+    if waiting := len(unjudged(task, board.runs)):
+        yield (
+            f"The judge has no verdict on {plural(waiting, 'pair')} of label and answer, which "
+            "count as different. `judge` asks for them."
+        )
+    verdicts = (pair.verdict for run in board.runs for _, pair in pairs_of(task, run))
+    judges = {verdict.judge for verdict in verdicts if verdict and verdict.judge}
+    if judges:
+        yield f"Prose was judged by {' and '.join(sorted(judges))}. Read some of its reasons."
+    for model in sorted(judges & {run.model for run in board.runs}):
+        yield f"{model} is both the judge and a contestant, and may favour its own wording."
