@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import random
 import tempfile
@@ -33,6 +34,7 @@ _RECORDED = {
 }
 # The share of documents that are wholly wrong, and of the other documents' values that are.
 _GENERATED = ((0.0, 0.051), (0.051, 0.0), (0.03, 0.022), (0.015, 0.037))
+_SPREADS = (0, 1)  # of the logarithm of a document's length, as with line items
 
 
 def _sets(
@@ -75,13 +77,14 @@ def _halvings(planner: Planner, pairs: Sequence[Pair], halvings: int) -> list[st
     return [percent(share / halvings) for share in (accepted, made, broken)]
 
 
-def _false_promises(whole: float, single: float, documents: int, trials: int) -> str:
+def _false_promises(whole: float, single: float, spread: float, documents: int, trials: int) -> str:
     """Six fields of one precision just under 0.95, so that every plan is a false promise."""
     chance, kinds = random.Random(0), [Kind(f"f{n}", False) for n in range(6)]
 
     def document() -> Unit:
         bad = chance.random() < whole
-        return [Judged(k, NO_CONFIDENCE, not bad and chance.random() >= single) for k in kinds]
+        own = kinds * math.ceil(chance.lognormvariate(0, spread))
+        return [Judged(k, NO_CONFIDENCE, not bad and chance.random() >= single) for k in own]
 
     made = 0
     for _ in range(trials):
@@ -114,11 +117,13 @@ def main() -> None:
     if args.only in (None, "generated"):
         sizes, trials = (100, 200, 500), 5 * args.halvings
         rows = [
-            [percent(whole), percent(single)]
-            + [_false_promises(whole, single, size, trials) for size in sizes]
+            ["varied" if spread else "equal", percent(whole), percent(single)]
+            + [_false_promises(whole, single, spread, size, trials) for size in sizes]
+            for spread in _SPREADS
             for whole, single in _GENERATED
         ]
-        show(["wrong documents", "wrong values", *(f"promised at {n}" for n in sizes)], rows)
+        promised = (f"promised at {n}" for n in sizes)
+        show(["lengths", "wrong documents", "wrong values", *promised], rows)
 
 
 if __name__ == "__main__":

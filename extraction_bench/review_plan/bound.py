@@ -1,19 +1,22 @@
 """A lower bound on the precision of accepted values, with documents or clusters as the unit.
 
 The values of one document tend to be wrong together, and a small sample may hold no such document.
-So the sample is given one more, of average size, with as many wrong values as its own bad documents
-have, and at least half. The error rate then gets a beta distribution whose spread is that between
-documents. Where documents are wholly right or wholly wrong, this is the Clopper-Pearson bound over
-documents, and it never exceeds that bound for flawless ones.
+So the sample is given one more, with as many wrong values as its own bad documents have, and at
+least half. It is of average size, or near the largest where sizes vary, since one long document can
+hold most of the errors. The error rate then gets a beta distribution whose spread is that between
+documents. Where documents of one size are wholly right or wholly wrong, this is the Clopper-Pearson
+bound over documents. Elsewhere it is an approximation, which benchmarks/review_plans.py measures.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 CONFIDENCE = 0.95
 _HALVINGS = 24
+_OF_LARGEST = 0.7
 
 
 class Sums(NamedTuple):
@@ -25,6 +28,13 @@ class Sums(NamedTuple):
     aa: float = 0
     aw: float = 0
     ww: float = 0
+    largest: float = 0  # the most accepted values in one unit
+
+    @classmethod
+    def of(cls, counts: Sequence[tuple[int, int]]) -> Sums:
+        """From each unit's accepted and wrong values."""
+        parts = zip(*((1, a, w, a * a, a * w, w * w) for a, w in counts))
+        return cls(*map(sum, parts))._replace(largest=max((a for a, _ in counts), default=0))
 
     @property
     def precision(self) -> float:
@@ -32,7 +42,7 @@ class Sums(NamedTuple):
 
     def times(self, factor: float) -> Sums:
         """As if there were this many times the units, all like these."""
-        return Sums(*(part * factor for part in self))
+        return Sums(*(part * factor for part in self))._replace(largest=self.largest)
 
 
 def precision_low(sums: Sums) -> float:
@@ -63,7 +73,7 @@ def deviations_above(sums: Sums, precision: float) -> float:
 
 def _error_rate(sums: Sums) -> tuple[float, float]:
     """With the added unit: the rate, and how many independent values it is worth."""
-    size = sums.a / sums.units
+    size = max(sums.a / sums.units, _OF_LARGEST * sums.largest)
     wrong = min(size, max(1.0, size / 2, sums.ww / sums.w if sums.w else 0.0))
     total = sums.a + size
     rate = (sums.w + wrong) / total

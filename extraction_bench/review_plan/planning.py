@@ -17,7 +17,7 @@ from extraction_bench.text import percent, plural, usd
 
 _LEARNING_SHARE = 0.25
 _MOST_LEARNING = 300
-_AS_GOOD = 0.97  # a cheaper pair is taken if it is expected to accept this share of the best's
+_AS_GOOD = 0.97  # a cheaper pair is taken if it saves this share of what the best saves
 _MOST_GROWTH = 20
 
 _Item = TypeVar("_Item")
@@ -95,12 +95,12 @@ def split(units: Sequence[_Item]) -> tuple[Sequence[_Item], Sequence[_Item]]:
 def choose(
     pairs: Sequence[Pair], learning: Callable[[Pair], Sequence[Unit]], tests: int, precision: float
 ) -> tuple[Pair, Ladder]:
-    """The cheapest pair that is expected to accept about as much as any."""
+    """The cheapest pair that is expected to save about as much checking as any."""
     ladders = [(pair, Ladder(learning(pair), tests, precision)) for pair in pairs]
-    best = max(ladder.expected_share for _, ladder in ladders)
+    best = max(ladder.expected_saving for _, ladder in ladders)
     return min(
-        (entry for entry in ladders if entry[1].expected_share >= _AS_GOOD * best),
-        key=lambda entry: (_cost(entry[0]), entry[0][1] is not None, -entry[1].expected_share),
+        (entry for entry in ladders if entry[1].expected_saving >= _AS_GOOD * best),
+        key=lambda entry: (_cost(entry[0]), entry[0][1] is not None, -entry[1].expected_saving),
     )
 
 

@@ -71,12 +71,17 @@ class Ladder:
         margins = [stage.margin(precision, self._factor) for stage in stages]
         # A narrow rule has too few values to pass, so the test starts at the safest one.
         self._start = _last_largest(margins)
-        self.expected_share, chance, accepted = 0.0, 1.0, 0.0
+        # The work that it is expected to save: the share of values that are accepted, plus that of
+        # documents which nobody need open. One field that is always flagged forfeits the second.
+        self.expected_saving, chance, before = 0.0, 1.0, 0.0
         values = sum(map(len, learning))
+        unopened = [unit for unit in learning if all(value.kind for value in unit)]
         for stage, margin in list(zip(stages, margins))[self._start :]:
             chance = min(chance, _PROJECTION.cdf(margin))
-            self.expected_share += chance * (stage.overall.a - accepted) / values
-            accepted = stage.overall.a
+            whole = sum(all(accepts(stage.rule, *it[:2]) for it in unit) for unit in unopened)
+            saving = stage.overall.a / values + whole / len(learning)
+            self.expected_saving += chance * (saving - before)
+            before = saving
 
     def stages(self, units: Sequence[Unit]) -> list[Stage]:
         """The rules in the order in which they are tested, as they fare on these units."""
@@ -160,15 +165,16 @@ class _Totals:
         self._by_unit: dict[int, tuple[int, int]] = {}
 
     def add(self, values: Sequence[tuple[int, bool]]) -> None:
-        _, total, wrong, aa, aw, ww = self.sums
+        _, total, wrong, aa, aw, ww, largest = self.sums
         for unit, bad in values:
             a, w = self._by_unit.get(unit, (0, 0))
             self._by_unit[unit] = a + 1, w + bad
             wrong += bad
+            largest = max(largest, a + 1)
             aa += 2 * a + 1
             aw += w + bad * (a + 1)
             ww += bad * (2 * w + 1)
-        self.sums = Sums(len(self._by_unit), total + len(values), wrong, aa, aw, ww)
+        self.sums = Sums(len(self._by_unit), total + len(values), wrong, aa, aw, ww, largest)
 
 
 def _last_largest(numbers: Sequence[float]) -> int:

@@ -1,5 +1,6 @@
 """The bound against SciPy, and the rules on values whose true precision is known."""
 
+import math
 import random
 import unittest
 
@@ -7,10 +8,6 @@ from support import needs_module
 
 from extraction_bench.review_plan.bound import Sums, precision_low
 from extraction_bench.review_plan.rules import NO_CONFIDENCE, Judged, Kind, Ladder
-
-
-def sums(documents):
-    return Sums(*map(sum, zip(*((1, a, w, a * a, a * w, w * w) for a, w in documents))))
 
 
 def widest(documents, precision=0.95):
@@ -27,14 +24,23 @@ class BoundTest(unittest.TestCase):
         for count, wrong in ((1, 0), (2, 1), (59, 0), (100, 3), (40, 39), (20_000, 700)):
             for size in (1, 12):
                 with self.subTest(count=count, wrong=wrong, size=size):
-                    found = sums([(size, size)] * wrong + [(size, 0)] * (count - wrong))
+                    found = Sums.of([(size, size)] * wrong + [(size, 0)] * (count - wrong))
                     expected = beta.ppf(0.05, count - wrong, wrong + 1)
                     self.assertAlmostEqual(precision_low(found), expected, places=5)
 
     def test_errors_that_share_a_document_count_for_more(self):
         apart, together = [(10, 1)] * 20 + [(10, 0)] * 80, [(10, 10)] * 2 + [(10, 0)] * 98
-        self.assertGreater(precision_low(sums(apart)), 0.95)
-        self.assertLess(precision_low(sums(together)), 0.95)
+        self.assertGreater(precision_low(Sums.of(apart)), 0.95)
+        self.assertLess(precision_low(Sums.of(together)), 0.95)
+
+    def test_it_covers_where_a_few_long_documents_hold_most_of_the_values(self):
+        chance, above = random.Random(0), 0
+        for _ in range(400):
+            sizes = [math.ceil(chance.lognormvariate(2, 1)) for _ in range(100)]
+            above += (
+                precision_low(Sums.of([(n, n * (chance.random() < 0.05)) for n in sizes])) > 0.95
+            )
+        self.assertLessEqual(above, 20)
 
 
 class RulesTest(unittest.TestCase):
@@ -59,6 +65,13 @@ class RulesTest(unittest.TestCase):
             total = Kind("total", False, critical)
             rule = widest(self.documents(400, {**sound, total: 0.15}))
             self.assertEqual(set(rule), {*sound, total} if accepted else set(sound))
+
+    def test_a_field_that_is_always_flagged_saves_less_than_a_few_flagged_documents(self):
+        sound, total = {Kind(f"f{n}", False): 0.0 for n in range(19)}, Kind("total", False, "total")
+        alone = self.documents(100, {**sound, total: 0.1})
+        checked = [[it if it.right else it._replace(kind=None) for it in one] for one in alone]
+        savings = [Ladder(own, 300, 0.95).expected_saving for own in (alone, checked)]
+        self.assertLess(savings[0], 0.7 * savings[1])
 
     def test_a_confidence_is_accepted_from_a_threshold_up(self):
         chance, kind = random.Random(0), Kind("total", False)
