@@ -115,10 +115,17 @@ def cited_pairs(
 
 def map_leaves(field: Field, claims: Claims, change: Callable[[Claim], Claim]) -> Claims:
     """The cell with each leaf changed, in the order of `field.leaves`."""
-    if not field.fields:
+    if not field.scored:
+        return claims
+    if not field.fields and not field.ordered:
         return tuple(map(change, claims))
+    if not field.fields:
+        return tuple(change(claim)._replace(gap=claim.gap) for claim in claims)
     return tuple(
-        Claim({name: map_leaves(f, claim.value[name], change) for name, f in field.fields.items()})
+        Claim(
+            {name: map_leaves(f, claim.value[name], change) for name, f in field.fields.items()},
+            gap=claim.gap,
+        )
         for claim in claims
     )
 

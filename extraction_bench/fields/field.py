@@ -10,17 +10,19 @@ always `read_value` and `scan`, and others where the defaults for a string do no
 from __future__ import annotations
 
 import dataclasses
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import accumulate
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.fields.confidence import read_confidence
-from extraction_bench.fields.matching import match_items
+from extraction_bench.fields.matching import Match, match_items
 from extraction_bench.fields.raw import (
     GARBLED_KEY,
     WRAPPER_KEYS,
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 ABSENT_WORDS = ("", "null", "none", "n/a")
 QUOTE_WIDTH = 280  # characters
 _LINE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # a data frame writes 2 as 2.0
+_ITEM = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\](?=\.|$)')
 _SEPARATORS = re.compile(r"[;|\r\n]")
 # Enough of the document on either side of a quote to see what the quote cuts through.
 _CONTEXT = 120
@@ -57,11 +60,13 @@ class Claim(NamedTuple):
     scale: Decimal | None = None
     status: Grounding | None = None  # set by `cited_pairs` for matching, and never stored
     confidence: Decimal | None = None  # the extractor's own, on any scale
+    gap: int = 0  # in an ordered list, the empty places just before it
 
 
 Claims = tuple[Claim, ...]
 Cited = Mapping[str, Any]  # the raw quote, line and scale that wrappers have given so far
 Span = tuple[int, int]
+Write = Callable[["Field", Claim], Any]  # gives a leaf as JSON
 # Told the path, raw value and fault of each unreadable part. It returns what takes its place.
 Lost = Callable[[str, Any, UnreadableError], Claims]
 
@@ -92,6 +97,16 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def item_step(place: int | str) -> str:
+    """An item in a path: [2] in a list, or ["state"] in a map."""
+    return f"[{place}]" if isinstance(place, int) else f"[{json.dumps(place, ensure_ascii=False)}]"
+
+
+def without_indexes(path: str) -> str:
+    """`lines[2].amount` becomes `lines.amount`, as `field_paths` has it."""
+    return _ITEM.sub("", path)
+
+
 def field_paths(fields: Mapping[str, Field], prefix: str = "") -> Iterator[tuple[str, Field]]:
     """Every field by its dotted path, each before those inside it."""
     for name, field in fields.items():
@@ -114,10 +129,18 @@ class Field:
     verbatim: ClassVar[bool] = False  # every character counts, so rounding destroys it
     takes_scale: ClassVar[bool] = False  # may be printed in thousands or millions
     json_object: ClassVar[bool] = False  # a model gives one value as a JSON object
+    json_array: ClassVar[bool] = False  # one value may be a JSON array
+    keyed: ClassVar[bool] = False  # its items are told apart by keys, as a map's are
+    shape: ClassVar[str] = ""  # what a prompt calls it, if not its type
     judgement: ClassVar[bool] = False  # may be right though the document never prints it
     categorical: ClassVar[bool] = False  # one of a few classes, so it gets a confusion table
     context_words: ClassVar[int] = 3  # on either side of a quote, that can change what it states
     searchable: ClassVar[bool] = True  # finding the value anywhere in a document supports it
+
+    @property
+    def of(self) -> Field | None:
+        """The field of a map's values or of a table's rows."""
+        return None
 
     # Without annotations, these are options only in the types that declare them again.
     fields = _NO_FIELDS  # the fields inside this one
@@ -131,6 +154,8 @@ class Field:
     separator: str | None = None
     evidence: bool = True  # False if the value needs no quote, even in a task with evidence
     quote_width: int = QUOTE_WIDTH
+    ordered: bool = False  # items are compared place by place
+    scored: bool = True  # if not, it is asked for and kept, but has no leaves
 
     def read(self, raw: Any, lost: Lost | None = None) -> Claims:
         """Read JSON or cell text, with or without evidence wrappers, or raise UnreadableError.
@@ -149,24 +174,29 @@ class Field:
             return ()
         if not (self.many or cited or isinstance(raw, (dict, list))):
             return self._read_plain(raw)
-        if self.many and not (cited or lost) and type(raw) is list and {*map(type, raw)} == {str}:
+        plain = self.many and not (cited or lost or self.ordered)
+        if plain and type(raw) is list and {*map(type, raw)} == {str}:
             return tuple([claim for item in raw for claim in self._read_plain(item)])
         return self._read_items(raw, cited, lost)
 
     def _read_items(self, raw: Any, cited: Cited | None, lost: Lost | None) -> Claims:
         claims: list[Claim] = []
+        gap = 0
         for index, (item, its_cited) in enumerate(self._items(raw, cited, self.many)):
+            path = self.item_path(index)
             try:
                 if isinstance(item, dict) and GARBLED_KEY in item:
                     raise UnreadableError(str(item[GARBLED_KEY]))
-                claims += () if item is None else self._read_item(item, its_cited, index, lost)
+                found = () if item is None else self._read_item(item, its_cited, path, lost)
             except UnreadableError as error:
                 if not (lost and self.many):
                     raise
-                claims += lost(self._path(index), item, error)
+                found = lost(path, item, error)
+            claims += [found[0]._replace(gap=gap)] if found and gap and self.ordered else found
+            gap = 0 if found else gap + 1
         return tuple(claims)
 
-    def _read_item(self, raw: Any, cited: Cited | None, index: int, lost: Lost | None) -> Claims:
+    def _read_item(self, raw: Any, cited: Cited | None, path: str, lost: Lost | None) -> Claims:
         claim = self.read_claim(raw, cited)
         return () if claim is None else (claim,)
 
@@ -246,12 +276,26 @@ class Field:
             raw, cited = parts["value"], inner_citation(cited, parts)
             if many and isinstance(raw, str):
                 raw = self._list_in(raw, bare=False)
-        if isinstance(raw, (list, tuple)) and (many or len(raw) == 1):
+        if isinstance(raw, (list, tuple)) and (many or (len(raw) == 1 and not self.json_array)):
             return [item for member in raw for item in self._items(member, cited, many=False)]
         return [(None if isinstance(raw, str) and self.is_absent(raw) else raw, cited)]
 
-    def _path(self, index: int) -> str:
-        return f"{self.name}[{index}]" if self.many else self.name
+    def item_path(self, place: int | str) -> str:
+        return self.name + item_step(place) if self.many else self.name
+
+    def places(self, claims: Claims) -> Sequence[int | str]:
+        """Each item's index, or its key in a map."""
+        if not self.ordered:
+            return range(len(claims))
+        return [end - 1 for end in accumulate(claim.gap + 1 for claim in claims)]
+
+    def place_key(self, place: int | str) -> int | str:
+        """Equal for two spellings of one place."""
+        return place
+
+    def change_raw(self, raw: Any, change: Callable[[Field, Any], Any]) -> Any:
+        """A map's or a table's unread value, with each value or row in it changed."""
+        return raw
 
     def _list_in(self, text: str, bare: bool) -> Any:
         """A string given in place of a list: the JSON in it, or else a single item."""
@@ -283,52 +327,79 @@ class Field:
 
     def canonical(self, claims: Claims) -> Any:
         """The plain JSON form that records and reports hold. No value is None, or [] if `many`."""
-        if self.many:
-            return [self.canonical_value(claim.value) for claim in claims]
-        return self.canonical_value(claims[0].value) if claims else None
+        return self.shaped(claims, _canonical)
 
     def restate(self, claims: Claims) -> Any:
         """Exact JSON that `read` turns back into these claims under any options."""
-        items = [
-            claim.value.raw if isinstance(claim.value, Unread) else self.restate_claim(claim)
-            for claim in claims
-        ]
-        return items if self.many else next(iter(items), None)
+        return self.shaped(claims, _restated, asked=True)
+
+    def shaped(self, claims: Claims, write: Write, asked: bool = False) -> Any:
+        """A cell as JSON, as people write it or, if `asked`, in the shape of its schema."""
+        items: list[Any] = []
+        for claim in claims:
+            items += [None] * claim.gap
+            unread = isinstance(claim.value, Unread)
+            items.append(claim.value.raw if unread else self._shaped_item(claim, write, asked))
+        return items if self.many else items[0] if items else None
+
+    def _shaped_item(self, claim: Claim, write: Write, asked: bool) -> Any:
+        return write(self, claim)
 
     def show(self, claims: Claims) -> str:
         """Text for a person or a spreadsheet cell, which `read` accepts. No value is ""."""
         items = [self.show_value(claim.value) for claim in claims]
         text = (self.separator or "; ").join(items)
-        if self.many and items and (text[:1] in "[{" or self._split(text) != items):
-            return exact_json.dumps(items)
+        if self.many and items:
+            places = self.shaped(claims, lambda leaf, claim: leaf.show_value(claim.value))
+            if text[:1] in "[{" or self._split(text) != places:
+                return exact_json.dumps(places)
         return text
 
     def key(self, claims: Claims) -> Any:
-        """A hashable form in which cells that agree are equal, whatever their order.
+        """A hashable form in which cells that agree are equal, in any order unless `ordered`.
 
         It leaves out tolerances and currencies, which only `pair` takes into account.
         """
+        if not self.scored:
+            return ()
+        if self.ordered:
+            return tuple([f"{claim.gap} {self.value_key(claim.value)}" for claim in claims])
         if len(claims) == 1:
             return (self.value_key(claims[0].value),)
         return tuple(sorted([self.value_key(claim.value) for claim in claims]))
 
     def pair(self, expected: Claims, answered: Claims) -> list[Pair]:
         """Every leaf of both sides, matched so that as many as possible are the same."""
-        if len(expected) == 1 == len(answered):
+        if not self.scored:
+            return []
+        if len(expected) == 1 == len(answered) and not self.ordered:
             a, b = expected[0], answered[0]
             return [Pair(self.name, self, a, b, self.same(a.value, b.value))]
         pairs = []
-        for i, j in match_items(self, expected, answered):
-            left = None if i is None else expected[i]
-            right = None if j is None else answered[j]
+        for path, left, right in self._paired_items(expected, answered):
             same = left is not None and right is not None and self.same(left.value, right.value)
-            pairs.append(Pair(self.name, self, left, right, same))
+            pairs.append(Pair(path if self.ordered else self.name, self, left, right, same))
         return pairs
 
+    def _paired_items(
+        self, expected: Claims, answered: Claims
+    ) -> Iterator[tuple[str, Claim | None, Claim | None]]:
+        """An index in a path is the label's, or the answer's if the label has no such item."""
+        ours, theirs = self.places(expected), self.places(answered)
+        for i, j in self.matches(expected, answered):
+            path = self.item_path(theirs[j or 0] if i is None else ours[i])
+            yield path, None if i is None else expected[i], None if j is None else answered[j]
+
+    def matches(self, expected: Claims, answered: Claims) -> list[Match]:
+        if not self.ordered:
+            return match_items(self, expected, answered)
+        left, right = ({p: n for n, p in enumerate(self.places(c))} for c in (expected, answered))
+        return [(left.get(place), right.get(place)) for place in sorted({*left, *right})]
+
     def leaves(self, claims: Claims) -> Iterator[tuple[str, Field, Claim]]:
-        """Each leaf with its path and its own field."""
-        for claim in claims:
-            yield self.name, self, claim
+        """Each scored leaf with its path and its own field."""
+        for place, claim in zip(self.places(claims), claims) if self.scored else ():
+            yield self.item_path(place) if self.ordered else self.name, self, claim
 
     def find(self, value: Any, text: str) -> Iterator[Span]:
         """The spans of the text that state one leaf value, in any spelling."""
@@ -446,3 +517,11 @@ class Field:
         if self.quote_width != QUOTE_WIDTH:
             quote["description"] += f" For this field the limit is {self.quote_width} characters."
         return object_schema({"value": self.value_schema(), "quote": quote})
+
+
+def _canonical(leaf: Field, claim: Claim) -> Any:
+    return leaf.canonical_value(claim.value)
+
+
+def _restated(leaf: Field, claim: Claim) -> Any:
+    return leaf.restate_claim(claim)

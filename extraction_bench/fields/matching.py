@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 if TYPE_CHECKING:
     from extraction_bench.fields.field import Claim, Field
 
 Match = tuple[Optional[int], Optional[int]]
+Seed = tuple[int, int, int]  # a row, a column and their weight
+_FEW_ROWS = 20  # so few that weighing each against every column is quicker
+_TRIES = 3
 
 
 def match_items(field: Field, expected: Sequence[Claim], answered: Sequence[Claim]) -> list[Match]:
@@ -53,16 +57,74 @@ def _partners(field: Field, short: Sequence[Claim], long: Sequence[Claim]) -> di
             if pairs and all(pair.same for pair in pairs):
                 seeds.append((row, place[equal[i]], len(pairs)))
 
-    weigh = field.weigher([long[j] for j in columns])
-    chosen = assign(len(rows), len(columns), lambda row: weigh(short[rows[row]]), seeds)
+    left, right = [short[i] for i in rows], [long[j] for j in columns]
+    if field.fields and len(rows) - len(seeds) > _FEW_ROWS:
+        seeds += _best_partners(field, left, right, seeds)
+    weigher = cache(lambda: field.weigher(right))
+    chosen = assign(len(rows), len(columns), lambda row: weigher()(left[row]), seeds)
     return {**fixed, **{i: columns[column] for i, column in zip(rows, chosen)}}
+
+
+def _best_partners(
+    field: Field, rows: Sequence[Claim], columns: Sequence[Claim], seeds: Sequence[Seed]
+) -> list[Seed]:
+    """More seeds, found without weighing every column. A set of columns is an integer's bits.
+
+    A row shares with a column at most those of its leaves that have an equal anywhere in it. So a
+    column that reaches the greatest of these bounds is a best partner.
+    """
+    values: dict[int, list[tuple[int, Any]]] = defaultdict(list)
+    leaves = {}
+    for column, item in enumerate(columns):
+        for _, leaf, claim in field.leaves((item,)):
+            leaves[id(leaf)] = leaf
+            values[id(leaf)].append((column, claim.value))
+    indexes = {key: leaf.index(values[key]) for key, leaf in leaves.items()}
+
+    @cache
+    def holding(leaf: int, value: Any) -> int:
+        return sum([1 << column for column in set(indexes[leaf](value))]) if leaf in indexes else 0
+
+    found, seeded = [], {row for row, _, _ in seeds}
+    everything = (1 << len(columns)) - 1
+    free = everything - sum(1 << column for _, column, _ in seeds)
+    for row, item in enumerate(rows):
+        if row in seeded:
+            continue
+        sets = [holding(id(leaf), claim.value) for _, leaf, claim in field.leaves((item,))]
+        bound, best = _most_often(sets, everything)
+        for _ in range(_TRIES):
+            if not best & free:
+                break
+            column = (best & free).bit_length() - 1
+            best ^= 1 << column
+            if sum([pair.same for pair in field.pair((item,), (columns[column],))]) == bound:
+                found.append((row, column, bound))
+                free ^= 1 << column
+                break
+    return found
+
+
+def _most_often(sets: Iterable[int], among: int) -> tuple[int, int]:
+    """The most of these sets that any column is in, and the columns that are in so many."""
+    digits: list[int] = []  # the nth holds each column's nth binary digit of its count
+    for carry in sets:
+        for n, digit in enumerate(digits):
+            digits[n], carry = digit ^ carry, digit & carry
+        if carry:
+            digits.append(carry)
+    most = 0
+    for n in reversed(range(len(digits))):
+        if among & digits[n]:
+            most, among = most + (1 << n), among & digits[n]
+    return most, among
 
 
 def assign(
     rows: int,
     columns: int,
     weights: Callable[[int], Sequence[int]],
-    seeds: Iterable[tuple[int, int, int]] = (),
+    seeds: Iterable[Seed] = (),
 ) -> list[int]:
     """The column of each row in the one-to-one pairing with the greatest total weight.
 

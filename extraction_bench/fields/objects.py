@@ -17,10 +17,10 @@ from extraction_bench.fields.field import (
     Lost,
     Pair,
     Span,
+    Write,
     object_schema,
 )
 from extraction_bench.fields.keys import match_keys
-from extraction_bench.fields.matching import match_items
 from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
 
 
@@ -40,12 +40,11 @@ class ObjectField(Field):
     def read(self, raw: Any, lost: Lost | None = None) -> Claims:
         return self.read_answer(raw, None, lost)
 
-    def _read_item(self, raw: Any, cited: Cited | None, index: int, lost: Lost | None) -> Claims:
-        path, given = self._path(index), self._members(raw)
+    def _read_item(self, raw: Any, cited: Cited | None, path: str, lost: Lost | None) -> Claims:
+        given = self._members(raw)
         if given is None:
-            wanted = ", ".join(self.fields)
             found = "none of its keys is known" if isinstance(raw, dict) else f"found {quoted(raw)}"
-            raise UnreadableError(f"{path}: expected an object with {wanted}, but {found}")
+            raise UnreadableError(f"{path}: expected {self._expected()}, but {found}")
         cells, inside = {}, partial(_lost_inside, lost, path) if lost else None
         for name, field in self.fields.items():
             try:
@@ -59,6 +58,9 @@ class ObjectField(Field):
                 error.args = (f"{path}.{error}" if named else f"{path}.{name}: {error}",)
                 raise
         return (Claim(cells),) if any(cells.values()) else ()
+
+    def _expected(self) -> str:
+        return f"an object with {', '.join(self.fields)}"
 
     def _members(self, raw: Any) -> Mapping[str, Any] | None:
         raw = embedded(raw) if isinstance(raw, str) else raw
@@ -96,14 +98,12 @@ class ObjectField(Field):
             notices += [f"{self.name}.{notice}" for notice in found]
         return replace(self, fields=fields), notices
 
-    def canonical_value(self, value: Any) -> Any:
-        return {name: field.canonical(value[name]) for name, field in self.fields.items()}
-
-    def restate_value(self, value: Any) -> Any:
-        return {name: field.restate(value[name]) for name, field in self.fields.items()}
+    def _shaped_item(self, claim: Claim, write: Write, asked: bool) -> Any:
+        return {name: f.shaped(claim.value[name], write, asked) for name, f in self.fields.items()}
 
     def show(self, claims: Claims) -> str:
-        return exact_json.dumps(_shown(self, claims)) if claims else ""
+        shown = self.shaped(claims, lambda leaf, claim: leaf.show_value(claim.value))
+        return exact_json.dumps(shown) if claims else ""
 
     def value_key(self, value: Any) -> str:
         return repr([field.key(value[name]) for name, field in self.fields.items()])
@@ -134,22 +134,20 @@ class ObjectField(Field):
         return weigh
 
     def pair(self, expected: Claims, answered: Claims) -> list[Pair]:
-        """An index in a path is the label's, or the answer's if the label has no such item."""
         pairs = []
-        for i, j in match_items(self, expected, answered):
-            left = {} if i is None else expected[i].value
-            right = {} if j is None else answered[j].value
-            prefix = self._path((j or 0) if i is None else i)
+        for prefix, one, other in self._paired_items(expected, answered) if self.scored else ():
+            left, right = one.value if one else {}, other.value if other else {}
             for name, field in self.fields.items():
                 for path, leaf, a, b, same in field.pair(left.get(name, ()), right.get(name, ())):
                     pairs.append(Pair(f"{prefix}.{path}", leaf, a, b, same))
         return pairs
 
     def leaves(self, claims: Claims) -> Iterator[tuple[str, Field, Claim]]:
-        for index, claim in enumerate(claims):
+        for place, claim in zip(self.places(claims), claims):
+            prefix = self.item_path(place)
             for name, field in self.fields.items():
                 for path, leaf, inner in field.leaves(claim.value[name]):
-                    yield f"{self._path(index)}.{path}", leaf, inner
+                    yield f"{prefix}.{path}", leaf, inner
 
     def scan(self, value: Any, text: str) -> Iterator[Span]:
         for _, leaf, claim in self.leaves((Claim(value),)):
@@ -174,19 +172,9 @@ def _lost_inside(lost: Lost, outer: str, path: str, raw: Any, error: UnreadableE
     return lost(f"{outer}.{path}", raw, error)
 
 
-def _shown(field: Field, claims: Claims) -> Any:
-    items = [
-        {name: _shown(inner, claim.value[name]) for name, inner in field.fields.items()}
-        if field.fields
-        else field.show_value(claim.value)
-        for claim in claims
-    ]
-    return items if field.many else next(iter(items), None)
-
-
 def _weight_adder(field: Field, cells: Sequence[Claims]) -> Callable[[Claims, list[int]], None]:
     """A function that adds, to each cell's weight, the leaves that it shares with a given cell."""
-    filled = [(column, cell) for column, cell in enumerate(cells) if cell]
+    filled = [(column, cell) for column, cell in enumerate(cells) if cell and field.scored]
 
     def add_by_pairing(cell: Claims, weights: list[int]) -> None:
         for column, other in filled:

@@ -9,6 +9,7 @@ from typing import Any
 
 from extraction_bench.errors import did_you_mean, quoted, raise_problems
 from extraction_bench.fields.choices import BooleanField, EnumField
+from extraction_bench.fields.containers import Container, ListField, MapField, TupleField
 from extraction_bench.fields.dates import ORDERS, DateField, MonthField
 from extraction_bench.fields.durations import DurationField
 from extraction_bench.fields.field import Field, object_schema
@@ -45,6 +46,9 @@ TYPES: Mapping[str, type[Field]] = {
         MonthField,
         DurationField,
         ObjectField,
+        TupleField,
+        MapField,
+        ListField,
     )
 }
 MOST_LEVELS = 16
@@ -73,6 +77,8 @@ def _similarity(value: Any) -> Decimal | None:
 _OPTIONS = {
     "description": TEXT,
     "many": FLAG,
+    "ordered": FLAG,
+    "scored": FLAG,
     "critical": FLAG,
     "strict": FLAG,
     "match": one_of(*MATCHES),
@@ -93,8 +99,10 @@ _OPTIONS = {
         'an object with an entry per field: {"amount": {"type": "money"}}',
         lambda value: isinstance(value, Mapping) and value,
     ),
+    "of": rule('what it holds, such as {"type": "money"}', lambda of: isinstance(of, Mapping)),
 }
-_REQUIRED = ("values", "fields")  # of the types that have them
+_REQUIRED = ("values", "fields", "of")  # of the types that have them
+_PASSED_DOWN = ("evidence", "quote_width", "scored")
 
 
 def field_from_spec(name: str, spec: Mapping[str, Any], absent: Iterable[str] = ()) -> Field:
@@ -125,7 +133,9 @@ def _build(
         hint = did_you_mean(str(declared), TYPES) if declared else ""
         problems.append(f"{where} has {found}.{hint} The types are {', '.join(TYPES)}.")
         return None
-    known = [option.name for option in dataclasses.fields(kind) if option.name in _OPTIONS]
+    known = [option.name for option in dataclasses.fields(kind) if option.init]
+    known = ["of" if key == "fields" and issubclass(kind, Container) else key for key in known]
+    known = [key for key in known if key in _OPTIONS]
     options = read_options(
         {key: value for key, value in spec.items() if key != "type"},
         {key: _OPTIONS[key] for key in known},
@@ -136,17 +146,29 @@ def _build(
     )
     if "similarity" in options and options.get("match") != "similar":
         problems.append(f'{where} has a "similarity", which needs "match": "similar".')
-    options["absent"] = tuple(dict.fromkeys((*absent, *options.get("absent", ()))))
-    quoting = {key: options[key] for key in ("evidence", "quote_width") if key in options}
-    if "fields" in options and len(path) >= MOST_LEVELS:
+    if options.get("ordered") and not (options.get("many") or kind.json_array):
+        problems.append(f'{where} is "ordered", which needs "many": true.')
+    if options.get("critical") and options.get("scored") is False:
+        problems.append(f'{where} is "critical" but not "scored". Take one of the two out.')
+    absent = options["absent"] = tuple(dict.fromkeys((*absent, *options.get("absent", ()))))
+    passed = {key: options[key] for key in _PASSED_DOWN if key in options}
+    if options.keys() & {"fields", "of"} and len(path) >= MOST_LEVELS:
         problems.append(f"{where} is nested more than {MOST_LEVELS} levels deep. Flatten it.")
     elif "fields" in options:
         options["fields"] = {
-            name: _build([*path, name], _with(quoting, entry), options["absent"], problems)
+            name: _build([*path, name], _with(passed, entry), absent, problems)
             for name, entry in options["fields"].items()
         }
+    elif "of" in options and issubclass(kind, Container):
+        of = _build([*path, kind.member], _with(passed, options.pop("of")), absent, problems)
+        if of and kind is ListField and not of.many:
+            own = {**options, "absent": of.absent, "name": path[-1], "many": True}
+            return dataclasses.replace(of, **own)
+        options["fields"] = of and kind.holding(of)
     return None if problems else kind(path[-1], **options)
 
 
 def _with(inherited: Mapping[Any, Any], spec: Any) -> Any:
-    return {**inherited, **spec} if isinstance(spec, Mapping) else spec
+    """Nothing inside a field that is not scored can be."""
+    unscored = {"scored": False} if inherited.get("scored") is False else {}
+    return {**inherited, **spec, **unscored} if isinstance(spec, Mapping) else spec
