@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,7 +26,11 @@ from extraction_bench.tasks.options import ENCODING
 from extraction_bench.tasks.task import Task
 from extraction_bench.tasks.taskfile import task_from_spec
 
-_OPTIONS_SHOWN = ("date_order", "decimal", "values")
+_OPTIONS_SHOWN = ("date_order", "decimal", "values", "ordered", "scored")
+# A schema's fields in which a model shows its working.
+_WORKINGS = re.compile(
+    r"(.*_)?(reasoning|rationale|explanation|thoughts?|thinking|confidence)", re.I
+)
 
 
 class Draft(NamedTuple):
@@ -116,6 +121,10 @@ def _spec(
             name: inference.refine(name, field, labels.samples.get(name, ()))
             for name, field in schema.fields.items()
         }
+        for name in filter(_WORKINGS.fullmatch, fields):
+            if not labels.samples.get(name):
+                fields[name]["scored"] = False
+                unsure.append(f"{name}: has no labels, so it is asked for but not scored.")
     else:
         fields = {
             name: inference.field(name, column, labels.in_table)
@@ -201,7 +210,8 @@ def _summary(spec: Mapping[str, Any], task: Task | None) -> Iterator[str]:
 
 
 def _walk(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each field's entry by its path."""
+    """Each field's entry by its path. What a map or a list holds is under path[]."""
     for name, field in fields.items():
         yield prefix + name, field
         yield from _walk(field.get("fields", {}), f"{prefix}{name}.")
+        yield from _walk({"[]": field["of"]} if "of" in field else {}, prefix + name)

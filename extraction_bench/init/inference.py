@@ -37,6 +37,7 @@ _SHOWS_TIME = re.compile(r"\d:\d\d(?![.,]\d)|[^\W\d_]")
 _LETTER = re.compile(r"(?![eE][-+]\d)[^\W\d_]")  # other than an exponent's
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
 _BETWEEN = re.compile(r"[;|]")
+_MAP_KEYS = 20
 _NEARLY_ALL = 0.8
 _PROBED = 200  # values that a type is tried on before the whole column is
 _LONGEST_ITEM = 80  # a longer piece between semicolons is a clause, not an item
@@ -85,11 +86,15 @@ class Inference:
     def field(self, path: str, samples: Sequence[Sample], cells: bool = False) -> dict[str, Any]:
         """The task-file entry for these labels. Only a table's `cells` hold lists as plain text."""
         items, many = self._items(path, samples)
+        if any(isinstance(item.value, list) for item in items):
+            row = self.field(path, items)
+            return {
+                "type": "list",
+                "of": row if "fields" in row or "of" in row else {**row, "ordered": True},
+            }
         objects = [item for item in items if isinstance(item.value, dict)]
         if objects and not all(item.value.keys() == {"number", "unit"} for item in objects):
-            members = _members(objects).items()
-            fields = {name: self.field(f"{path}.{name}", inner) for name, inner in members}
-            return {"type": "object", **_many(many), "fields": fields}
+            return self._compound(path, samples, items, many)
         if cells and not many and name_hint(path) != "remark" and _are_lists(items):
             many = True
             items, _ = self._items(path, [Sample(id, _BETWEEN.split(text)) for id, text in items])
@@ -126,10 +131,29 @@ class Inference:
         self.spelling.add(path, spec, items)
         return spec
 
+    def _compound(
+        self, path: str, samples: Sequence[Sample], items: Sequence[Sample], many: bool
+    ) -> dict[str, Any]:
+        """An object, or a map if the keys are data or only some labels have keys."""
+        objects = [item for item in items if isinstance(item.value, dict)]
+        members = _members(objects)
+        keys_vary = len(members) > _MAP_KEYS and sum(map(len, members.values())) < 1.5 * len(
+            members
+        )
+        if len(objects) == len(items) and not (keys_vary and len(objects) > 2):
+            fields = {name: self.field(f"{path}.{name}", inner) for name, inner in members.items()}
+            return {"type": "object", **_many(many), "fields": fields}
+        if not self._misfits("money", items):
+            return {"type": "money", **_many(many)}
+        if sum(isinstance(_parsed(raw), dict) for _, raw in samples) < len(objects):
+            return {"type": "list", "of": self._compound(path, items, items, many=False)}
+        self.unsure.append(f"{path}: its labels differ in their keys, so it is a map of any keys.")
+        return {"type": "map", "of": self.field(path, _map_values(samples))}
+
     def refine(self, path: str, spec: dict[str, Any], samples: Sequence[Sample]) -> dict[str, Any]:
         """A schema's field, with what its labels prove about their shape and spelling."""
         items, _ = self._items(path, samples)
-        if path in self._untyped:
+        if path in self._untyped and "of" not in spec:
             self.unsure.append(f"{path}: the schema leaves its type open. Check it.")
             if items:
                 inferred = self.field(path, samples)
@@ -137,7 +161,17 @@ class Inference:
                     key: spec[key] for key in ("description", "many") if key in spec
                 }
                 return {**inferred, **kept}
+        if "of" in spec:
+            inner = _map_values(samples) if spec["type"] == "map" else items
+            return {**spec, "of": self.refine(path, spec["of"], inner)}
         if "fields" in spec:
+            if spec["type"] == "tuple":
+                rows = (
+                    items if spec.get("many") else [Sample(id, _parsed(raw)) for id, raw in samples]
+                )
+                items = [
+                    Sample(id, dict(enumerate(row, 1))) for id, row in rows if isinstance(row, list)
+                ]
             found = _members([item for item in items if isinstance(item.value, dict)])
             by_fold = {folded(name): inner for name, inner in found.items()}
             fields = {
@@ -257,6 +291,15 @@ class Inference:
 
 def _has_currency(text: str) -> bool:
     return stated_unit(text) not in (None, "%")
+
+
+def _map_values(samples: Sequence[Sample]) -> list[Sample]:
+    parsed = [Sample(id, _parsed(raw)) for id, raw in samples]
+    return [
+        Sample(id, v)
+        for id, raw in parsed
+        for v in (raw.values() if isinstance(raw, dict) else [raw])
+    ]
 
 
 def _many(many: bool) -> dict[str, bool]:

@@ -117,12 +117,16 @@ class _Converter:
         kinds = {_kind(node) for node, _ in branches}
         if not kinds:
             raise _NoFieldError("always null")
+        if len(branches) == 1 and _positions(branches[0][0]):
+            return self._tuple(path, *branches[0])
         if "map" in kinds and "object" not in kinds:
-            raise _NoFieldError("an object without named properties")
+            values = self._opened(branches, "map")
+            return {"type": "map", "of": self.field(path, values)}
         if "array" in kinds:
             item = self.field(path, self._opened(branches, "array"))
-            if item.get("many"):
-                raise _NoFieldError("a list of lists")
+            if not _is_single(item):
+                is_row = item.get("many") and "fields" not in item
+                return {"type": "list", "of": {**item, "ordered": True} if is_row else item}
             return {**item, "many": True}
         if "object" not in kinds:
             return self._scalar(path, branches)
@@ -139,6 +143,15 @@ class _Converter:
             else:
                 opened.append((node, trail))
         return opened
+
+    def _tuple(self, path: str, node: _Node, trail: _Trail) -> dict[str, Any]:
+        fields = {
+            str(n): self.field(f"{path}.{n}", self.branches(item, (*trail, "")))
+            for n, item in enumerate(_positions(node), 1)
+        }
+        if _is_single(first := fields["1"]) and all(field == first for field in fields.values()):
+            return {**first, "many": True, "ordered": True}
+        return {"type": "tuple", "fields": fields}
 
     def branches(self, node: Any, trail: _Trail) -> list[_Branch]:
         """The alternatives other than null, free of references and combinations."""
@@ -228,6 +241,8 @@ class _Converter:
     def _note_uncarried(self, path: str, nodes: Sequence[_Node]) -> None:
         for node in nodes:
             keywords = [keyword for keyword in _NOT_CARRIED if keyword in node]
+            if _positions(node):
+                continue  # its limits on the number of items only repeat the positions
             if "format" in node and str(node["format"]) not in (*_FORMATS, "enum"):
                 keywords.append("format")
             for keyword in () if _is_decimal(node) else keywords:
@@ -273,6 +288,10 @@ def _contents(node: _Node) -> list[Any]:
     if patterns and isinstance(patterns, dict):
         return list(patterns.values())
     return [node.get("additionalProperties") or {}]
+
+
+def _is_single(spec: _Node) -> bool:
+    return not spec.get("many") and "of" not in spec
 
 
 def _description(node: _Node) -> str:

@@ -1,3 +1,4 @@
+import itertools
 import json
 import unittest
 
@@ -16,8 +17,10 @@ print("loaded")
 class Other(BaseModel): ...
 class Invoice(BaseModel):
     "A bill."
+    reasoning: str
     seller_name: str
     memo: str = Field(description="Why.", examples=["Gas"])
+    taxes: dict[str, float]
 """
 
 
@@ -60,6 +63,13 @@ class InferenceTest(unittest.TestCase):
             ("x", ["2024-03-18 14:30", "2024-03-19 00:00"], "datetime", {}),
             ("x", ["2024-03-18T00:00:00", "2024-03-19 00:00"], "date", {}),
             ("x", ["2024-03-18 14:30", "2024-03-19"], "date", {}),
+            (
+                "x",
+                [[[1, 2], [3]]],
+                "list",
+                {"of": {"type": "number", "many": True, "ordered": True}},
+            ),
+            ("x", [["a"], {"k": ["b"]}], "map", {"of": {"type": "text", "many": True}}),
             ("x", ["12.5%", "7 %"], "percent", {}),
             ("x", ["Yes", "no", True], "boolean", {}),
             ("x", ["2 years", {"number": 6, "unit": "months"}], "duration", {}),
@@ -170,12 +180,21 @@ class DraftTest(FolderTest):
         )
         self.assertEqual([field.type for field in draft.task.fields.values()], ["number", "text"])
 
+    def test_labels_of_any_shape_give_a_draft_that_reads_them(self):
+        shapes = [{}, "x", ["x"], [["x"], "y"], {"k": "x"}, [{"k": 1}, "x"], {"k": {"j": [1]}}]
+        root = self.folder
+        for number, pair in enumerate(itertools.combinations(shapes, 2)):
+            with self.subTest(pair):
+                self.folder = root / str(number)
+                rows = [{"id": n, "text": "A", "v": value} for n, value in enumerate(pair)]
+                self.assertEqual(self.draft({"labels.json": rows}).problems, "")
+
     @needs_module("pydantic")
     def test_a_pydantic_class_gives_names_descriptions_and_examples(self):
         self.write("app/__init__.py", "")
         self.write("app/base.py", "from pydantic import BaseModel, Field")
         self.write("app/types.py", MODELS)
-        self.write("t/labels.csv", "id,text,seller_name,memo\na,A,Acme,Rent\n")
+        self.write("t/labels.csv", "id,text,seller_name,memo,taxes.city\na,A,Acme,Rent,1.5\n")
         for schema, message in [("", "needs a class"), (":Invoce", "Did you mean 'Invoice'")]:
             done = self.bench("init", "t", "--schema", f"app/types.py{schema}", status=2)
             self.assertIn(message, done.stderr)
@@ -186,8 +205,10 @@ class DraftTest(FolderTest):
         self.assertEqual(
             draft["task"]["fields"],
             {
+                "reasoning": {"type": "text", "scored": False, **loose},
                 "seller_name": {"type": "name", **loose},
                 "memo": {"type": "text", "description": 'Why.\nExamples: "Gas"', **loose},
+                "taxes": {"type": "map", "of": {"type": "number"}},
             },
         )
 
@@ -215,7 +236,7 @@ class SchemaTest(FolderTest):
 
     def test_properties(self):
         text, day = {"type": "string"}, {"$ref": "#/definitions/a~1day"}
-        date = {"type": "date"}
+        date, words = {"type": "date"}, {"type": "text"}
         cases = [
             ({"type": ["integer", "null"]}, {"type": "number"}, ""),
             ({"allOf": [day], "description": "Due"}, {"type": "date", "description": "Due"}, ""),
@@ -231,6 +252,18 @@ class SchemaTest(FolderTest):
             ({"$ref": "#/properties/x"}, None, "recursive"),
             ({"$ref": "other.json"}, None, "another file"),
             ({"$ref": "#/nowhere"}, None, "reference to nothing"),
+            ({"type": "object", "additionalProperties": day}, {"type": "map", "of": date}, ""),
+            ({"items": [day, day]}, {**date, "many": True, "ordered": True}, ""),
+            (
+                {"prefixItems": [day, text]},
+                {"type": "tuple", "fields": {"1": date, "2": words}},
+                "",
+            ),
+            (
+                {"items": {"items": day}},
+                {"type": "list", "of": {**date, "many": True, "ordered": True}},
+                "",
+            ),
             ({"type": "STRING", "format": "date-time"}, {"type": "datetime"}, ""),
             (
                 {"oneOf": [{"properties": {"k": {"const": c}, c: day}} for c in "ab"]},

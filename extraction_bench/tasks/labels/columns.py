@@ -116,6 +116,11 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
         raw = inner
     if raw == {}:
         return None
+    if field.of:
+        inside = f"{path}.{field.of.name}"
+        return field.change_raw(raw, lambda of, part: _prepared(of, part, inside, strays))
+    if isinstance(raw, list) and field.json_array and not field.many:
+        return raw
     if isinstance(raw, list):
         return [
             item if isinstance(item, list) else _prepared(field, item, path, strays) for item in raw

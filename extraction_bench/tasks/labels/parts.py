@@ -58,13 +58,16 @@ def _are_positions(steps: set[str], members: Collection[str]) -> bool:
 
 
 def assembled(cells: Iterable[tuple[Steps, Any]]) -> Any:
-    """The object or list that a field's cells make. Empty cells are left out."""
+    """The object or list that a field's cells make. In a list, an empty cell keeps its place."""
     branches: dict[str | int, list[tuple[Steps, Any]]] = {}
     for steps, cell in cells:
-        if cell not in ("", None):
-            if not steps:
-                return cell
+        if steps:
             branches.setdefault(steps[0], []).append((steps[1:], cell))
-    if branches and all(isinstance(step, int) for step in branches):
-        return [assembled(branches[position]) for position in sorted(branches)]
-    return {step: assembled(inner) for step, inner in branches.items()}
+        elif cell not in ("", None):
+            return cell
+    parts = {step: assembled(inner) for step, inner in branches.items()}
+    filled = {step: part for step, part in parts.items() if part != {}}
+    if filled and all(isinstance(step, int) for step in filled):
+        places = sorted(step for step in parts if isinstance(step, int))
+        return [filled.get(place) for place in places[: places.index(max(map(int, filled))) + 1]]
+    return filled

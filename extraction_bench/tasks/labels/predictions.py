@@ -61,7 +61,7 @@ def read_predictions(
     with gathering(problems):
         given = reader.records(rows.columns, _noting_confidences(rows.rows, task, sure))
         records = _by_document(given, task, index, elsewhere, problems, notices)
-    absent = [name for name in task.fields if name not in reader.given]
+    absent = [name for name, f in task.fields.items() if f.scored and name not in reader.given]
     others = [name for name in reader.unknown if confidence_of(name, task.fields) is None]
     unknown = [f"{name!r}{_nearest(name, absent)}" for name in others]
     if unknown and not reader.given:

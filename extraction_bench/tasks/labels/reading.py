@@ -201,6 +201,7 @@ class LabelReader:
             for name in self._layout.groups
             if name not in reader.grouped
         ]
+        absent = [name for name in absent if name not in self._fields or self._fields[name].scored]
         if is_table:
             self._problems += [
                 f"{path}: has no column for the field {name!r}. Add one (an empty cell means "
