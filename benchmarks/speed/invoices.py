@@ -1,32 +1,25 @@
-"""What evidence costs: the same documents and answers, with quotes and without.
-
-python3 -m benchmarks.evidence
-
-The speed benchmark includes these ratios.
-"""
+"""Generated invoices of any size, and a simulated model that quotes them."""
 
 from __future__ import annotations
 
 import json
 import random
-import tempfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.harness import BENCH, environment, measure, show
 from extraction_bench.demo.simulator.actions import Answer
 from extraction_bench.demo.simulator.call import Call
-from extraction_bench.demo.simulator.server import Simulator
-from extraction_bench.files import write_json
+from extraction_bench.files import write_file, write_json
 
-_MODELS = ("gpt-6-luna", "gpt-6-sol")
 _WORDS = "the buyer’s order of 12 “standard” parts at 1,250.00 is due within 30 days as agreed"
+_LINE_CHARACTERS = 70
 _MISQUOTED_ONE_IN = 20  # documents with a quote that is not in them
+_WRONG_ONE_IN = 50  # cells that hold another document's value
 
 
-def _rows(number: int) -> dict[str, tuple[str, Any, str]]:
-    """Each field's type, its value, and the line that states it."""
+def _ten_rows(number: int) -> dict[str, tuple[str, Any, str]]:
     day, net = 1 + number % 28, 1000 + number
     return {
         "invoice": ("identifier", f"INV-{number}", f"Invoice INV-{number}"),
@@ -42,54 +35,63 @@ def _rows(number: int) -> dict[str, tuple[str, Any, str]]:
     }
 
 
-def _write_task(folder: Path, documents: int, characters: int, evidence: bool) -> Path:
-    chance = random.Random(0)
-    lines = [" ".join(chance.choices(_WORDS.split(), k=14)) for _ in range(characters // 700)]
-    filler = "\n".join(lines)
-    fields = {name: {"type": row[0]} for name, row in _rows(0).items()}
-    write_json(
-        folder / "task.json", {"labels": "docs.jsonl", "evidence": evidence, "fields": fields}
-    )
-    with (folder / "docs.jsonl").open("w", encoding="utf-8") as file:
-        for number in range(documents):
-            rows = _rows(number)
-            text = f"Document {number}\n" + "".join(f"{r[2]}\n{filler}\n" for r in rows.values())
-            label = {name: row[1] for name, row in rows.items()}
-            file.write(json.dumps({"id": f"d{number}", "text": text, **label}) + "\n")
-    return folder
+class Invoices(NamedTuple):
+    documents: int
+    fields: int = 10  # a multiple of ten
+    characters: int = 5000
+    evidence: bool = True
+    prompts: int = 1
+    chunk_tokens: int | None = None
+    mistakes: int | None = None  # picks the wrong cells; with None there are none
 
+    def write_task(self, folder: Path) -> Path:
+        fields = {name: {"type": row[0]} for name, row in self._rows(0).items()}
+        task = {"labels": "labels.jsonl", "evidence": self.evidence, "fields": fields}
+        if self.prompts > 1 or self.chunk_tokens:
+            chunks = {"chunk_tokens": self.chunk_tokens} if self.chunk_tokens else {}
+            task["prompts"] = {
+                f"p{n}": {"instructions": f"Wording {n}.", **chunks} for n in range(self.prompts)
+            }
+        write_json(folder / "task.json", task)
+        with (folder / "labels.jsonl").open("w", encoding="utf-8") as file:
+            for number, text in self._texts(0):
+                label = {name: row[1] for name, row in self._rows(number).items()}
+                file.write(json.dumps({"id": f"d{number}", "text": text, **label}) + "\n")
+        return folder
 
-def _answer(call: Call, evidence: bool) -> Answer:
-    number = int(call.document[:40].split()[1])
-    answer = {}
-    for name, (_, value, line) in _rows(number).items():
-        misquoted = name == "subject" and number % _MISQUOTED_ONE_IN == 0
-        answer[name] = {"value": value, "quote": line + "!" * misquoted} if evidence else value
-    return Answer(answer)
+    def write_inbox(self, folder: Path) -> Path:
+        """As many new documents, a file each."""
+        for number, text in self._texts(self.documents):
+            write_file(folder / f"d{number}.txt", text)
+        return folder
 
+    def respond(self, call: Call) -> Answer:
+        """A chunk is answered with what it holds."""
+        number = int(call.document[:40].split()[1])
+        answer = {}
+        for name, (_, value, line) in self._rows(number).items():
+            draw = zlib.crc32(f"{number} {name} {call.model} {self.mistakes}".encode())
+            if self.chunk_tokens and line not in call.document:
+                value = None
+            elif self.mistakes is not None and draw % _WRONG_ONE_IN == 0:
+                value = self._rows(number + 1)[name][1]
+            line += "!" * (name == "subject" and number % _MISQUOTED_ONE_IN == 0)
+            cited = {"value": value, "quote": None if value is None else line}
+            answer[name] = cited if self.evidence else value
+        return Answer(answer)
 
-def _cpu_s(folder: Path, documents: int, characters: int, evidence: bool) -> Mapping[str, float]:
-    task = _write_task(folder / f"{documents}-{evidence}", documents, characters, evidence)
-    with Simulator(lambda call: _answer(call, evidence), keep_calls=False) as simulator:
-        env = {**environment(simulator), "XDG_CACHE_HOME": str(folder / "cache")}
-        flags = ["--workers", "8", "--max-usd", "10000"]
-        runs = [measure([*BENCH, "run", "--model", m, *flags], env, task) for m in _MODELS]
-        assert simulator.statuses[200] == len(_MODELS) * documents
-    compared = measure([*BENCH, "compare", *_MODELS], env, task)
-    return {"run": min(run.cpu_s for run in runs), "compare": compared.cpu_s}
+    def _rows(self, number: int) -> dict[str, tuple[str, Any, str]]:
+        """Each field's type, its value, and the line that states it."""
+        return {
+            f"{name}{ten or ''}": row
+            for ten in range(self.fields // 10)
+            for name, row in _ten_rows(number + 1009 * ten).items()
+        }
 
-
-def ratios() -> list[tuple[str, float, float]]:
-    """Each ratio's name, its measured value and its bound."""
-    with tempfile.TemporaryDirectory() as folder:
-        plain, cited = (_cpu_s(Path(folder), 2000, 5000, on) for on in (False, True))
-        long_plain, long_cited = (_cpu_s(Path(folder), 20, 2_000_000, on) for on in (False, True))
-    return [
-        ("CPU to run 2,000 with evidence, over without", cited["run"] / plain["run"], 2),
-        ("CPU to compare them, over without", cited["compare"] / plain["compare"], 3),
-        ("CPU to run 20 of 2 MB, over without", long_cited["run"] / long_plain["run"], 5),
-    ]
-
-
-if __name__ == "__main__":
-    show(["ratio", "measured", "at most"], [[n, f"{m:.2f}", f"{b:g}"] for n, m, b in ratios()])
+    def _texts(self, first: int) -> Iterator[tuple[int, str]]:
+        chance, words = random.Random(0), _WORDS.split()
+        lines = self.characters // _LINE_CHARACTERS // self.fields
+        filler = "".join(" ".join(chance.choices(words, k=14)) + "\n" for _ in range(lines))
+        for number in range(first, first + self.documents):
+            body = "".join(f"{row[2]}\n{filler}" for row in self._rows(number).values())
+            yield number, f"Document {number}\n{body}"

@@ -1,0 +1,1 @@
+"""The speed benchmark: `python3 -m benchmarks.speed`."""
