@@ -32,6 +32,7 @@ from extraction_bench.scoring.tally import pooled
 from extraction_bench.stats.intervals import ROUNDING
 from extraction_bench.stats.paired import compare
 from extraction_bench.tasks.task import Task
+from extraction_bench.text import plural
 
 _NONE = Fraction(0)
 
@@ -70,6 +71,12 @@ def compare_runs(
     rules += floor_results(board, candidate, policy, critical_rule=names_critical)
     paired = _paired_difference(board, baseline, candidate)
     notes = [_noise_note(paired)] if policy.beyond_noise and paired.interval[0] < 0 else []
+    unread = sum(len(state.unread or ()) for state in candidate.states)
+    if unread and any(state.unread is None for state in baseline.states):
+        notes.append(
+            f"The candidate has {plural(unread, 'unreadable value')}, gated as empty, since the "
+            "baseline's snapshot does not record such values. `snapshot` saves one that does."
+        )
     verdict = make_verdict(board, baseline, candidate, rules)
     return replace(verdict, regressed=regressed, fixed=fixed, notes=notes, paired=paired)
 

@@ -16,8 +16,9 @@ from extraction_bench.fields.checks import CheckResult
 from extraction_bench.fields.evidence import Grounding, cited_pairs
 from extraction_bench.fields.field import Claim, Claims, Field, Pair
 from extraction_bench.gates.scopes import scored_fields, without_indexes
+from extraction_bench.gates.unread import with_unread
 from extraction_bench.gates.verdict import Aspect, CellFinding
-from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
+from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, Unread
 from extraction_bench.scoring.tally import Cell, Ratio, Tally, pooled
 from extraction_bench.stats.intervals import ROUNDING
 from extraction_bench.tasks.task import Task
@@ -42,6 +43,7 @@ class _AnsweredLeaf(NamedTuple):
         return self.answered
 
 
+_Leaves = dict[object, list[_AnsweredLeaf]]
 # Paired with a leaf that only the other run invented.
 _NOT_INVENTED = _AnsweredLeaf("", "", "", True, None)
 
@@ -50,14 +52,14 @@ def find_errors(board: Scoreboard, run: ScoredRun, critical: Collection[str]) ->
     """Every wrong or ungrounded leaf; or, under a suite's own scorer, every imperfect document."""
     task, metric, fields = board.task, board.scorer.headline, scored_fields(board)
     found = []
-    for document, tally in zip(task.documents, run.tallies):
+    for document, tally, state in zip(task.documents, run.tallies, run.states):
         if not fields and (score := _score(tally, metric)) < 1:
             found.append(CellFinding(document.id, "", metric, "score", "", None, f"{score:.4f}"))
         for name in fields:
-            cell = tally.cells[name]
-            if cell.counts.exact and cell.counts.grounded == len(cell.citations):
+            cell, unread = tally.cells[name], state.unread_in(name)
+            if cell.counts.exact and cell.counts.grounded == len(cell.citations) and not unread:
                 continue
-            for leaves in _leaves(task, document.id, name, cell).values():
+            for leaves in _leaves(task, document.id, name, cell, unread).values():
                 found += [
                     _finding(document.id, name, aspect, None, leaf, critical)
                     for leaf in leaves
@@ -95,13 +97,19 @@ def changes(
     task, metric, fields = board.task, board.scorer.headline, scored_fields(board)
     regressed: list[CellFinding] = []
     fixed: list[CellFinding] = []
-    for document, old, new in zip(task.documents, baseline.tallies, candidate.tallies):
+    for at, document in enumerate(task.documents):
+        old, new = baseline.tallies[at], candidate.tallies[at]
+        before, after = baseline.states[at], candidate.states[at]
+        some = None not in (before.unread, after.unread) and (before.unread or after.unread)
         moved = list(_check_changes(document.id, old.checks, new.checks))
         if not fields:
             moved += _score_change(document.id, metric, old, new)
         for name in fields:
-            if old.cells[name] != new.cells[name]:
-                moved += _cell_changes(task, document.id, name, (old, new), critical)
+            unread = (before.unread_in(name), after.unread_in(name)) if some else ((), ())
+            if old.cells[name] != new.cells[name] or unread[0] != unread[1]:
+                sides = zip((old.cells[name], new.cells[name]), unread)
+                leaves = [_leaves(task, document.id, name, *side) for side in sides]
+                moved += _cell_changes(document.id, name, leaves, critical)
         for better, finding in moved:
             (fixed if better else regressed).append(finding)
     return regressed, fixed
@@ -138,9 +146,9 @@ def _check_state(result: CheckResult) -> str:
 
 
 def _cell_changes(
-    task: Task, id: str, name: str, tallies: tuple[Tally, Tally], critical: Collection[str]
+    id: str, name: str, leaves: Sequence[_Leaves], critical: Collection[str]
 ) -> Iterator[tuple[bool, CellFinding]]:
-    old, new = (_leaves(task, id, name, tally.cells[name]) for tally in tallies)
+    old, new = leaves
     for key in {**old, **new}:
         for before, after in _paired(old[key], new[key]):
             if before.right != after.right:
@@ -183,20 +191,24 @@ def _finding(
     )
 
 
-def _leaves(task: Task, id: str, name: str, cell: Cell) -> dict[object, list[_AnsweredLeaf]]:
+def _leaves(task: Task, id: str, name: str, cell: Cell, unread: Sequence[Unread] = ()) -> _Leaves:
     """A cell's leaves, by the part of the label that each answers."""
     field, label = task.fields[name], task.labels[id].get(name, ())
-    found: dict[object, list[_AnsweredLeaf]] = defaultdict(list)
+    found: _Leaves = defaultdict(list)
     if name in task.alternatives.get(id, {}):
         # Runs may be right by different labels, whose leaves do not correspond.
         statuses = [citation.status for citation in cell.citations]
         worst = min(statuses, key=lambda status: status.passes, default=None)
-        texts = field.show(label), field.show(cell.answer)
-        found[name].append(_AnsweredLeaf(name, *texts, cell.counts.exact, worst))
+        texts = field.show(label), _unreadable(unread[0]) if unread else field.show(cell.answer)
+        found[name].append(_AnsweredLeaf(name, *texts, cell.counts.exact and not unread, worst))
         return found
-    for pair in cited_pairs(field, label, cell.answer, cell.citations):
+    pairs = cited_pairs(field, label, cell.answer, cell.citations)
+    for pair, given in with_unread(field, label, cell.answer, pairs, unread):
         status = pair.answered.status if pair.answered else None
-        texts = _shown(pair.field, pair.expected), _shown(pair.field, pair.answered)
+        texts = (
+            _shown(pair.field, pair.expected),
+            _unreadable(given) if given else _shown(pair.field, pair.answered),
+        )
         found[_part(field, label, pair)].append(_AnsweredLeaf(pair.path, *texts, pair.same, status))
     return found
 
@@ -208,6 +220,10 @@ def _part(field: Field, label: Claims, pair: Pair) -> object:
     index = _ITEM.match(pair.path, len(field.name))
     item = field.value_key(label[int(index[1])].value) if index else None
     return without_indexes(pair.path), item, pair.field.value_key(pair.expected.value)
+
+
+def _unreadable(given: Unread) -> str:
+    return f"{given.text} (unreadable)"
 
 
 def _shown(field: Field, claim: Claim | None) -> str:

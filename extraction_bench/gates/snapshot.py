@@ -30,14 +30,14 @@ from extraction_bench.judge.verdicts import saved_verdicts, with_saved_verdicts
 from extraction_bench.runs.identity import Identity
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
-from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, ScoredRun
+from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, ScoredRun, Unread
 from extraction_bench.scoring.tally import Cell, Scorer, Tally
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 
 KIND = "snapshot"
 # How many levels of each part are spread over lines.
-_SPREAD = {"fields": 1, "verdicts": 1, "scores": 1, "hashes": 1, "documents": 3}
+_SPREAD = {"fields": 1, "verdicts": 1, "unreadable": 1, "scores": 1, "hashes": 1, "documents": 3}
 # Digits in a quote would change how a scaled value is read.
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
@@ -62,6 +62,12 @@ def snapshot_document(side: GatedRun) -> dict[str, Any]:
     }
     if verdicts := saved_verdicts(task, run):
         parts["verdicts"] = verdicts
+    if scorer.by_cells and all(state.unread is not None for state in run.states):
+        parts["unreadable"] = {
+            id: sorted(one[:3] for one in unread)
+            for id, unread in sorted((d.id, s.unread) for d, s in zip(task.documents, run.states))
+            if unread
+        }
     documents = {d.id: _entry(side, d, tally) for d, tally in zip(task.documents, run.tallies)}
     documents = dict(sorted(documents.items()))
     scores = {metric: run.score(metric) for metric in scorer.metrics}
@@ -262,12 +268,18 @@ def _gated_run(stored: Mapping[str, Any]) -> GatedRun:
         tallies = [scorer.tally(task, document, {}) for document in task.documents]
         hashes = {id: entry["labels_sha256"] for id, entry in entries.items()}
     identity = Identity.of(task, about_run["kind"], about_run["model"])
-    states = [DocumentState("ok", {})] * len(tallies)
+    states = [DocumentState("ok", {}, unread=_unread(stored, id)) for id in entries]
     run = ScoredRun(about_run["name"], identity, {}, "", tallies, states, Operations())
     drop = stored["task"]["allowed_drop"]
     return GatedRun(
         Scoreboard(task, scorer, [run]), run, None if drop is None else float(drop), hashes
     )
+
+
+def _unread(stored: Mapping[str, Any], id: str) -> list[Unread] | None:
+    if "unreadable" not in stored:  # as release 0.1.0 saved it
+        return None
+    return [Unread(*map(str, one)) for one in stored["unreadable"].get(id, ())]
 
 
 def _task(stored: Mapping[str, Any], has_cells: bool) -> Task:

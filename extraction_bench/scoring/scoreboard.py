@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum
 from typing import Any, NamedTuple
 
+from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.calls.ledger import Subject
+from extraction_bench.extractors.answers import Reading
 from extraction_bench.runs.identity import (
     CONTROL,
     MODEL,
@@ -28,6 +30,16 @@ from extraction_bench.tasks.task import Task
 
 MISSING = "missing"  # never asked, or asked about a document that has since changed
 UNFINISHED = ("failed", MISSING)
+_LONGEST_UNREAD = 80  # characters kept of a value that cannot be read
+
+
+class Unread(NamedTuple):
+    """A value that was given, but that its field cannot read."""
+
+    field: str
+    path: str
+    text: str
+    quote: str | None = None
 
 
 class DocumentState(NamedTuple):
@@ -37,10 +49,14 @@ class DocumentState(NamedTuple):
     dropped: Mapping[str, str]
     error: str | None = None
     disagreements: Mapping[str, Any] | None = None  # between chunks, as the record has them
+    unread: Sequence[Unread] | None = ()  # None from a snapshot that does not record them
 
     @property
     def finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    def unread_in(self, field: str) -> list[Unread]:
+        return [one for one in self.unread or () if one.field == field]
 
 
 _OK = DocumentState("ok", {})
@@ -142,7 +158,20 @@ def score_document(
     reading = record.reading(task.fields)
     status = reading.status if record.finished else "failed"
     state = DocumentState(status, reading.dropped, record.error, record.disagreements)
+    if reading.dropped:
+        state = state._replace(unread=tuple(_unread(task, document, reading)))
     return scorer.tally(task, document, reading.cells), _OK if state == _OK else state
+
+
+def _unread(task: Task, document: Document, reading: Reading) -> Iterator[Unread]:
+    for name, field in task.fields.items():
+        if document.requested is None or name in document.requested:
+            for path, raw in reading.unread(field).items():
+                parts = isinstance(raw, dict) and field.wrapper(raw)
+                value, quote = (parts["value"], parts.get("quote")) if parts else (raw, None)
+                text = value if isinstance(value, str) else exact_json.dumps(value)
+                text = text[:_LONGEST_UNREAD] + "..." * (len(text) > _LONGEST_UNREAD)
+                yield Unread(name, path, text, quote if isinstance(quote, str) else None)
 
 
 def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:

@@ -75,6 +75,37 @@ class PaperTest(BrowserTest):
             self.show(results)
         self.assertEqual(self.options("Document"), [failing, "d: 1 not reported"])
 
+    def test_an_unreadable_answer_is_an_exception_that_shows_what_was_given(self):
+        self.write("task.json", {"fields": FIELDS, "labels": "labels.jsonl", "evidence": True})
+        labels = [{"id": "a", "text": TEXT, **LABEL, "discount": None}]
+        self.write_lines("labels.jsonl", labels)
+        misread = {"value": "29.8O", "quote": "Total 29.8O"}
+        for name, change in {
+            "good": {},
+            "ocr": {"total": misread},
+            "off": {"discount": "10% off"},
+        }.items():
+            self.write_lines("answers.jsonl", [{"id": "a", **CITED, "discount": None, **change}])
+            self.bench("run", "--predictions", "answers.jsonl", "--name", name)
+        self.bench("report")
+        self.page = self.open(self.folder / "results.html")
+        self.assertIn("off imported 3 of 4 75.0% 3 0 1 0", self.lines("#working-paper tbody tr"))
+        why = "no line Exception. This is what was given, and it cannot be read."
+        self.choose("Preparer", "ocr (imported)")
+        self.assertEqual(
+            self.lines(".schedule button")[2],
+            f"✗ Total 29.8O {why} It quotes “Total 29.8O”. The expected figure is 29.80.",
+        )
+        self.choose("Preparer", "off (imported)")
+        self.assertEqual(
+            self.lines(".schedule button")[3],
+            f"✗ Discount 10% off {why} No figure was expected here.",
+        )
+        self.choose("In use", "good (imported)")
+        self.choose("Proposed", "off (imported)")
+        (sheet,) = self.lines(".sign-off:visible")
+        self.assertRegex(sheet, r"^REFUSED .* Discount a – – 10% off \(unreadable\)")
+
     def test_a_control_is_never_approved(self):
         answers = {"keyword": {"a": {"net": "27.00"}}, "control-uncited": {"a": LABEL}}
         board = results_of(FIELDS, {"a": TEXT}, {"a": LABEL}, answers, True).board

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from extraction_bench.fields.evidence import Citation, Grounding, map_leaves
 from extraction_bench.fields.field import QUOTE_WIDTH, Claim, Claims, Field, Pair
+from extraction_bench.gates.unread import with_unread
 from extraction_bench.review.mismatches import nearest_label
-from extraction_bench.scoring.scoreboard import DocumentState
+from extraction_bench.scoring.scoreboard import DocumentState, Unread
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
 
@@ -24,7 +25,9 @@ AGREED, UNSOURCED, EXCEPTION, UNREPORTED, BLANK = range(5)
 OUTCOMES = (
     TickMark("✓", "Agreed to source", "The cited line states it, and nothing contradicts it."),
     TickMark("?", "No source given", "It may be right, but there is no line to check."),
-    TickMark("✗", "Exception", "The figure is wrong, or its source does not support it."),
+    TickMark(
+        "✗", "Exception", "The figure is wrong or unreadable, or its source does not support it."
+    ),
     TickMark("–", "Not reported", "The preparer left it out."),
     TickMark("○", "Left blank", "The preparer found none, which may be right. It is not counted."),
 )
@@ -40,18 +43,29 @@ class ReviewedFigure(NamedTuple):
     outcome: int
     citation: Citation | None
     cited: Claim | None = None  # the answer, with the quote as the preparer gave it
+    unread: Unread | None = None
+
+    @property
+    def amount(self) -> str:
+        return self.unread.text if self.unread else written(self.pair.field, self.pair.answered)
 
     @property
     def remark(self) -> str:
         _, field, expected, answered, same = self.pair
-        remarks = [self._about_source()]
+        remarks = [self._about_unread() or self._about_source()]
         if expected and not same:
             remarks.append(f"The expected figure is {written(field, expected)}.")
-        elif answered and not same:
+        elif (answered or self.unread) and not same:
             remarks.append("No figure was expected here.")
         if self.citation and self.citation.occurrences > 1:
             remarks.append(f"The quoted words appear {self.citation.occurrences} times.")
         return " ".join(filter(None, remarks))
+
+    def _about_unread(self) -> str:
+        if self.unread is None:
+            return ""
+        quote = f" It quotes {_in_quotes(self.unread.quote)}." if self.unread.quote else ""
+        return f"This is what was given, and it cannot be read.{quote}"
 
     def _about_source(self) -> str:
         if self.citation is None or self.cited is None:
@@ -73,10 +87,12 @@ def figures(
 ) -> Iterator[ReviewedFigure]:
     for name, field in task.fields.items():
         answer, citations = _as_scored(field, tally.cells[name])
-        for pair in _pairs(task, document_id, field, answer):
+        unread = state.unread_in(name)
+        for pair, given in _pairs(task, document_id, field, answer, unread):
             citation, cited = citations.get(id(pair.answered), (None, None))
-            yield ReviewedFigure(pair, _outcome(pair, citation), citation, cited)
-        if not task.labels and not answer:
+            outcome = EXCEPTION if given else _outcome(pair, citation)
+            yield ReviewedFigure(pair, outcome, citation, cited, given)
+        if not (task.labels or answer or unread):
             said_none = state.finished and name not in state.dropped
             nothing = Pair(name, field, None, None, False)
             yield ReviewedFigure(nothing, BLANK if said_none else UNREPORTED, None)
@@ -98,10 +114,16 @@ def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, tuple[Citati
     return map_leaves(field, cell.answer, mark), citations
 
 
-def _pairs(task: Task, document_id: str, field: Field, answer: Claims) -> Sequence[Pair]:
+def _pairs(
+    task: Task, document_id: str, field: Field, answer: Claims, unread: Sequence[Unread]
+) -> Iterator[tuple[Pair, Unread | None]]:
     if not task.labels:  # nothing can contradict a figure but its own source
-        return [Pair(path, leaf, None, claim, True) for path, leaf, claim in field.leaves(answer)]
-    return field.pair(nearest_label(task, document_id, field, answer), answer)
+        for path, leaf, claim in field.leaves(answer):
+            yield Pair(path, leaf, None, claim, True), None
+        yield from ((Pair(one.path, field, None, None, True), one) for one in unread)
+        return
+    label = nearest_label(task, document_id, field, answer)
+    yield from with_unread(field, label, answer, field.pair(label, answer), unread)
 
 
 def _outcome(pair: Pair, citation: Citation | None) -> int:

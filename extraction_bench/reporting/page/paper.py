@@ -13,7 +13,6 @@ from extraction_bench.reporting.page.figures import (
     OUTCOMES,
     ReviewedFigure,
     figures,
-    written,
 )
 from extraction_bench.reporting.page.markup import (
     Content,
@@ -162,4 +161,4 @@ def _sheets(
 def _line(figure: ReviewedFigure) -> list[object]:
     pair, outcome, cited = figure[:3]
     place = [cited.line, cited.page, cited.start, cited.end] if cited and cited.line else []
-    return [caption(pair.path), written(pair.field, pair.answered), outcome, figure.remark, *place]
+    return [caption(pair.path), figure.amount, outcome, figure.remark, *place]
