@@ -41,13 +41,13 @@ def pdf_text(data: bytes, raw: bool = False) -> str:
 
 
 def page_count(data: bytes) -> int:
-    with _opened(data) as document:
+    with opened(data) as document:
         return len(document)
 
 
 def only_pages(data: bytes, numbers: Sequence[int]) -> bytes:
     """A PDF of these pages, which count from 1."""
-    with _opened(data) as document, contextlib.closing(type(document).new()) as part:
+    with opened(data) as document, contextlib.closing(type(document).new()) as part:
         if document.get_formtype():  # a form's entries would not come along with its pages
             document.init_forms()
             for number in numbers:
@@ -59,7 +59,7 @@ def only_pages(data: bytes, numbers: Sequence[int]) -> bytes:
 
 
 @contextlib.contextmanager
-def _opened(data: bytes) -> Iterator[Any]:
+def opened(data: bytes) -> Iterator[Any]:
     try:
         import pypdfium2
     except ImportError as error:
@@ -79,7 +79,7 @@ def _opened(data: bytes) -> Iterator[Any]:
 
 
 def _extract(data: bytes, raw: bool) -> str:
-    with _opened(data) as document:
+    with opened(data) as document:
         from extraction_bench.formats.pdf_page import shown_text
 
         if not raw:

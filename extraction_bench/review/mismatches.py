@@ -23,7 +23,7 @@ VALUES_SOUGHT = 6  # on each side of a cell
 PASSAGES_PER_VALUE = 2
 _MOST_PLACES = 2000  # of one value
 _MOST_BESIDE = 6
-_LAST_STEP = re.compile(r"\.[^.]*$|\[\d+\]$")
+LAST_STEP = re.compile(r"\.[^.]*$|\[\d+\]$")
 _CONTEXT = 100  # characters on each side of a value
 _LONGEST_MATCH = 300
 _SCALE_WORD = re.compile(r"thousand|million|billion|['’$€£]000", re.IGNORECASE)
@@ -149,9 +149,9 @@ def disputed(field: Field, label: Claims, answer: Claims, most: int) -> Iterator
         leaves = {id(claim): (path, leaf, claim) for path, leaf, claim in field.leaves(claims)}
         items = defaultdict(list)
         for path, leaf, claim in leaves.values():
-            items[_LAST_STEP.sub("", path)].append((leaf, claim))
+            items[LAST_STEP.sub("", path)].append((leaf, claim))
         for path, leaf, claim in (leaves[id(claim)] for claim in wrong[:most]):
-            item = items[_LAST_STEP.sub("", path)] if leaf is not field else []
+            item = items[LAST_STEP.sub("", path)] if leaf is not field else []
             beside = [other for other in item if other[1] is not claim]
             yield Disputed(side, leaf, claim, beside[:_MOST_BESIDE])
 

@@ -114,14 +114,16 @@ class BudgetTest(unittest.TestCase):
         self.assertIn("first 3 of 5 cells", words(page, "errors"))
 
     def test_long_values_shorten_the_list_of_cases(self):
-        with mock.patch.object(browser, "VALUE_CHARACTERS", len("1234.50" + "9.00") + 1):
+        with mock.patch.object(browser, "VALUE_CHARACTERS", 500):
             self.assertIn("first 2 of 5 cells", words(render_page(wrong_totals(5)), "errors"))
 
     def test_the_quick_search_finds_a_respelt_value_but_not_the_tail_of_another(self):
         with mock.patch.object(search, "CHARACTERS_READ", 0):
             (case,) = embedded(render_page(wrong_totals(1)), "errors")["cases"]
         (answer,) = case["answers"]
-        self.assertEqual((answer["thorough"], answer["passages"]), (False, [["label", 5, 13]]))
+        self.assertEqual(
+            (answer["places"][0]["thorough"], answer["places"][0]["spans"]), (False, [[5, 13]])
+        )
 
     def test_the_summary_counts_documents_that_have_no_sheet(self):
         cited = {id: {"total": {"value": 5, "line": 1}} for id in "abcd"}

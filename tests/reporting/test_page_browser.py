@@ -52,7 +52,7 @@ class PageTest(BrowserTest):
             self.assertEqual(page.inner_text("figcaption b"), shown)
         self.assertEqual(marks.all_inner_texts(), ["10.00", "12.00"])
         page.keyboard.press("Tab")
-        self.assertEqual(page.inner_text(":focus"), "Find the label")
+        self.assertEqual(page.inner_text(":focus"), "1 of 1")
 
         everything = {"Model": "All models", "Field": "All fields", "Category": "All categories"}
         for menus, expected in (

@@ -2,41 +2,6 @@
 
 const CASES_PER_PAGE = 25;
 
-const shownValue = (text) => (text ? el("bdi", {}, text) : el("i", {}, "empty"));
-const marksOf = (answers) =>
-  answers.flatMap((answer) => answer.passages).map(([kind, start, end]) => ({ kind, start, end }));
-
-/** The label, then each wrong answer with the runs that gave it. */
-function caseValues({ label }, answers, runs) {
-  const entry = (kind, term, ...detail) =>
-    el("div", {}, el("dt", {}, el("mark", { class: kind }, term)), el("dd", {}, detail));
-  return el("dl", { class: "values" },
-    label !== null && entry("label", "Label", el("div", { class: "value" }, shownValue(label))),
-    answers.map((answer) => entry("answer", "Answer",
-      el("div", { class: "value" }, shownValue(answer.value)),
-      note(answer.kinds.map((kind) => [badge(kind), " "]), answer.runs.map((run) => runs[run]).join(", ")),
-      answer.reason && note(`Dropped: ${answer.reason}`),
-      answer.flags?.map((flag) => note(flag)),
-      answer.leaves && table("Parts that differ", ["Part", "Label", "Answer"],
-        answer.leaves.map(([path, ...values]) => [path, ...values.map(shownValue)])))));
-}
-
-/** For each side, a way to its next passage, or word that it has none. */
-function passageLinks(viewer, { label }, answers) {
-  const marks = marksOf(answers);
-  const kinds = answers.flatMap((answer) => answer.kinds);
-  const sought = {
-    label: label && kinds.some((kind) => kind !== "invented"),
-    answer: kinds.includes("wrong") || kinds.includes("invented"),
-  };
-  const where = answers.every((answer) => answer.thorough) ? "in the text"
-    : "by the quick search that a report this large uses";
-  return el("div", { class: "jump" }, ["label", "answer"].filter((kind) => sought[kind]).map((kind) =>
-    marks.some((mark) => mark.kind === kind)
-      ? button(`Find the ${kind}`, () => viewer.visit(kind))
-      : note(`The ${kind} was not found ${where}.`)));
-}
-
 /** It also lists values to check, whose cases have no label. */
 function errorBrowser(root, data = "errors-data") {
   const { task, runs, fields, categories, kinds, cases, sheet } = readData(data);
@@ -56,7 +21,9 @@ function errorBrowser(root, data = "errors-data") {
   const list = walkWithArrows(el("div", { class: "rows cases", role: "group", "aria-label": "Cases" }));
   const pages = pager(CASES_PER_PAGE, "cell", drawPage);
   const viewer = documentViewer();
-  const detail = el("div", { class: "detail stack" });
+  const detail = el("div", { class: "detail" });
+  const memory = remembered(root, [model, field, category, book?.control.lastChild, search]);
+  let reopened = memory.open;
   let matching = [];
   let onPage = [];
 
@@ -74,7 +41,9 @@ function errorBrowser(root, data = "errors-data") {
         && (!book || book.shows(cellOf(found)))
         && texts.some((text) => text.toLowerCase().includes(words));
     });
-    pages.reset(matching.length);
+    const at = matching.findIndex((found) => cellOf(found).id === reopened?.[0] && found.field === reopened[1]);
+    reopened = null;
+    pages.reset(matching.length, Math.max(at, 0));
   }
 
   function drawRow(row, found) {
@@ -82,10 +51,10 @@ function errorBrowser(root, data = "errors-data") {
     return fill(row,
       el("span", {}, el("b", {}, found.field), " ", el("small", {}, cellOf(found).id)),
       badge(book?.mark(cellOf(found)) ?? found.shared?.category ?? answer.kinds[0]),
-      el("span", { class: "change" }, found.label !== null && [shownValue(found.label), " → "], shownValue(answer.value)));
+      el("span", { class: "change" }, changeOf(found.label, answer)));
   }
 
-  function drawPage(first, end) {
+  function drawPage(first, end, at) {
     onPage = matching.slice(first, end);
     fill(list, onPage.map((found) => {
       const row = button("", () => open(row, found));
@@ -93,22 +62,27 @@ function errorBrowser(root, data = "errors-data") {
     }));
     list.scrollTop = 0;
     list.hidden = first === end;
-    if (list.firstChild) list.firstChild.click();
-    else fill(detail, note("No error matches these filters."));
+    const row = list.children[at - first];
+    fill(detail, note("No error matches these filters."));
+    memory.keep(null);
+    row?.click();
+    if (at > first) reveal(list, row);
   }
 
   function open(row, found) {
     makeCurrent(list.children, row);
     const { shared } = found;
     const answers = answersOf(found);
-    fill(detail,
-      el("h3", {}, found.field, " ", shared && badge(shared.category)),
-      shared && note(`${shared.votes} models agree against the label. ${categories[shared.category]}`),
-      caseValues(found, answers, runs),
-      passageLinks(viewer, found, answers),
-      viewer.element,
-      book && decisionForm(book, cellOf(found), { ...found, answers }));
-    viewer.show(found.document, marksOf(answers));
+    const about = (answer) => [
+      note(answer.kinds.map((kind) => [badge(kind), " "]), answer.runs.map((run) => runs[run]).join(", ")),
+      answer.reason && note(`Dropped: ${answer.reason}`),
+      answer.flags?.map((flag) => note(flag)),
+    ];
+    const top = [el("h3", {}, found.field, " ", shared && badge(shared.category)),
+      shared && note(`${shared.votes} models agree against the label. ${categories[shared.category]}`)];
+    const shown = { ...found, answers };
+    cellReview(detail, viewer, shown, about, book, top, book && decisionForm(book, cellOf(found), shown));
+    memory.keep([cellOf(found).id, found.field]);
   }
 
   function redraw() {

@@ -14,6 +14,7 @@ from typing import Any
 from extraction_bench.fields.field import Claims
 from extraction_bench.reporting.columns import title
 from extraction_bench.reporting.page.decisions import corrections_sheet
+from extraction_bench.reporting.page.items import likeliest_spans, shown_answer
 from extraction_bench.reporting.page.markup import Section, data_block, needs_script, note
 from extraction_bench.reporting.page.search import Search
 from extraction_bench.reporting.page.texts import Texts
@@ -27,8 +28,7 @@ from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.text import score
 
 MOST_CASES = 10_000
-VALUE_CHARACTERS = 6_000_000  # of labels and answers, which may each be a whole article
-MOST_LEAVES = 30  # listed for one answer
+VALUE_CHARACTERS = 12_000_000  # of labels, answers and their places
 _Place = tuple[int, str]  # a document's position and a field's name
 
 
@@ -93,9 +93,8 @@ class Cases:
             if read[0] != place[0]:
                 read = place[0], text_of(document)
             case = self._case(place, found[place], read[1])
-            spans = [(start, end) for a in case["answers"] for _, start, end in a["passages"]]
-            yield {"document": texts.add(document, spans), **case}
-            left -= len(case["label"]) + sum(len(answer["value"]) for answer in case["answers"])
+            yield {"document": texts.add(document, likeliest_spans(case["answers"])), **case}
+            left -= len(str(case))
             if left <= 0:
                 return
 
@@ -136,19 +135,10 @@ class Cases:
     def _answer(
         self, name: str, label: Claims, claims: Claims, leaves: Sequence[Mismatch], text: str
     ) -> dict[str, Any]:
-        field = self._task.fields[name]
-        marks, thorough = self._search.marks(field, label, claims, text)
-        answer: dict[str, Any] = {
-            "value": field.show(claims),
-            "runs": [],
-            "kinds": sorted({leaf.kind for leaf in leaves}),
-            "passages": marks,
-            "thorough": thorough,
-        }
-        if leaves[0].reason:
-            answer["reason"] = leaves[0].reason
-        elif field.fields:
-            answer["leaves"] = [(it.path, it.label, it.answer) for it in leaves[:MOST_LEAVES]]
+        answer = shown_answer(self._search, self._task.fields[name], label, claims, text)
+        answer.update(runs=[], kinds=sorted({leaf.kind for leaf in leaves}))
+        if reasons := [leaf.reason for leaf in leaves if leaf.reason]:
+            answer["reason"] = "; ".join(dict.fromkeys(reasons))
         return answer
 
 

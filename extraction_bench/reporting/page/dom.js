@@ -51,11 +51,25 @@ function labelled(text, control) {
   return el("label", { class: "control" }, el("span", {}, text), control);
 }
 
-function table(name, header, rows) {
-  const head = el("tr", {}, header.map((cell) => el("th", { scope: "col" }, cell)));
-  const body = rows.map(([first, ...rest]) =>
-    el("tr", {}, el("th", { scope: "row" }, first), rest.map((cell) => el("td", {}, cell))));
-  return el("table", { "aria-label": name }, el("thead", {}, head), el("tbody", {}, body));
+/**
+ * Restores controls after a reload, and gives back what was `open`. Menus are kept by their words,
+ * since a new report may list other runs. The state is in the tab's history, and not in the address.
+ */
+function remembered(root, controls) {
+  const [values, open] = history.state?.[root.id] ?? [[], null];
+  const present = controls.filter(Boolean);
+  present.forEach((control, at) => {
+    const value = control.options ? [...control.options].find((option) => option.text === values[at])?.value : values[at];
+    if (value !== undefined) control.value = value;
+  });
+  let state = null;
+  function keep(open) {
+    state = [present.map((control) => control.selectedOptions?.[0]?.text ?? control.value), open];
+    history.replaceState({ ...history.state, [root.id]: state }, "");
+  }
+  // A link within the page starts an entry of its own.
+  addEventListener("hashchange", () => state && keep(state[1]));
+  return { open, keep };
 }
 
 /** Marks one of a group's buttons as current, and makes it the group's only tab stop. */
@@ -80,7 +94,7 @@ function walkWithArrows(element) {
   return element;
 }
 
-/** Previous and Next over `total` items. `onpage(first, end)` draws a page. */
+/** Previous and Next over `total` items. `onpage(first, end, at)` draws the page of item `at`. */
 function pager(size, noun, onpage) {
   let first = 0;
   let total = 0;
@@ -91,8 +105,8 @@ function pager(size, noun, onpage) {
   const previous = button("Previous", () => step(-size));
   const next = button("Next", () => step(size));
 
-  function show(from) {
-    first = from;
+  function show(at) {
+    first = at - (at % size);
     const end = Math.min(first + size, total);
     const range = end - first > 1 ? `${count(first + 1)}–${count(end)}` : count(end);
     fill(status, total > size && `${range} of `, plural(total, noun));
@@ -100,14 +114,14 @@ function pager(size, noun, onpage) {
     previous.setAttribute("aria-disabled", first === 0);
     next.setAttribute("aria-disabled", end === total);
     previous.hidden = next.hidden = total <= size;
-    onpage(first, end);
+    onpage(first, end, at);
   }
 
   return {
     element: el("div", { class: "pager" }, status, previous, next),
-    reset(items, from = 0) {
+    reset(items, at = 0) {
       total = items;
-      show(from);
+      show(at);
     },
   };
 }

@@ -21,7 +21,17 @@ from extraction_bench.reporting.results import Results
 from extraction_bench.text import plural
 
 _STYLES = ("base", "summary", "viewer", "browser", "corrections", "paper", "print")
-_SCRIPTS = ("dom", "viewer", "books", "corrections", "browser", "paper", "main")
+_SCRIPTS = (
+    "dom",
+    "viewer",
+    "pictures",
+    "items",
+    "books",
+    "corrections",
+    "browser",
+    "paper",
+    "main",
+)
 
 
 def render_page(results: Results, picture: str | None = None, desk: Desk = NO_SERVER) -> str:
@@ -64,7 +74,7 @@ def render_page(results: Results, picture: str | None = None, desk: Desk = NO_SE
             class_="sections",
         ),
         tag("footer", note(f"extraction-bench {__version__}. {task.credit}")),
-        data_block("documents-data", texts.data()),
+        data_block("documents-data", texts.data(desk.served)),
         data_block("desk-data", {"command": desk.command, "served": desk.served}),
         tag("script", script),
     ]
@@ -94,6 +104,7 @@ def _sections(
     details = [
         tables.metrics(results),
         tables.differences(results),
+        tables.verdicts(results),
         tables.checks(results),
         tables.spending(results),
         tables.failures(results),

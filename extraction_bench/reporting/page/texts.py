@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.fields.evidence import Source
 from extraction_bench.fields.field import Span
+from extraction_bench.reporting.page.pictures import embedded, pages_of
 from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Document
 
@@ -39,9 +40,11 @@ class Texts:
         wanted.update(spans)
         return number
 
-    def data(self) -> list[dict[str, Any]]:
+    def data(self, served: bool = False) -> list[dict[str, Any]]:
+        """A served page asks for each picture when it shows it, so it carries none."""
         whole_left, excerpts_left = WHOLE_CHARACTERS, EXCERPT_CHARACTERS
-        entries = []
+        entries: list[dict[str, Any]] = []
+        pictured = []
         for _, document, spans in self._documents.values():
             extent, pieces = "omitted", []
             text = text_of(document) if excerpts_left > 0 else None
@@ -54,6 +57,12 @@ class Texts:
                 extent, pieces = "excerpts", list(_excerpts(text, spans))
                 excerpts_left -= sum(len(piece.text) for piece in pieces)
             entries.append({"id": document.id, "extent": extent, "pieces": pieces})
+            if pages := pages_of(document):
+                entries[-1]["pages"] = [{"title": it.title, "start": it.start} for it in pages]
+            if not served:
+                pictured.append((pages, [at for at, _ in spans]))
+        for number, at, picture in embedded(pictured):
+            entries[number]["pages"][at].update(picture)
         return entries
 
 

@@ -1,4 +1,4 @@
-// A document with numbered lines and highlighted passages.
+// A document, as numbered lines or as pictures of its pages, with highlighted passages.
 
 const EXTENT_NOTES = {
   excerpts: "Excerpts only: the whole text would make this page too large.",
@@ -23,7 +23,11 @@ function linesOf([start, firstNumber, text]) {
   return lines;
 }
 
-/** A line's text, cut wherever one of the marks ({start, end, kind}) begins or ends. */
+/** The element for some marks ({start, end, kind}) that cover the same place. */
+const markOf = (marks, text) =>
+  Object.assign(el("mark", { class: [...new Set(marks.map((mark) => mark.kind))].join(" ") }, text), { marks });
+
+/** A line's text, cut wherever one of the marks begins or ends. */
 function markedText({ start, characters }, marks) {
   const end = start + characters.length;
   const inside = marks.filter((mark) => mark.start < end && mark.end > start);
@@ -32,8 +36,8 @@ function markedText({ start, characters }, marks) {
   return cuts.slice(1).map((to, at) => {
     const from = cuts[at];
     const text = characters.slice(from - start, to - start).join("").replaceAll("\f", "");
-    const kinds = inside.filter((mark) => mark.start <= from && to <= mark.end).map((m) => m.kind);
-    return kinds.length ? el("mark", { class: [...new Set(kinds)].join(" ") }, text) : text;
+    const over = inside.filter((mark) => mark.start <= from && to <= mark.end);
+    return over.length ? markOf(over, text) : text;
   });
 }
 
@@ -50,23 +54,52 @@ const isInColumns = (lines) =>
   lines.every((line) => line.characters.length <= WIDEST_COLUMNS)
   && lines.filter((line) => /\S {3,}\S/.test(line.characters.join(""))).length * 3 > lines.length;
 
+/** Scrolls a frame, and nothing around it, to one of its elements. */
+function reveal(frame, element) {
+  frame.scrollTo(0, 0);
+  if (!element) return;
+  const [box, edge] = [element.getBoundingClientRect(), frame.getBoundingClientRect()];
+  const left = Math.min(box.right - edge.right + 24, box.left - edge.left - 56);
+  frame.scrollTo(left, box.top - edge.top - frame.clientHeight / 3);
+}
+
+/** Picks out the elements of one mark, and scrolls to them. */
+function pickOut(frame, mark) {
+  for (const each of frame.querySelectorAll("mark")) each.classList.toggle("current", each.marks.includes(mark));
+  reveal(frame, frame.querySelector("mark.current"));
+}
+
 function documentViewer() {
   const caption = el("figcaption", {});
-  const sheet = el("div", { class: "sheet", role: "region", tabindex: 0 });
-  sheet.setAttribute("aria-label", "Document text");
+  const sheet = el("div", { class: "sheet", role: "region", tabindex: 0, "aria-label": "Document text" });
+  const pictures = pictureViewer();
+  const about = el("span", {});
+  const views = ["Page", "Text"].map((name) => button(name, () => {
+    chosen = name;
+    go(current);
+  }));
+  let [shown, current, chosen] = [null, null, null];
 
-  function reveal(mark) {
-    sheet.scrollTo(0, 0);
-    if (!mark) return;
-    const [box, frame] = [mark.getBoundingClientRect(), sheet.getBoundingClientRect()];
-    const left = Math.min(box.right - frame.right + 24, box.left - frame.left - 56);
-    sheet.scrollTo(left, box.top - frame.top - sheet.clientHeight / 3);
+  /** Goes to a mark: in its picture if there is one, unless the reader chose the text. */
+  function go(mark) {
+    current = mark;
+    const hasText = sheet.children.length > 0;
+    const asPage = Boolean(shown.pages) && (!hasText || (chosen ? chosen === "Page" : pictures.has(mark)));
+    views.forEach((view, at) => {
+      view.hidden = !(shown.pages && hasText);
+      view.setAttribute("aria-pressed", asPage === (at === 0));
+    });
+    pictures.element.hidden = pictures.controls.hidden = !asPage;
+    about.hidden = asPage;
+    sheet.hidden = asPage || !hasText;
+    if (asPage) pictures.go(mark);
+    else pickOut(sheet, mark);
   }
 
-  /** Shows a document with its marks, and `currentLine` picked out. */
+  /** Shows a document at the first of its marks, and with `currentLine` picked out. */
   function show(number, marks = [], currentLine = null) {
-    const { id, extent, pieces } = documents()[number];
-    const all = pieces.flatMap(linesOf);
+    shown = documents()[number];
+    const all = shown.pieces.flatMap(linesOf);
     const lines = linesToDraw(all, marks);
     let expected = 0;
     const rows = lines.map((line) => {
@@ -79,19 +112,13 @@ function documentViewer() {
       return el("div", attributes, el("span", {}, markedText(line, marks)));
     });
     const shortened = lines.length < all.length && "A long document: only part of it is shown.";
-    fill(caption, el("b", {}, id), el("span", {}, EXTENT_NOTES[extent] ?? shortened));
+    fill(about, EXTENT_NOTES[shown.extent] ?? shortened);
+    fill(caption, el("b", {}, shown.id), about, pictures.controls, el("div", { class: "switch" }, views));
     fill(sheet, rows);
-    sheet.hidden = !rows.length;
     sheet.classList.toggle("columns", isInColumns(lines));
-    reveal(sheet.querySelector("[aria-current=true] mark") ?? sheet.querySelector("mark"));
+    pictures.load(shown, marks);
+    go(marks[0]);
   }
 
-  let visits = 0;
-  /** Scrolls to the next mark of a kind, round and round. */
-  function visit(kind) {
-    const found = sheet.querySelectorAll(`mark.${kind}`);
-    reveal(found[visits++ % found.length]);
-  }
-
-  return { element: el("figure", { class: "viewer" }, caption, sheet), show, visit };
+  return { element: el("figure", { class: "viewer" }, caption, sheet, pictures.element), show, go };
 }
