@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -23,11 +22,12 @@ VALUES_SOUGHT = 6  # on each side of a cell
 PASSAGES_PER_VALUE = 2
 _MOST_PLACES = 2000  # of one value
 _MOST_BESIDE = 6
-LAST_STEP = re.compile(r"\.[^.]*$|\[\d+\]$")
 _CONTEXT = 100  # characters on each side of a value
 _LONGEST_MATCH = 300
 _SCALE_WORD = re.compile(r"thousand|million|billion|['’$€£]000", re.IGNORECASE)
 _PART_WORD_FIRST, _PART_WORD_LAST = re.compile(r"\A\S{0,20}\s"), re.compile(r"\s\S{0,20}\Z")
+
+_Leaves = Sequence[tuple[Field, Claim]]
 
 
 class Mismatch(NamedTuple):
@@ -69,7 +69,7 @@ class Disputed(NamedTuple):
     side: str
     leaf: Field
     claim: Claim
-    beside: Sequence[tuple[Field, Claim]]  # the other values of its item
+    beside: _Leaves  # the other values of its item
 
     def places(
         self, text: str, find: Callable[[Field, Any, str], list[Span]] = sources
@@ -146,14 +146,24 @@ def disputed(field: Field, label: Claims, answer: Claims, most: int) -> Iterator
         (ANSWER, answer, [pair.answered for pair in pairs if pair.answered]),
     ):
         # By identity, since equal values may stand in several items.
-        leaves = {id(claim): (path, leaf, claim) for path, leaf, claim in field.leaves(claims)}
-        items = defaultdict(list)
-        for path, leaf, claim in leaves.values():
-            items[LAST_STEP.sub("", path)].append((leaf, claim))
-        for path, leaf, claim in (leaves[id(claim)] for claim in wrong[:most]):
-            item = items[LAST_STEP.sub("", path)] if leaf is not field else []
-            beside = [other for other in item if other[1] is not claim]
+        leaves = {id(leaf[1]): leaf for leaf in _with_neighbours(field, claims, ())}
+        for leaf, claim, near in (leaves[id(claim)] for claim in wrong[:most]):
+            beside = [other for other in near if other[1] is not claim]
             yield Disputed(side, leaf, claim, beside[:_MOST_BESIDE])
+
+
+def _with_neighbours(
+    field: Field, claims: Claims, near: _Leaves
+) -> Iterator[tuple[Field, Claim, _Leaves]]:
+    """Each leaf, with the leaves of its item and then those of the items around that."""
+    for claim in claims:
+        if not field.fields:
+            yield field, claim, near
+            continue
+        cells = [(inner, claim.value[name]) for name, inner in field.fields.items()]
+        own = [(inner, one) for inner, cell in cells if not inner.fields for one in cell]
+        for inner, cell in cells:
+            yield from _with_neighbours(inner, cell, [*own, *near])
 
 
 def places(leaf: Field, value: Any, text: str) -> Iterator[Span]:

@@ -13,7 +13,7 @@ function changeOf(label, { value, tables }) {
   if (label === null) return tables.flatMap(({ rows }) => rows.map((row) => row.about || row.cells[0][2])).join("; ");
   const changes = tables.flatMap(({ rows }) => rows.flatMap((row) => (row.state === "differs" || row.state === "agrees"
     ? row.cells.filter(differs).map(([column, from, to]) =>
-      [row.cells.length > 1 && `${itemName(row)} ${column}: `, shownValue(from), " → ", shownValue(to)])
+      [column && `${itemName(row)} ${column}: `.trimStart(), shownValue(from), " → ", shownValue(to)])
     : [[`${row.state}: `, shownValue(row.about || row.cells[0][1] || row.cells[0][2])]])));
   const more = tables.reduce((sum, table) => sum + table.differ, changes.length - 1);
   return [changes[0], more > 0 && `, and ${count(more)} more`];
@@ -100,8 +100,8 @@ function cellReview(root, viewer, { document: number, label, answers }, about, b
     const [column, from, to, numbers, path] = cell;
     const each = button(content, () => {
       for (const other of buttons) other.setAttribute("aria-pressed", other.cell === cell);
-      fill(picked, el("b", {}, [label !== null && itemName(row), path && column].filter(Boolean).join(": ")), " ",
-        path && leafDecision(book, { id, field: path, label: from }, to));
+      fill(picked, column && label !== null && [el("b", {}, row.name && `${itemName(row)}: `, column), " ",
+        path && leafDecision(book, { id, field: path, label: from }, to)]);
       fill(places, placeSteppers(viewer, number, numbers.map((at) => answer.places[at])),
         !numbers.length && note("Not searched for: too many values of this answer differ."));
     });

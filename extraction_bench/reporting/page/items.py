@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from extraction_bench.fields.field import Claims, Field, Pair, Span
+from extraction_bench.fields.field import Claim, Claims, Field, Span
 from extraction_bench.fields.judged import judged_fields, judged_pairs
 from extraction_bench.reporting.page.search import Search
-from extraction_bench.review.mismatches import ANSWER, LABEL, LAST_STEP, disputed
+from extraction_bench.review.mismatches import ANSWER, LABEL, disputed
 
 MOST_ROWS = 200  # of one table
 MOST_SOUGHT = 40  # values on each side of a cell
 _IN_EXCERPTS = 3  # places of each value
-_INDEX = re.compile(r"\[(\d+)\]")
 
-_Item = tuple[str, str]  # LABEL or ANSWER, and the item's path on that side
-_Cells = Mapping[str, Sequence[Pair]]  # by the last step of their paths
+
+class _Cell(NamedTuple):
+    column: str
+    path: str | None  # by which it is corrected alone
+    leaf: Field
+    label: Claims
+    answer: Claims
+    same: bool
+
+
+class _Row(NamedTuple):
+    title: str  # of its table, such as "lines.taxes"
+    places: Sequence[int | str]  # the index or key of each item around it, and its own
+    about: str
+    label: Claim | None
+    answer: Claim | None
+    cells: Sequence[_Cell]
 
 
 def shown_answer(
@@ -47,23 +60,21 @@ def _tables(
     """A table for each depth, such as lines and lines.taxes, unless all of it agrees."""
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     extras: Counter[str] = Counter()
-    for (side, path), cells in _items(field, label, answer).items():
-        title = _INDEX.sub("", path)
-        pairs = [pair for cell in cells.values() for pair in cell]
-        name = ".".join(str(int(index) + 1) for index in _INDEX.findall(path))
-        state = "agrees" if all(pair.same for pair in pairs) else "differs"
-        if name and side == ANSWER:
-            # Numbered apart, so that no two rows have one name.
-            extras[title] += 1
-            name, state = f"Extra {extras[title]}", "invented"
-        elif name:
-            name = f"Item {name}"
-            state = state if any(pair.answered for pair in pairs) else "missing"
+    for row in _rows(field, label, answer, "", "", ()):
+        name = " › ".join(at if isinstance(at, str) else f"Item {at + 1}" for at in row.places)
+        state = "agrees" if all(cell.same for cell in row.cells) else "differs"
+        if row.places and not row.answer:
+            state = "missing"
+        elif row.places and not row.label:
+            state = "invented"
+            if isinstance(row.places[-1], int):  # numbered apart: no two rows have one name
+                extras[row.title] += 1
+                name = f"Extra {extras[row.title]}"
         # An invented item is not in the label, so it has no leaf to correct.
-        prefix = None if state == "invented" or not field.fields else path
-        row = [_cell(step, cell, prefix, numbers) for step, cell in cells.items()]
-        about = _description(pairs) if name and field.fields else ""
-        tables[title].append({"name": name, "about": about, "state": state, "cells": row})
+        cells = [_shown_cell(cell, numbers, state != "invented") for cell in row.cells]
+        if cells:
+            shown = {"name": name, "about": row.about, "state": state, "cells": cells}
+            tables[row.title].append(shown)
     for title, rows in tables.items():
         if any(row["state"] != "agrees" for row in rows):
             kept = sorted(range(len(rows)), key=lambda at: rows[at]["state"] == "agrees")
@@ -72,51 +83,66 @@ def _tables(
             yield {"title": title, "rows": [rows[at] for at in sorted(kept[:MOST_ROWS])], **more}
 
 
-def _items(field: Field, label: Claims, answer: Claims) -> dict[_Item, _Cells]:
-    """The paired leaves of each item. A value of a plain list is an item by itself."""
-    expected, answered = (
-        {
-            id(claim): path if field.fields else f"{field.name}[{at}].value"
-            for at, (path, _, claim) in enumerate(field.leaves(claims))
-        }
-        for claims in (label, answer)
-    )
-    pairs = field.pair(label, answer)
-    partners = {
-        LAST_STEP.sub("", answered[id(pair.answered)]): LAST_STEP.sub(
-            "", expected[id(pair.expected)]
-        )
-        for pair in pairs
-        if pair.expected and pair.answered
-    }
-    items: dict[_Item, dict[str, list[Pair]]] = defaultdict(dict)
-    for pair in pairs:
-        path = expected[id(pair.expected)] if pair.expected else answered[id(pair.answered)]
-        own = LAST_STEP.sub("", path)
-        item = (LABEL, own if pair.expected else partners.get(own, own))
-        if not (pair.expected or own in partners) and _INDEX.search(own):
-            item = ANSWER, own
-        items[item].setdefault(path[len(own) :], []).append(pair)
-    return dict(items)
+def _rows(
+    field: Field, label: Claims, answer: Claims, title: str, path: str, outer: Sequence[int | str]
+) -> Iterator[_Row]:
+    """Each pair of items, then the items inside it. `title` and `path` are those around it."""
+    title += field.name
+    if not field.fields:
+        numbers = {id(one): at for c in (label, answer) for one, at in zip(c, field.places(c))}
+        for _, leaf, a, b, same in field.pair(label, answer):
+            cell = _Cell("", None, leaf, _claims(a), _claims(b), same)
+            yield _Row(title, [numbers[id(a or b)]], "", a, b, [cell])
+        return
+    ours, theirs = field.places(label), field.places(answer)
+    for i, j in field.matches(label, answer) if field.scored else ():
+        a, b = None if i is None else label[i], None if j is None else answer[j]
+        place = theirs[j or 0] if i is None else ours[i]
+        prefix = f"{path}{field.item_path(place)}."
+        places = [*outer, place] if field.many else outer
+        parts = [
+            (inner, a.value[name] if a else (), b.value[name] if b else ())
+            for name, inner in field.fields.items()
+        ]
+        leaves = [part for part in parts if not part[0].fields]
+        cells = [cell for part in leaves for cell in _cells(*part, prefix, len(parts) == 1)]
+        about = _description(leaves) if field.many and isinstance(place, int) else ""
+        yield _Row(title, places, about, a, b, cells)
+        for part in parts:
+            if part[0].fields:
+                yield from _rows(*part, f"{title}.", prefix, places)
 
 
-def _cell(
-    step: str, pairs: Sequence[Pair], item: str | None, numbers: Mapping[tuple[str, int], int]
-) -> list[Any]:
+def _cells(leaf: Field, label: Claims, answer: Claims, prefix: str, alone: bool) -> Iterator[_Cell]:
+    """One cell, or one for each position of an ordered list."""
+    pairs = leaf.pair(label, answer)
+    if leaf.ordered:
+        numbers = {id(one): at for c in (label, answer) for one, at in zip(c, leaf.places(c))}
+        for path, _, a, b, same in pairs:
+            column = str(int(numbers[id(a or b)]) + 1)
+            column = column if alone else f"{leaf.name} {column}"
+            yield _Cell(column, prefix + path if a else None, leaf, _claims(a), _claims(b), same)
+    elif pairs:
+        same = all(pair.same for pair in pairs)
+        yield _Cell(leaf.name, prefix + leaf.name, leaf, label, answer, same)
+
+
+def _claims(claim: Claim | None) -> Claims:
+    return (claim,) if claim else ()
+
+
+def _shown_cell(cell: _Cell, numbers: Mapping[tuple[str, int], int], exists: bool) -> list[Any]:
     """Its column and label and, if the answer differs, that answer, its places and its path."""
-    leaf = pairs[0].field
-    column = _INDEX.sub(lambda index: str(int(index[1]) + 1), step.lstrip("."))
-    label = tuple(pair.expected for pair in pairs if pair.expected)
-    if all(pair.same for pair in pairs):
+    column, path, leaf, label, answer, same = cell
+    if same:
         return [column, leaf.show(label)]
-    answer = tuple(pair.answered for pair in pairs if pair.answered)
     keys = [*((LABEL, id(one)) for one in label), *((ANSWER, id(one)) for one in answer)]
     places = [numbers[key] for key in keys if key in numbers]
-    return [column, leaf.show(label), leaf.show(answer), places, item and item + step]
+    return [column, leaf.show(label), leaf.show(answer), places, path if exists else None]
 
 
-def _description(pairs: Sequence[Pair]) -> str:
+def _description(leaves: Sequence[tuple[Field, Claims, Claims]]) -> str:
     """The item's first value in words or, failing that, its first value."""
-    pair = min(pairs, key=lambda pair: not pair.field.prose)
-    claim = pair.expected or pair.answered
-    return pair.field.show_value(claim.value) if claim else ""
+    given = [(leaf, (a or b)[0]) for leaf, a, b in leaves if a or b]
+    given.sort(key=lambda one: not one[0].prose)
+    return given[0][0].show_value(given[0][1].value) if given else ""
