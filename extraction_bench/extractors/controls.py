@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from extraction_bench.extractors.offline import Rules
-from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
+from extraction_bench.fields.field import Claim, Field, UnreadableError
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
@@ -20,7 +20,6 @@ _QUOTE_REACH = 100  # characters on either side of a value's start
 _INVENTIONS_TRIED = 50
 
 # From a leaf of a label to what a control says in its place, or None for nothing.
-_Rewrite = Callable[[Field, Claim], Any]
 
 
 def _uncited(task: Task) -> Rules:
@@ -29,7 +28,7 @@ def _uncited(task: Task) -> Rules:
     def answer(document: Document) -> Mapping[str, Any]:
         label = task.labels[document.id]
         return {
-            name: _rewritten(field, label.get(name, ()), _value_alone)
+            name: field.shaped(label.get(name, ()), _value_alone, asked=True)
             for name, field in task.fields.items()
         }
 
@@ -44,21 +43,11 @@ def _fabricating(task: Task) -> Rules:
         given = {}
         for name, field in task.fields.items():
             cell = label.get(name, ())
-            given[name] = _rewritten(field, cell, partial(_invention, [*field.leaves(cell)], text))
+            invent = partial(_invention, [*field.leaves(cell)], text)
+            given[name] = field.shaped(cell, invent, asked=True)
         return given
 
     return answer
-
-
-def _rewritten(field: Field, claims: Claims, rewrite: _Rewrite) -> Any:
-    """An answer in the shape of a label."""
-    items = [
-        {name: _rewritten(part, claim.value[name], rewrite) for name, part in field.fields.items()}
-        if field.fields
-        else rewrite(field, claim)
-        for claim in claims
-    ]
-    return items if field.many else next(iter(items), None)
 
 
 def _value_alone(field: Field, claim: Claim) -> Any:

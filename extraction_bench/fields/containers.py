@@ -113,6 +113,9 @@ class _Key(TextField):
     def is_absent(self, text: str) -> bool:
         return not text.strip()  # "None" is a key like any other
 
+    def read_claim(self, raw: Any, cited: Cited | None) -> Claim | None:
+        return super().read_claim(raw, None)
+
     def schema(self, evidence: bool = False) -> Mapping[str, Any]:
         return self.value_schema()
 

@@ -183,7 +183,9 @@ def _rule_differences(baseline: GatedRun, candidate: GatedRun) -> Iterator[str]:
 
 def _matching_rules(task: Task) -> dict[str, dict[str, Any]]:
     return {
-        path: {key: v for key, v in field.spec().items() if key not in ("description", "fields")}
+        path: {
+            key: v for key, v in field.spec().items() if key not in ("description", "fields", "of")
+        }
         for path, field in field_paths(task.fields)
     }
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from extraction_bench.fields.checks import CheckResult
 from extraction_bench.fields.evidence import Grounding, cited_pairs
-from extraction_bench.fields.field import Claim, Claims, Field, Pair
-from extraction_bench.gates.scopes import scored_fields, without_indexes
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, without_indexes
+from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.unread import with_unread
 from extraction_bench.gates.verdict import Aspect, CellFinding
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, Unread

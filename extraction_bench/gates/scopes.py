@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
 
 from extraction_bench.fields.field import Field, field_paths
+from extraction_bench.fields.field import without_indexes as without_indexes
 from extraction_bench.gates.verdict import CellFinding
 from extraction_bench.scoring.fields import QUOTE_METRICS, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
@@ -18,7 +18,6 @@ from extraction_bench.tasks.task import Task
 
 # Decimal places that are compared. Further ones hold only floating-point error.
 _PLACES = 12
-_INDEX = re.compile(r"\[\d+\]")
 
 
 class Scope(NamedTuple):
@@ -81,11 +80,6 @@ def categories(task: Task) -> dict[str, dict[str, int]]:
         for group, value in document.groups.items():
             found.setdefault(f"{group}={value}", {})[document.id] = position
     return dict(sorted(found.items()))
-
-
-def without_indexes(path: str) -> str:
-    """`lines[2].amount` without its indexes."""
-    return _INDEX.sub("", path)
 
 
 def critical_paths(fields: Mapping[str, Field], also: Collection[str]) -> frozenset[str]:

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from extraction_bench.fields.field import Field, field_paths
+from extraction_bench.fields.field import Field, field_paths, without_indexes
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.tally import Counts, Ratio, Tally, add_counts, pooled
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
 Scored = Sequence[tuple[Document, Tally]]  # a document appears once for each repeat
-
-_INDEX = re.compile(r"\[\d+\](?=\.)")
 
 
 class FieldResult(NamedTuple):
@@ -50,11 +47,6 @@ class CheckCounts(NamedTuple):
     held: int
     failed: int
     not_checked: int
-
-
-def without_indexes(path: str) -> str:
-    """`lines[2].amount` becomes `lines.amount`."""
-    return _INDEX.sub("", path)
 
 
 def field_result(task: Task, field: Field, scored: Scored) -> FieldResult:
@@ -95,7 +87,11 @@ def _leaf_results(task: Task, field: Field, scored: Scored) -> dict[str, FieldRe
 
 
 def _leaf_paths(field: Field) -> list[str]:
-    return [path for path, inner in field_paths({field.name: field}) if not inner.fields]
+    return [
+        path
+        for path, inner in field_paths({field.name: field})
+        if inner.scored and not inner.fields
+    ]
 
 
 def slices(scored: Scored, metric: str, repeats: int) -> list[Slice]:

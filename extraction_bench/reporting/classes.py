@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import some_of
-from extraction_bench.fields.field import Claim, Field, field_paths
-from extraction_bench.reporting.breakdowns import Scored, without_indexes
+from extraction_bench.fields.field import Claim, Field, field_paths, without_indexes
+from extraction_bench.reporting.breakdowns import Scored
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import count, plural, score
 
@@ -70,7 +70,9 @@ class Confusion(NamedTuple):
 
 def confusions(task: Task, scored: Scored) -> dict[str, Confusion]:
     found = {
-        path: Confusion(Counter()) for path, leaf in field_paths(task.fields) if leaf.categorical
+        path: Confusion(Counter())
+        for path, leaf in field_paths(task.fields)
+        if leaf.categorical and leaf.scored
     }
     for name, field in task.fields.items():
         if any(path in found for path, _ in field_paths({name: field})):
@@ -83,7 +85,7 @@ def confusions(task: Task, scored: Scored) -> dict[str, Confusion]:
                 ):
                     if leaf.categorical:
                         pairs = _pairs(leaf, expected, answered, same)
-                        found[without_indexes(path)].counts.update(pairs)
+                        found[path if path in found else without_indexes(path)].counts.update(pairs)
     return found
 
 

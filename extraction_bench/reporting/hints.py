@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import quoted
 from extraction_bench.fields.evidence import map_leaves
-from extraction_bench.fields.field import Claim, Claims, Field, field_paths
+from extraction_bench.fields.field import Claim, Claims, Field, field_paths, without_indexes
 from extraction_bench.fields.judged import replace_leaves
 from extraction_bench.fields.looser import LooserRule, looser_rules
-from extraction_bench.reporting.breakdowns import without_indexes
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun

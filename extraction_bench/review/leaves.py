@@ -1,15 +1,18 @@
-"""A part of a cell by its path, such as `terms.governing_law` or `lines[2].amount`."""
+"""A part of a cell by its path, such as `terms.law`, `lines[2].amount` or `taxes["city"].value`."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from extraction_bench.fields.field import Claim, Claims, Field
 from extraction_bench.formats.tables import folded
 
-_STEP = re.compile(r"(?:\[(\d{1,9})\])?\.")
+_STEP = re.compile(r'(?:\[(\d{1,9}|"[^"]*(?:\\"[^"]*)*")\])?\.')
+_LAST_ITEM = re.compile(r"(.+)\[(\d{1,4})\]")
 
 
 class Part(NamedTuple):
@@ -17,7 +20,7 @@ class Part(NamedTuple):
 
     path: str
     fields: Sequence[Field]  # from the task's own field down
-    items: Sequence[int] = ()  # which item of each but the last
+    items: Sequence[int | str] = ()  # which item of each but the last: its index, or its key
 
     @property
     def cell(self) -> Field:
@@ -32,21 +35,41 @@ class Part(NamedTuple):
         return other.path.startswith((f"{self.path}.", f"{self.path}["))
 
     def within(self, claims: Claims) -> Claims | None:
-        """Its value in a cell. None if the cell has no such item."""
+        """Its value in a cell. None if a list of objects has no such item."""
         for outer, item, inner in zip(self.fields, self.items, self.fields[1:]):
-            if item >= len(claims) and outer.many:
+            at = _index(outer, claims, item)
+            if at is None and outer.many and outer.fields and not outer.keyed:
                 return None
-            claims = claims[item].value[inner.name] if claims else ()
+            if at is None:
+                claims = ()
+            else:
+                claims = (
+                    claims[at].value[inner.name] if outer.fields else (Claim(claims[at].value),)
+                )
         return claims
 
     def put(self, claims: Claims, value: Claims) -> Claims:
         """The cell with this value. An emptied item stays, so that other paths still hold."""
         if not self.items:
             return value
-        at, rest = self.items[0], Part(self.path, self.fields[1:], self.items[1:])
-        cells = dict(claims[at].value) if claims else dict.fromkeys(self.cell.fields, ())
-        cells[rest.cell.name] = rest.put(cells[rest.cell.name], value)
-        return (*claims[:at], Claim(cells), *claims[at + 1 :])
+        field, item = self.cell, self.items[0]
+        if not field.fields:
+            row = field.restate(claims)
+            row += [None] * (int(item) + 1 - len(row))
+            row[item] = self.field.restate(value)
+            return field.read_answer(row)
+        at, rest = _index(field, claims, item), Part(self.path, self.fields[1:], self.items[1:])
+        if at is None:
+            key = {"key": field.fields["key"].read(item)} if field.keyed else {}
+            at, claims = len(claims), (*claims, Claim({**dict.fromkeys(field.fields, ()), **key}))
+        cells, name = claims[at].value, rest.cell.name
+        changed = claims[at]._replace(value={**cells, name: rest.put(cells[name], value)})
+        return (*claims[:at], changed, *claims[at + 1 :])
+
+
+def _index(field: Field, claims: Claims, item: int | str) -> int | None:
+    places = [field.place_key(place) for place in field.places(claims)]
+    return places.index(wanted) if (wanted := field.place_key(item)) in places else None
 
 
 def find_part(fields: Mapping[str, Field], path: str) -> Part | None:
@@ -56,12 +79,24 @@ def find_part(fields: Mapping[str, Field], path: str) -> Part | None:
     for step in _STEP.finditer(path):
         outer = _named(fields, path[: step.start()])
         if outer and outer.many == bool(step[1]):
-            item = int(step[1] or 0)
-            if inner := find_part(outer.fields, path[step.end() :]):
-                prefix = f"{outer.name}[{item}]" if outer.many else outer.name
-                return Part(f"{prefix}.{inner.path}", [outer, *inner.fields], [item, *inner.items])
+            item = _place(step[1] or "0")
+            inner = find_part(outer.fields, path[step.end() :])
+            if inner and outer.keyed == isinstance(item, str):
+                whole = f"{outer.item_path(item)}.{inner.path}"
+                return Part(whole, [outer, *inner.fields], [item, *inner.items])
+    last = _LAST_ITEM.fullmatch(path)
+    if last and (outer := _named(fields, last[1])) and outer.ordered and not outer.fields:
+        one = replace(outer, many=False, ordered=False)
+        return Part(outer.item_path(int(last[2])), [outer, one], [int(last[2])])
     field = _named(fields, path)
     return Part(field.name, [field]) if field else None
+
+
+def _place(written: str) -> int | str:
+    try:
+        return int(written) if written.isdigit() else str(json.loads(written))
+    except ValueError:
+        return written[1:-1]
 
 
 def _named(fields: Mapping[str, Field], given: str) -> Field | None:
@@ -70,13 +105,4 @@ def _named(fields: Mapping[str, Field], given: str) -> Field | None:
 
 
 def without_empty_items(field: Field, claims: Claims) -> Claims:
-    if not field.fields:
-        return claims
-    items = (
-        {
-            name: without_empty_items(inner, claim.value[name])
-            for name, inner in field.fields.items()
-        }
-        for claim in claims
-    )
-    return tuple(Claim(cells) for cells in items if any(cells.values()))
+    return field.read_answer(field.restate(claims)) if field.fields else claims

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
-from extraction_bench.extractors.answers import LOST_CHUNK
+from extraction_bench.extractors.answers import LOST_CHUNK, dropped_inside
 from extraction_bench.fields.evidence import Grounding, map_leaves
-from extraction_bench.fields.field import Claim, Claims, Field, field_paths
+from extraction_bench.fields.field import Claim, Claims, Field, field_paths, without_indexes
 from extraction_bench.review_plan.rules import NO_CONFIDENCE, Judged, Kind
 from extraction_bench.scoring.scoreboard import DocumentState
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
-_INDEX = re.compile(r"\[[^\]]*\]")
 _UNGROUNDED = {
     Grounding.NOT_IN_DOCUMENT: "its quote is not in the document",
     Grounding.VALUE_NOT_IN_QUOTE: "its quote does not state it",
@@ -72,7 +70,7 @@ class Signs:
         return [
             value
             for name, field in self._task.fields.items()
-            if document.requested is None or name in document.requested
+            if field.scored and (document.requested is None or name in document.requested)
             for value in self._of_field(field, first, second, failed)
         ]
 
@@ -125,11 +123,7 @@ class Signs:
         if second and second.problem(name):
             unchecked = f"{second.model} gave no usable value to check it by"
         # A part that was dropped from the answer is not among its leaves.
-        lost = {
-            path: why
-            for path, why in first.state.dropped.items()
-            if path.startswith((f"{name}[", f"{name}.")) and path not in self._task.fields
-        }
+        lost = dropped_inside(name, first.state.dropped, self._task.fields)
         problem = first.problem(name) or (None if cell.answer else next(iter(lost.values()), None))
         if problem or not cell.answer:
             signs = [problem and f"no usable value: {problem}", unchecked, *_shortened(extra)]
@@ -154,7 +148,7 @@ class Signs:
 
     def _kind(self, path: str, empty: bool) -> Kind:
         if (path, empty) not in self._kinds:
-            plain = path if path in self._task.fields else _INDEX.sub("", path)
+            plain = path if path in self._task.fields else without_indexes(path)
             inside = (name for name in self._critical if f"{plain}.".startswith(f"{name}."))
             self._kinds[path, empty] = Kind(plain, empty, next(inside, None))
         return self._kinds[path, empty]

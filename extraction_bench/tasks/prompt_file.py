@@ -82,7 +82,7 @@ def with_prompts(
 
 
 def input_problems(inputs: Sequence[str], fields: Mapping[str, Field]) -> Iterator[str]:
-    scored = {folded(name) for name, field in fields.items() if getattr(field, "scored", True)}
+    scored = {folded(name) for name, field in fields.items() if field.scored}
     for name in inputs:
         if folded(name.partition(".")[0]) in scored:
             yield (

@@ -21,6 +21,13 @@ CASES = {
     "absent": ({"type": "name"}, None),
     "tags": ({"type": "text", "many": True}, "Tea; Cake"),
     "lines": ({"type": "object", "many": True, "fields": LINES}, [{"item": "Tea", "count": 2}]),
+    "pair": ({"type": "tuple", "fields": LINES}, ["Tea", 2]),
+    "counts": ({"type": "map", "of": LINES["count"]}, {"Tea": 2, "Cake": 3}),
+    "grid": (
+        {"type": "list", "of": {"type": "text", "many": True, "ordered": True}},
+        [["", "Tea"]],
+    ),
+    "why": ({"type": "text", "scored": False}, None),
 }
 FIELDS = {name: field_from_spec(name, spec) for name, (spec, _) in CASES.items()}
 LABEL = {name: FIELDS[name].read(raw) for name, (_, raw) in CASES.items()}

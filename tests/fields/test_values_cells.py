@@ -37,6 +37,16 @@ SAMPLES = [
     ({"type": "month"}, "March 2021"),
     ({"type": "duration", "units": ["days", "hours"]}, "1.255 days"),
     (LINES, [{"item": "a", "amount": "€1.255", "stops": [{"day": "2024-03-18"}]}, {"item": "b"}]),
+    ({"type": "number", "many": True, "ordered": True}, [None, 2, None, 1]),
+    ({"type": "tuple", "fields": {"1": {"type": "text"}, "2": {"type": "date"}}}, ["a, b", None]),
+    ({"type": "map", "of": {"type": "money"}}, {"None": "€1.255", "a.b": 2}),
+    ({"type": "map", "of": {"type": "text"}}, [{"key": k, "value": k} for k in ("key", "value")]),
+    ({"type": "map", "of": {"type": "text", "many": True}}, ["no", "keys"]),
+    (
+        {"type": "list", "of": {"type": "text", "many": True, "ordered": True}},
+        [["a, b"], ["", "c"]],
+    ),
+    ({"type": "list", "of": {"type": "map", "of": {"type": "date"}}}, [{"due": "2024-03-18"}]),
 ]
 
 
@@ -163,6 +173,7 @@ class RoundTripTest(unittest.TestCase):
     def test_any_json_is_read_or_refused(self):
         chance = random.Random(1)
         keys = ["value", "quote", "line", "scale", "number", "unit", "amount", "currency", "stops"]
+        keys += ["key", "1"]
         pieces = [*"0123456789.,-/()[]{}\"'$%e ;²٣İſ\ud800\0", "May", "days", "yes", "two", "ſix"]
         atoms = [None, True, 0, -3, 10**99, 1e308, Decimal("sNaN"), Decimal("1e-99"), "days", "EUR"]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from extraction_bench.fields.field import Claim, Claims, Field
@@ -15,16 +16,11 @@ def example_answer(
     fields: Mapping[str, Field], label: Mapping[str, Claims], text: str | None
 ) -> dict[str, Any]:
     """With the document's `text`, each value has the line that states it as its quote."""
-    answer = {}
-    for name, field in fields.items():
-        items = [_item(field, claim, text) for claim in label.get(name, ())]
-        answer[name] = items if field.many else next(iter(items), None)
-    return answer
+    write = partial(_leaf, text)
+    return {name: f.shaped(label.get(name, ()), write, asked=True) for name, f in fields.items()}
 
 
-def _item(field: Field, claim: Claim, text: str | None) -> Any:
-    if field.fields:
-        return example_answer(field.fields, claim.value, text)
+def _leaf(text: str | None, field: Field, claim: Claim) -> Any:
     value = field.restate_value(claim.value)
     if isinstance(value, dict) and not field.json_object:
         value = value["amount"]  # the schema asks for no currency

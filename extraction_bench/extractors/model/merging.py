@@ -4,6 +4,7 @@
   this chunk took it from the text that the two share, or from no text at all.
 - A list of names or choices holds each once: a party that is named on every page is one party.
 - A single value is the one that most chunks gave, and among equals the earliest.
+- A map holds each key once, and its value is merged like a field of its own.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import some_of
 from extraction_bench.extractors.answers import LOST_CHUNK, Reading, read_given
-from extraction_bench.fields.field import Claim, Claims, Field, field_paths
+from extraction_bench.fields.field import Claim, Claims, Field, field_paths, item_step
 from extraction_bench.tasks.chunks import Chunk
 
 Disagreements = dict[str, list[dict[str, Any]]]  # by path, each value with its chunks, winner first
@@ -79,6 +80,8 @@ def merge(
 
 
 def _merged(field: Field, answers: Sequence[_Answer], path: str, noted: Disagreements) -> Claims:
+    if field.keyed:
+        return _by_key(field, answers, path, noted)
     if field.many:
         return _listed(field, answers)
     answers = [answer for answer in answers if answer.claims]
@@ -108,10 +111,20 @@ def _merged_members(
     return cells
 
 
+def _by_key(field: Field, answers: Sequence[_Answer], path: str, noted: Disagreements) -> Claims:
+    entries: dict[int | str, tuple[str, list[_Answer]]] = {}
+    for answer in answers:
+        for place, claim in zip(field.places(answer.claims), answer.claims):
+            _, given = entries.setdefault(field.place_key(place), (path + item_step(place), []))
+            given.append(answer._replace(claims=(claim,)))
+    return tuple(Claim(_merged_members(field, given, at, noted)) for at, given in entries.values())
+
+
 def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
-    kinds = [leaf for _, leaf in field_paths({"": field}) if not leaf.fields]
+    kinds = [leaf for _, leaf in field_paths({"": field}) if leaf.scored and not leaf.fields]
     naming = [bool(leaf.is_name or leaf.values) for leaf in kinds]
     once = any(naming) and all(named or leaf.prose for named, leaf in zip(naming, kinds))
+    once = once and not field.ordered
     items: list[Claim] = []
     seen: set[str] = set()
     before: _Answer | None = None
@@ -170,7 +183,7 @@ def _continued(
 def _one_group(field: Field, a: Claim, b: Claim, before: _Answer, answer: _Answer) -> Claim | None:
     """An item with rows of its own, such as an account, that goes on in the next chunk."""
     rows = {name for name, inner in field.fields.items() if inner.many and inner.fields}
-    if not rows or not _agree(field, a, b, ignoring=rows):
+    if not rows or field.of or not _agree(field, a, b, ignoring=rows):
         return None
     halves = [before._replace(claims=(a,)), answer._replace(claims=(b,))]
     return Claim(_merged_members(field, halves, field.name, {}))
@@ -190,7 +203,7 @@ def _agree(field: Field, a: Claim, b: Claim, ignoring: Container[str] = ()) -> b
 def _fuller(field: Field, a: Claim, b: Claim) -> Claim:
     if not field.fields:
         return a
-    return Claim({name: a.value[name] or b.value[name] for name in field.fields})
+    return a._replace(value={name: a.value[name] or b.value[name] for name in field.fields})
 
 
 def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: _Passages) -> bool:

@@ -56,7 +56,7 @@ def _our_system(instructions: str, field_lines: str, evidence: bool) -> str:
 
 def _field_lines(fields: Mapping[str, Field], indent: str) -> Iterator[str]:
     for name, field in fields.items():
-        kind = f"list of {field.type}" if field.many else field.type
+        kind = field.shape or (f"list of {field.type}" if field.many else field.type)
         yield f"{indent}- {name} ({kind})" + (f": {field.description}" if field.description else "")
         yield from _field_lines(field.fields, f"{indent}  ")
 

@@ -199,7 +199,8 @@ def _is_echo(value: Any) -> bool:
 
 def _usable(value: Any, field: Field) -> Any:
     """A field's value, or the Broken that says why it has none."""
-    if _is_schema(value) and not value.keys() <= field.fields.keys():
+    own_keys = field.keyed and isinstance(value, dict) and not value.keys() & {"items", "anyOf"}
+    if _is_schema(value) and not (own_keys or value.keys() <= field.fields.keys()):
         return _ECHO
     if isinstance(value, str) and (field.many or field.json_object):
         # Decoded here so that a key repeated inside the string is noticed too.

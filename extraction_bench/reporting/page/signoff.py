@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import permutations
 
-from extraction_bench.fields.field import field_paths
+from extraction_bench.fields.field import field_paths, without_indexes
 from extraction_bench.gates.comparison import compare_runs
-from extraction_bench.gates.scopes import without_indexes
 from extraction_bench.gates.verdict import CellFinding, NoVerdictError, RuleResult, Verdict
 from extraction_bench.reporting.columns import title
 from extraction_bench.reporting.page.figures import AGREED, EXCEPTION, accounting
