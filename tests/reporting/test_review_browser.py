@@ -62,7 +62,7 @@ class ReviewTest(BrowserTest):
         self.assertEqual(page.locator(".items tbody tr:visible").count(), 40)
         self.assert_fits_a_phone(page)
 
-        page.get_by_label("Field").select_option("lines")
+        page.get_by_label("Field", exact=True).select_option("lines")
         page.get_by_label("Search").fill("bolt")
         page.locator(".cases button").last.click()
         page.get_by_role("link", name="Errors").click()
