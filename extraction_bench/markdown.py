@@ -9,23 +9,39 @@ from extraction_bench.text import printable
 
 _LINE_BREAKS = re.compile("[\t\n\r\v\f\x85\u2028\u2029]+")
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;"}
-# Only what could be markup where it stands, so that the source stays readable too.
+_WORD = re.compile(r"\S+")
+# Only what could be markup where it stands, so that the source reads as plain text too.
 _MARKUP = re.compile(
-    r"""[\\`*\[\]<>&|~@#]
-    | _+                                      # emphasis, unless inside a word
-    | \$(?!\d)                                # the end of a formula
-    | :(?=//|[a-z0-9_+-]+:) | (?<=www)\.      # bare links, emoji
-    | ^[-+=](?![\d.]) | ^:(?=-)               # list items, rules, underlines
+    r"""[`*~] | (?<!\w)_ | _(?!\w)              # code and emphasis
+    | \\(?![^\W_]) | &\#?\w+;                   # escapes and entities
+    | <[a-z/!?] | \]\( | :// | www\. | @\w      # tags, links and mentions
+    | \#\d | .\$(?!\d)                          # GitHub's references and formulas
+    | :[a-z+-][\w+-]*: | (?<!\d):\d+:           # and its emoji
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_NUMBERED_ITEM = re.compile(r"^(\d+)([.)](?: |$))")
+_MARKS_ALONE = re.compile(r"\*+|_+|~+")  # no markup between two spaces
+_STARTS_A_BLOCK = re.compile(r">.*|\#+|[-+=]+|\d+[.)]|\$")
 
 
 def escape(text: str) -> str:
-    """One line that renders as `text`, in a paragraph, heading, list item or table cell."""
-    return _NUMBERED_ITEM.sub(r"\1\\\2", _MARKUP.sub(_escaped, _one_line(text)))
+    """One line that renders as `text`, in a paragraph, heading, list item or table cell.
+
+    A word that could be markup is set as code, which reads better than backslashes or entities.
+    """
+    line = _one_line(text)
+    if line.startswith("["):  # a JSON list, which could also be a tick box or a link's definition
+        return code(line)
+
+    def safe(found: re.Match[str]) -> str:
+        word, first, last = found[0], found.start() == 0, found.end() == len(line)
+        if (first and _STARTS_A_BLOCK.fullmatch(word)) or (last and not word.strip("#")):
+            return code(word)
+        if not (first or last) and _MARKS_ALONE.fullmatch(word):
+            return word
+        return code(word) if _MARKUP.search(word) else word
+
+    return _WORD.sub(safe, line)
 
 
 def code(text: str) -> str:
@@ -58,11 +74,3 @@ def document(blocks: Iterable[str]) -> str:
 def _one_line(text: str) -> str:
     shown = printable(_LINE_BREAKS.sub(" ", text))
     return _DIRECTION_MARKS.sub(lambda found: ascii(found[0])[1:-1], shown).strip()
-
-
-def _escaped(found: re.Match[str]) -> str:
-    markup, line = found[0], found.string
-    if markup[0] != "_":
-        return _ENTITIES.get(markup, f"\\{markup}")
-    before, after = line[found.start() - 1 : found.start()], line[found.end() : found.end() + 1]
-    return markup if before.isalnum() and after.isalnum() else "\\_" * len(markup)

@@ -309,7 +309,8 @@ def _failed_checks(board: Scoreboard, run: ScoredRun) -> _Rows:
     for document, tally in zip(board.task.documents, run.tallies):
         for check in tally.checks:
             if check.holds is False:
-                figures = (f"{part:f}" for part in (check.left, check.right, check.difference))
+                parts = (check.left, check.right, check.difference)
+                figures = (f"{check.rounded(part):f}" for part in parts if part is not None)
                 yield escape(document.id), escape(check.check), *map(_value, figures)
 
 
