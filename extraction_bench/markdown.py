@@ -27,21 +27,23 @@ _STARTS_A_BLOCK = re.compile(r">.*|\#+|[-+=]+|\d+[.)]|\$")
 def escape(text: str) -> str:
     """One line that renders as `text`, in a paragraph, heading, list item or table cell.
 
-    A word that could be markup is set as code, which reads better than backslashes or entities.
+    The part that could be markup is set as code, which reads better than backslashes or entities.
     """
     line = _one_line(text)
     if line.startswith("["):  # a JSON list, which could also be a tick box or a link's definition
         return code(line)
+    marked = [word for word in _WORD.finditer(line) if _is_markup(word)]
+    if not marked:
+        return line
+    start, end = marked[0].start(), marked[-1].end()
+    return line[:start] + code(line[start:end]) + line[end:]
 
-    def safe(found: re.Match[str]) -> str:
-        word, first, last = found[0], found.start() == 0, found.end() == len(line)
-        if (first and _STARTS_A_BLOCK.fullmatch(word)) or (last and not word.strip("#")):
-            return code(word)
-        if not (first or last) and _MARKS_ALONE.fullmatch(word):
-            return word
-        return code(word) if _MARKUP.search(word) else word
 
-    return _WORD.sub(safe, line)
+def _is_markup(found: re.Match[str]) -> bool:
+    word, first, last = found[0], found.start() == 0, found.end() == len(found.string)
+    if (first and _STARTS_A_BLOCK.fullmatch(word)) or (last and not word.strip("#")):
+        return True
+    return bool(_MARKUP.search(word)) and (first or last or not _MARKS_ALONE.fullmatch(word))
 
 
 def code(text: str) -> str:

@@ -8,9 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from extraction_bench.fields.field import Claims, Field, Pair
-from extraction_bench.fields.matching import match_items
-from extraction_bench.gates.scopes import without_indexes
+from extraction_bench.fields.field import Claims, Field, Pair, without_indexes
 from extraction_bench.scoring.scoreboard import Unread
 
 
@@ -22,9 +20,12 @@ def with_unread(
         yield from ((pair, None) for pair in pairs)
         return
     name = field.name
-    matches = match_items(field, label, answer) if field.many and field.fields else ()
-    item_in_label = {f"{name}[{j}]": f"{name}[{i}]" for i, j in matches if None not in (i, j)}
+    ours, theirs = ([*map(field.item_path, field.places(side))] for side in (label, answer))
+    matches = field.matches(label, answer) if field.many and field.fields else ()
+    item_in_label = {theirs[j]: ours[i] for i, j in matches if i is not None and j is not None}
     answered = set(item_in_label.values())
+    if field.ordered:
+        item_in_label = {item: item for item in ours}
     missed = defaultdict(list)  # by item, the positions of the pairs that have no answer
     for at, pair in enumerate(pairs):
         if pair.answered is None:

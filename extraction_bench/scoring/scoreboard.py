@@ -13,6 +13,7 @@ from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import Reading
+from extraction_bench.fields.field import field_paths, without_indexes
 from extraction_bench.runs.identity import (
     CONTROL,
     MODEL,
@@ -164,9 +165,12 @@ def score_document(
 
 
 def _unread(task: Task, document: Document, reading: Reading) -> Iterator[Unread]:
+    inner = dict(field_paths(task.fields))
     for name, field in task.fields.items():
         if document.requested is None or name in document.requested:
             for path, raw in reading.unread(field).items():
+                if not inner.get(without_indexes(path), field).scored:
+                    continue
                 parts = isinstance(raw, dict) and field.wrapper(raw)
                 value, quote = (parts["value"], parts.get("quote")) if parts else (raw, None)
                 text = value if isinstance(value, str) else exact_json.dumps(value)

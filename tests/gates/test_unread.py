@@ -45,6 +45,29 @@ class UnreadTest(GateTest):
             ],
         )
 
+    def test_in_a_map_and_an_ordered_list_but_not_in_a_field_that_is_not_scored(self):
+        money = {"type": "money"}
+        fields = {
+            "taxes": {"type": "map", "of": money},
+            "steps": {**money, "many": True, "ordered": True},
+            "aside": {**money, "scored": False},
+        }
+        self.labels = {"a": {"taxes": {"city": 1, "state": 2}, "steps": [1, 2, 3], "aside": None}}
+        self.write("task.json", {"name": "other", "labels": "other.jsonl", "fields": fields})
+        self.write_lines("other.jsonl", [{"id": "a", "text": "-", **self.labels["a"]}])
+        self.predict("first")
+        wrong = {"taxes": {"state": "t2o", "city": 1}, "steps": [None, "2x", 3], "aside": "?"}
+        self.predict("second", {"a": wrong})
+        regressed = moves(self.call("compare", "first", "second", status=1)["regressed"])
+        self.assertEqual(
+            [(move[0], move[3]) for move in regressed],
+            [
+                ('taxes["state"].value', "t2o (unreadable)"),
+                ("steps[0]", ""),
+                ("steps[1]", "2x (unreadable)"),
+            ],
+        )
+
     def test_a_snapshot_records_it_and_one_that_does_not_still_gates(self):
         for name in ("old", "new"):
             self.call("snapshot", name, f"{name}.json")

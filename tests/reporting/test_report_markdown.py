@@ -43,11 +43,11 @@ class MarkdownTest(unittest.TestCase):
 
     def test_github_markup_and_control_characters_are_escaped(self):
         cases = [
-            ("bare link", "https://a.test www.a.test", "`https://a.test` `www.a.test`"),
+            ("bare link", "https://a.test www.a.test", "`https://a.test www.a.test`"),
             ("formula", "$x$ for $5", "`$x$` for $5"),
             ("line breaks", "a\r\n\u2028b", "a b"),
             ("control and direction", "\x1b\u202e\u200f", r"\x1b\u202e\u200f"),
-            ("mention, reference, emoji", "ask @ann #12 :tada:", "ask `@ann` `#12` `:tada:`"),
+            ("mention, reference, emoji", "ask @ann #12 :tada:", "ask `@ann #12 :tada:`"),
         ]
         for why, text, expected in cases:
             with self.subTest(why):
