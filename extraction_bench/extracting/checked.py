@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench import exact_json
 from extraction_bench.errors import InputError, gathering, raise_problems, some_of
+from extraction_bench.extracting.new_labels import write_labels
 from extraction_bench.extracting.output import SUFFIXES
 from extraction_bench.extracting.sheets import Column, Sheet, sheets_of
 from extraction_bench.extracting.store import Extraction, Row, extractions
+from extraction_bench.fields.dates import ORDERS
 from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
-from extraction_bench.files import FORMAT, file_hash, write_file
+from extraction_bench.files import FORMAT
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.formats.tables import folded, read_table
 from extraction_bench.review_plan.bound import Sums, precision_low
-from extraction_bench.tasks.labels.label_sheet import is_checked
+from extraction_bench.tasks.labels.label_sheet import is_checked, is_unclear
 from extraction_bench.tasks.labels.records import as_text
-from extraction_bench.tasks.labels.resaved import IdReader, may_be_mangled
-from extraction_bench.tasks.task import Cells, Task
+from extraction_bench.tasks.labels.resaved import DAY_NUMBER, IdReader, may_be_mangled, reads_as
+from extraction_bench.tasks.task import Cells
 from extraction_bench.text import percent, plural
 from extraction_bench.workspace.tasks import OpenTask
+
+_AS_WRITTEN = "ymd"
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,17 @@ def read_checked(opened: OpenTask, path: Path) -> Checked:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: name the file that `extract` wrote: {', '.join(SUFFIXES)}.")
     sheets = sheets_of(fields)
-    is_json = path.suffix.lower() == ".jsonl"
+    is_json = _is_json(path)
     lines = list(_json_lines(path) if is_json else _table_lines(path, sheets[0]))
-    extraction, rows = _source(opened, path, [line.id for line in lines])
+    extraction, rows = _source(opened, path, lines)
     mark = "checked" if is_json else folded(sheets[0].own("checked"))
-    marked = [line for line in lines if is_checked(line.cells.get(mark))]
+    marks = [(line, line.cells.get(mark)) for line in lines]
+    marked = [line for line, cell in marks if is_checked(cell)]
+    notice = opened.context.monitor.notice
+    if unclear := [
+        f"{as_text(cell)[:20]!r} ({it.where})" for it, cell in marks if is_unclear(cell)
+    ]:
+        notice(f"Not taken for checked: {some_of(unclear, 3)}. Write yes or x.")
     if not marked:
         how = 'Add "checked": true to' if is_json else "Write yes under `checked` in"
         raise InputError(f"{path}: no row is marked. {how} each row that you have checked whole.")
@@ -65,10 +75,14 @@ def read_checked(opened: OpenTask, path: Path) -> Checked:
     own = _by_document(marked, rows, problems)
     if twice := [same[1].where for same in own.values() if same[1:]]:
         problems.append(f"{some_of(twice)}: repeats the id of an earlier row. Keep one of them.")
-    items = [
-        (sheet, _by_document(list(_table_lines(path, sheet)), rows, problems))
-        for sheet in (() if is_json else sheets[1:])
-    ]
+    items = []
+    for sheet in () if is_json else sheets[1:]:
+        # Saving under another name, or as another kind of file, leaves the other sheets behind.
+        home = path if _holds(path, sheet) else Path(extraction.to)
+        if home != path:
+            notice(f"The items of {sheet.name} are read from {sheet.file(home)}.")
+        items.append((sheet, _by_document(list(_table_lines(home, sheet)), rows, problems)))
+    order = None if is_json else _date_order(sheets[0], lines, rows)
     labels = {}
     for id, (line, *_) in own.items():
         with gathering(problems):
@@ -76,26 +90,35 @@ def read_checked(opened: OpenTask, path: Path) -> Checked:
                 labels[id] = _json_label(fields, line)
             else:
                 lists = [(sheet, by_id.get(id, [])) for sheet, by_id in items]
-                labels[id] = _table_label(fields, rows[id].cells, sheets[0], line, lists)
+                labels[id] = _table_label(fields, rows[id].cells, sheets[0], line, lists, order)
     raise_problems(problems)
     file = path.with_name(f"{path.stem}-labels.jsonl")
-    if file.exists() and file_hash(file) not in extraction.label_hashes:
-        raise InputError(f"{file} is not as `extract` wrote it, so it is kept. Move it away first.")
-    write_file(file, "".join(_label_line(opened.task, rows[id], labels[id], file) for id in labels))
-    extraction.label_hashes = sorted({*extraction.label_hashes, file_hash(file)})
-    extraction.save()
-    return _measured(fields, extraction, rows, labels, file)
+    said = write_labels(opened.task, extraction, rows, labels, file)
+    return _measured(fields, extraction, rows, labels, file, said)
 
 
-def _source(opened: OpenTask, path: Path, ids: Sequence[str]) -> tuple[Extraction, dict[str, Row]]:
-    """The extraction that wrote this file, or else the latest with most of its ids."""
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".jsonl"
+
+
+def _source(
+    opened: OpenTask, path: Path, lines: Sequence[_Line]
+) -> tuple[Extraction, dict[str, Row]]:
+    """The extraction that wrote this file. Ids alone cannot tell, as every month may have a 001."""
+    fields = opened.task.fields
     known = extractions(opened.workspace, opened.task)
+    known = [one for one in known if _is_json(Path(one.to)) == _is_json(path)]
     known = [one for one in known if one.to == os.path.abspath(path)] or known
     best, most = None, 0
     for extraction in known:
-        rows = {row.id: row for row in extraction.rows(opened.task.fields)}
-        reader = IdReader(rows, ids)
-        if (shared := sum(bool(reader.readings(id)) for id in ids)) > most:
+        rows = {row.id: row for row in extraction.rows(fields)}
+        shared = 0
+        for line, row in _with_rows(lines, rows):
+            answer = line.cells.get("answer")
+            given = set(map(as_text, (answer if isinstance(answer, dict) else line.cells).values()))
+            shared += 1 + sum(field.show(row.cells[n]) in given for n, field in fields.items())
+            shared += bool(row.flags) == bool(line.cells.get("review"))
+        if shared > most:
             best, most = (extraction, rows), shared
     if best is None:
         raise InputError(
@@ -103,6 +126,34 @@ def _source(opened: OpenTask, path: Path, ids: Sequence[str]) -> tuple[Extractio
             "task and the workspace that `extract` had."
         )
     return best
+
+
+def _with_rows(lines: Sequence[_Line], rows: Mapping[str, Row]) -> list[tuple[_Line, Row]]:
+    reader = IdReader(rows, [line.id for line in lines])
+    return [(line, rows[id]) for line in lines for id in reader.readings(line.id)[:1]]
+
+
+def _date_order(sheet: Sheet, lines: Sequence[_Line], rows: Mapping[str, Row]) -> str | None:
+    """In which a spreadsheet has respelt the dates, so that a swap of day and month is seen."""
+    votes: Counter[str] = Counter()
+    for column in sheet.columns:
+        variants = column.field.locale_variants()
+        for line, row in _with_rows(lines, rows) if variants else ():
+            written = column.field.show(column.claims(row.cells))
+            if as_text(cell := line.cells[folded(column.heading)]) == written:
+                votes[_AS_WRITTEN] += bool(written)
+            else:
+                votes.update(o for o, one in zip(ORDERS, variants) if reads_as(one, written, cell))
+    (order, most), (_, next_most) = [*votes.most_common(2), (None, 0), (None, 0)][:2]
+    return order if most > next_most else None
+
+
+def _holds(path: Path, sheet: Sheet) -> bool:
+    if path.suffix.lower() != ".xlsx":
+        return sheet.file(path).exists()
+    from extraction_bench.formats.workbook import Workbook
+
+    return sheet.name in Workbook(path).sheets
 
 
 def _json_lines(path: Path) -> Iterator[_Line]:
@@ -113,10 +164,11 @@ def _json_lines(path: Path) -> Iterator[_Line]:
 
 
 def _table_lines(path: Path, sheet: Sheet) -> Iterator[_Line]:
-    file, in_workbook = sheet.file(path), path.suffix.lower() == ".xlsx"
+    file = sheet.file(path)
     if not file.exists():
         raise InputError(f"{file}: there is no such file.")
-    table = read_table(file, sheet.headings, sheet.name if in_workbook else None, None)
+    named = path.suffix.lower() == ".xlsx" and _holds(path, sheet)
+    table = read_table(file, sheet.headings, sheet.name if named else None, None)
     needed = [sheet.own("id"), *(column.heading for column in sheet.columns)]
     if lost := [name for name in needed if folded(name) not in map(folded, table.columns)]:
         raise InputError(f"{file}: has no column {some_of(lost)}. Restore it.")
@@ -150,27 +202,37 @@ def _table_label(
     sheet: Sheet,
     line: _Line,
     lists: Sequence[tuple[Sheet, Sequence[_Line]]],
+    order: str | None,
 ) -> Cells:
-    flat = _flat(sheet.columns, line, original)
+    flat = _flat(sheet.columns, line, original, order)
     for items, lines in lists:
         assert items.items is not None
         before = {str(n): claim.value for n, claim in enumerate(items.items.claims(original), 1)}
         claims = []
         for one in lines:
             was = before.get(as_text(one.cells.get(folded(items.own("item")))), {})
-            cells = _nested(items.items.field.fields, _flat(items.columns, one, was), ())
+            cells = _nested(items.items.field.fields, _flat(items.columns, one, was, order), ())
             claims += [Claim(cells)] if any(cells.values()) else []
         flat[items.items.names] = tuple(claims)
     return _nested(fields, flat, ())
 
 
-def _flat(columns: Sequence[Column], line: _Line, was: Cells) -> dict[tuple[str, ...], Claims]:
+def _flat(
+    columns: Sequence[Column], line: _Line, was: Cells, order: str | None
+) -> dict[tuple[str, ...], Claims]:
     """A cell that a spreadsheet has only respelt, as by dropping zeros, keeps its value."""
     flat = {}
     for column in columns:
         field, cell, claims = column.field, line.cells[folded(column.heading)], column.claims(was)
         written = field.show(claims)
-        kept = as_text(cell) == written or (written and may_be_mangled(field, written, cell))
+        variants = dict(zip(ORDERS, field.locale_variants()))
+        if order and variants and not DAY_NUMBER.fullmatch(as_text(cell)):
+            field = variants.get(order, field)
+            kept = reads_as(field, written, cell)
+        else:
+            kept = as_text(cell) == written or bool(
+                written and may_be_mangled(field, written, cell)
+            )
         flat[column.names] = claims if kept else _read(field, cell, line)
     return flat
 
@@ -195,15 +257,6 @@ def _read(field: Field, raw: Any, line: _Line) -> Claims:
         raise InputError(f"{line.where}: {field.name}: {error}. Correct it.") from error
 
 
-def _label_line(task: Task, row: Row, label: Cells, file: Path) -> str:
-    source = {"text": row.text}
-    if row.file is not None:
-        inside = Path(row.file).is_relative_to(home := os.path.abspath(file.parent))
-        source = {"file": Path(row.file).relative_to(home).as_posix() if inside else row.file}
-    values = {name: field.restate(label[name]) for name, field in task.fields.items()}
-    return exact_json.dumps({task.id_column or "id": row.id, **source, **values}) + "\n"
-
-
 def _accepted(fields: Mapping[str, Field], row: Row, label: Cells) -> Iterator[bool]:
     """Whether each value without a flag was right. An item that the model missed is wrong."""
     flagged = {flag.path for flag in row.flags}
@@ -221,13 +274,13 @@ def _measured(
     rows: Mapping[str, Row],
     labels: Mapping[str, Cells],
     file: Path,
+    labels_text: str,
 ) -> Checked:
     whole = len(labels) == len(rows)
     # Rows that a person chose to check are no fair sample.
     sample = list(labels) if whole else [id for id in extraction.spot_checks if id in labels]
     rights = [list(_accepted(fields, rows[id], labels[id])) for id in sample]
-    counts = [(len(own), own.count(False)) for own in rights if own]
-    sums = Sums(*map(sum, zip(*((1, a, w, a * a, a * w, w * w) for a, w in counts))))
+    sums = Sums.of([(len(own), own.count(False)) for own in rights if own])
     promised, low = extraction.precision, precision_low(sums)
     said = ["No spot check is marked as checked, so the precision is not measured."]
     if sums.a:
@@ -241,10 +294,6 @@ def _measured(
         if sums.precision < promised:
             verdict = "is under"
         said.append(f"That {verdict} the promise of {100 * promised:g}%.")
-    said.append(
-        f"{file} has the {plural(len(labels), 'checked row')} as labels. To use them, list it "
-        f'after your own in task.json, as in "labels": ["labels.csv", "{file.name}"].'
-    )
     return Checked(
         checked_documents=len(labels),
         sampled_documents=len(sample),
@@ -254,5 +303,5 @@ def _measured(
         precision_low=low if sums.a else None,
         promised_precision=promised,
         labels=file,
-        summary="\n".join(said),
+        summary="\n".join([*said, labels_text]),
     )

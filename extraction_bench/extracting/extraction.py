@@ -37,6 +37,7 @@ from extraction_bench.workspace.tasks import OpenTask
 
 _SPOT_SHARE = 0.1
 _MOST_SPOT_CHECKS = 100
+_FAIR_SHARE = 0.2
 _DRIFT_DEVIATIONS = 3
 
 
@@ -133,7 +134,13 @@ def extract(
     lines = [
         f"Wrote {plural(total, 'document')} to {', '.join(map(str, files))}"
         + ("." if cost is None else f". These runs have cost {usd(cost)} so far."),
-        f"{flagged:,} need a look: `review` says which values, and why.",
+        f"{flagged:,} {'needs' if flagged == 1 else 'need'} a look: `review` says which values, "
+        "and why."
+        if flagged
+        else "No value is flagged.",
+        total > len(shares)
+        and f"Not answered yet: {total - len(shares):,} of those. The same command fills them in, "
+        "as long as the file is not edited.",
         _promise(plan, len(workers)),
         extraction.spot_checks
         and f"`spot_check` marks a sample of {len(extraction.spot_checks):,} to check whole. Mark "
@@ -177,14 +184,17 @@ def _estimate(new: OpenTask, workers: Sequence[Worker], options: Options) -> str
     left = max(len(plan.to_ask) for plan in plans if plan.job.model)
     expected = None if None in costs else sum(filter(None, costs))
     cap = "no cap" if options.max_usd is None else f"a cap of {usd(options.max_usd)}"
-    return f"{said}: {left:,} to ask. Expected cost: {usd(expected)}, under {cap}."
+    if options.max_usd is not None and (spent := sum(plan.spend.cost_usd for plan in plans)):
+        cap += f", which also counts the {usd(spent)} that these runs have cost before"
+    return f"{said}: {left:,} to ask. Expected cost: {usd(expected)}, with {cap}."
 
 
 def _spot_checks(shares: dict[str, float], wanted: int | None) -> list[str]:
     """Drawn by a hash of the id, so that a grown folder keeps most of its sample."""
     accepted = [id for id, share in shares.items() if share == 0]
-    # Where the plan flags a field in every document, the other fields still need watching.
-    accepted = accepted or [id for id, share in shares.items() if share < 1]
+    # Where nearly every row has a flag, the few others say little of the accepted values.
+    if len(accepted) < _FAIR_SHARE * sum(1 - share for share in shares.values()):
+        accepted = [id for id, share in shares.items() if share < 1]
     if wanted is None:
         wanted = min(math.ceil(_SPOT_SHARE * len(accepted)), _MOST_SPOT_CHECKS)
     return heapq.nsmallest(

@@ -117,7 +117,10 @@ def _cell(field: Field, claims: Claims, flagged: bool) -> _Cell:
 
 
 def _review(flags: Sequence[Flag]) -> _Cell:
-    text = " | ".join(f"{name}: {reason}" for name, reason in review_of(flags).items())
+    names: dict[str, list[str]] = {}
+    for name, reason in review_of(flags).items():
+        names.setdefault(reason, []).append(name)
+    text = " | ".join(f"{', '.join(own)}: {reason}" for reason, own in names.items())
     return _Cell(text, flagged=bool(flags))
 
 

@@ -95,8 +95,8 @@ def _reasons_text(flags: Sequence[Flag]) -> str:
     places: dict[str, list[str]] = {}
     for field, path, reason, page in flags:
         place = _ITEM.sub(lambda found: f" item {int(found[1]) + 1}", path.removeprefix(field))
-        text = f"{reason} (page {page})" if page else reason
-        places.setdefault(text, []).append(place.replace(".", " ").strip())
+        place = f"{place.replace('.', ' ')}{f' on page {page}' if page else ''}"
+        places.setdefault(reason, []).append(place.strip())
     texts = [
         f"{', '.join(_first(named))}: {text}" if (named := list(filter(None, own))) else text
         for text, own in places.items()

@@ -99,6 +99,8 @@ class ExtractTest(FolderTest):
         self.assertEqual(list(lines), ["a", "b", "blank"])
         self.assertEqual((lines["b"]["answer"]["total"], lines["b"]["review"]), ("10.00", {}))
         self.assertEqual(set(lines["blank"]["review"]), set(FIELDS))
+        self.extract("out.csv", model=None, second_model=None)
+        self.assertEqual(self.table("out.csv")[2]["review"].count("no usable value"), 1)
         self.assertEqual(bench.report(self.task).to_json(), before)
 
     def test_flags_name_the_leaf_the_other_value_and_the_page(self):
@@ -108,7 +110,7 @@ class ExtractTest(FolderTest):
         self.assertEqual((result.flagged_documents, result.promised_precision), (2, None))
         wrong, extra, sound = self.table("out.csv")
         self.assertEqual((wrong["code"], sound["shop"]), ("wrong", "'=1+1"))
-        self.assertIn(f"code: {SECOND} found 00100 (page 2)", wrong["review"])
+        self.assertIn(f"code: on page 2: {SECOND} found 00100", wrong["review"])
         self.assertIn(f"item 2 amount: {SECOND} found 3.00", extra["review"])
         self.assertIn("also found what bag", extra["review"])
         self.assertEqual([row["spot_check"] for row in (wrong, extra, sound)], ["", "", "yes"])
@@ -154,6 +156,39 @@ class ExtractTest(FolderTest):
         self.assertEqual(len(task.documents), 5)
         self.assertIn("Receipt 100", task.documents[2].text)
         self.assertEqual(self.lines("out-labels.jsonl")[spots[1]["id"]]["code"][:3], "001")
+
+    def test_a_copy_is_matched_to_its_month_and_its_labels_load_from_anywhere(self):
+        self.benchmark(2, [])
+        for month, n in (("march", 102), ("april", 103)):
+            self.write(f"{month}/d1.txt", f"Receipt {n}")
+            self.write(f"{month}/gone.txt", f"Receipt {n + 2}")
+            bench.extract(self.task, self.folder / month, self.folder / f"{month}.csv", model=FIRST)
+        self.write("march/gone.txt", "Receipt 999")
+        (self.folder / "back").mkdir()
+        self.save("back/copy.csv", [{**row, "checked": "x"} for row in self.table("march.csv")])
+        said = self.bench("extract", "--checked", "back/copy.csv")
+        self.assertIn("16 of 16 accepted values were right", said.stdout)
+        self.assertIn("has moved or changed: gone", said.stdout)
+        self.assertIn("march-lines.csv", said.stderr)
+        self.assertEqual(self.read("back/copy-labels/d1.txt"), "Receipt 102")
+        labels = ["labels.jsonl", "back/copy-labels.jsonl"]
+        self.write("task.json", {"labels": labels, "fields": FIELDS})
+        added = bench.load_task(self.folder).documents[2]
+        self.assertEqual((added.id, added.text), ("march/d1", "Receipt 102"))
+
+    def test_a_swap_of_day_and_month_is_told_from_a_spreadsheets_spelling(self):
+        self.benchmark(2, [])
+        self.inbox([102, 103, 104])
+        self.extract("out.csv", second_model=None)
+        rows = [{**row, "checked": "x"} for row in self.table("out.csv")]
+        for usual, swapped in (("04/03/2024", "03/04/2024"), ("3/4/2024", "4/3/2024")):
+            days = (usual, usual, swapped)
+            self.save("out.csv", [{**row, "day": day} for row, day in zip(rows, days)])
+            self.assertEqual(self.bench_json("extract", "--checked", "out.csv")["wrong_values"], 1)
+            self.assertEqual(self.lines("out-labels.jsonl")["r104"]["day"], "2024-04-03")
+        self.save("out.csv", [*rows[:2], {**rows[2], "day": "03/04/2024"}])
+        refusal = self.bench("extract", "--checked", "out.csv", status=2)
+        self.assertIn("out.csv:4: day", refusal.stderr)
 
     @needs_module("openpyxl")
     def test_a_workbook_is_typed_coloured_and_read_back(self):

@@ -34,6 +34,10 @@ def is_checked(cell: Any) -> bool:
     return as_text(cell).lower() in _CHECKED
 
 
+def is_unclear(cell: Any) -> bool:
+    return as_text(cell).lower() not in _CHECKED | _UNCHECKED
+
+
 def is_label_sheet(columns: Sequence[str] | None, fields: Collection[str]) -> bool:
     """A sheet that has lost a column is one too, unless a column is a field of the task."""
     given, own = set(map(folded, columns or ())), set(map(folded, fields))
@@ -74,7 +78,7 @@ def checked_cells(
         mark, id, given = (as_text(cells[name]) for name in ("checked", "id", "field"))
         field = given if given in fields else names.get(folded(given))
         if not is_checked(mark):
-            if mark.lower() not in _UNCHECKED:
+            if is_unclear(mark):
                 unclear.append(f"{mark[:20]!r} ({row.where})")
         elif not id:
             problems.append(f"{row.where}: is checked but has no id. Restore it.")

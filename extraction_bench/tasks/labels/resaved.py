@@ -16,7 +16,8 @@ from extraction_bench.tasks.labels.records import as_text
 _DIGITS = re.compile(r"[0-9]+")
 _LEADING_ZERO = re.compile(r"0[0-9]+\Z")
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
-_EXPONENT_FORM = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]{2}")
+_CODE_WITH_E = re.compile(r"[0-9]+[Ee][0-9]{1,2}")  # such as 1003E3, which is taken for 1003000
+_EXPONENT_FORM = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]{2,3}")
 DAY_NUMBER = re.compile(r"[0-9]{5}")
 _DAY_ZERO = date(1899, 12, 30)  # from which spreadsheets count days
 _KEPT_DIGITS = 15  # Excel's precision: later digits become zeros
@@ -70,6 +71,7 @@ def reads_as(field: Field, written: str, cell: Any) -> bool:
 def at_risk(field: Field, written: str) -> bool:
     """Whether a spreadsheet would take this text for a number or a date, and so respell it."""
     number = _LEADING_ZERO.match(written) or _LONG_NUMBER.fullmatch(written)
+    number = number or _CODE_WITH_E.fullmatch(written)
     return field.free_text and bool(number or _DATE_LIKE.fullmatch(written))
 
 
@@ -84,7 +86,7 @@ def may_be_mangled(field: Field, written: str, cell: Any) -> bool:
 
 
 def _same_number(written: str, text: str) -> bool:
-    if not _NUMBER.fullmatch(written):
+    if not _NUMBER.fullmatch(written) and not _CODE_WITH_E.fullmatch(written):
         return False
     number = Decimal(written.replace(",", "."))
     if rounded := _EXPONENT_FORM.fullmatch(text):
