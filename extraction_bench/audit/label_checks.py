@@ -95,14 +95,14 @@ def _never_labelled(task: Task, load_split: LoadSplit) -> AuditResult:
     """Reads all the labels, since a field may be labelled only outside the selection."""
     if not task.labels:
         return AuditResult(not_run=[Skipped(_NEVER_LABELLED, _UNLABELLED)])
-    unseen, absent = dict.fromkeys(task.fields), 0
+    unseen, absent = [name for name, field in task.fields.items() if field.scored], 0
     for id in task.labels:
         try:
             labels = task.labels[id]
         except SetupError:
             absent += 1
             continue
-        unseen = {name: None for name in unseen if not labels[name]}
+        unseen = [name for name in unseen if not labels[name]]
         if not unseen:
             return AuditResult()
     if absent:

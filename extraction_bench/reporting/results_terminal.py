@@ -9,6 +9,7 @@ from extraction_bench.reporting import columns, prompt_grid
 from extraction_bench.reporting.columns import NONE, Columns, span, words
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.run_summary import RunSummary
+from extraction_bench.scoring.dropped import dropped_notice, dropped_values
 from extraction_bench.text import percent, plural, printable, seconds, table, usd, width
 
 _WIDTH = 100
@@ -25,6 +26,8 @@ def summary(results: Results, files: Sequence[str]) -> str:
         heading = columns.corrections_heading(results)
         paragraphs.append(_wrapped(f"{heading}: {corrected.advice.reason}"))
     notes = results.notes
+    dropped = (dropped_notice(row.label, dropped_values(task, row.run)) for row in current)
+    notes += filter(None, dropped)
     if earlier := len(results.rows) - len(current):
         notes.append(f"Earlier runs, listed apart in the report: {earlier}.")
     written = [" ".join(printable(file).splitlines()) for file in files]

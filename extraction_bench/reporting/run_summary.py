@@ -151,7 +151,11 @@ class RunSummary:
         if self.score is None or not self.board.scorer.by_cells:
             return {}
         scored = self._scored()
-        return {name: breakdowns.field_result(task, f, scored) for name, f in task.fields.items()}
+        return {
+            name: breakdowns.field_result(task, f, scored)
+            for name, f in task.fields.items()
+            if f.scored
+        }
 
     @cached_property
     def paths(self) -> Mapping[str, FieldResult]:

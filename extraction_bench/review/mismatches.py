@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
-from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
+from extraction_bench.extractors.answers import dropped_inside
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span, without_indexes
 from extraction_bench.fields.numerals import SCALES
 from extraction_bench.review.likeliest import likeliest_first
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
@@ -38,7 +39,7 @@ class Mismatch(NamedTuple):
     kind: str
     label: str  # as Field.show writes it; "" is no value
     answer: str
-    reason: str = ""  # why a field was dropped
+    reason: str = ""  # why it was dropped
 
 
 class Passage(NamedTuple):
@@ -97,9 +98,32 @@ def mismatches(board: Scoreboard, run: ScoredRun) -> Iterator[Mismatch]:
             if name in state.dropped:
                 yield Mismatch(*where, name, DROPPED, field.show(label), "", state.dropped[name])
                 continue
-            for path, leaf, expected, answered, _ in differences(field, label, cell.answer):
+            pairs = differences(field, label, cell.answer)
+            reasons = _why_missed(pairs, dropped_inside(name, state.dropped, task.fields))
+            for number, (path, leaf, expected, answered, _) in enumerate(pairs):
                 kind = INVENTED if expected is None else MISSED if answered is None else WRONG
-                yield Mismatch(*where, path, kind, _show(leaf, expected), _show(leaf, answered))
+                why, shown = reasons.get(number, ""), (_show(leaf, expected), _show(leaf, answered))
+                yield Mismatch(*where, path, DROPPED if why else kind, *shown, why)
+
+
+def _why_missed(pairs: Sequence[Pair], lost: Mapping[str, str]) -> dict[int, str]:
+    """By its place in `pairs`, why a leaf was dropped, where it is clear which leaf that was.
+
+    A pair's path counts the label's items, and a dropped path counts the answer's.
+    """
+    groups: dict[str, tuple[list[int], list[str]]] = {}
+    for path in lost:
+        groups.setdefault(without_indexes(path), ([], []))[1].append(path)
+    for number, pair in enumerate(pairs if lost else ()):
+        if pair.answered is None and (group := groups.get(without_indexes(pair.path))):
+            group[0].append(number)
+    reasons = {}
+    for missed, paths in groups.values():
+        own = {n: lost[pairs[n].path] for n in missed if pairs[n].path in lost}
+        if len(own) < len(missed) == len(paths):
+            own = {n: f"{path} of the answer: {lost[path]}" for n, path in zip(missed, paths)}
+        reasons.update(own)
+    return reasons
 
 
 def differences(field: Field, label: Claims, answer: Claims) -> list[Pair]:

@@ -49,12 +49,13 @@ def voters(board: Scoreboard) -> dict[str, list[ScoredRun]]:
 def cell_votes(board: Scoreboard) -> Iterator[CellVotes]:
     """Every cell on which a model votes, in the task's order."""
     models = voters(board)
+    scored = {name: field for name, field in board.task.fields.items() if field.scored}
     for position, document in enumerate(board.task.documents):
         finished = [
             (model, [_results(run, position) for run in runs if run.states[position].finished])
             for model, runs in models.items()
         ]
-        for name, field in board.task.fields.items():
+        for name, field in scored.items():
             requested = document.requested is None or name in document.requested
             votes, usable = {}, []
             for model, results in finished:

@@ -13,8 +13,9 @@ from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
+from extraction_bench.scoring.dropped import dropped_notice, dropped_values
 from extraction_bench.scoring.scoreboard import score_run
-from extraction_bench.text import score, table, usd
+from extraction_bench.text import printable, score, table, usd
 from extraction_bench.workspace.fallback import execute_with_fallback
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
 from extraction_bench.workspace.tasks import OpenTask
@@ -36,6 +37,8 @@ class RunResult:
     unconfirmed_usd: float
     problem: str | None  # why it is incomplete or was stopped
     prompt: str | None = None
+    dropped: int = 0  # values lost from answers that are otherwise scored
+    notice: str | None = None  # about those
 
     @property
     def complete(self) -> bool:
@@ -130,6 +133,7 @@ def describe(outcome: Outcome) -> str | None:
 def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
     scorer = opened.suite.scorer
     scored = score_run(opened.task, scorer, outcome.run)
+    dropped = dropped_values(opened.task, scored)
     return RunResult(
         scored.name,
         scored.model,
@@ -143,6 +147,8 @@ def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
         scored.operations.unconfirmed_usd,
         describe(outcome),
         scored.identity.prompt,
+        len(dropped),
+        dropped_notice(scored.name, dropped) or None,
     )
 
 
@@ -159,4 +165,5 @@ def results_table(results: Sequence[RunResult], outcomes: Sequence[Outcome]) -> 
         ]
         for result, outcome in zip(results, outcomes)
     ]
-    return table(header, rows)
+    notices = [printable(result.notice) for result in results if result.notice]
+    return "\n".join([table(header, rows), *notices])

@@ -35,7 +35,7 @@ def by_field(results: Results) -> Section | None:
     if results.task.evidence:
         traced = [
             (name, [_field_score(row.fields[name], "grounded_recall") for row in rows])
-            for name in results.task.fields
+            for name in rows[0].fields
         ]
         title = "Grounded recall by field"
         body += [tag("h3", title), _heat(title, "Field", map(run_name, rows), traced)]
