@@ -71,10 +71,10 @@ class ReportPlan:
     policy: Policy | None
     policy_file: Path | None = None
 
-    def results(self) -> Results:
-        """Scores the runs as they are now, and writes nothing."""
+    def results(self, board: Scoreboard | None = None) -> Results:
+        """Scores the runs as they are now, unless given their scores, and writes nothing."""
         task, scorer, workspace = self.opened.task, self.opened.suite.scorer, self.opened.workspace
-        board = score_workspace(task, scorer, workspace)
+        board = board or score_workspace(task, scorer, workspace)
         found = Results(board, self.terms, policy=self.policy)
         if self.corrections is None:
             return found

@@ -20,7 +20,6 @@ from extraction_bench.runs.naming import require_prompts
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace
 from extraction_bench.tasks.labels.label_sheet import NAME_SEPARATOR, SHEET_COLUMNS
 from extraction_bench.tasks.labels.resaved import at_risk
-from extraction_bench.tasks.task import Task
 from extraction_bench.workspace.tasks import OpenTask
 
 DISPUTED, ONE_MODEL, AGREED = STATUSES = ("disputed", "one model", "agreed")
@@ -68,14 +67,11 @@ def draft_labels(
     task = opened.task
     if not opened.suite.scorer.by_cells:
         raise InputError(f"{task.name} is not scored by fields, so it has no labels to draft.")
-    path = opened.workspace.folder / sheet_name("labels-to-check", task)
+    path, line, notices = draft_path(opened), task_line(opened), []
     task_file = opened.choice.target if isinstance(opened.choice.target, Path) else None
-    line, notices = None, []
     if task_file is None:
         notices.append(f"{task.name} is built in and keeps its own labels.")
     else:
-        spec = read_json(task_file, limits.TASK_BYTES)
-        line = _line(spec, task_file, path, task)
         if task.labels and line and not task.drafted_by:
             notices.append(f"{task.name} has labels already. The sheet would take their place.")
         if unlabelled or task.drafted_by:
@@ -108,8 +104,16 @@ def draft_labels(
     return LabelDraft(path, list(voters(board)), cells, task_file, line, notices)
 
 
-def _line(spec: Mapping[str, Any], task_file: Path, sheet: Path, task: Task) -> str | None:
+def draft_path(opened: OpenTask) -> Path:
+    return opened.workspace.folder / sheet_name("labels-to-check", opened.task)
+
+
+def task_line(opened: OpenTask) -> str | None:
     """What makes the sheet the task's labels, while its documents stay the same."""
+    task, task_file, sheet = opened.task, opened.choice.target, draft_path(opened)
+    if not isinstance(task_file, Path):
+        return None
+    spec = read_json(task_file, limits.TASK_BYTES)
     folder, labels = task_file.resolve().parent, spec.get("labels")
     current = labels[task.split] if isinstance(labels, dict) else labels
     current, *further = current if isinstance(current, list) else [current]

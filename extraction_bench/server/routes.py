@@ -14,9 +14,10 @@ from extraction_bench.files import bundled
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.net.server import HttpError, ServerRequest
 from extraction_bench.server.access import AccessRules
+from extraction_bench.server.decisions import ConflictError, NotOfferedError
 from extraction_bench.server.models import BusyError, NoAnswerError
 from extraction_bench.server.replies import JSON, ServerReply, json_reply
-from extraction_bench.server.service import NotOfferedError, Service
+from extraction_bench.server.service import Service
 from extraction_bench.validation import (
     TEXT,
     read_options,
@@ -29,6 +30,7 @@ _NAME = rule("text: a name that GET /fields lists", TEXT.read)
 # The first that fits. Any other failure is the server's own.
 _STATUSES = (
     (NotOfferedError, 404),
+    (ConflictError, 409),
     (NoVerdictError, 422),
     (InputError, 400),
     (OverBudgetError, 402),
@@ -45,7 +47,7 @@ class _Route(NamedTuple):
 
 
 def _page(service: Service, body: _Body) -> ServerReply:
-    return ServerReply(200, service.page().encode("utf-8", "replace"), "text/html; charset=utf-8")
+    return ServerReply(200, service.page(), "text/html; charset=utf-8")
 
 
 def _health(service: Service, body: _Body) -> ServerReply:
@@ -77,6 +79,23 @@ def _compare(service: Service, body: _Body) -> ServerReply:
     return json_reply(200 if verdict.accepted else 409, verdict.to_json())
 
 
+def _picture(service: Service, body: _Body) -> ServerReply:
+    return json_reply(200, service.review.picture(body["document_id"], body["page"]))
+
+
+def _decisions(service: Service, body: _Body) -> ServerReply:
+    return json_reply(200, service.review.decisions())
+
+
+def _decide(service: Service, body: _Body) -> ServerReply:
+    return json_reply(200, service.review.decide({**dict.fromkeys(_DECISION, ""), **body}))
+
+
+def _scores(service: Service, body: _Body) -> ServerReply:
+    return json_reply(200, service.review.scores())
+
+
+_DECISION = ("decision", "new_value", "version", "label", "note", "category", "models", "digest")
 _READ, _POST = ("GET", "HEAD"), ("POST",)
 ROUTES = {
     "/": _Route(_READ, _page),
@@ -84,6 +103,10 @@ ROUTES = {
     "/fields": _Route(_READ, _fields),
     "/openapi.json": _Route(_READ, _openapi),
     "/extract": _Route(_POST, _extract, ("extractor",), ("text", "document_id")),
+    "/picture": _Route(_POST, _picture, ("document_id", "page")),
+    "/decisions": _Route(_READ, _decisions),
+    "/decide": _Route(_POST, _decide, ("sheet", "id", "field"), _DECISION),
+    "/scores": _Route(_READ, _scores),
     "/qa/run": _Route(_POST, _run, ("extractor",)),
     "/qa/compare": _Route(_POST, _compare, ("baseline", "candidate")),
 }

@@ -16,8 +16,6 @@ from extraction_bench.gates.policy import read_policy
 from extraction_bench.gates.run_finder import current_run, removed_documents
 from extraction_bench.gates.verdict import Verdict
 from extraction_bench.reporting.decision import Terms
-from extraction_bench.reporting.page.render import render_page
-from extraction_bench.reporting.report import plan_report
 from extraction_bench.reporting.results import Results
 from extraction_bench.review_plan.flags import Flagger, flags_of, review_of
 from extraction_bench.review_plan.signs import Answer
@@ -31,7 +29,9 @@ from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, score_run, task_runs
 from extraction_bench.server.bodies import Json, answer_json, fields_json, score_json
+from extraction_bench.server.decisions import NotOfferedError
 from extraction_bench.server.models import QuietMonitor, ServedModels
+from extraction_bench.server.page import ServedPage
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.task import Task
@@ -42,10 +42,6 @@ from extraction_bench.workspace.tasks import TASK_FILE, OpenTask, TaskChoice, op
 _POSTED_SPLIT = "posted-text"
 _LONGEST_NAME_SHOWN = 100
 _SAMPLE_TASK = "statements"
-
-
-class NotOfferedError(InputError):
-    """A request names an extractor or a document that the server does not have."""
 
 
 class Service:
@@ -71,6 +67,7 @@ class Service:
         self._scoring = threading.RLock()  # scoring the whole task is slow, so one at a time
         self._flagger = Flagger(self._task)
         self._not_yet_run = set(offline)
+        self.review = ServedPage(opened)
 
     def require_no_paid_model(self) -> None:
         """For a server that was given no cap."""
@@ -98,12 +95,12 @@ class Service:
             "documents": list(self._documents),
         }
 
-    def page(self) -> str:
+    def page(self) -> bytes:
         """The workspace's runs, with the offline extractors' among them. It spends nothing."""
         with self._scoring:
             for name in sorted(self._not_yet_run):
                 self._run(name)
-            return render_page(plan_report(self._opened).results())
+            return self.review.html()
 
     def extract_document(self, name: str, document_id: str) -> Json:
         _require("extractor", name, self.extractors)

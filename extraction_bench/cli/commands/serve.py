@@ -1,10 +1,13 @@
 """Serve the results page and an HTTP API for one task. /openapi.json describes the API.
 
+Decisions made on the page are saved at once: in corrections.csv, in the sheet that `label`
+drafted, or in the output of `extract`.
+
 With no --task and no ./task.json, it serves the bundled financial statements. The task's offline
 extractors are always on offer; paid models only by --models, under --max-usd.
 
 Examples:
-  bench.py serve
+  bench.py serve --open
   bench.py serve --task my-invoices --models gpt-6-luna --max-usd 2
   EXTRACTION_BENCH_TOKEN=... bench.py serve --host 0.0.0.0 --port 8080
 """
@@ -15,9 +18,11 @@ import argparse
 import contextlib
 import json
 import os
+import threading
 from functools import partial
 
 from extraction_bench.cli import flags, status
+from extraction_bench.cli.commands.report import open_browser
 from extraction_bench.cli.console import Console
 from extraction_bench.files import FORMAT
 from extraction_bench.net.server import Listener, ServerLimits
@@ -35,6 +40,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--allow-host", type=flags.names, default=(), metavar="A,B", help="the server's DNS names")
     add("--models", "--model", type=flags.names, default=(), metavar="A,B", help="models to offer")
     add("--policy", type=flags.path, metavar="FILE", help="the policy of /qa/compare")
+    add("--open", action="store_true", help="show the page in your browser")
     flags.add_task_flags(parser)
     flags.add_model_flags(parser, max_usd=_NO_CAP_GIVEN)
 
@@ -55,5 +61,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         line = json.dumps({"format": FORMAT, "url": listener.url})
         print(line if console.as_json else listener.url, flush=True)
         console.notice(f"Extractors: {', '.join(service.extractors) or 'none'}. Ctrl-C stops.")
+        if args.open:  # in a thread, since some browsers do not return until they are closed
+            threading.Thread(target=open_browser, args=(listener.url, console), daemon=True).start()
         listener.serve(partial(reply_once, Router(service, access, console.notice)))
     return status.DONE

@@ -20,7 +20,7 @@ const isInside = (path, outer) => path.startsWith(`${outer}.`) || path.startsWit
 
 /** A row in words. Rows that say the same are equal in this form. */
 const gist = (row) =>
-  [row?.decision, changesLabel(row) && `"${row.new_value}"`, row?.note && `(${row.note})`].filter(Boolean).join(" ");
+  [row?.decision, (changesLabel(row) || row?.edited) && `"${row.new_value}"`, row?.note && `(${row.note})`].filter(Boolean).join(" ");
 
 /** Why `report` might not read this value, by the shapes of decisions.py. Nothing if it will. */
 function misspelling(shape, value) {
@@ -141,4 +141,107 @@ function browserStore(task, { columns, empty, decided, modified, shapes }, cells
       changed();
     },
   };
+}
+
+async function ask(path, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  // Not a relative address, which fails where the page's own holds the token.
+  const reply = await fetch(new URL(path, location.origin + location.pathname), { ...post, keepalive: post?.body.length < 16_000 })
+    .catch(() => Promise.reject(new Error("The server does not answer. Start `serve` again, and decide this once more.")));
+  const answer = await reply.json();
+  if (!reply.ok) throw new Error(answer.error);
+  return answer;
+}
+
+let scoresTimer;
+let scoresAsked = 0;
+
+/** Draws the recommendation and the runs again, once the decisions pause. */
+function updateScores() {
+  clearTimeout(scoresTimer);
+  scoresTimer = setTimeout(async () => {
+    const turn = ++scoresAsked;
+    const { html, problem } = await ask("scores").catch((error) => ({ html: "", problem: `These scores may be old. ${error.message}` }));
+    if (turn !== scoresAsked) return;
+    // The one place where markup enters the page. The server escaped it as it did the page itself.
+    for (const part of [...new DOMParser().parseFromString(html, "text/html").body.children]) {
+      const old = document.getElementById(part.id);
+      if (old && !old.isEqualNode(part)) old.replaceWith(part);
+    }
+    document.querySelector("#recommendation .problem")?.remove();
+    if (problem) document.querySelector("#recommendation .case").append(el("p", { class: "caveat problem" }, problem));
+  }, 300);
+}
+
+/** Decisions in the server's file. Requests go one at a time, in the order they were made. */
+function serverStore(_task, { name }, _cells, changed) {
+  const rows = new Map();
+  const madeHere = new Map();
+  const refused = new Map();
+  const bar = el("div", { class: "saving", role: "status" });
+  let [queue, waiting, file, notices] = [Promise.resolve(), 0, "", []];
+
+  function inTurn(step) {
+    waiting++;
+    draw();
+    const done = queue.then(step).finally(() => (waiting--, draw(), changed()));
+    queue = done.catch(() => {});
+    return done;
+  }
+
+  function take(listed) {
+    const versions = () => [...rows.values()].map((row) => row.version).join();
+    const before = versions();
+    rows.clear();
+    for (const row of listed) rows.set(keyOf(row), row);
+    if (versions() !== before && name !== "flags") updateScores();
+  }
+
+  async function load() {
+    try {
+      const sheet = (await ask("decisions")).sheets[name];
+      [file, notices] = [sheet.file, [sheet.problem]];
+      if (!sheet.problem) take(sheet.rows);
+    } catch (error) {
+      notices = [error.message];
+    }
+  }
+
+  function draw() {
+    const decided = [...rows.values()].filter((row) => row.decision).length;
+    // As when a spreadsheet saves the copy that it opened before they were made.
+    const gone = [...madeHere.values()].filter((row) => row.decision && !rows.get(keyOf(row))?.decision);
+    fill(bar,
+      note(waiting ? "Saving…" : `${plural(decided, "decision")} saved in ${file}.`),
+      [...notices, ...refused.values()].map((text) => text && el("p", { class: "problem" }, text)),
+      gone.length > 0 && el("p", { class: "problem" }, `${file} no longer has ${plural(gone.length, "decision")} made here. `,
+        button("Restore", () => gone.forEach((row) => save(row).catch(() => {})))));
+  }
+
+  function save(row) {
+    const key = keyOf(row);
+    const seen = rows.get(key)?.version;
+    return inTurn(async () => {
+      // What this tab saved while the request waited has been seen too.
+      const now = rows.get(key)?.version;
+      const version = madeHere.has(key) && madeHere.get(key).version === now ? now : seen;
+      const body = Object.entries({ ...row, sheet: name, version }).filter(([, text]) => text?.trim());
+      try {
+        const answer = await ask("decide", Object.fromEntries(body));
+        take(answer.rows);
+        notices = answer.notices;
+        madeHere.set(key, { ...row, version: rows.get(key)?.version });
+        refused.delete(key);
+      } catch (error) {
+        refused.set(key, `Not saved: ${row.field} of ${row.id}, ${gist(row) || "undecided"}. ${error.message}`);
+        await load();
+        throw error;
+      }
+    });
+  }
+
+  queueMicrotask(() => inTurn(load).then(() => (changed(true), updateScores())));
+  addEventListener("focus", () => inTurn(load));
+  addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault());
+  return { rows, bar, save };
 }

@@ -20,8 +20,9 @@ function decisionBook(task, sheet, cells, root, list) {
   const status = menu(["Undecided", "Decided"], list.filter, "All");
   let withLeaves;
 
-  function changed() {
+  function changed(loaded = false) {
     withLeaves = null;
+    if (loaded && status.value) list.filter();
     list.redraw();
     for (const form of root.querySelectorAll(".decision, .leaf")) form.refresh();
   }
@@ -78,7 +79,7 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
     const saved = book.get(cell);
     if (saving || gist(saved) === shown) return;
     shown = gist(saved);
-    value.value = !changesLabel(saved) ? offered : saved.new_value === book.empty ? "" : saved.new_value;
+    value.value = !(changesLabel(saved) || saved?.edited) ? offered : saved.new_value === book.empty ? "" : saved.new_value;
     reason.value = saved?.note ?? "";
     for (const radio of radios) radio.checked = radio.value === (saved?.decision ?? "");
     fill(problem, saved?.replaced && `The newer corrections file replaced this browser's decision: ${saved.replaced}`);
