@@ -23,6 +23,7 @@ _WEEKDAY_IN_ASIA = re.compile(
 )
 _ZONE_NAME = re.compile(r"\([^()\d]+ (?:time|\w+zeit)\)$|\[\w+/[\w/]+\]$")
 _LAST_OF_THIS_CENTURY = 68
+_YEAR = re.compile(r"\d\d")  # every date has one, and this is much quicker to look for
 _WORD = r"[^\W\d_]{3,13}(?:\sf[oó]mhair)?"  # two Irish months have two words
 _SUFFIX = r"(?:st|nd|rd|th|[º°»\"”]|(?:\s?(?:st|nd|rd|th|er|[oº])|[-:]?(?:[eaеuú]|го|η[ςσ]?))\b)?"
 _TO = "to|and|until|till|through|thru|bis(?: zum)?|und|au|et|al?|t/m|tot|do|по"
@@ -39,7 +40,7 @@ def read_date(text: str, past: bool = False) -> tuple[Readings, time | None] | N
     With `past`, a two-digit year is never in the future.
     """
     text = _plain(text)
-    match, parts = next(_matches(text), (None, {}))
+    match, parts, _ = next(_matches(text), (None, {}, {}))
     if not match and (match := re.match(r"(?P<a>\d\d?) (?P<b>\d\d?) (?P<year>\d{4})\b", text)):
         parts = _parts(match)
     if match is None or "first" in parts:
@@ -81,8 +82,8 @@ def _plain(text: str) -> str:
 @lru_cache(maxsize=8)
 def dates_in(text: str, past: bool = False) -> list[Found]:
     found = []
-    for match, parts in _matches(text):
-        if readings := _readings(parts, past):
+    for match, parts, usual in _matches(text):
+        if readings := _readings(parts, past) if past else usual:
             found += _start_of_range(match, parts, readings)
             found.append((*match.span(), readings))
     return found
@@ -106,9 +107,9 @@ def months_in(text: str) -> Iterator[tuple[int, int, date]]:
             yield (*match.span(), readings[""])
 
 
-def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
+def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, str], Readings]]:
     position = 0
-    while match := _shapes().search(text, position):
+    while match := _YEAR.search(text, position) and _shapes().search(text, position):
         parts = _parts(match)
         readings = _readings(parts, past=False)
         if readings and len(parts["year"]) == 2:
@@ -118,7 +119,7 @@ def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
                 readings = None
         position = match.end() if readings else match.start() + 1
         if readings is not None:
-            yield match, parts
+            yield match, parts, readings
 
 
 def _start_of_range(match: re.Match[str], parts: dict[str, str], ends: Readings) -> list[Found]:

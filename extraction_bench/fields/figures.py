@@ -77,13 +77,13 @@ def _significant(number: Decimal) -> str:
 
 
 def _figures_in(run: re.Match[str]) -> Iterator[PrintedNumber]:
-    printed = run["run"].translate(_PLAIN_MARKS)
+    printed = run["run"] if run["run"].isascii() else run["run"].translate(_PLAIN_MARKS)
     whole = read_digits(printed, run["dashed"])
     if whole and run["exponent"]:
         whole = whole.times(Decimal(f"1{run['exponent']}"))
     if whole:
         yield PrintedNumber(*run.span(), whole)
-    if whole is None or _may_be_columns(run["run"], whole):
+    if whole is None or (" " in printed and _may_be_columns(run["run"], whole)):
         # Neighbours in a table, or in a line of CSV.
         for piece in re.finditer(r"[^ ]+" if " " in printed else r"[^,]+", printed):
             if digits := read_digits(piece[0]):

@@ -18,7 +18,9 @@ _VALUES = {
 
 
 def _any_of(words: list[str]) -> str:
-    return f"(?:{'|'.join(sorted(words, key=len, reverse=True))})"
+    """A look at the first letter spares trying each word in turn at most places in a text."""
+    initials = "".join(sorted({word[0] for word in words}))
+    return f"(?=[{initials}])(?:{'|'.join(sorted(words, key=len, reverse=True))})"
 
 
 _GAP = r"[-‐‑\s]{1,40}"

@@ -56,7 +56,6 @@ _GROUPED = re.compile(
     r"((?!0)\d{1,3}([.,' ])\d{3}(?:\2\d{3})*|(?!0)\d\d?(?:,\d\d)+,\d{3})(?:([.,])(\d+))?"
 )
 _MARKS = {**str.maketrans("−–—‒‐‑’‘ʼ٬٫", "------''''."), **INVISIBLE}
-_NO_MARKS = str.maketrans("", "", ".,' ")
 
 
 class Digits(NamedTuple):
@@ -132,13 +131,15 @@ def read_digits(text: str, dashed: str | None = None) -> Digits | None:
         text += dashed + "00"
     if not text or len(text) > 2 * MOST_DIGITS:
         return None
+    if text.isdecimal():
+        return Digits(number := Decimal(text), number, None)
     readings = []
     if simple := _UNGROUPED.fullmatch(text):
         readings.append((Decimal(text.replace(",", ".")), simple[2]))
     if grouped := _GROUPED.fullmatch(text):
         whole, group_mark, mark, fraction = grouped.groups()
         if mark != (group_mark or ","):
-            number = Decimal(f"{whole.translate(_NO_MARKS)}.{fraction or ''}")
+            number = Decimal(f"{whole.replace(group_mark or ',', '')}.{fraction or ''}")
             readings.append((number, mark or {".": ",", ",": "."}.get(group_mark or ",")))
     if len(readings) == 2:
         by_mark = {mark: number for number, mark in readings}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -146,7 +147,11 @@ class NumberField(Field):
         return replace(self, decimal=","), [notice]
 
     def for_document(self, text: str) -> Field:
-        return self if self.decimal else replace(self, decimal=decimal_mark(text))
+        return self if self.decimal else self._by_decimal_mark[decimal_mark(text)]
+
+    @cached_property
+    def _by_decimal_mark(self) -> dict[str, Field]:
+        return {mark: replace(self, decimal=mark) for mark in ".,"}
 
     def canonical_value(self, value: Any) -> Any:
         text = plain(self.amount(value), 2 if self.is_money else 0)

@@ -183,13 +183,16 @@ def _place(
         for top in [y + 8 * step - _LINE / 2]
         if _TOP - _LINE / 2 <= top <= bottom - _LINE
     ]
-
-    def cost(place: tuple[float, _Box]) -> tuple[bool, bool, float]:
-        distance, box = place
+    best, least = places[0][1], (True, True, math.inf)
+    # The nearest come first, so that most places are ruled out before their lines are counted.
+    for distance, box in sorted(places, key=lambda place: place[0]):
         outside = box.left < _LEFT or box.right > _WIDTH - 4
-        return any(map(box.meets, taken)), outside, distance + 25 * sum(map(box.meets, lines))
-
-    return min(places, key=cost)[1]
+        if (False, outside, distance) < least:
+            covers = any(map(box.meets, taken))
+            if (covers, outside, distance) < least:
+                cost = covers, outside, distance + 25 * sum(map(box.meets, lines))
+                best, least = (box, cost) if cost < least else (best, least)
+    return best
 
 
 def _path(kind: str, route: str) -> str:
