@@ -94,7 +94,8 @@ class Console:
         if self._time_left and not when and not progress.final and not progress.waiting:
             when = self._time_left.began - _PIPED_EVERY_S + 1  # the first line comes after a second
         began_waiting = progress.waiting and "waiting" not in last and now - when >= 1
-        if line != last and (progress.final or began_waiting or now - when >= _PIPED_EVERY_S):
+        due = progress.final or began_waiting or now - when >= _PIPED_EVERY_S
+        if due and line != last and progress.total:
             self._write(sys.stderr, f"{line}\n")
             self._last_piped = (now, line)
 
