@@ -19,6 +19,7 @@ _LEARNING_SHARE = 0.25
 _MOST_LEARNING = 300
 _AS_GOOD = 0.97  # a cheaper pair is taken if it saves this share of what the best saves
 _MOST_GROWTH = 20
+_MOST_PAIRS = 64  # those of eight runs
 
 _Item = TypeVar("_Item")
 
@@ -133,10 +134,26 @@ class Planner:
     ) -> tuple[Pair, Ladder, list[Stage]]:
         """The pair and the rules that the first of these units choose, and those that hold."""
         learning, tests = split(units)
-        pair, ladder = choose(
-            pairs or self._pairs, lambda pair: self.judged(pair, learning), len(tests), precision
-        )
+        pairs = pairs or self._shortlist(learning)
+        pair, ladder = choose(pairs, lambda one: self.judged(one, learning), len(tests), precision)
         return pair, ladder, ladder.test(self.judged(pair, tests))
+
+    def _shortlist(self, learning: Sequence[Sequence[int]]) -> Sequence[Pair]:
+        """Pairs grow as the square of the runs. Of many, keep those with the best or the cheapest.
+
+        The best is that on the learning documents, so that the test documents choose nothing.
+        """
+        if len(self._pairs) <= _MOST_PAIRS:
+            return self._pairs
+        alone = [pair for pair in self._pairs if pair[1] is None]
+        errors = {
+            pair[0].label: sum(not v.right for unit in self.judged(pair, learning) for v in unit)
+            for pair in alone
+        }
+        best = min(alone, key=lambda pair: (errors[pair[0].label], _cost(pair)))
+        cheapest = min(alone, key=lambda pair: (_cost(pair), errors[pair[0].label]))
+        kept = {best[0].label, cheapest[0].label}
+        return [(a, b) for a, b in self._pairs if b is None or a.label in kept or b.label in kept]
 
     def plan(self, precision: float) -> ReviewPlan:
         if not self._task.labels:

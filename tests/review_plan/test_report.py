@@ -35,6 +35,14 @@ class PlanTest(FolderTest):
         self.assertIn("checks 20% of values and catches 100% of errors", self.read("results.html"))
         self.assertIsNone(bench.report(self.opened).to_json()["review_plan"])
 
+    def test_among_many_runs_the_cheapest_still_finds_its_checker(self):
+        self.task(120)
+        for number in range(8):
+            self.add(f"dear{number}", lambda n: {"code": "x" if n % 10 == 0 else f"c{n}"}, 5)
+        self.add("a", lambda n: {"code": "x" if n % 10 == 0 else f"c{n}"}, 0.1)
+        self.add("b", lambda n: {"code": "y" if n % 10 == 1 else f"c{n}"}, 0.2)
+        self.assertEqual(sorted(self.plan(0.9)["runs"]), ["a__v1__all", "b__v1__all"])
+
     def test_without_a_plan_it_says_what_holds_and_what_would_help(self):
         self.task(40)
         self.add("a", lambda n: {"code": f"c{n}"})
