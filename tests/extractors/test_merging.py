@@ -42,6 +42,16 @@ class MergingTest(unittest.TestCase):
             with self.subTest(seed=seed):
                 self.assertEqual(merged(ROWS, text, rows, draw.randint(50, 150)), rows(text))
 
+    def test_a_map_holds_each_key_once_with_the_value_that_most_chunks_gave(self):
+        fields = {"x": field_from_spec("x", {"type": "map", "of": {"type": "number"}})}
+        given = [{"City": 1}, {"city": 2, "state": 3}, {"city": 2}]
+        chunks = split_text("word " * 200, 50)
+        reading, noted = merge(
+            fields, [(c, read_given(fields, {"x": one})) for c, one in zip(chunks, given)]
+        )
+        self.assertEqual(fields["x"].canonical(reading.cells["x"]), {"City": "2", "state": "3"})
+        self.assertEqual([one["chunks"] for one in noted['x["City"].value']], [[2, 3], [1]])
+
     def test_values_that_are_inferred_or_printed_otherwise_do_not_hide_a_repeat(self):
         spec = {**ROWS, "fields": {**ROW, "currency": {"type": "text"}}}
         row = {"item": "Tea", "amount": "-4.5", "currency": "EUR"}
