@@ -115,7 +115,7 @@ class TaskTest(FolderTest):
             "id,text,at[0],at[1],at[2],pair.1,pair.2,taxes.city,taxes.state,grid\n"
             'a,A,1,,2,a,3,4,,"[[7], [5, null, 6]]"\n',
         )
-        self.assertEqual(bench.run(self.task("labels.csv"), MODEL).score, 1)
+        self.assertEqual(bench.run(self.task("labels.csv"), MODEL)[0].score, 1)
 
     def test_one_value_is_corrected_by_its_path(self):
         label = {**RIGHT, "at": [1, 9], "taxes": {"City": 9}, "grid": [[5, 9, 6], [7]]}
@@ -127,7 +127,7 @@ class TaskTest(FolderTest):
             'a,"taxes[""city""].value",4,accept\na,grid[0].row[1],,accept\n',
         )
         results = self.bench_json("report", "--task", ".", "--corrections", "fixes.csv")
-        self.assertEqual(results["corrected"]["runs"][0]["score"], 1)
+        self.assertEqual(results["runs"][0]["corrected"]["score"], 1)
 
     def test_extract_keeps_every_shape_and_reads_it_back(self):
         self.write_lines("labels.jsonl", [{"id": "a", "text": "A", **RIGHT}])

@@ -68,6 +68,5 @@ def assembled(cells: Iterable[tuple[Steps, Any]]) -> Any:
     parts = {step: assembled(inner) for step, inner in branches.items()}
     filled = {step: part for step, part in parts.items() if part != {}}
     if filled and all(isinstance(step, int) for step in filled):
-        places = sorted(step for step in parts if isinstance(step, int))
-        return [filled.get(place) for place in places[: places.index(max(map(int, filled))) + 1]]
+        return [filled.get(place) for place in sorted(s for s in parts if isinstance(s, int))]
     return filled
