@@ -75,6 +75,7 @@ class ScoredRun:
     states: Sequence[DocumentState]
     operations: Operations
     earlier: bool = False  # of an earlier prompt, field list or program
+    stored: StoredRun | None = None  # for reading a record again
 
     @property
     def model(self) -> str:
@@ -193,8 +194,9 @@ def score_run(task: Task, scorer: Scorer, run: StoredRun) -> ScoredRun:
             not_in_ledger += run.ledger.lacks(Subject(record.id, record.digest), record.attempts)
     for notice in run.reread_notices():
         run.notify(notice)
+    stored = replace(run)  # a copy, so that the ledger does not stay in memory
     scored = ScoredRun(
-        run.name, run.identity, run.details, run.created, tallies, states, operations
+        run.name, run.identity, run.details, run.created, tallies, states, operations, stored=stored
     )
     if run.identity.kind == MODEL:
         _add_ledger_costs(task, run, not_in_ledger, operations)

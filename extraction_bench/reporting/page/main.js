@@ -1,6 +1,6 @@
 // Starts the parts that this page has.
 
-const PARTS = { "error-browser": errorBrowser, "paper-sheet": workingPaper, "sign-offs": signOffs };
+const PARTS = { "error-browser": errorBrowser, "two-runs": twoRuns, "paper-sheet": workingPaper, "sign-offs": signOffs };
 for (const [id, start] of Object.entries(PARTS)) {
   const root = document.getElementById(id);
   if (root) start(root);

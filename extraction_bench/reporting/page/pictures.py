@@ -14,7 +14,7 @@ from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Content, Document
 
 MOST_BYTES = 20_000_000
-MOST_PDF_PAGES = 150  # each takes about a tenth of a second to draw
+MOST_PDF_PAGES = 100  # each takes about a tenth of a second to draw
 _TRIES = 10  # so that one huge image does not keep out the small ones after it
 _OPENING_PAGES = 3  # of a document in which nothing was found, such as a scan
 _NOT_IN_BROWSERS = ("image/tiff", "image/heic")

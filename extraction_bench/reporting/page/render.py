@@ -13,6 +13,7 @@ from extraction_bench.reporting.page import heat, overview, plots, tables
 from extraction_bench.reporting.page.browser import error_browser
 from extraction_bench.reporting.page.decisions import NO_SERVER, Desk
 from extraction_bench.reporting.page.markup import Html, Section, data_block, note, tag
+from extraction_bench.reporting.page.pair import two_runs
 from extraction_bench.reporting.page.paper import working_paper
 from extraction_bench.reporting.page.review_curve import review_plan
 from extraction_bench.reporting.page.signoff import sign_off
@@ -29,6 +30,7 @@ _SCRIPTS = (
     "books",
     "corrections",
     "browser",
+    "pair",
     "paper",
     "main",
 )
@@ -110,17 +112,17 @@ def _sections(
         tables.failures(results),
     ]
     if results.task.evidence and _has_cells(results):
-        paper = [working_paper(results, texts), sign_off(results), _errors(results, texts)]
+        paper = [working_paper(results, texts), sign_off(results), *_review(results, texts)]
         return _present(paper), _present([*comparisons, *details])
-    return _present([*comparisons, _errors(results, texts)]), _present(details)
+    return _present([*comparisons, *_review(results, texts)]), _present(details)
 
 
-def _errors(results: Results, texts: Texts) -> Section | None:
+def _review(results: Results, texts: Texts) -> list[Section | None]:
     if not results.labelled:
-        return None
+        return []
     if results.task.labels and _has_cells(results):
-        return error_browser(results, texts)
-    return tables.weakest_documents(results)
+        return [error_browser(results, texts), two_runs(results, texts)]
+    return [tables.weakest_documents(results)]
 
 
 def _has_cells(results: Results) -> bool:

@@ -23,8 +23,8 @@ _CLUE = re.compile(r"[^\W\d]{2,}|\d{1,3}(?!\d)")
 
 
 class Search:
-    def __init__(self) -> None:
-        self._left = CHARACTERS_READ
+    def __init__(self, share: float = 1) -> None:
+        self._left = CHARACTERS_READ * share
         self._text, self._found = "", dict[tuple[int, str], list[Span]]()
 
     def places(self, value: Disputed, text: str) -> dict[str, Any]:
