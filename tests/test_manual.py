@@ -116,6 +116,8 @@ class GuidesTest(ManualTest):
             field.pop("critical", None)  # as in a task that `init` drafts
         self.write("task.json", spec)
         self.simulate(lambda call: Answer(simulated_answer("simulated-small", call.document)))
+        for provider in ("ANTHROPIC", "DEEPSEEK", "GOOGLE"):  # OpenAI's two models are enough
+            del self.env[f"{provider}_API_KEY"]
         for page in ("scale", "without-labels"):
             with self.subTest(page):
                 self.assertTrue(self.follow(f"docs/{page}.md"))
