@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
@@ -15,10 +16,8 @@ from extraction_bench.text import printable, width
 
 OPENING = '<svg xmlns="http://www.w3.org/2000/svg" class="extraction-bench" role="img"'
 
-_WIDTH, _LEFT, _RIGHT, _TOP, _BELOW = 800, 56, 780, 60, 52
-_SLOT = 110  # beside the log scale, for runs that are free or of unknown cost
+_BELOW = 52
 _LINE, _CHARACTER = 16, 6.9  # a label's height, and a generous width for each character
-_LONGEST_LABEL = 44
 # The chart has its own background, so it is readable whichever theme the page around it has.
 _STYLE = """<style>
 text{font:12px system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fill:#1f2328}
@@ -30,6 +29,19 @@ text{font:12px system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fil
 text{fill:#f0f6fc}.soft{fill:#9198a1}.paper{fill:#0d1117}.grid{stroke:#262c36}
 .run{fill:#4493f8;stroke:#4493f8}.chosen{fill:#f0883e;stroke:#f0883e}.name{stroke:#0d1117}}
 </style>"""
+
+
+class Layout(NamedTuple):
+    width: int
+    left: int  # of the plot
+    right: int
+    top: int
+    slot: int  # beside the log scale, for runs that are free or of unknown cost
+    ticks: int  # on the log scale, at most
+    longest_label: int
+
+
+WIDE, NARROW = Layout(800, 56, 780, 60, 110, 9, 44), Layout(360, 40, 342, 76, 52, 4, 28)
 
 
 class _Box(NamedTuple):
@@ -44,12 +56,15 @@ class _Box(NamedTuple):
 
 
 class _Scales:
-    def __init__(self, costs: Sequence[float | None], spans: Sequence[Interval]) -> None:
+    def __init__(
+        self, costs: Sequence[float | None], spans: Sequence[Interval], layout: Layout
+    ) -> None:
+        self.layout = layout
         paid = [math.log10(cost) for cost in costs if cost]
         self.cheapest, self.dearest = min(paid) - 0.35, max(paid) + 0.6
-        self.start = _LEFT + _SLOT * (0 in costs)
-        self.end = _RIGHT - _SLOT * (None in costs)
-        self.bottom = _TOP + max(340, 2 * _LINE * len(costs))
+        self.start = layout.left + layout.slot * (0 in costs)
+        self.end = layout.right - layout.slot * (None in costs)
+        self.bottom = layout.top + max(340, 2 * _LINE * len(costs))
         low, high = min(span.low for span in spans), max(span.high for span in spans)
         self.step = next(s for s in (0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if (high - low) / s <= 7)
         self.last = max(1, math.ceil(round(high / self.step, 6)))
@@ -57,39 +72,42 @@ class _Scales:
 
     def x(self, cost: float | None) -> float:
         if not cost:
-            return self.end + _SLOT / 2 if cost is None else self.start - _SLOT / 2
+            half = self.layout.slot / 2
+            return self.end + half if cost is None else self.start - half
         share = (math.log10(cost) - self.cheapest) / (self.dearest - self.cheapest)
         return self.start + share * (self.end - self.start)
 
     def y(self, score: float) -> float:
         share = (score / self.step - self.first) / (self.last - self.first)
-        return self.bottom - share * (self.bottom - _TOP)
+        return self.bottom - share * (self.bottom - self.layout.top)
 
     def point(self, row: RunSummary) -> tuple[float, float]:
         return self.x(row.operations.usd_per_1000), self.y(row.score or 0.0)
 
     def cost_ticks(self) -> Iterator[tuple[float | None, str]]:
-        decades = self.dearest - self.cheapest
-        powers = range(math.floor(self.cheapest), math.ceil(self.dearest), math.ceil(decades / 8))
+        decades, most = self.dearest - self.cheapest, self.layout.ticks
+        powers = range(
+            math.floor(self.cheapest), math.ceil(self.dearest), math.ceil(decades / (most - 1))
+        )
         for power in powers:
-            for digit in (1, 2, 5) if decades < 3 else (1,):
+            for digit in (1, 2, 5) if 3 * decades < most else (1,):
                 if self.cheapest <= power + math.log10(digit) <= self.dearest:
                     cost = digit * 10.0**power
                     yield cost, f"${cost:,.{max(2, -power) if power < 0 else 0}f}"
-        if self.start > _LEFT:
+        if self.start > self.layout.left:
             yield 0, "free"
-        if self.end < _RIGHT:
+        if self.end < self.layout.right:
             yield None, "unknown"
 
 
-def chart(results: Results) -> str | None:
+def chart(results: Results, layout: Layout = WIDE) -> str | None:
     """None unless there are two ranked runs and one has a cost."""
     spans = {row: row.interval for row in results.ranked if row.interval}
     costs = [row.operations.usd_per_1000 for row in spans]
     if len(spans) < 2 or not any(costs):
         return None
-    scales = _Scales(costs, list(spans.values()))
-    height = scales.bottom + _BELOW
+    scales = _Scales(costs, list(spans.values()), layout)
+    across, height = layout.width, scales.bottom + _BELOW
     heading = f"{words(results.metric)} against cost"
     key = "Bars: 95% intervals for verdicts. Dashes: the frontier."
     if results.advice.row:
@@ -98,12 +116,15 @@ def chart(results: Results) -> str | None:
         key += " * Imported answers."
     frontier = " ".join("{:.1f},{:.1f}".format(*scales.point(row)) for row in results.frontier)
     parts = [
-        f'{OPENING} width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}">',
+        f'{OPENING} width="{across}" height="{height}" viewBox="0 0 {across} {height}">',
         f"<title>{escape(heading)}</title>",
         _STYLE,
-        f'<rect class="paper" width="{_WIDTH}" height="{height}" rx="6"/>',
-        _text(_LEFT, 24, heading, "title"),
-        _text(_LEFT, 42, key, "soft"),
+        f'<rect class="paper" width="{across}" height="{height}" rx="6"/>',
+        _text(layout.left, 24, heading, "title"),
+        *(
+            _text(layout.left, 42 + _LINE * n, line, "soft")
+            for n, line in enumerate(textwrap.wrap(key, (across - layout.left) // 6))
+        ),
         *_axes(scales),
         f'<polyline class="guide frontier" points="{frontier}"/>',
         *_runs(results, spans, scales),
@@ -113,16 +134,17 @@ def chart(results: Results) -> str | None:
 
 
 def _axes(scales: _Scales) -> Iterator[str]:
+    _, left, right, top, *_ = scales.layout
     for tick in range(scales.first, scales.last + 1):
         score, y = tick * scales.step, scales.y(tick * scales.step)
-        yield _path("grid", f"M{_LEFT} {y:.1f}H{_RIGHT}")
-        yield _text(_LEFT - 8, y + 4, f"{score:.{2 + (scales.step < 0.01)}f}", "soft", "end")
+        yield _path("grid", f"M{left} {y:.1f}H{right}")
+        yield _text(left - 8, y + 4, f"{score:.{2 + (scales.step < 0.01)}f}", "soft", "end")
     for cost, label in scales.cost_ticks():
         if cost:
-            yield _path("grid", f"M{scales.x(cost):.1f} {_TOP}V{scales.bottom}")
+            yield _path("grid", f"M{scales.x(cost):.1f} {top}V{scales.bottom}")
         yield _text(scales.x(cost), scales.bottom + 18, label, "soft", "middle")
     caption = "Dollars per 1,000 documents (log scale)"
-    yield _text((_LEFT + _RIGHT) / 2, scales.bottom + 40, caption, "soft", "middle")
+    yield _text((left + right) / 2, scales.bottom + 40, caption, "soft", "middle")
 
 
 def _runs(results: Results, spans: Mapping[RunSummary, Interval], scales: _Scales) -> list[str]:
@@ -137,8 +159,8 @@ def _runs(results: Results, spans: Mapping[RunSummary, Interval], scales: _Scale
         points.append(f'<circle class="{kinds[row]}" cx="{x:.1f}" cy="{y:.1f}" r="4"/>')
     # The recommended run picks its place first, and then the others from the left.
     for row in sorted(spans, key=lambda row: (kinds[row], scales.point(row))):
-        (x, y), label = scales.point(row), _label(row)
-        box = _place(x, y, width(label) * _CHARACTER, taken, lines, scales.bottom)
+        (x, y), label = scales.point(row), _label(row, scales.layout.longest_label)
+        box = _place(x, y, width(label) * _CHARACTER, taken, lines, scales)
         taken.append(box)
         edge, anchor = (box.right, "end") if box.right < x else (box.left, "start")
         middle = (box.top + box.bottom) / 2
@@ -161,32 +183,34 @@ def _along(frontier: Sequence[RunSummary], scales: _Scales) -> list[_Box]:
     return boxes
 
 
-def _label(row: RunSummary) -> str:
+def _label(row: RunSummary, longest: int) -> str:
     name = " ".join(printable(row.label).split()).replace("\ufffe", "").replace("\uffff", "")
-    if len(name) > _LONGEST_LABEL:
-        name = f"{name[: _LONGEST_LABEL // 2]}...{name[3 - _LONGEST_LABEL // 2 :]}"
+    if len(name) > longest:
+        name = f"{name[: longest // 2]}...{name[3 - longest // 2 :]}"
     if row.simulated and "simulated" not in name:
         name += " (simulated)"
     return f"{name}*" if row.imported else name
 
 
 def _place(
-    x: float, y: float, length: float, taken: Sequence[_Box], lines: Sequence[_Box], bottom: float
+    x: float, y: float, length: float, taken: Sequence[_Box], lines: Sequence[_Box], scales: _Scales
 ) -> _Box:
     """A place near a point that is clear of all labels and points, and crosses few lines."""
+    layout, bottom = scales.layout, scales.bottom
     steps = int(bottom) // 8
     places = [
         (math.hypot(gap, 8 * step), _Box(left, top, left + length, top + _LINE))
         for gap in (8, 24, 60)
-        for left in (x + gap, x - gap - length)
+        for side in (x + gap, x - gap - length)
+        for left in [min(max(side, 0), layout.width - length)]  # never cut off
         for step in range(-steps, steps)
         for top in [y + 8 * step - _LINE / 2]
-        if _TOP - _LINE / 2 <= top <= bottom - _LINE
+        if layout.top - _LINE / 2 <= top <= bottom - _LINE
     ]
     best, least = places[0][1], (True, True, math.inf)
     # The nearest come first, so that most places are ruled out before their lines are counted.
     for distance, box in sorted(places, key=lambda place: place[0]):
-        outside = box.left < _LEFT or box.right > _WIDTH - 4
+        outside = box.left < layout.left or box.right > layout.width - 4
         if (False, outside, distance) < least:
             covers = any(map(box.meets, taken))
             if (covers, outside, distance) < least:

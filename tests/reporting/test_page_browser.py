@@ -39,7 +39,7 @@ class PageTest(BrowserTest):
         page = self.show(results_of(FIELDS, TEXTS, LABELS, ANSWERS))
         status, marks = page.locator(".pager [role=status]"), page.locator(".sheet mark")
         self.assertEqual(page.inner_text("#recommendation h2"), "good imported")
-        self.assertEqual(page.locator("#chart circle").count(), 3)
+        self.assertEqual(page.locator("#chart circle:visible").count(), 3)
         self.assertEqual(status.inner_text(), "1–25 of 32 cells")
         self.assertIn("3 of 3 models agree", page.inner_text(".detail"))
         self.assertEqual(marks.all_inner_texts(), ["Acme", "Bolt"])

@@ -17,6 +17,7 @@ from extraction_bench.reporting.page.markup import (
     table,
     tag,
 )
+from extraction_bench.reporting.page.overview import F1_MEANS
 from extraction_bench.reporting.results import Results
 from extraction_bench.text import score
 
@@ -39,7 +40,11 @@ def by_field(results: Results) -> Section | None:
         ]
         title = "Grounded recall by field"
         body += [tag("h3", title), _heat(title, "Field", map(run_name, rows), traced)]
-    return Section("fields", "Fields", f"F1 of each field. {_SHADES}", body)
+    about = (
+        f"{F1_MEANS} It is twice the right values, over the values given plus those expected. "
+        f"{_SHADES}"
+    )
+    return Section("fields", "Fields", about, body)
 
 
 def _field_score(found: FieldResult, metric: str) -> float | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from extraction_bench.reporting.columns import (
     corrected_column,
@@ -17,6 +17,7 @@ from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.text import percent, score, seconds, usd
 
+F1_MEANS = "F1 is accuracy from 0 to 1: each wrong, missed or invented value lowers it."
 _HEADLINES = {
     "none_qualifies": "No run qualifies",
     "too_few_documents": "Undecided",
@@ -37,7 +38,7 @@ def recommendation(results: Results) -> Html:
         tag("p", kind, class_="eyebrow"),
         tag("h2", headline),
         tag("ul", (tag("li", with_code(line)) for line in lines), class_="answer"),
-        tag("p", with_code(" ".join(details)), class_="backing") if details else None,
+        _backing(details),
         (tag("p", text, class_="caveat") for text in results.notes),
         _under_corrections(original),
         class_="case",
@@ -45,8 +46,14 @@ def recommendation(results: Results) -> Html:
     facts = None
     if row:
         entries = (tag("div", tag("dt", k), tag("dd", v)) for k, v in _facts(results, row))
-        facts = tag("dl", entries, class_="facts")
+        meaning = tag("small", F1_MEANS) if results.metric == "f1" else None
+        facts = tag("div", tag("dl", entries), meaning, class_="facts")
     return tag("section", case, facts, id="recommendation", class_="verdict")
+
+
+def _backing(sentences: Sequence[str]) -> Content:
+    reasons = tag("summary", "The reasons"), tag("p", with_code(" ".join(sentences)))
+    return tag("details", reasons, class_="backing") if sentences else None
 
 
 def with_code(text: str) -> Content:

@@ -1,6 +1,8 @@
 // Two runs side by side: a count for each field, and the cells behind a count with both raw replies.
 
 const sizeOf = (bits) => bits.toString(2).replaceAll("0", "").length;
+const rawText = ([text, more]) =>
+  [el("pre", { tabindex: 0 }, shownValue(text)), more > 0 && note(`${plural(more, "more character")} in the run's record.`)];
 
 function twoRuns(root) {
   const data = readData("pair-data");
@@ -8,7 +10,7 @@ function twoRuns(root) {
   const [done, wrong] = [data.done.map(BigInt), data.wrong.map((own) => own.map(BigInt))];
   const replies = new Map(cells.filter((cell) => cell.replies).map((cell) => [cell.position, cell.replies]));
   const menus = [menu(runs, draw), menu(runs, draw)];
-  const [tally, opened] = [el("div", { class: "stack" }), el("div", {})];
+  const [tally, opened] = [el("div", { class: "stack" }), el("div", { class: "stack" })];
   const viewer = documentViewer();
   menus.forEach((each, side) => (each.value = data.start[side]));
   const memory = remembered(root, menus);
@@ -35,13 +37,13 @@ function twoRuns(root) {
         return el("td", {}, own[side] ? button([bar, count(own[side])], () => list(side, field, own[side]),
           { "aria-label": words, "data-count": `${side} ${field}` }) : el("span", {}, 0));
       }), el("td", {}, count(own[2])));
-    const differing = fields.map((name, at) => counts[at][0] + counts[at][1] > 0 && row(name, counts[at], at)).filter(Boolean);
+    const differing = fields.map((name, at) => counts[at].some(Boolean) && row(name, counts[at], at)).filter(Boolean);
     const header = ["Field", ["Right only in ", el("b", {}, runs[first])], ["Right only in ", el("b", {}, runs[second])], "Wrong in both"];
     const unfinished = sizeOf(done[first] ^ done[second]);
     fill(tally, first === second ? note("Choose two different runs.") : [
       el("table", { class: "tally" }, el("thead", {}, el("tr", {}, header.map((text) => el("th", { scope: "col" }, text)))),
         el("tbody", {}, differing), el("tfoot", {}, row("All fields", totals, null))),
-      differing.length < fields.length && note(`In ${plural(fields.length - differing.length, "field")}, the two are right in the same documents.`),
+      differing.length < fields.length && note(`Neither has an error in ${plural(fields.length - differing.length, "other field")}.`),
       unfinished > 0 && note(`Left out: ${plural(unfinished, "document")} that only one of them has finished.`)]);
     fill(opened);
     memory.keep(null);
@@ -76,9 +78,8 @@ function twoRuns(root) {
   function open(detail, cell, answer, rightSide) {
     const sides = chosen().map((run, side) => el("div", {},
       el("h4", {}, el("span", { class: side === rightSide ? "right" : "wrong" }, side === rightSide ? "✓ Right: " : "✗ Wrong: "), runs[run]),
-      replies.get(cell.position)[run].map(([name, text, more]) => [
-        el("small", {}, name), el("pre", { tabindex: 0 }, shownValue(text)),
-        more > 0 && note(`${plural(more, "more character")} in the run's record.`)])));
+      replies.get(cell.position)[run].map(({ title, text, body }) => [el("small", {}, title), rawText(text),
+        body && el("details", {}, el("summary", {}, el("small", {}, "The whole response")), rawText(body))])));
     const about = () => [note(runs[chosen()[1 - rightSide]]), answer.reason && note(`Dropped: ${answer.reason}`)];
     cellReview(detail, viewer, { ...cell, answers: [answer] }, about, null, el("h3", {}, cell.field),
       el("div", { class: "replies" }, sides));

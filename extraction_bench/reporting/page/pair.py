@@ -11,6 +11,7 @@ from heapq import nsmallest
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.providers.stored_replies import reply_text
 from extraction_bench.reporting.columns import title
 from extraction_bench.reporting.page.items import likeliest_spans, shown_answer
 from extraction_bench.reporting.page.markup import Section, data_block, needs_script
@@ -109,17 +110,26 @@ def _cells(
             return
 
 
-def _replies(run: ScoredRun, document: Document) -> list[tuple[str, str, int]]:
-    """For each, a heading, its text, and how many more characters it has."""
+def _replies(run: ScoredRun, document: Document) -> list[dict[str, Any]]:
+    """What the model wrote in each attempt, and the response around it."""
     record = run.stored.record(document) if run.stored else None
     if record is None:
         return []
-    replies = [one for one in record.attempts if one.reply is not None]
-    found = [
-        (f"Raw reply {n} ({one.step})" if replies[1:] else "Raw reply", one.reply or "")
-        for n, one in enumerate(replies, 1)
-    ]
-    if not found:
+    attempts = [one for one in record.attempts if one.reply]
+    if not attempts:
         given = {**record.answer, **exact_json.loads(record.given or "{}")}
-        found = [("The answer as it was given", record.error or exact_json.dumps(given))]
-    return [(name, text[:LONGEST_REPLY], len(text[LONGEST_REPLY:])) for name, text in found]
+        return [{"title": "Stored answer", "text": _cut(record.error or exact_json.dumps(given))}]
+    replies = []
+    for number, attempt in enumerate(attempts, 1):
+        body = attempt.reply or ""
+        reply: dict[str, Any] = {"text": _cut(body)}
+        if (text := reply_text(body)) is not None:
+            reply = {"text": _cut(text), "body": _cut(body)}
+        reply["title"] = f"Raw reply {number} ({attempt.step})" if attempts[1:] else "Raw reply"
+        replies.append(reply)
+    return replies
+
+
+def _cut(text: str) -> tuple[str, int]:
+    """With the number of characters left out."""
+    return text[:LONGEST_REPLY], max(0, len(text) - LONGEST_REPLY)

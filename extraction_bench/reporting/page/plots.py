@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from extraction_bench.reporting.chart import NARROW, chart
 from extraction_bench.reporting.columns import span, words
 from extraction_bench.reporting.page.markup import Content, Html, Section, run_name, tag
 from extraction_bench.reporting.results import Difference, Results
@@ -23,13 +24,16 @@ class _Range(NamedTuple):
     solid: bool = True
 
 
-def accuracy_and_cost(picture: str | None) -> Section | None:
+def accuracy_and_cost(results: Results, picture: str | None) -> Section | None:
     if picture is None:
         return None
     # The page's stylesheet covers it, and the content security policy blocks a second one.
-    drawing = Html(re.sub("<style>.*?</style>", "", picture, count=1, flags=re.DOTALL))
+    wide, narrow = (
+        Html(re.sub("<style>.*?</style>", "", one or "", count=1, flags=re.DOTALL))
+        for one in (picture, chart(results, NARROW))
+    )
     name = "Chart; the table of runs has its figures"
-    body = tag("div", drawing, class_="chart", role="region", aria_label=name, tabindex=0)
+    body = tag("div", wide, narrow, class_="chart", role="region", aria_label=name)
     return Section("chart", "Accuracy and cost", "", body)
 
 

@@ -90,7 +90,7 @@ def _sections(
     if not results.rows:
         return [], []
     comparisons = [
-        plots.accuracy_and_cost(picture),
+        plots.accuracy_and_cost(results, picture),
         plots.differences(results),
         overview.standings(results),
         tables.matching_hints(results),
