@@ -10,6 +10,8 @@ from pathlib import Path
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError, some_of
 from extraction_bench.extracting.store import Extraction, Row
+from extraction_bench.fields.evidence import map_leaves
+from extraction_bench.fields.field import Claim
 from extraction_bench.files import file_hash, safe_name, write_file
 from extraction_bench.tasks.task import Cells, Task
 from extraction_bench.text import plural
@@ -36,7 +38,10 @@ def write_labels(
         id = row.id if not suffix or not row.id.endswith(suffix) else row.id.replace(".", "-")
         if taken.get(id, row.digest) != row.digest:
             id = f"{Path(extraction.to).stem}/{id}"
-        values = {name: it.restate(labels[row.id][name]) for name, it in task.fields.items()}
+        values = {
+            name: it.restate(map_leaves(it, labels[row.id][name], _plain))
+            for name, it in task.fields.items()
+        }
         lines.append({task.id_column or "id": id, **_source(row, file), **values})
     write_file(file, "".join(exact_json.dumps(line) + "\n" for line in lines))
     extraction.label_hashes = sorted({*extraction.label_hashes, file_hash(file)})
@@ -46,6 +51,10 @@ def write_labels(
         f'your own in task.json, as in "labels": ["labels.csv", "{file.name}"], and `run` again.'
     )
     return said + f" Left out, as the file has moved or changed: {some_of(lost)}." * bool(lost)
+
+
+def _plain(claim: Claim) -> Claim:
+    return Claim(claim.value)
 
 
 def _is_unchanged(row: Row) -> bool:

@@ -15,7 +15,7 @@ from extraction_bench import exact_json
 from extraction_bench.errors import InputError, SetupError, option
 from extraction_bench.extracting.sheets import Sheet, sheets_of
 from extraction_bench.extracting.store import Extraction, Row, replacing
-from extraction_bench.fields.field import Claims, Field
+from extraction_bench.fields.field import Claims, Field, item_step
 from extraction_bench.files import file_hash
 from extraction_bench.formats.spreadsheet import escape_cell
 from extraction_bench.review_plan.flags import Flag, review_of
@@ -94,17 +94,19 @@ def _lines(sheets: Sequence[Sheet], row: Row, spot: bool) -> Iterator[tuple[int,
         for it in sheets[0].columns
     ]
     yield 0, [_Cell(row.id), *cells, _review(row.flags), _Cell("yes" * spot), _Cell("")]
-    for number, (_, items, columns) in enumerate(sheets):
+    for number, (_, items, columns) in enumerate(sheets[1:], 1):
+        assert items is not None
         by_item: dict[str, list[Flag]] = {}
-        for flag in row.flags if items else ():
+        for flag in row.flags:
             item, _, leaf = flag.path.partition("].")
             name = next((c.heading for c in columns if _is_within(leaf, c.heading)), leaf)
-            by_item.setdefault(item, []).append(flag._replace(field=name, path=leaf))
-        for index, claim in enumerate(items.claims(row.cells) if items else ()):
-            own = by_item.get(f"{items and items.heading}[{index}", [])
+            by_item.setdefault(f"{item}]", []).append(flag._replace(field=name, path=leaf))
+        claims = items.claims(row.cells)
+        for index, (place, claim) in enumerate(zip(items.field.places(claims), claims), 1):
+            own = by_item.get(items.heading + item_step(place), [])
             names = {flag.field for flag in own}
             cells = [_cell(it.field, it.claims(claim.value), it.heading in names) for it in columns]
-            yield number, [_Cell(row.id), _Cell(str(index + 1), index + 1), *cells, _review(own)]
+            yield number, [_Cell(row.id), _Cell(str(index), index), *cells, _review(own)]
 
 
 def _is_within(path: str, name: str) -> bool:

@@ -15,7 +15,7 @@ from extraction_bench.tasks.task import Task
 
 _LOW_CONFIDENCE = 0.5
 _MOST_REASONS = 12
-_ITEM = re.compile(r"\[(\d+)\]")
+_STEP = re.compile(r'\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\]|\.')  # an index, a map's key or a dot
 
 
 class Flag(NamedTuple):
@@ -77,9 +77,11 @@ def flags_of(document: Document, reasons: Iterable[tuple[Value, str | None]]) ->
 
 
 def _page(value: Value, text: str) -> int | None:
-    if value.page or value.leaf is None or value.claim is None:
+    if value.page or value.leaf is None:
         return value.page
-    pages = {text.count("\f", 0, at) + 1 for at, _ in value.leaf.find(value.claim.value, text)}
+    # A wrong value often stands nowhere, and the other model's shows where to look.
+    places = (list(value.leaf.find(it.value, text)) for it in (value.claim, value.other) if it)
+    pages = {text.count("\f", 0, at) + 1 for at, _ in next(filter(None, places), ())}
     return pages.pop() if len(pages) == 1 else None
 
 
@@ -92,16 +94,19 @@ def review_of(flags: Iterable[Flag]) -> dict[str, str]:
 
 
 def _reasons_text(flags: Sequence[Flag]) -> str:
-    places: dict[str, list[str]] = {}
+    places: dict[str, dict[str, None]] = {}
     for field, path, reason, page in flags:
-        place = _ITEM.sub(lambda found: f" item {int(found[1]) + 1}", path.removeprefix(field))
-        place = f"{place.replace('.', ' ')}{f' on page {page}' if page else ''}"
-        places.setdefault(reason, []).append(place.strip())
+        place = _STEP.sub(_step_text, path.removeprefix(field)) + f" on page {page}" * bool(page)
+        places.setdefault(reason, {})[place.strip()] = None
     texts = [
         f"{', '.join(_first(named))}: {text}" if (named := list(filter(None, own))) else text
         for text, own in places.items()
     ]
     return "; ".join(_first(texts))
+
+
+def _step_text(step: re.Match[str]) -> str:
+    return f" item {int(step[1]) + 1}" if step[1] else f" {step[2] or ''}"
 
 
 def _first(texts: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, Optional, TypeVar
 
 from extraction_bench.errors import InputError, option
-from extraction_bench.review_plan.bound import precision_low
+from extraction_bench.review_plan.bound import CONFIDENCE, precision_low
 from extraction_bench.review_plan.rules import Judged, Ladder, Rule, Stage, Unit, accepts
 from extraction_bench.review_plan.signs import Answer, Signs
 from extraction_bench.scoring.scoreboard import ScoredRun
@@ -35,7 +35,7 @@ Pair = tuple[Contender, Optional[Contender]]  # the run to use, and the one that
 class ReviewPlan(NamedTuple):
     precision: float  # as asked
     reason: str  # the plan in words, or why none holds
-    pair: Pair | None = None  # the one that was tested, even if no rule held
+    pair: Pair | None = None  # if no plan holds, the one that comes nearest
     rule: Rule | None = None  # None if no plan holds
     accepted_share: float | None = None
     precision_low: float | None = None
@@ -99,10 +99,13 @@ def choose(
     """The cheapest pair that is expected to save about as much checking as any."""
     ladders = [(pair, Ladder(learning(pair), tests, precision)) for pair in pairs]
     best = max(ladder.expected_saving for _, ladder in ladders)
-    return min(
-        (entry for entry in ladders if entry[1].expected_saving >= _AS_GOOD * best),
-        key=lambda entry: (_cost(entry[0]), entry[0][1] is not None, -entry[1].expected_saving),
-    )
+
+    def rank(entry: tuple[Pair, Ladder]) -> tuple[float, bool, float]:
+        # The first run fills in the flagged values too, so of two the better one leads.
+        rights = [value.right for unit in learning(entry[0]) for value in unit]
+        return _cost(entry[0]), entry[0][1] is not None, -sum(rights) / max(1, len(rights))
+
+    return min((it for it in ladders if it[1].expected_saving >= _AS_GOOD * best), key=rank)
 
 
 class Planner:
@@ -164,6 +167,9 @@ class Planner:
                 "No review plan: it needs a complete run, scored by fields, that meets your terms.",
             )
         pair, ladder, held = self.attempt(self.units, precision)
+        if not held:
+            pair = self._next_best(precision) or pair
+            ladder = self.attempt(self.units, precision, [pair])[1]
         documents = self.judged(pair, [[n] for n in range(len(self._task.documents))])
         values = sum(map(len, documents))
         errors = sum(not value.right for document in documents for value in document)
@@ -177,9 +183,12 @@ class Planner:
         rule, (checked, caught) = held[-1].rule, points[len(held) - 1]
         flagged = sum(any(not accepts(rule, *value[:2]) for value in one) for one in documents)
         price = f"{usd(_cost(pair))} per 1,000" if _cost(pair) < math.inf else "an unknown cost"
+        kinds = [it.kind for one in documents for it in one if accepts(rule, *it[:2])]
+        empty = sum(bool(kind and kind.empty) for kind in kinds) / len(kinds)
+        mostly = f", {'all' if empty == 1 else 'most'} of them empty fields" * (empty > 0.5)
         reason = (
             f"Use {_named(pair)}, at {price}. "
-            f"Accept {percent(1 - checked, 0)} of values; with 95% confidence at least "
+            f"Accept {percent(1 - checked, 0)} of values{mostly}; with 95% confidence at least "
             f"{share_text(precision)} of those are right. "
             f"{round(1000 * flagged / len(documents)):,} of 1,000 documents need a look."
         )
@@ -198,6 +207,11 @@ class Planner:
             caught,
         )
 
+    def _next_best(self, precision: float) -> Pair | None:
+        """A pair that holds a lower precision. Where none comes near, the choice is by chance."""
+        tried = (self.attempt(self.units, max(0.5, precision - less)) for less in (0.05, 0.15, 0.3))
+        return next((pair for pair, _, held in tried if held), None)
+
     def _could_promise(self, pair: Pair, precision: float) -> float | None:
         """The highest whole percentage that this pair holds, and that asking for would give."""
         lower = (n / 100 for n in range(math.ceil(round(100 * precision, 6)) - 1, 49, -1))
@@ -209,8 +223,8 @@ class Planner:
         if lower:
             said.append(f"These labels support a promise of {share_text(lower)}.")
         tests = self.judged(pair, split(self.units)[1])
-        safest = next(iter(ladder.stages(tests)), None)
-        if safest is None or not safest.overall.a:
+        safest = next((it for it in ladder.stages(tests) if it.filled_precision is not None), None)
+        if safest is None:
             return " ".join(
                 [*said, "Too few values are free of warning signs: label more documents."]
             )
@@ -226,15 +240,22 @@ class Planner:
         )
         growths = (n / 4 for n in range(5, 4 * _MOST_GROWTH + 1))
         growth = next((g for g in growths if precision_low(sums.times(g)) >= precision), None)
-        if growth:
+        if (filled := safest.filled_precision or 0) < precision:
+            growth = None
+            if filled < sums.precision:
+                said.append(f"Without the empty fields it is {percent(filled)}.")
+        least = math.ceil(math.log(1 - CONFIDENCE) / math.log(precision))
+        if not growth and len(tests) < least:
+            said.append(f"Even without an error it takes {least:,} test {unit}s: label more.")
+        elif growth:
             needed = 10 * math.ceil(growth * len(self._task.documents) / 10)
             said.append(f"More labels would help: at that rate, about {needed:,} documents in all.")
         else:
             said.append("More labels are unlikely to help.")
         if pair[1] and sums.w:
             said.append(
-                f"Corrected labels may: both runs agree against the label on "
-                f"{plural(int(sums.w), 'value')} of these. The error review lists them."
+                "Corrected labels may help: both runs agree against the label on "
+                f"{sums.w:,.0f} of these values. The error review lists them."
             )
         elif sums.w:
             said.append("A second model to check it by may help, as may correcting wrong labels.")

@@ -48,13 +48,31 @@ class Stage(NamedTuple):
     rule: Rule
     overall: Sums
     critical: Mapping[str, Sums]
+    # The share of right values among the filled ones: of all, or of a critical field if that is
+    # lower. It must reach the precision too, or fields that are rightly empty would hide errors.
+    filled_precision: float | None
 
-    def low(self) -> float:
-        return min(map(precision_low, (self.overall, *self.critical.values())))
+    def saving(self, units: Sequence[Unit]) -> float:
+        """The share of values that it accepts, plus that of units which nobody need open.
+
+        Accepting only empty fields, of documents that are nearly all opened anyway, saves nothing.
+        """
+        unopened = sum(all(accepts(self.rule, it[0], it[1]) for it in unit) for unit in units)
+        if self.filled_precision is None and unopened < len(units) / 10:
+            return 0.0
+        return self.overall.a / sum(map(len, units)) + unopened / len(units)
+
+    def is_padded(self, precision: float) -> bool:
+        return self.filled_precision is not None and self.filled_precision < precision
+
+    def holds(self, precision: float) -> bool:
+        lows = map(precision_low, (self.overall, *self.critical.values()))
+        return not self.is_padded(precision) and min(lows) >= precision
 
     def margin(self, precision: float, factor: float) -> float:
         parts = (self.overall, *self.critical.values())
-        return min(deviations_above(part.times(factor), precision) for part in parts)
+        margin = min(deviations_above(part.times(factor), precision) for part in parts)
+        return -math.inf if self.is_padded(precision) else margin
 
 
 class Ladder:
@@ -71,15 +89,9 @@ class Ladder:
         margins = [stage.margin(precision, self._factor) for stage in stages]
         # A narrow rule has too few values to pass, so the test starts at the safest one.
         self._start = _last_largest(margins)
-        # The work that it is expected to save: the share of values that are accepted, plus that of
-        # documents which nobody need open. One field that is always flagged forfeits the second.
         self.expected_saving, chance, before = 0.0, 1.0, 0.0
-        values = sum(map(len, learning))
-        unopened = [unit for unit in learning if all(value.kind for value in unit)]
         for stage, margin in list(zip(stages, margins))[self._start :]:
-            chance = min(chance, _PROJECTION.cdf(margin))
-            whole = sum(all(accepts(stage.rule, *it[:2]) for it in unit) for unit in unopened)
-            saving = stage.overall.a / values + whole / len(learning)
+            chance, saving = min(chance, _PROJECTION.cdf(margin)), stage.saving(learning)
             self.expected_saving += chance * (saving - before)
             before = saving
 
@@ -90,8 +102,9 @@ class Ladder:
     def test(self, units: Sequence[Unit]) -> list[Stage]:
         """The rules that hold on units that took no part in learning. The last is the widest."""
         stages = self.stages(units)
-        failing = (n for n, stage in enumerate(stages) if stage.low() < self._precision)
-        return stages[: next(failing, None)]
+        failing = (n for n, stage in enumerate(stages) if not stage.holds(self._precision))
+        held = stages[: next(failing, None)]
+        return held if held and held[-1].saving(units) else []
 
     def _by_step(self, units: Sequence[Unit]) -> dict[Step, list[tuple[int, bool]]]:
         found = defaultdict(list)
@@ -149,6 +162,8 @@ def _stages(
     rule: dict[Kind, float] = {}
     overall = _Totals()
     critical: dict[str, _Totals] = defaultdict(_Totals)
+    filled: Counter[str | None] = Counter()
+    wrong: Counter[str | None] = Counter()
     for block in blocks:
         for kind, floor in block:
             rule[kind] = floor
@@ -156,7 +171,12 @@ def _stages(
             overall.add(values)
             if kind.critical:
                 critical[kind.critical].add(values)
-        yield Stage(dict(rule), overall.sums, {name: it.sums for name, it in critical.items()})
+            for name in {None, kind.critical} if values and not kind.empty else ():
+                filled[name] += len(values)
+                wrong[name] += sum(bad for _, bad in values)
+        least = min((1 - wrong[name] / filled[name] for name in filled), default=None)
+        sums = {name: it.sums for name, it in critical.items()}
+        yield Stage(dict(rule), overall.sums, sums, least)
 
 
 class _Totals:

@@ -47,6 +47,7 @@ class Value(NamedTuple):
     leaf: Field | None = None
     claim: Claim | None = None
     page: int | None = None
+    other: Claim | None = None  # what the second run gives in its place
 
     @property
     def confidence(self) -> float:
@@ -126,20 +127,21 @@ class Signs:
         lost = dropped_inside(name, first.state.dropped, self._task.fields)
         problem = first.problem(name) or (None if cell.answer else next(iter(lost.values()), None))
         if problem or not cell.answer:
-            signs = [problem and f"no usable value: {problem}", unchecked, *_shortened(extra)]
+            signs = [f"no usable value: {problem}" if problem else unchecked, *_shortened(extra)]
             yield Value(name, name, self._kind(name, True), "; ".join(filter(None, signs)) or None)
             return
         for number, (path, leaf, claim) in enumerate(field.leaves(cell.answer)):
             kind = self._kind(path, False)
             citation = cell.citations[number] if cell.citations else None
+            differs, other = differing.get(number, (None, None))
             signs = [
-                unchecked or differing.get(number),
+                unchecked or differs,
                 failed.get(kind.path),
                 _chunks_sign(first.state.disagreements, path),
                 citation and _UNGROUNDED.get(citation.status),
             ]
             sign = "; ".join(filter(None, signs)) or None
-            yield Value(name, path, kind, sign, leaf, claim, citation and citation.page)
+            yield Value(name, path, kind, sign, leaf, claim, citation and citation.page, other)
         for path, why in lost.items():
             place = name if path.endswith(LOST_CHUNK) else path
             yield Value(name, place, self._kind(name, True), f"no usable value: {why}")
@@ -156,9 +158,9 @@ class Signs:
 
 def _differences(
     field: Field, claims: Claims, second: Answer | None
-) -> tuple[dict[int, str], list[str]]:
+) -> tuple[dict[int, tuple[str, Claim | None]], list[str]]:
     """What the second run says instead, by the first's leaf, and the leaves that it alone has."""
-    differing: dict[int, str] = {}
+    differing: dict[int, tuple[str, Claim | None]] = {}
     extra: list[str] = []
     if second is None or (theirs := second.tally.cells[field.name].answer) == claims:
         return differing, extra
@@ -168,7 +170,7 @@ def _differences(
             what = "" if path == field.name else f"{leaf.name} "
             extra.append(f"{second.model} {'also ' * bool(claims)}found {what}{shown}")
         elif not same:
-            differing[ours.line or 0] = f"{second.model} found {shown}"
+            differing[ours.line or 0] = f"{second.model} found {shown}", other
     return differing, extra
 
 

@@ -116,6 +116,9 @@ class ExtractTest(FolderTest):
         self.assertEqual([row["spot_check"] for row in (wrong, extra, sound)], ["", "", "yes"])
         flagged = [(it["id"], it["item"]) for it in self.table("out-lines.csv") if it["review"]]
         self.assertEqual(flagged, [("r101", "2")])
+        self.write("inbox/r100.txt", "Receipt 100\n\f\fCode 00100")
+        self.extract("other.jsonl")
+        self.assertIn("on page 3", self.lines("other.jsonl")["r100"]["review"]["code"])
         self.extract("swapped.jsonl", model=SECOND, second_model=None)
         review = self.lines("swapped.jsonl")["r101"]["review"]
         self.assertIn("fails the check total = sum(lines.amount)", review["total"])
@@ -243,6 +246,21 @@ class ExtractTest(FolderTest):
         self.task = bench.load_task(self.folder)
         self.extract("out.jsonl", second_model=None)
         self.assertEqual(list(self.lines("out.jsonl")), ["c", "single"])
+
+    def test_a_maps_flag_reaches_its_sheet_and_a_confidence_is_no_part_of_a_label(self):
+        fields = {"taxes": {"type": "map", "of": {"type": "money"}}}
+        self.write("task.json", {"documents": "inbox", "fields": fields})
+        self.inbox([1])
+        taxes = {"state": 1, "u.s": {"value": 2, "confidence": 0.1}}
+        self.write_lines("tool.jsonl", [{"id": "r1", "taxes": taxes}])
+        tool = ("--predictions", "tool.jsonl", "--name", "tool")
+        self.bench("extract", "inbox", "--to", "out.csv", *tool)
+        [row], items = self.table("out.csv"), self.table("out-taxes.csv")
+        self.assertEqual(row["review"], 'taxes: "u.s" value: low confidence (0.1)')
+        self.assertEqual([it["key"] for it in items if it["review"]], ["u.s"])
+        self.save("out.csv", [{**row, "checked": "x"}])
+        self.bench("extract", "--checked", "out.csv")
+        self.assertNotIn("confidence", self.read("out-labels.jsonl"))
 
     def test_it_takes_a_shard_in_a_batch(self):
         self.benchmark(2, [])

@@ -73,6 +73,12 @@ class RulesTest(unittest.TestCase):
         savings = [Ladder(own, 300, 0.95).expected_saving for own in (alone, checked)]
         self.assertLess(savings[0], 0.7 * savings[1])
 
+    def test_filled_values_cannot_hide_behind_fields_that_are_rightly_empty(self):
+        empty, sound = {Kind(f"f{n}", True): 0.0 for n in range(9)}, Kind("b", False)
+        rates = {**empty, Kind("a", False): 0.15}
+        self.assertEqual(set(widest(self.documents(400, {**rates, sound: 0}))), {*empty, sound})
+        self.assertEqual(widest(self.documents(400, rates)), {})
+
     def test_a_confidence_is_accepted_from_a_threshold_up(self):
         chance, kind = random.Random(0), Kind("total", False)
         levels = [chance.uniform(0, 100) for _ in range(1000)]
