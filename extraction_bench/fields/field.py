@@ -489,16 +489,6 @@ class Field:
         """A key that sorts claims by content, so that their position never breaks a tie."""
         return repr(claim)
 
-    def weigher(self, columns: Sequence[Claim]) -> Callable[[Claim], list[int]]:
-        """A function from a claim to the number of leaves it shares with each of these."""
-        agreeing = self.index(list(enumerate(claim.value for claim in columns)))
-
-        def weigh(row: Claim) -> list[int]:
-            found = set(agreeing(row.value))
-            return [column in found for column in range(len(columns))]
-
-        return weigh
-
     def index(self, values: Sequence[tuple[int, Any]]) -> Callable[[Any], Iterable[int]]:
         """A lookup from a value to the numbers of the equal ones among (number, value) pairs."""
         by_key: dict[str, list[int]] = {}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Optional
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 Match = tuple[Optional[int], Optional[int]]
 Seed = tuple[int, int, int]  # a row, a column and their weight
 _FEW_ROWS = 20  # so few that weighing each against every column is quicker
-_TRIES = 3
 
 
 def match_items(field: Field, expected: Sequence[Claim], answered: Sequence[Claim]) -> list[Match]:
@@ -57,52 +56,80 @@ def _partners(field: Field, short: Sequence[Claim], long: Sequence[Claim]) -> di
             if pairs and all(pair.same for pair in pairs):
                 seeds.append((row, place[equal[i]], len(pairs)))
 
-    left, right = [short[i] for i in rows], [long[j] for j in columns]
+    weights = _Weights(field, [short[i] for i in rows], [long[j] for j in columns])
     if field.fields and len(rows) - len(seeds) > _FEW_ROWS:
-        seeds += _best_partners(field, left, right, seeds)
-    weigher = cache(lambda: field.weigher(right))
-    chosen = assign(len(rows), len(columns), lambda row: weigher()(left[row]), seeds)
+        seeds += weights.seeds(seeds)
+    exact = weights.exact if _holds_lists(field) else None
+    chosen = assign(len(rows), len(columns), weights.bounds, seeds, exact)
     return {**fixed, **{i: columns[column] for i, column in zip(rows, chosen)}}
 
 
-def _best_partners(
-    field: Field, rows: Sequence[Claim], columns: Sequence[Claim], seeds: Sequence[Seed]
-) -> list[Seed]:
-    """More seeds, found without weighing every column. A set of columns is an integer's bits.
+def _holds_lists(field: Field) -> bool:
+    return any(inner.many or _holds_lists(inner) for inner in field.fields.values())
 
-    A row shares with a column at most those of its leaves that have an equal anywhere in it. So a
-    column that reaches the greatest of these bounds is a best partner.
+
+class _Weights:
+    """How many leaves each row shares with each column.
+
+    It is at most the number of the row's leaves that have an equal anywhere in the column, and is
+    just that unless the items hold lists. Indexes give this bound without pairing the two.
     """
-    values: dict[int, list[tuple[int, Any]]] = defaultdict(list)
-    leaves = {}
-    for column, item in enumerate(columns):
-        for _, leaf, claim in field.leaves((item,)):
-            leaves[id(leaf)] = leaf
-            values[id(leaf)].append((column, claim.value))
-    indexes = {key: leaf.index(values[key]) for key, leaf in leaves.items()}
 
-    @cache
-    def holding(leaf: int, value: Any) -> int:
-        return sum([1 << column for column in set(indexes[leaf](value))]) if leaf in indexes else 0
+    def __init__(self, field: Field, rows: Sequence[Claim], columns: Sequence[Claim]) -> None:
+        self._field, self._rows, self._columns = field, rows, columns
+        self._found: dict[tuple[int, Any, int], tuple[list[int], int]] = {}
 
-    found, seeded = [], {row for row, _, _ in seeds}
-    everything = (1 << len(columns)) - 1
-    free = everything - sum(1 << column for _, column, _ in seeds)
-    for row, item in enumerate(rows):
-        if row in seeded:
-            continue
-        sets = [holding(id(leaf), claim.value) for _, leaf, claim in field.leaves((item,))]
-        bound, best = _most_often(sets, everything)
-        for _ in range(_TRIES):
-            if not best & free:
-                break
-            column = (best & free).bit_length() - 1
-            best ^= 1 << column
-            if sum([pair.same for pair in field.pair((item,), (columns[column],))]) == bound:
-                found.append((row, column, bound))
-                free ^= 1 << column
-                break
-    return found
+    @cached_property
+    def _indexes(self) -> dict[int, tuple[Callable[[Any], Iterable[int]], Sequence[int]]]:
+        """For each leaf field, an index of its values, and the column that holds each."""
+        held: dict[int, tuple[Field, list[Any], list[int]]] = {}
+        for column, item in enumerate(self._columns):
+            for _, leaf, claim in self._field.leaves((item,)):
+                _, values, owners = held.setdefault(id(leaf), (leaf, [], []))
+                values.append(claim.value)
+                owners.append(column)
+        return {key: (f.index([*enumerate(own)]), owners) for key, (f, own, owners) in held.items()}
+
+    def _holders(self, row: int) -> Iterator[tuple[list[int], int]]:
+        """For each leaf of a row, the columns with an equal left for it: listed, and as bits."""
+        seen: dict[tuple[int, Any], int] = {}
+        for _, leaf, claim in self._field.leaves((self._rows[row],)):
+            key = id(leaf), claim.value
+            nth = seen[key] = seen.get(key, 0) + 1
+            if (*key, nth) not in self._found:
+                equals, owners = self._indexes.get(id(leaf), (None, ()))
+                counts = Counter([owners[n] for n in equals(claim.value)] if equals else ())
+                columns = [column for column, count in counts.items() if count >= nth]
+                self._found[(*key, nth)] = columns, sum([1 << column for column in columns])
+            yield self._found[(*key, nth)]
+
+    def bounds(self, row: int) -> list[int]:
+        weights = [0] * len(self._columns)
+        for columns, _ in self._holders(row):
+            for column in columns:
+                weights[column] += 1
+        return weights
+
+    def exact(self, row: int, column: int) -> int:
+        """Without a judge's verdicts, which never change what is paired."""
+        pairs = self._field.pair((self._rows[row],), (self._columns[column],))
+        return sum(
+            [leaf.same(a.value, b.value) for _, leaf, a, b, same in pairs if same and a and b]
+        )
+
+    def seeds(self, known: Sequence[Seed]) -> list[Seed]:
+        """Free columns that reach a row's greatest bound, and so are its best partners."""
+        found, seeded = [], {row for row, _, _ in known}
+        everything, flat = (1 << len(self._columns)) - 1, not _holds_lists(self._field)
+        free = everything - sum(1 << column for _, column, _ in known)
+        for row in range(len(self._rows)):
+            if row not in seeded:
+                bound, best = _most_often([bits for _, bits in self._holders(row)], everything)
+                column = (best & free).bit_length() - 1
+                if column >= 0 and (flat or self.exact(row, column) == bound):
+                    found.append((row, column, bound))
+                    free ^= 1 << column
+        return found
 
 
 def _most_often(sets: Iterable[int], among: int) -> tuple[int, int]:
@@ -125,14 +152,16 @@ def assign(
     columns: int,
     weights: Callable[[int], Sequence[int]],
     seeds: Iterable[Seed] = (),
+    exact: Callable[[int, int], int] | None = None,
 ) -> list[int]:
     """The column of each row in the one-to-one pairing with the greatest total weight.
 
     There must be at least as many columns as rows.
     `weights(row)` is asked at most once, and only if needed. Each seed (row, column, weight) is a
     pair whose weight is the greatest in its row: it saves work, and is undone if that pays.
+    With `exact(row, column)`, `weights` are upper bounds, made exact only where they matter.
     """
-    pairing = _Pairing(rows, columns, cache(weights))
+    pairing = _Pairing(rows, columns, cache(lambda row: list(weights(row))), exact and cache(exact))
     for row, column, weight in seeds:
         pairing.column_of[row], pairing.row_of[column] = column, row
         pairing.row_share[row] = weight
@@ -150,8 +179,14 @@ class _Pairing:
     always the best one for the rows that it holds.
     """
 
-    def __init__(self, rows: int, columns: int, weights: Callable[[int], Sequence[int]]) -> None:
-        self.weights = weights
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        weights: Callable[[int], list[int]],
+        exact: Callable[[int, int], int] | None,
+    ) -> None:
+        self.weights, self.exact = weights, exact
         self.column_of = [-1] * rows
         self.row_of = [-1] * columns
         self.row_share = [0] * rows
@@ -175,16 +210,30 @@ class _Pairing:
         waiting = sorted(range(len(share)), key=lambda column: row_of[column] >= 0)
         distance = [own - weight for own, weight in zip(share, self.weights(row))]
         came_from = [row] * len(share)
-        reached = []
+        reached, starts = [], [(0, row)]
         while True:
             nearest = min(waiting, key=distance.__getitem__)
+            if self._lowered(came_from[nearest], nearest):
+                distance[nearest], came_from[nearest] = min(
+                    (so_far + share[nearest] - self.weights(i)[nearest], i) for so_far, i in starts
+                )
+                continue
             reached.append((nearest, distance[nearest]))
             row = row_of[nearest]
             if row < 0:
                 return reached, came_from
             waiting.remove(nearest)
             so_far, weights = distance[nearest] + self.row_share[row], self.weights(row)
+            starts.append((so_far, row))
             for column in waiting:
                 through = so_far + share[column] - weights[column]
                 if through < distance[column]:
                     distance[column], came_from[column] = through, row
+
+    def _lowered(self, row: int, column: int) -> bool:
+        """Makes a weight exact. That never raises it, so the shares still cover it."""
+        if self.exact is None:
+            return False
+        bound = self.weights(row)[column]
+        self.weights(row)[column] = min(bound, self.exact(row, column))
+        return self.weights(row)[column] < bound

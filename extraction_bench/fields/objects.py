@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -118,21 +118,6 @@ class ObjectField(Field):
             for name, field in self.fields.items()
         )
 
-    def weigher(self, columns: Sequence[Claim]) -> Callable[[Claim], list[int]]:
-        adders = {
-            name: _weight_adder(field, [column.value[name] for column in columns])
-            for name, field in self.fields.items()
-        }
-
-        def weigh(row: Claim) -> list[int]:
-            weights = [0] * len(columns)
-            for name, cell in row.value.items():
-                if cell:
-                    adders[name](cell, weights)
-            return weights
-
-        return weigh
-
     def pair(self, expected: Claims, answered: Claims) -> list[Pair]:
         pairs = []
         for prefix, one, other in self._paired_items(expected, answered) if self.scored else ():
@@ -170,22 +155,3 @@ class ObjectField(Field):
 def _lost_inside(lost: Lost, outer: str, path: str, raw: Any, error: UnreadableError) -> Claims:
     error.args = (str(error).removeprefix(f"{path}: "),)
     return lost(f"{outer}.{path}", raw, error)
-
-
-def _weight_adder(field: Field, cells: Sequence[Claims]) -> Callable[[Claims, list[int]], None]:
-    """A function that adds, to each cell's weight, the leaves that it shares with a given cell."""
-    filled = [(column, cell) for column, cell in enumerate(cells) if cell and field.scored]
-
-    def add_by_pairing(cell: Claims, weights: list[int]) -> None:
-        for column, other in filled:
-            weights[column] += sum([pair.same for pair in field.pair(cell, other)])
-
-    if field.many or field.fields:
-        return add_by_pairing
-    near = field.index([(column, cell[0].value) for column, cell in filled])
-
-    def add_by_index(cell: Claims, weights: list[int]) -> None:
-        for column in near(cell[0].value):
-            weights[column] += 1
-
-    return add_by_index
