@@ -16,8 +16,8 @@ from extraction_bench.net.server import HttpError, ServerRequest
 TOKEN_VARIABLE = "EXTRACTION_BENCH_TOKEN"
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
-# Basic makes a browser ask for the token, as the password.
-_CHALLENGE = {"WWW-Authenticate": 'Basic realm="extraction-bench", Bearer'}
+# Basic makes a browser ask for the token, as the password. Chromium reads one scheme to a header.
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="extraction-bench"'}
 
 
 @dataclass(frozen=True)
