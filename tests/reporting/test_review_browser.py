@@ -1,7 +1,17 @@
 """Reading an error in Chromium: its places in the document, its items, and the document's pages."""
 
-from support.browser import BrowserTest, results_of
+import base64
+from unittest import mock
 
+from formats.test_documents import pdf
+from formats.test_shown_text import form
+from support import needs_module
+from support.browser import PHONE, BrowserTest, results_of
+from support.servers import Client
+
+import extraction_bench
+from extraction_bench.demo.simulator.actions import Answer
+from extraction_bench.reporting.page import pictures
 from extraction_bench.reporting.page.render import render_page
 
 MONEY, NUMBER, TEXT = {"type": "money"}, {"type": "number"}, {"type": "text"}
@@ -9,6 +19,18 @@ LINES = {"type": "object", "many": True, "fields": {"qty": NUMBER, "item": TEXT,
 ITEMS = [{"qty": 2, "item": f"Bolt M{n}", "amount": 100 + n} for n in range(1, 41)]
 ROWS = [f"{row['item']}   2   {row['amount']}.00" for row in ITEMS]
 INVOICE = "\n".join(["Acme, Unit 2", *ROWS, "Subtotal 9.00", "Tax 9.00", "Total 9.00", "Post 5.00"])
+GIF = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs=")
+# A box's sides as shares of its page, and whether the picture has ink there.
+BOX = """(box) => {
+  const image = box.parentNode.firstChild;
+  const [b, i] = [box, image].map((each) => each.getBoundingClientRect());
+  const sides = [b.x - i.x, b.y - i.y, b.width, b.height]
+    .map((side, at) => side / (at % 2 ? i.height : i.width));
+  const canvas = new OffscreenCanvas(500, 500).getContext("2d");
+  canvas.drawImage(image, 0, 0, 500, 500);
+  const { data } = canvas.getImageData(...sides.map((side) => side * 500));
+  return [sides, data.some((shade) => shade < 128)];
+}"""
 
 
 def lines(page, selector):
@@ -124,3 +146,116 @@ class ReviewTest(BrowserTest):
         for at, (name, table) in enumerate(tables.items()):
             page.locator(".cases button").nth(at).click()
             self.assertEqual("|".join(lines(page, ".items tr")), name + table[1:])
+
+    @needs_module("pypdfium2")
+    def test_pages_and_images_in_the_file_and_under_serve(self):
+        entry = ("60 165 160 182", "/Subtype/Widget/FT/Tx/T(a)/V(12.00)")
+        turned = form("BT /F 10 Tf 20 170 Td (Total:) Tj 0 -99 Td (Net 12.00) Tj ET", entry)
+        files = {
+            "a.pdf": pdf("Net 12.00", "Total 12.00", "Terms"),
+            "b.pdf": turned.replace(b"/MediaBox", b"/Rotate 90/MediaBox"),
+            "c.pdf": pdf("", ""),
+            "d.gif": GIF,
+            "e.tiff": b"II*",
+            "f.png": b"broken",
+        }
+        for name, data in files.items():
+            self.write(f"docs/{name}", data)
+        self.write(
+            "task.json", {"fields": {"total": MONEY}, "labels": "l.csv", "documents": "docs"}
+        )
+        for name, total in (("l.csv", 12), ("p.csv", 7)):
+            self.write(name, "id,total\n" + "".join(f"{id},{total}\n" for id in "abcdef"))
+        self.bench("run", "--predictions", "p.csv", "--name", "ours")
+
+        def shows(page, number, selector):
+            page.locator(".cases button").nth(number).click()
+            page.wait_for_selector(f".picture {selector}", timeout=10_000)
+
+        def check_boxes(page):
+            # Helvetica's widths put "12.00" at 50 to 80 points of 300. The form is turned right.
+            for number, left, top in ((0, 50 / 300, 0.44), (1, 0.85, 62 / 300)):
+                shows(page, number, f"img[alt^={'ab'[number]}] ~ mark.current")
+                (x, y, *_), inked = page.locator(".picture mark.current").evaluate(BOX)
+                self.assertLess(max(abs(x - left), abs(y - top)), 0.03, (x, y))
+                self.assertTrue(inked)
+
+        self.use_env()
+        with mock.patch.object(pictures, "MOST_PDF_PAGES", 5):
+            extraction_bench.report(extraction_bench.load_task(self.folder))
+        page = self.open(self.folder / "results.html")
+        check_boxes(page)
+        shows(page, 0, "img[alt='a: Page 2']")
+        page.get_by_label("Next place of the label").click()
+        page.wait_for_selector(".picture img[alt='a: Page 1'] ~ mark.current")
+        page.get_by_label("Previous page").click()
+        self.assertIn("This picture is left out", page.inner_text(".picture .note"))
+        page.get_by_role("button", name="Text", exact=True).click()
+        self.assertEqual(lines(page, ".line:has(mark.current)"), ["Net 12.00 Total 12.00 Terms"])
+        shows(page, 2, "img[alt='c: Page 1']")
+        shows(page, 3, "img[src^='data:image/gif']")
+        self.assert_fits_a_phone(page)
+        shows(page, 4, ":text('Convert it to PNG')")
+        shows(page, 5, ":text('This image is broken')")
+
+        page = self.browser.new_page()
+        self.addCleanup(page.close)
+        self.assertNotIn(";base64,", page.goto(Client.serving(self).url).text())
+        check_boxes(page)
+        shows(page, 0, "img[alt='a: Page 2']")
+        page.get_by_label("Next page").click()
+        page.wait_for_selector(".picture img[alt='a: Page 3']")
+
+    def test_two_runs_with_their_replies_and_the_judges_reason(self):
+        def respond(call):
+            if '"label"' in call.document:
+                return Answer({"reason": "<b>One forbids them.</b>", "same": False})
+            number, first = int(call.document.split("Lease ")[1][0]), "gpt" in call.model
+            wrong = number in ((1, 4) if first else (2, 3, 4))
+            gist = "Pets allowed" if number == 1 and not first else "No pets"
+            return Answer({"rent": 900 + number if wrong else 5, "gist": gist})
+
+        self.simulate(respond)
+        fields = {"rent": MONEY, "gist": {**TEXT, "match": "judge"}}
+        self.write("task.json", {"fields": fields, "labels": "l.csv"})
+        rows = "".join(f"d{n},5,No pets,Lease {n}\n" for n in range(1, 6))
+        self.write("l.csv", f"id,rent,gist,text\n{rows}")
+        self.bench("run", "--model", "gpt-6-luna")
+        self.bench("run", "--model", "claude-haiku-4-5")
+        self.bench("judge", "--model", "claude-haiku-4-5")
+        self.bench("report")
+        page = self.open(self.folder / "results.html", viewport=PHONE)
+
+        self.assertIn("F1 is accuracy from 0 to 1", page.inner_text("#fields"))
+        points = [point.bounding_box() for point in page.locator("#chart circle:visible").all()]
+        self.assertEqual([0 < point["x"] < PHONE["width"] - 8 for point in points], [True] * 2)
+
+        page.get_by_label("First run", exact=True).select_option(label="claude-haiku-4-5")
+        page.get_by_label("Second run", exact=True).select_option(label="gpt-6-luna")
+        counts = ["rent 1 2 1", "gist 0 1 0", "All fields 1 3 1"]
+        self.assertEqual(lines(page, ".tally tr")[1:], counts)
+        page.get_by_label("All fields: 3 right only in the second run").click()
+        self.assertIn("it different: <b>One forbids them.</b>", page.inner_text("#pair .values"))
+        page.locator("#pair .cases button").last.click()
+        page.reload()
+        self.assertEqual(lines(page, ".tally tr")[1:], counts)
+        self.assertEqual(
+            lines(page, ".replies h4, .replies pre:visible"),
+            [
+                "✗ Wrong: claude-haiku-4-5",
+                '{"rent": 903, "gist": "No pets"}',
+                "✓ Right: gpt-6-luna",
+                '{"rent": 5, "gist": "No pets"}',
+            ],
+        )
+        self.assert_fits_a_phone(page)
+
+    def test_a_reload_keeps_the_working_papers_document(self):
+        labels = {id: {"total": 9} for id in "ab"}
+        task = {"total": MONEY}, dict.fromkeys("ab", INVOICE), labels, dict.fromkeys("xy", labels)
+        page = self.show(*task, True)
+        menus = [page.get_by_label(name, exact=True) for name in ("Preparer", "Document")]
+        for menu in menus:
+            menu.select_option(index=1)
+        page.reload()
+        self.assertEqual([menu.input_value() for menu in menus], ["1", "1"])

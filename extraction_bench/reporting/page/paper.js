@@ -44,13 +44,13 @@ function workingPaper(root) {
   const schedule = walkWithArrows(el("div", { class: "rows schedule", role: "group", "aria-label": "Figures" }));
   const summary = el("p", { class: "usable", role: "status" });
   const totals = el("div", { class: "totals" });
-  const preparer = menu(preparers, list);
-  const filter = menu([], list);
+  const preparer = menu(preparers, () => list(shown()));
+  const filter = menu([], () => list(shown()));
   const source = menu([], draw);
+  const shown = () => [filter.value, documents()[sheets[source.value].document].id];
 
   /** Lists the documents that pass the filter, and stays on the open one if it is among them. */
-  function list() {
-    const [open, chosen] = [source.value, filter.value || "All documents"];
+  function list([chosen, open]) {
     const answers = sheets.map((sheet) => sheet.answers[preparer.value]);
     const filters = Object.entries(PAPER_FILTERS).map(([name, test]) => [name, answers.filter(test).length]);
     fill(filter, filters.map(([name, total]) =>
@@ -58,7 +58,7 @@ function workingPaper(root) {
     filter.value = answers.some(PAPER_FILTERS[chosen]) ? chosen : "All documents";
     fill(source, answers.map((answer, at) => {
       const name = [documents()[sheets[at].document].id, faultsOf(answer)].filter(Boolean).join(": ");
-      return Boolean(PAPER_FILTERS[filter.value](answer)) && el("option", { value: at, selected: open === `${at}` }, name);
+      return Boolean(PAPER_FILTERS[filter.value](answer)) && el("option", { value: at, selected: open === documents()[sheets[at].document].id }, name);
     }));
     draw();
   }
@@ -90,13 +90,15 @@ function workingPaper(root) {
     fill(totals, checks.length > 0 && [el("h4", {}, "Checks"), el("ul", {}, checks.map(totalItem))]);
     if (figures.length) schedule.firstChild.click();
     else viewer.show(sheet.document);
+    memory.keep(shown());
   }
 
   fill(root,
     el("div", { class: "controls" }, labelled("Preparer", preparer), labelled("Show", filter), labelled("Document", source)),
     el("div", { class: "tracing" }, el("div", { class: "figures" }, summary, schedule), viewer.element, totals));
   preparer.value = start;
-  list();
+  const memory = remembered(root, [preparer]);
+  list(memory.open ?? ["All documents"]);
 }
 
 /** Shows the one sign-off, of those in the page, that the two menus name. */
@@ -111,9 +113,11 @@ function signOffs(root) {
     absent.hidden = sheets.some((sheet) => !sheet.hidden);
     fill(absent, before.value === after.value ? "Choose two different preparers."
       : "This pair is not worked out in the page. The compare command gives its sign-off.");
+    memory.keep(null);
   }
 
   root.prepend(el("div", { class: "controls" }, labelled("In use", before), labelled("Proposed", after)), absent);
   [before.value, after.value] = start;
+  const memory = remembered(root, [before, after]);
   draw();
 }

@@ -21,8 +21,9 @@ function boxesOf(mark, { start, words }) {
     if (start + to <= mark.start || start + from >= mark.end) continue;
     const last = boxes.at(-1);
     const middle = (top + bottom) / 2;
-    if (last && last[1] < middle && middle < last[3]) {
-      boxes[boxes.length - 1] = [Math.min(last[0], left), last[1], Math.max(last[2], right), last[3]];
+    const runsDown = last?.[0] === left && last[2] === right; // as on a page that is turned
+    if (runsDown || (last && last[1] < middle && middle < last[3])) {
+      boxes[boxes.length - 1] = [left, top, right, bottom].map((side, at) => (at < 2 ? Math.min : Math.max)(side, last[at]));
     } else boxes.push([left, top, right, bottom]);
   }
   return boxes.map(([left, top, right, bottom]) => {

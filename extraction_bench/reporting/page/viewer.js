@@ -35,7 +35,7 @@ function markedText({ start, characters }, marks) {
   const cuts = [...new Set([start, end, ...edges])].sort((a, b) => a - b);
   return cuts.slice(1).map((to, at) => {
     const from = cuts[at];
-    const text = characters.slice(from - start, to - start).join("").replaceAll("\f", "");
+    const text = characters.slice(from - start, to - start).join("").replace(/\f/g, (_, at) => (from + at > start ? "\n" : ""));
     const over = inside.filter((mark) => mark.start <= from && to <= mark.end);
     return over.length ? markOf(over, text) : text;
   });
