@@ -63,7 +63,8 @@ def choose_workers(
             f"{option('second_model', second)} is the model that it should check. Name another: "
             "agreement with a different model is what shows a value to be right."
         )
-    if plan is None and precision is not None:
+    # A setting that was given may have made the plan's runs into others.
+    if precision is not None and (plan is None or not all(it.benchmarked for it in workers)):
         plan = _plan_for(workers, results, precision)
     return workers, plan
 

@@ -132,6 +132,12 @@ class ExtractTest(FolderTest):
         result = self.extract("out.jsonl", precision=0.99)
         self.assertIn("Every value is flagged. No review plan holds at 99%", result.summary)
         self.assertEqual({len(line["review"]) for line in self.lines("out.jsonl").values()}, {5})
+        other = {
+            "model": None,
+            "second_model": None,
+            "options": bench.Options(max_output_tokens=900),
+        }
+        self.assertIsNone(self.extract("out.jsonl", precision=0.9, **other).promised_precision)
         self.inbox(range(2000, 2040))
         self.assertIn("look different", self.extract("out.jsonl", precision=0.9).summary)
 
