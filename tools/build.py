@@ -16,6 +16,12 @@ _MAIN = """import sys
 
 if sys.version_info < (3, 9):
     sys.exit("extraction-bench needs Python 3.9 or later.")
+if sys.version_info < (3, 10):
+    # Without these two, zipimport shows other threads a module that is only half imported.
+    from zipimport import zipimporter
+
+    zipimporter.create_module = lambda self, spec: None
+    zipimporter.exec_module = lambda self, new: exec(self.get_code(new.__name__), vars(new))
 
 from extraction_bench.cli.main import single_file
 
