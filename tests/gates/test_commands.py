@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from unittest import mock
 from xml.etree import ElementTree
@@ -87,7 +88,7 @@ class OutputTest(GateTest):
         self.assertIn("absent", self.junit().find(".//error").text)
         summary = self.read("summary.md")
         self.assertRegex(summary, r"(?s)^An earlier step.\n## Accepted.*## Refused.*## No verdict")
-        self.assertNotIn("<b>", summary)
+        self.assertNotIn("<b>", re.sub("`[^`\n]*`", "", summary))  # in code it is text
 
     def test_a_usage_error_leaves_no_earlier_pass(self):
         for flags in (

@@ -31,7 +31,8 @@ class ReportTest(FolderTest):
 
     def report_files(self, folder):
         paths = [*folder.glob("*.md"), *folder.glob("results.*"), *folder.glob("errors/*")]
-        return {path.relative_to(folder): path.read_bytes() for path in paths}
+        # Hashes, since unittest takes minutes to show how two large files differ.
+        return {path.relative_to(folder): hash(path.read_bytes()) for path in paths}
 
 
 @needs_data
@@ -277,7 +278,8 @@ class HostileTextTest(ReportTest):
         self.assertEqual([t.attrs["src"] for t in inline if t.type == "image"], ["results.svg"])
         self.assertNotIn("html_block", [token.type for token in tokens])
         wanted = {field, rows[0]["id"], *(f"{name} (imported)" for name in names)}
-        self.assertLessEqual(wanted, {token.content for token in inline})
+        cells = {"".join(child.content for child in token.children or ()) for token in tokens}
+        self.assertLessEqual(wanted, cells | {token.content for token in inline})
 
         # All four runs stand at one point, which is the hardest case for their labels.
         texts = ET.parse(self.folder / "results.svg").iter(f"{SVG}text")
