@@ -93,15 +93,16 @@ class ExportTest(DecidingTest):
             {"type": "number", "decimal": ".", "many": True},
             {"type": "enum", "values": ["yes", "1"]},
             {"type": "object", "fields": {"a": {"type": "date"}}},
+            {"type": "map", "of": {"type": "date"}},
+            {"type": "tuple", "fields": {"a": {"type": "date"}, "b": {"type": "number"}}},
+            {"type": "list", "of": {"type": "number", "many": True}},
         ]
         draw, page = random.Random(1), self.report()
         pieces = ["1", "0", "25", "250", ".", ",", "-", "%", "$", " EUR", " days", "yes", "; ", "O"]
         pieces += ["2024-02", "-30", "-09", "T", "14:30", '{"a": "2024-02-09"}', '{"a": 7}']
         texts = sorted({"".join(draw.choices(pieces, k=draw.randint(1, 4))) for _ in range(9000)})
-        texts += ["2024-02-09T14:30"]
-        takes = (
-            "([shape, texts]) => texts.split('|').filter((it) => !misspelling(shape, it.trim()))"
-        )
+        texts += ["2024-02-09T14:30", '["2024-02-09", 1]', '[1, "x"]', "[[1, null]]", '[["x"]]']
+        takes = "([shape, all]) => all.split('|').filter((s) => !misspellings(shape, s.trim())[0])"
         for spec in specs:
             with self.subTest(spec):
                 field = field_from_spec("x", spec)

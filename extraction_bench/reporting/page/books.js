@@ -22,32 +22,38 @@ const isInside = (path, outer) => path.startsWith(`${outer}.`) || path.startsWit
 const gist = (row) =>
   [row?.decision, (changesLabel(row) || row?.edited) && `"${row.new_value}"`, row?.note && `(${row.note})`].filter(Boolean).join(" ");
 
-/** Why `report` might not read this value, by the shapes of decisions.py. Nothing if it will. */
-function misspelling(shape, value) {
-  if (value === null || value === "") return null;
+/** What `report` might not read in a value, by the shapes of decisions.py. */
+function misspellings(shape, value) {
+  if (value === null || value === "") return [];
   if (typeof value === "string" && (shape.fields || (shape.many && value.startsWith("[")))) {
     try {
       value = JSON.parse(value);
     } catch {
-      return "write it as JSON, as the label is";
+      return ["write it as JSON, as the label is"];
     }
   }
-  const items = shape.many && typeof value === "string" ? value.split(shape.separator) : shape.many ? [value].flat() : [value];
-  return items.map((item) => {
-    if (shape.fields) {
-      if (item?.constructor !== Object) return "write each item as a JSON object";
-      return Object.entries(item).map(([name, part]) => {
-        const inner = new Map(shape.fields).get(name);
-        return inner ? misspelling(inner, part) : `${name} is no field`;
-      }).find(Boolean);
+  const members = new Map(shape.fields);
+  if (shape.type === "map") {
+    return value?.constructor === Object ? Object.values(value).flatMap((one) => misspellings(members.get("value"), one))
+      : ["write it as a JSON object"];
+  }
+  const items = !shape.many ? [value] : typeof value === "string" ? value.split(shape.separator) : Array.isArray(value) ? value : [value];
+  return items.filter((item) => item !== null).flatMap((item) => {
+    if (shape.type === "list") return misspellings(members.get("row"), item);
+    if (shape.type === "tuple" && item.length === members.size && Array.isArray(item)) {
+      return shape.fields.flatMap(([, inner], at) => misspellings(inner, item[at]));
     }
+    if (shape.fields) {
+      return item.constructor !== Object ? ["write each item as the label's are"] : Object.entries(item)
+        .flatMap(([name, part]) => (members.has(name) ? misspellings(members.get(name), part) : `${name} is no field`));
+    }
+    if (typeof item === "object") return "write one value here, not a list or an object";
     const text = String(item).trim();
     const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
-    const fits = typeof item !== "object" && (shape.choices
-      ? shape.choices.some((choice) => choice.toLowerCase() === text.toLowerCase())
-      : !shape.pattern || (new RegExp(`^(?:${shape.pattern})$`).test(text) && (!day || new Date(day).toJSON()?.startsWith(day))));
-    return !fits && `write "${text}" as ${shape.example}`;
-  }).find(Boolean);
+    const fits = shape.choices ? shape.choices.some((choice) => choice.toLowerCase() === text.toLowerCase())
+      : !shape.pattern || (new RegExp(`^(?:${shape.pattern})$`).test(text) && (!day || new Date(day).toJSON()?.startsWith(day)));
+    return fits ? [] : `write "${text}" as ${shape.example}`;
+  });
 }
 
 /** Decisions in localStorage, over those of the file that the page was made with. */
@@ -119,8 +125,11 @@ function browserStore(task, { columns, empty, decided, modified, shapes }, cells
     const other = [...rows.values()].find((it) =>
       it.id === row.id && changesLabel(it) && (isInside(it.field, row.field) || isInside(row.field, it.field)));
     if (other) return `${other.field} is changed too. Take that decision back first`;
-    const shape = new Map(shapes).get(row.field.replace(/\[\d+\]/g, ""));
-    return shape && ![empty, ...offered].includes(row.new_value) && misspelling(shape, row.new_value.trim());
+    const shape = new Map(shapes).get(row.field.replace(/\[(\d+|"([^"\\]|\\.)*")\](?=\.|$)/g, ""));
+    if (!shape || row.new_value === empty) return null;
+    // The label and the answers were read, however they are spelt.
+    const read = offered.filter((value) => value !== empty).flatMap((value) => misspellings(shape, value));
+    return misspellings(shape, row.new_value.trim()).find((fault) => !read.includes(fault));
   }
 
   update(yieldToFile);
@@ -131,7 +140,7 @@ function browserStore(task, { columns, empty, decided, modified, shapes }, cells
   const command = `${readData("desk-data").command} --corrections ${EXPORTED}`;
   return {
     rows,
-    bar: el("div", { class: "export" }, exporter, note("Then rescore at no cost with ", el("code", {}, command)), warning),
+    bar: el("div", { class: "export" }, exporter, note("Move the file to where you run commands, and rescore at no cost: ", el("code", {}, command)), warning),
     async save(row, offered) {
       update();
       const reason = changesLabel(row) && obstacle(row, offered);

@@ -63,7 +63,11 @@ def corrections_sheet(results: Results) -> dict[str, object]:
 
 
 def _shape(field: Field) -> dict[str, Any]:
-    shape: dict[str, Any] = {"many": field.many, "separator": field.separator or ";"}
+    shape: dict[str, Any] = {
+        "type": field.type,
+        "many": field.many,
+        "separator": field.separator or ";",
+    }
     if field.fields:
         shape["fields"] = [(name, _shape(inner)) for name, inner in field.fields.items()]
     elif field.values:
