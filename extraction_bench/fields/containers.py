@@ -195,7 +195,8 @@ class MapField(Container):
         ]
 
     def value_key(self, value: Any) -> str:
-        return repr([self.fields["key"].key(value["key"]), self.of.key(value["value"])])
+        key = [self.place_key(claim.value) for claim in value["key"]]
+        return repr([key, self.of.key(value["value"])])
 
     def shaped(self, claims: Claims, write: Write, asked: bool = False) -> Any:
         entries = super().shaped(claims, write, asked)

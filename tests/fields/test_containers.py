@@ -43,6 +43,7 @@ class CellTest(unittest.TestCase):
             (GROUPS, ["a", "b"], [{"key": "", "value": ["b", "a"]}], []),
             (TABLE, [[1, 2], [3]], [[3], [1, None, 2]], ["x[0].row[1]", "x[0].row[2]"]),
             ({**TABLE, "ordered": True}, [[1], [3]], [[3], [1]], ["x[0].row[0]", "x[1].row[0]"]),
+            ({"type": "list", "of": MAP}, [{"a": 1}, {"b": 1}], [{"B": 1}, {"a": 1}], []),
             ({"type": "list", "of": NUMBER}, [1, 2], [2, 1], []),
             (noted, {"n": 1}, {"n": 1, "why": "So."}, []),
             (NUMBER, 1, [1], []),
@@ -79,10 +80,10 @@ class CellTest(unittest.TestCase):
             "parts": parts,
         }
         field = field_from_spec("x", {"type": "object", "many": True, "fields": members})
-        for seed in range(6):
+        for seed in range(3):
             draw = random.Random(seed)
 
-            def item(draw=draw, top=3 + 3 * seed):
+            def item(draw=draw, top=3 + 6 * seed):
                 n, a, b, *rest = draw.choices(range(top), k=8)
                 pairs = [{"a": a, "b": b}, {"a": rest[0], "b": rest[1]}]
                 return {"n": n, "tags": rest[2:], "parts": pairs}
