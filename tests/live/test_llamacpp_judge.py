@@ -35,7 +35,8 @@ class LlamaCppJudgeTest(FolderTest):
         self.write("task.json", {"labels": "labels.jsonl", "fields": {"gist": gist}})
         for column, name in ((1, "same"), (2, "different")):
             rows = [{"id": n, "gist": clause[column]} for n, clause in enumerate(CLAUSES)]
-            self.bench("run", "--predictions", self.write_lines(f"{name}.jsonl", rows))
+            file = self.write_lines(f"{name}.jsonl", rows)
+            self.bench("run", "--predictions", file, "--name", name)
         server = LlamaServer(self.folder / "server.log")
         self.addCleanup(server.kill)
         server.ensure_ready()
