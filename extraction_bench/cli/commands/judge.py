@@ -33,8 +33,11 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     corrected = read_corrections(args.corrections, opened.task).task if args.corrections else None
     outcome, left = judge(opened, args.model, options, corrected)
     judged = len(outcome.job.task.documents) - left if outcome else 0
-    cost = outcome.run.ledger.spend().cost_usd if outcome else None
-    text = f"Judged {plural(judged, 'pair')}. This judge has cost {usd(cost)} in all."
+    spend = outcome.run.ledger.spend() if outcome else None
+    cost = spend.cost_usd if spend and not spend.unpriced else None
+    unconfirmed = spend.unconfirmed_usd if spend else None
+    text = f"Judged {plural(judged, 'pair')}. This judge has cost {usd(cost)} in all"
+    text += f", and {usd(unconfirmed)} more is unconfirmed." if unconfirmed else "."
     if outcome and left > outcome.unfinished:
         text += (
             f" It gave no usable verdict on {plural(left - outcome.unfinished, 'pair')}: ask "
@@ -42,7 +45,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         )
     console.result(
         text if outcome else "Every pair has a verdict.",
-        {"judged": judged, "unjudged": left, "cost_usd": cost},
+        {"judged": judged, "unjudged": left, "cost_usd": cost, "unconfirmed_usd": unconfirmed},
     )
     stopped = status.of_runs(console, [outcome] if outcome else [])
     return stopped or (status.INCOMPLETE if left else status.DONE)
