@@ -10,6 +10,7 @@ from datetime import date, time, timedelta
 from functools import cached_property
 from typing import Any
 
+from extraction_bench.errors import Settled
 from extraction_bench.fields.date_spellings import (
     Readings,
     dates_by_day,
@@ -103,7 +104,7 @@ class DateField(Field):
         if shows[other]:
             odd = f"{self.name}: {some(shows[other])} can only be read {ORDERS[other]}"
             if self.date_order:
-                return self, [f'{odd}, and is read so despite "date_order": "{usual}".']
+                return self, [Settled(f'{odd}, and is read so despite "date_order": "{usual}".')]
             return self, [
                 f"{odd}, but {some(shows[usual])} only {ORDERS[usual]}, so the column does not "
                 f'settle the order. Set "date_order": "{usual}" if that is the rule.'

@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 
 
 def some_samples(items: Sequence[Sample]) -> str:
-    return some_of([f"{item.text[:40]!r} (id {item.id})" for item in items], 3)
+    return some_of([*dict.fromkeys(f"{item.text[:40]!r} (id {item.id})" for item in items)], 3)
 
 
 class _Leaf(NamedTuple):
@@ -71,8 +71,8 @@ class Spelling:
             if found[rare]:
                 self._unsure.append(
                     f"{leaf.path}: {len(found[usual]):,} dates can only be {_ORDERS[usual]}, so "
-                    f'"date_order" is "{usual}". But {some_samples(found[rare])} can only be '
-                    f"{_ORDERS[rare]} and is read so; check that no other date is."
+                    f'"date_order" is "{usual}". Check that none is {_ORDERS[rare]} but '
+                    f"{some_samples(found[rare])}."
                 )
         elif found[""] and len(shown) == 1:
             [(order, other)] = shown.items()

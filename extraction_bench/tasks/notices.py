@@ -8,12 +8,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from extraction_bench.errors import SetupError
+from extraction_bench.errors import Settled, SetupError
 from extraction_bench.files import cache_folder, write_file
-
-
-class Settled(str):
-    """Says what was done with a file that has only one reading. A doubt is a plain str."""
 
 
 def not_yet_told(notices: Sequence[str], task_file: Path) -> list[str]:

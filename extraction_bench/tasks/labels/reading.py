@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from extraction_bench.errors import BenchError, InputError, did_you_mean, gathering, some_of
+from extraction_bench.errors import (
+    BenchError,
+    InputError,
+    Settled,
+    did_you_mean,
+    gathering,
+    some_of,
+)
 from extraction_bench.fields.field import (
     AmbiguousError,
     Claims,
@@ -33,7 +40,6 @@ from extraction_bench.tasks.labels.records import (
 from extraction_bench.tasks.labels.resaved import DAY_NUMBER, IdReader
 from extraction_bench.tasks.labels.rows import Rows, read_rows
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
-from extraction_bench.tasks.notices import Settled
 from extraction_bench.tasks.task import Cells
 
 SKIP_OPTION = "skip_labels_without_documents"
@@ -264,8 +270,11 @@ class LabelReader:
         records = self._records
         raws = {name: [record.values.get(name) for record in records] for name in self._fields}
         for name, column in read_columns(self._fields, raws):
-            kind = str if column.field == self._fields[name] else Settled  # an option was proven
-            self._notices += [kind(f"{path}: {notice}") for notice in column.notices]
+            proven = column.field != self._fields[name]  # the column has set an option
+            self._notices += [
+                (Settled if proven else type(notice))(f"{path}: {notice}")
+                for notice in column.notices
+            ]
             for key, position in column.unknown_keys.items():
                 if key in self._layout.ignore:
                     continue
