@@ -90,7 +90,9 @@ class ListField(Container):
         return {self.member: raw}
 
     def change_raw(self, raw: Any, change: Callable[[Field, Any], Any]) -> Any:
-        return [change(self.of, row) for row in raw] if isinstance(raw, list) else raw
+        if isinstance(raw, dict) and self.wrapper(raw):
+            return raw
+        return [change(self.of, row) for row in (raw if isinstance(raw, list) else [raw])]
 
     def _shaped_item(self, claim: Claim, write: Write, asked: bool) -> Any:
         return self.of.shaped(claim.value[self.member], write, asked)

@@ -165,7 +165,7 @@ class Field:
         if isinstance(raw, str):
             if not self.many and raw[:1] != "{":
                 return self._read_plain(raw)
-            raw = self._cell(raw)
+            raw = self.from_cell(raw)
         return self.read_answer(raw, None, lost)
 
     def read_answer(self, raw: Any, cited: Cited | None = None, lost: Lost | None = None) -> Claims:
@@ -246,7 +246,7 @@ class Field:
                     yield raw
                 continue
             try:
-                cell = self._cell(raw) if isinstance(raw, str) else raw
+                cell = self.from_cell(raw) if isinstance(raw, str) else raw
                 items = self._items(cell, None, self.many)
                 yield from (item for item, _ in items if item is not None)
             except UnreadableError:
@@ -256,7 +256,8 @@ class Field:
         value = None if isinstance(raw, str) and self.is_absent(raw) else self.read_value(raw)
         return () if value is None else (Claim(value),)
 
-    def _cell(self, text: str) -> Any:
+    def from_cell(self, text: str) -> Any:
+        """The raw value that a cell's text stands for: a wrapper, a list's items or the text."""
         inner = embedded(text)
         if isinstance(inner, dict) and self.wrapper(inner) and len(inner) > 1:
             return inner

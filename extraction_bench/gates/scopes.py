@@ -7,8 +7,7 @@ from fractions import Fraction
 from math import fsum
 from typing import NamedTuple
 
-from extraction_bench.fields.field import Field, field_paths
-from extraction_bench.fields.field import without_indexes as without_indexes
+from extraction_bench.fields.field import Field, field_paths, without_indexes
 from extraction_bench.gates.verdict import CellFinding
 from extraction_bench.scoring.fields import QUOTE_METRICS, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun

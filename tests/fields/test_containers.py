@@ -118,6 +118,13 @@ class TaskTest(FolderTest):
         )
         self.assertEqual(bench.run(self.task("labels.csv"), MODEL)[0].score, 1)
 
+    def test_a_list_inside_a_cell_is_split_like_any_other(self):
+        self.write("labels.csv", 'id,text,x.trade\na,A,"oak, ash; elm"\n')
+        self.write("task.json", {"labels": "labels.csv", "fields": {"x": GROUPS}})
+        self.simulate(lambda call: Answer({"x": {"trade": ["elm", "oak, ash"]}}))
+        self.use_env()
+        self.assertEqual(bench.run(bench.load_task(self.folder), MODEL)[0].score, 1)
+
     def test_one_value_is_corrected_by_its_path(self):
         label = {**RIGHT, "at": [1, 9], "taxes": {"City": 9}, "grid": [[5, 9, 6], [7]]}
         self.write_lines("labels.jsonl", [{"id": "a", "text": "A", **label}])

@@ -111,9 +111,11 @@ def _prepared(field: Field, raw: Any, path: str, strays: list[str]) -> Any:
     """A value without keys that are no field, and with a spreadsheet's typed cells as text."""
     if isinstance(raw, str):
         inner = embedded(raw) if field.fields else None
-        if inner is None:
-            return raw
-        raw = inner
+        if inner is not None:
+            raw = inner
+        elif not field.of:
+            nested_list = field.many and not field.fields and path != field.name
+            return field.from_cell(raw) if nested_list else raw
     if raw == {}:
         return None
     if field.of:
