@@ -172,8 +172,8 @@ def disputed(field: Field, label: Claims, answer: Claims, most: int) -> Iterator
         # By identity, since equal values may stand in several items.
         leaves = {id(leaf[1]): leaf for leaf in _with_neighbours(field, claims, ())}
         for leaf, claim, near in (leaves[id(claim)] for claim in wrong[:most]):
-            beside = [other for other in near if other[1] is not claim]
-            yield Disputed(side, leaf, claim, beside[:_MOST_BESIDE])
+            beside = {id(other[1]): other for other in near if other[1] is not claim}
+            yield Disputed(side, leaf, claim, [*beside.values()][:_MOST_BESIDE])
 
 
 def _with_neighbours(
@@ -185,7 +185,12 @@ def _with_neighbours(
             yield field, claim, near
             continue
         cells = [(inner, claim.value[name]) for name, inner in field.fields.items()]
-        own = [(inner, one) for inner, cell in cells if not inner.fields for one in cell]
+        single = [(inner, cell) for inner, cell in cells if not (inner.fields and inner.many)]
+        own = [
+            (leaf, one)
+            for inner, cell in single
+            for leaf, one, _ in _with_neighbours(inner, cell, ())
+        ]
         for inner, cell in cells:
             yield from _with_neighbours(inner, cell, [*own, *near])
 

@@ -64,7 +64,7 @@ class ReviewTest(BrowserTest):
         self.assertEqual(
             lines(page, ".items tr:visible"),
             [
-                "lines qty item amount",
+                "qty item amount",
                 "Item 1 missing 2 Bolt M1 101.00",
                 "Item 37 2 → 77 Bolt M37 137.00",
             ],
@@ -100,52 +100,58 @@ class ReviewTest(BrowserTest):
                 {"type": "object", "fields": {"law": TEXT, "years": NUMBER}},
                 {"law": "Ohio", "years": 2},
                 {"law": "Utah", "years": 2},
-                "f Label Answer|law Ohio Utah|years 2 2",
+                "Label Answer|law Ohio Utah|years 2 2",
             ),
             (
                 {**TEXT, "many": True},
                 ["a", "b"],
                 ["b"],
-                "f Label Answer|Item 1 missing a empty|Item 2 b b",
+                "Label Answer|Item 1 missing a empty|Item 2 b b",
             ),
             (
                 {**TEXT, "many": True, "ordered": True},
                 ["a", "b"],
                 ["b", "a"],
-                "f Label Answer|Item 1 a b|Item 2 b a",
+                "Label Answer|Item 1 a b|Item 2 b a",
             ),
             (
                 {"type": "map", "of": NUMBER},
                 {"v1.0[2]": 1, "city": 2},
                 {"v1.0[2]": 3, "city": 2, "state": 4},
-                "f Label Answer|v1.0[2] 1 3|city 2 2|state invented empty 4",
+                "Label Answer|v1.0[2] 1 3|city 2 2|state invented empty 4",
             ),
             (
                 {"type": "list", "of": {**NUMBER, "many": True, "ordered": True}},
                 [[1, 2], [3, 4]],
                 [[1, 2], [3, 5]],
-                "f 1 2|Item 1 1 2|Item 2 3 4 → 5",
+                "1 2|Item 1 1 2|Item 2 3 4 → 5",
             ),
             (
                 {"type": "tuple", "fields": {"k": TEXT, "n": NUMBER}},
                 ["x", 1],
                 ["x", 2],
-                "f Label Answer|k x x|n 1 2",
+                "Label Answer|k x x|n 1 2",
+            ),
+            (
+                {**LINES, "fields": {"n": NUMBER, "by": {"type": "object", "fields": {"x": TEXT}}}},
+                [{"n": 1, "by": {"x": "Ann"}}],
+                [{"n": 1, "by": {"x": "Bo"}}],
+                "n x|Item 1 1 Ann → Bo",
             ),
             (
                 deep,
                 [{"item": "Nut", "taxes": [{"rate": 5}]}],
                 [{"item": "Nut", "taxes": [{"rate": 6}]}],
-                "f.taxes Label Answer|Item 1 › Item 1 5 6",
+                "Label Answer|Item 1.1 5 6",
             ),
         ]
         fields, label, answer, tables = (
             {f"f{n}": row[at] for n, row in enumerate(shapes)} for at in range(4)
         )
         page = self.show(fields, {"a": "text"}, {"a": label}, {"m": {"a": answer}})
-        for at, (name, table) in enumerate(tables.items()):
+        for at, table in enumerate(tables.values()):
             page.locator(".cases button").nth(at).click()
-            self.assertEqual("|".join(lines(page, ".items tr")), name + table[1:])
+            self.assertEqual("|".join(lines(page, ".items tr")), table)
 
     @needs_module("pypdfium2")
     def test_pages_and_images_in_the_file_and_under_serve(self):

@@ -46,6 +46,15 @@ function menu(names, onchange, any = null) {
   return el("select", { onchange }, any && el("option", { value: "" }, any), options);
 }
 
+const widths = new ResizeObserver((entries) => {
+  for (const { target } of entries) target.classList.toggle("scrolls", target.scrollWidth > target.clientWidth + 1);
+});
+/** A phone shows no scroll bar, so a table that is cut off says so. */
+function saysIfCut(element) {
+  widths.observe(element);
+  return element;
+}
+
 function labelled(text, control) {
   control.setAttribute("aria-label", text);
   return el("label", { class: "control" }, el("span", {}, text), control);

@@ -20,7 +20,7 @@ function changeOf(label, { value, tables }) {
 }
 
 /** `pick(row, cell, content)` makes the button of a cell that differs. */
-function itemTable({ title, rows, differ, agree }, hasLabel, pick) {
+function itemTable({ title, rows, differ, agree }, field, hasLabel, pick) {
   const columns = [...new Set(rows.flatMap((row) => row.cells.map(([column]) => column)))];
   // One object, or a list of plain values, has room for a column each for label and answer.
   const upright = hasLabel && (!rows[0].name || columns.length === 1);
@@ -32,8 +32,9 @@ function itemTable({ title, rows, differ, agree }, hasLabel, pick) {
     const cells = columns.map((column) => row.cells.find(([own]) => own === column)).map((cell) => {
       if (!cell || !differs(cell)) return cell?.[1];
       if (!hasLabel) return pick(row, cell, cell[2]);
-      return pick(row, cell, [row.state !== "invented" && side("label", cell[1]), row.state === "differs" && " → ",
+      const both = el("span", { class: `${cell[1]}${cell[2]}`.length < 20 && "brief" }, [row.state !== "invented" && side("label", cell[1]), row.state === "differs" && " → ",
         row.state !== "missing" && side("answer", cell[2])]);
+      return pick(row, cell, both);
     });
     return [el("tr", {}, head(hasLabel ? row.name : row.name.replace("Extra", "Item"), row.state), cells.map((cell) => el("td", {}, cell)))];
   }
@@ -48,10 +49,12 @@ function itemTable({ title, rows, differ, agree }, hasLabel, pick) {
     for (const row of folded) row.hidden = false;
     unfold.remove();
   }, { class: "link" });
-  const header = [title, ...(upright ? ["Label", "Answer"] : columns)];
+  const short = columns.map((name) => name.split(".").at(-1));
+  const header = ["", ...(upright ? ["Label", "Answer"] : short.map((name, at) => (short.indexOf(name) === short.lastIndexOf(name) ? name : columns[at])))];
   return [
-    el("div", { class: "items" }, el("table", { "aria-label": title },
-      el("thead", {}, el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)))), el("tbody", {}, drawn))),
+    title !== field && el("h4", {}, title.replaceAll(".", " › ")),
+    saysIfCut(el("div", { class: "items" }, el("table", { "aria-label": title },
+      el("thead", {}, el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)))), el("tbody", {}, drawn)))),
     folded.length > 0 && unfold,
     differ + agree > 0 && note(`${plural(differ + agree, "more row")}, of which ${count(differ)} differ, would make the page too large.`),
   ];
@@ -90,7 +93,7 @@ function placeSteppers(viewer, number, places) {
 }
 
 /** A cell ({document, label, answers}) beside its document. `about(answer)` says who gave an answer. */
-function cellReview(root, viewer, { document: number, label, answers }, about, book, top = [], bottom = []) {
+function cellReview(root, viewer, { document: number, field, label, answers }, about, book, top = [], bottom = []) {
   const places = el("div", {});
   const picked = el("div", { class: "picked" });
   const buttons = [];
@@ -105,7 +108,7 @@ function cellReview(root, viewer, { document: number, label, answers }, about, b
       fill(places, placeSteppers(viewer, number, numbers.map((at) => answer.places[at])),
         !numbers.length && note("Not searched for: too many values of this answer differ."));
     });
-    buttons.push(Object.assign(each, { cell }));
+    buttons.push(Object.assign(each, { cell, row }));
     return each;
   };
   const entry = (kind, term, ...detail) =>
@@ -114,7 +117,7 @@ function cellReview(root, viewer, { document: number, label, answers }, about, b
   const values = el("dl", { class: "values" },
     label !== null && !answers.every((answer) => answer.tables?.length) && entry("label", "Label", plain(label)),
     answers.map((answer) => {
-      const tables = answer.tables?.map((table) => itemTable(table, label !== null, picker(answer)));
+      const tables = answer.tables?.map((table) => itemTable(table, field, label !== null, picker(answer)));
       const made = entry("answer", "Answer", !tables?.length && plain(answer.value), about(answer),
         answer.verdicts?.map(([value, same, reason]) => note(
           el("b", {}, "The judge finds ", tables?.length ? el("q", {}, value) : "it", same ? " the same: " : " different: "), reason)));
@@ -122,6 +125,8 @@ function cellReview(root, viewer, { document: number, label, answers }, about, b
       return made;
     }));
   fill(root, el("div", { class: "stack" }, top, values, picked), el("div", { class: "source" }, places, viewer.element), bottom);
-  if (buttons.length) buttons[0].click();
+  // A whole item is easiest to find by its description.
+  const first = buttons.find(({ row, cell }) => row === buttons[0].row && row.about && cell.includes(row.about));
+  if (buttons.length) (first ?? buttons[0]).click();
   else fill(places, placeSteppers(viewer, number, answers.flatMap((answer) => answer.places)));
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,14 @@ from extraction_bench.review.mismatches import ANSWER, LABEL, disputed
 MOST_ROWS = 200  # of one table
 MOST_SOUGHT = 40  # values on each side of a cell
 _IN_EXCERPTS = 3  # places of each value
+_WORD = re.compile(r"[^\W\d_]{3}")
+
+
+class _Part(NamedTuple):
+    inside: str  # the single objects between it and its item, such as "address."
+    field: Field
+    label: Claims
+    answer: Claims
 
 
 class _Cell(NamedTuple):
@@ -61,7 +70,9 @@ def _tables(
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     extras: Counter[str] = Counter()
     for row in _rows(field, label, answer, "", "", ()):
-        name = " › ".join(at if isinstance(at, str) else f"Item {at + 1}" for at in row.places)
+        steps = [str(at + 1) if isinstance(at, int) else at for at in row.places]
+        numbered = row.places and all(isinstance(at, int) for at in row.places)
+        name = f"Item {'.'.join(steps)}" if numbered else " › ".join(steps)
         state = "agrees" if all(cell.same for cell in row.cells) else "differs"
         if row.places and not row.answer:
             state = "missing"
@@ -100,31 +111,43 @@ def _rows(
         place = theirs[j or 0] if i is None else ours[i]
         prefix = f"{path}{field.item_path(place)}."
         places = [*outer, place] if field.many else outer
-        parts = [
-            (inner, a.value[name] if a else (), b.value[name] if b else ())
-            for name, inner in field.fields.items()
-        ]
-        leaves = [part for part in parts if not part[0].fields]
-        cells = [cell for part in leaves for cell in _cells(*part, prefix, len(parts) == 1)]
+        parts = list(_parts(field, a, b, ""))
+        leaves = [part for part in parts if not part.field.fields]
+        cells = [cell for part in leaves for cell in _cells(part, prefix, len(parts) == 1)]
         about = _description(leaves) if field.many and isinstance(place, int) else ""
         yield _Row(title, places, about, a, b, cells)
-        for part in parts:
-            if part[0].fields:
-                yield from _rows(*part, f"{title}.", prefix, places)
+        for inside, inner, expected, given in parts:
+            if inner.fields:
+                yield from _rows(
+                    inner, expected, given, f"{title}.{inside}", prefix + inside, places
+                )
 
 
-def _cells(leaf: Field, label: Claims, answer: Claims, prefix: str, alone: bool) -> Iterator[_Cell]:
+def _parts(field: Field, label: Claim | None, answer: Claim | None, inside: str) -> Iterator[_Part]:
+    """An item's fields. Those of a single object in it belong to the same row."""
+    for name, inner in field.fields.items():
+        a, b = label.value[name] if label else (), answer.value[name] if answer else ()
+        if inner.fields and inner.scored and not inner.many:
+            yield from _parts(inner, next(iter(a), None), next(iter(b), None), f"{inside}{name}.")
+        else:
+            yield _Part(inside, inner, a, b)
+
+
+def _cells(part: _Part, prefix: str, alone: bool) -> Iterator[_Cell]:
     """One cell, or one for each position of an ordered list."""
-    pairs = leaf.pair(label, answer)
+    inside, leaf, label, answer = part
+    pairs, name = leaf.pair(label, answer), inside + leaf.name
     if leaf.ordered:
         numbers = {id(one): at for c in (label, answer) for one, at in zip(c, leaf.places(c))}
         for path, _, a, b, same in pairs:
             column = str(int(numbers[id(a or b)]) + 1)
-            column = column if alone else f"{leaf.name} {column}"
-            yield _Cell(column, prefix + path if a else None, leaf, _claims(a), _claims(b), same)
+            column = column if alone else f"{name} {column}"
+            yield _Cell(
+                column, prefix + inside + path if a else None, leaf, _claims(a), _claims(b), same
+            )
     elif pairs:
         same = all(pair.same for pair in pairs)
-        yield _Cell(leaf.name, prefix + leaf.name, leaf, label, answer, same)
+        yield _Cell(name, prefix + name, leaf, label, answer, same)
 
 
 def _claims(claim: Claim | None) -> Claims:
@@ -141,8 +164,8 @@ def _shown_cell(cell: _Cell, numbers: Mapping[tuple[str, int], int], exists: boo
     return [column, leaf.show(label), leaf.show(answer), places, path if exists else None]
 
 
-def _description(leaves: Sequence[tuple[Field, Claims, Claims]]) -> str:
+def _description(leaves: Sequence[_Part]) -> str:
     """The item's first value in words or, failing that, its first value."""
-    given = [(leaf, (a or b)[0]) for leaf, a, b in leaves if a or b]
-    given.sort(key=lambda one: not one[0].prose)
-    return given[0][0].show_value(given[0][1].value) if given else ""
+    given = [(leaf, leaf.show_value((a or b)[0].value)) for _, leaf, a, b in leaves if a or b]
+    given.sort(key=lambda one: (not _WORD.search(one[1]), not one[0].prose))
+    return given[0][1] if given else ""

@@ -7,11 +7,7 @@ for (const [id, start] of Object.entries(PARTS)) {
 }
 for (const root of document.querySelectorAll("[id^=check-]")) errorBrowser(root, `data-${root.id}`);
 
-// A phone shows no scroll bar, so a table that is cut off says so.
-const widths = new ResizeObserver((entries) => {
-  for (const { target } of entries) target.classList.toggle("scrolls", target.scrollWidth > target.clientWidth + 1);
-});
-for (const wide of document.querySelectorAll(".table, .chart")) widths.observe(wide);
+document.querySelectorAll(".table").forEach(saysIfCut);
 
 // A link to a folded section opens it, and so does printing.
 for (const link of document.querySelectorAll("nav a")) {

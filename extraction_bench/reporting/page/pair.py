@@ -118,7 +118,8 @@ def _replies(run: ScoredRun, document: Document) -> list[dict[str, Any]]:
     attempts = [one for one in record.attempts if one.reply]
     if not attempts:
         given = {**record.answer, **exact_json.loads(record.given or "{}")}
-        return [{"title": "Stored answer", "text": _cut(record.error or exact_json.dumps(given))}]
+        lines = (f"{name}: {exact_json.dumps(value)}" for name, value in given.items())
+        return [{"title": "Stored answer", "text": _cut(record.error or "\n".join(lines))}]
     replies = []
     for number, attempt in enumerate(attempts, 1):
         body = attempt.reply or ""

@@ -42,7 +42,7 @@ function pictureViewer() {
   const zoom = button("Zoom", () => {
     zoom.setAttribute("aria-pressed", element.classList.toggle("zoomed"));
     pickOut(element, current);
-  }, { "aria-pressed": false });
+  }, { "aria-pressed": "false" });
   let [shown, marks, current, at, turns] = [null, [], null, 0, 0];
 
   const pageOf = (mark) =>
