@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from extraction_bench import markdown
-from extraction_bench.errors import option, raise_problems
+from extraction_bench.errors import BenchError, option, raise_problems
 from extraction_bench.files import write_file
 from extraction_bench.gates.policy import Policy, read_policy
 from extraction_bench.reporting import chart, results_sqlite
@@ -22,7 +22,13 @@ from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.results_json import results_json
 from extraction_bench.reporting.results_markdown import results_markdown
 from extraction_bench.reporting.results_terminal import summary
-from extraction_bench.review.corrections import Corrections, read_corrections
+from extraction_bench.review.corrections import (
+    COLUMNS,
+    REQUIRED,
+    Corrections,
+    read_corrections,
+    read_sheet,
+)
 from extraction_bench.review.files import review_files, write_corrections_sheet
 from extraction_bench.review_plan.planning import require_precision
 from extraction_bench.runs.store import Workspace
@@ -98,6 +104,11 @@ class ReportPlan:
             files.append(sheet.path)
             for notice in sheet.notices:
                 workspace.notify(notice)
+            if self.corrections is None and _holds_decisions(sheet.path):
+                workspace.notify(
+                    f"This report leaves out the decisions in {sheet.path}. To score with them, "
+                    f"add {option('corrections', sheet.path)}."
+                )
         _remove_stale(folder, {run.name for run in workspace.runs()}, _CHART in texts)
         if self.sqlite:
             results_sqlite.export(self.sqlite, found, task_runs(found.task, workspace))
@@ -176,6 +187,13 @@ def _texts(found: Results, command: str) -> dict[str, str]:
     for run in found.runs:
         texts[f"errors/{run.name}.md"] += _signature(run.name)
     return texts
+
+
+def _holds_decisions(sheet: Path) -> bool:
+    try:
+        return any(row.text("decision") for row in read_sheet(sheet, COLUMNS, REQUIRED))
+    except BenchError:
+        return False
 
 
 def _holds_published_report(folder: Path) -> bool:

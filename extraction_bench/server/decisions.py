@@ -15,7 +15,7 @@ from typing import Any
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError
 from extraction_bench.extracting import decisions as flagged
-from extraction_bench.extracting.store import folder_of
+from extraction_bench.extracting.store import extractions, folder_of
 from extraction_bench.fields.field import UnreadableError
 from extraction_bench.formats.tables import folded
 from extraction_bench.reporting.page.checks import Check
@@ -56,6 +56,11 @@ class DecisionFile:
     def __init__(self, opened: OpenTask) -> None:
         self.opened, self.task = opened, opened.task
 
+    @property
+    def name(self) -> str:
+        """Where the page says that decisions go."""
+        return self.path.name
+
     def rows(self) -> list[Decision]:
         """Each with its `version`."""
         return [{**row, "version": exact_json.digest(row)[:16]} for row in self._rows()]
@@ -67,7 +72,7 @@ class DecisionFile:
             if versions.get(_key(row), "") != row["version"]:
                 raise ConflictError(
                     f"{row['field']} of {row['id']} was changed in another tab or in "
-                    f"{self.path.name}. Look at it again, and then decide."
+                    f"{self.name}. Look at it again, and then decide."
                 )
             return self._write(row) or ()
 
@@ -141,9 +146,12 @@ class CorrectionsFile(_Sheet):
     def _write(self, row: Decision) -> None:
         if not self.task.labels or self.task.references:
             raise NotOfferedError(f"{self.task.name} has no labels of fields to correct.")
-        if row["id"] not in self.task.labels or not find_part(self.task.fields, row["field"]):
+        ids = [document.id for document in self.task.documents]
+        if row["id"] not in ids or not find_part(self.task.fields, row["field"]):
             raise NotOfferedError(f"{self.task.name} has no such cell. Reload the page.")
         cells = {name: row.get(name, "") for name in self.columns}
+        if len(IdReader(ids, []).readings(row["id"])) > 1:  # such as 7, beside 007
+            cells["id"] = f"#{row['id']}"
         new = SheetRow("This decision", cells)
         others = [held for key, held in self._held if key != _key(row)]
         try:
@@ -155,6 +163,7 @@ class CorrectionsFile(_Sheet):
         # As the field shows it, the value has one reading whatever joins it in the column.
         value = applied.rows[-1]["new_value"] if row["decision"] else row["new_value"]
         written = {name: cells[name] for name in ("label", "decision", "note", "models")}
+        written.update({"id": cells["id"]} if cells["id"] != row["id"] else {})
         written.update({"category": row["category"]} if row["category"] else {})
         self._put(_key(row), {**written, "new_value": value or NO_LABEL})
 
@@ -226,6 +235,12 @@ class FlagsFile(DecisionFile):
     def __init__(self, opened: OpenTask) -> None:
         super().__init__(opened)
         self.path = folder_of(opened.workspace)
+
+    @property
+    def name(self) -> str:
+        return ", ".join(
+            os.path.basename(it.to) for it in extractions(self.opened.workspace, self.task)
+        )
 
     def about(self) -> str:
         return "The extract command flagged these. Each that you check goes into its output file."

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from extraction_bench.errors import BenchError, InputError
+from extraction_bench.errors import BenchError, InputError, SetupError
 from extraction_bench.fields.judged import judged_fields
 from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.page import overview
@@ -29,6 +29,7 @@ from extraction_bench.server.bodies import Json
 from extraction_bench.server.decisions import (
     FILES,
     TO_CHECK,
+    ConflictError,
     CorrectionsFile,
     Decision,
     NotOfferedError,
@@ -69,10 +70,9 @@ class ServedPage:
         for name, kind in FILES.items():
             file = kind(self._opened())
             try:
-                files[name] = {"rows": file.rows(), "problem": None}
+                files[name] = {"file": file.name, "rows": file.rows(), "problem": None}
             except BenchError as error:
-                files[name] = {"rows": [], "problem": str(error)}
-            files[name]["file"] = file.path.name
+                files[name] = {"file": file.path.name, "rows": [], "problem": str(error)}
         return {"sheets": files}
 
     def decide(self, row: Decision) -> Json:
@@ -82,7 +82,10 @@ class ServedPage:
         with self._saving:
             # Checking a draft changes the task, but nothing that the next check needs.
             opened = self._opened() if kind is CorrectionsFile else self._latest()
-            notices = kind(opened).save(row)
+            try:
+                notices = kind(opened).save(row)
+            except SetupError as error:  # such as a file that a spreadsheet has locked
+                raise ConflictError(str(error)) from error
             return {"rows": kind(opened).rows(), "notices": list(notices)}
 
     def scores(self) -> Json:

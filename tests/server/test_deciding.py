@@ -56,6 +56,7 @@ class ServedDecisionsTest(DecidingTest):
         self.saved(page, 4)
         self.assertEqual(self.decided()[-1], ("004", "lines[1].amount", "accept", "3.00"))
         self.sees(page, "#errors .cases", "✓ 1 part")
+        self.assertIn("add --corrections corrections.csv", self.command("report"))
         self.assertIn(
             "3 accept, 1 keep", self.command("report", "--corrections", "corrections.csv")
         )
@@ -102,7 +103,7 @@ class ServedDecisionsTest(DecidingTest):
         # Four cells are disputed, and there A only asks for a value.
         self.press(drafts, "001", "aAcme\n")
         self.saved(drafts, 1)
-        page.keyboard.type("1")
+        drafts.locator(".offers button", has_text="10.00").click()
         self.press(drafts, "agreed", "a")
         self.saved(drafts, 3)
         rows = rows_of(self.folder / "labels-to-check.csv")

@@ -37,6 +37,7 @@ function decisionBook(task, sheet, cells, root, list) {
     withLeaves ??= Map.groupBy([...store.rows.values()].filter((row) => row.decision), (row) => row.id);
     const leaves = withLeaves.get(cell.id)?.filter((row) => isInside(row.field, cell.field)).length;
     const words = choices.find(([decision]) => decision === get(cell)?.decision)?.[3];
+    if (words && !correcting) return `✓ ${get(cell).new_value.replace(/^(.{16}).+/su, "$1…") || "empty"}`;
     return words ? `✓ ${words}` : leaves ? `✓ ${plural(leaves, "part")}` : null;
   }
 
@@ -138,6 +139,8 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
   const form = el("fieldset", { class: "decision" },
     el("legend", {}, isLeaf ? cell.field.replace(/\[(\d+)\]/g, (_, at) => ` ${Number(at) + 1}`).replaceAll(".", ": ") : book.legend),
     el("div", { class: "choices" }, radios.map((radio, at) => el("label", {}, radio, book.choices[at][2]))),
+    offers.length > 1 && el("div", { class: "offers" }, offers.slice(0, 9).map((offer, at) =>
+      button([el("kbd", {}, at + 1), " ", shownValue(offer.slice(0, 80))], () => press(String(at + 1)), { title: "Accept this answer" }))),
     el("div", { class: "controls" },
       labelled(book.correcting ? "New value" : "Value", value), book.correcting && labelled("Note", reason)),
     problem);
