@@ -106,8 +106,11 @@ class GuidesTest(ManualTest):
         self.assertIn("is not empty", self.bench("demo", "guide", "--out", ".", status=2).stderr)
         self.assertIn("only the guide's invoices", self.bench("all", "--simulate", status=2).stderr)
         self.bench("demo", "guide")
-        asked = ("run", "--task", "work/guide", "--simulate", "--model", "gpt-6-luna")
-        self.assertIn("cannot stand in for gpt-6-luna", self.bench(*asked, status=2).stderr)
+        run = ("run", "--task", "work/guide", "--model")
+        real = self.bench(*run, "gpt-6-luna", "--simulate", status=2)
+        self.assertIn("cannot stand in for gpt-6-luna", real.stderr)
+        self.bench("init", "work/guide")
+        self.assertIn("--simulate", self.bench(*run, "simulated-tiny", status=2).stderr)
 
     def test_the_pages_on_scale_and_drafted_labels_work_word_for_word(self):
         """The reader has the invoices as their own task, and keys that lead to the simulator."""

@@ -43,7 +43,8 @@ def run_main_demo(context: Context, folder: Path) -> DemoResult:
         "invoices. Their answers, faults and prices are made up,\nand nothing was spent."
     )
     closing = (
-        "Next: `estimate` and `all --ask-keys` for real models, or `init DIR` for your own files."
+        "Next: `estimate` and `all --ask-keys` for real models, or `init DIR` for your own files.\n"
+        "docs/guide.md goes through each step, with no key."
     )
     text = "\n\n".join([opening, report.summary, *problems, closing])
     return DemoResult(text, report.to_json(), not problems)

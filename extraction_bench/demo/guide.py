@@ -16,7 +16,11 @@ from extraction_bench.providers.names import SIMULATED_PREFIX
 from extraction_bench.runs.context import Context
 from extraction_bench.suites.invoices.generator import generated_files
 from extraction_bench.suites.invoices.rules import read_closely
-from extraction_bench.suites.invoices.simulated import SIMULATED_PRICES, simulated_answer
+from extraction_bench.suites.invoices.simulated import (
+    SIMULATED_MODELS,
+    SIMULATED_PRICES,
+    simulated_answer,
+)
 from extraction_bench.suites.samples import lay_out
 
 _PRICES = ".simulated-prices.json"  # also marks a folder as the guide's
@@ -56,7 +60,7 @@ def simulation(task: Path, models: Sequence[str]) -> Iterator[tuple[dict[str, st
 
 def _respond(call: Call) -> Action:
     """The demo's mistakes, one that is only a matter of form, and one that a prompt cures."""
-    if call.model not in _MODELS:
+    if call.model not in SIMULATED_MODELS:
         return Failure("not_found")
     answer, right = dict(simulated_answer(call.model, call.document)), read_closely(call.document)
     if call.model == "simulated-medium":

@@ -72,6 +72,8 @@ def _provider_of_unlisted(name: str, settings: Settings, prices: PriceList) -> s
     family, dash, _ = name.partition("-")
     if settings.price is not None and dash and family in _FAMILIES:
         return _FAMILIES[family]
+    if name.startswith(SIMULATED_PREFIX):
+        raise InputError(f"{name} is made up, and answers only commands that have --simulate.")
     prefixed = [f"{provider}/{rest}" for provider in PROVIDERS] if slash else []
     raise InputError(
         f"Unknown model {name!r}.{did_you_mean(name, [*prices.entries, *prefixed])} "
