@@ -55,7 +55,8 @@ def _not_in_document(task: Task, document: Document) -> Iterator[str]:
     for name, field in task.fields.items():
         for path, leaf, claim in field.leaves(task.labels[document.id][name]):
             if not leaf.judgement and not _is_stated(leaf, claim.value, text):
-                yield f"{path}: {_shown(leaf, (claim,))} appears nowhere in the document"
+                shown = _shown(leaf, (claim._replace(gap=0),))
+                yield f"{path}: {shown} appears nowhere in the document"
 
 
 def _empty_reference(task: Task, document: Document) -> Iterator[str]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from extraction_bench.fields.field import Cited, Claim, Claims, Field, Lost, Write, item_step
 from extraction_bench.fields.matching import Match, match_items
@@ -56,8 +56,6 @@ class TupleField(ObjectField):
 @dataclass(frozen=True)
 class Container(ObjectField):
     """A type whose entry in a task file says under "of" what it holds."""
-
-    member: ClassVar[str]  # the name of that field in paths
 
     many: bool = dataclasses.field(default=True, init=False)
 

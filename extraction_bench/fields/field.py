@@ -131,6 +131,7 @@ class Field:
     json_object: ClassVar[bool] = False  # a model gives one value as a JSON object
     json_array: ClassVar[bool] = False  # one value may be a JSON array
     keyed: ClassVar[bool] = False  # its items are told apart by keys, as a map's are
+    member: ClassVar[str] = ""  # the name in paths of the field under "of"
     shape: ClassVar[str] = ""  # what a prompt calls it, if not its type
     judgement: ClassVar[bool] = False  # may be right though the document never prints it
     categorical: ClassVar[bool] = False  # one of a few classes, so it gets a confusion table

@@ -125,7 +125,7 @@ class WordingField(Field):
         pairs = super().pair(expected, answered)
         if self.match != "judge":
             return pairs
-        if len(pairs) > 1 and not getattr(self, "ordered", False):
+        if len(pairs) > 1 and not self.ordered:
             pairs = [*(p for p in pairs if p.same), *_by_words([p for p in pairs if not p.same])]
         return [
             pair._replace(same=True) if (found := self.verdict_on(pair)) and found.same else pair

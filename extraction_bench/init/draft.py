@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
+from extraction_bench.fields.types import TYPES
 from extraction_bench.files import FORMAT, write_file
 from extraction_bench.init.columns import read_labels
 from extraction_bench.init.discovery import FolderContents, discover
@@ -210,8 +211,9 @@ def _summary(spec: Mapping[str, Any], task: Task | None) -> Iterator[str]:
 
 
 def _walk(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each field's entry by its path. What a map or a list holds is under path[]."""
+    """Each field's entry by its path."""
     for name, field in fields.items():
         yield prefix + name, field
         yield from _walk(field.get("fields", {}), f"{prefix}{name}.")
-        yield from _walk({"[]": field["of"]} if "of" in field else {}, prefix + name)
+        if "of" in field:
+            yield from _walk({TYPES[field["type"]].member: field["of"]}, f"{prefix}{name}.")

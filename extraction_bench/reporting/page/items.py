@@ -154,14 +154,19 @@ def _claims(claim: Claim | None) -> Claims:
     return (claim,) if claim else ()
 
 
+def _text(leaf: Field, claims: Claims) -> str:
+    """A cell of an ordered list is one place, without the empty ones before it."""
+    return leaf.show_value(claims[0].value) if leaf.ordered and claims else leaf.show(claims)
+
+
 def _shown_cell(cell: _Cell, numbers: Mapping[tuple[str, int], int], exists: bool) -> list[Any]:
     """Its column and label and, if the answer differs, that answer, its places and its path."""
     column, path, leaf, label, answer, same = cell
     if same:
-        return [column, leaf.show(label)]
+        return [column, _text(leaf, label)]
     keys = [*((LABEL, id(one)) for one in label), *((ANSWER, id(one)) for one in answer)]
     places = [numbers[key] for key in keys if key in numbers]
-    return [column, leaf.show(label), leaf.show(answer), places, path if exists else None]
+    return [column, _text(leaf, label), _text(leaf, answer), places, path if exists else None]
 
 
 def _description(leaves: Sequence[_Part]) -> str:
