@@ -1,4 +1,4 @@
-"""Each command's CPU time with ten times the documents, fields, prompts, chunks or runs.
+"""Each command's CPU time with ten times the documents, fields, items, prompts, chunks or runs.
 
 Start-up is left out, since it would hide quadratic work at these sizes: each command runs in a
 fork of a process that has imported the whole package.
@@ -22,15 +22,18 @@ from benchmarks.harness import show
 from benchmarks.speed.invoices import Invoices
 from benchmarks.speed.rig import MODELS, SENDING, Rig, Target
 from extraction_bench.cli.main import bench
+from extraction_bench.demo.simulator.actions import Answer
 
 _USUAL = Invoices(40, characters=2000)
-_CHUNKED = _USUAL._replace(documents=20, chunk_tokens=500)
+_FEW = _USUAL._replace(documents=20)  # the least on which a run is recommended
+_CHUNKED = _FEW._replace(chunk_tokens=500)
 # What grows: a small case and a large one, each as its invoices and the runs of each prompt.
 _CASES = {
     "documents": [(_USUAL._replace(documents=n), 2) for n in (200, 2000)],
     "fields": [(_USUAL._replace(fields=n), 2) for n in (20, 200)],
+    "line items": [(_FEW._replace(items=n), 2) for n in (30, 300)],
     "prompts": [(_USUAL._replace(prompts=n), 2) for n in (2, 20)],
-    "chunks": [(_CHUNKED._replace(characters=2000 * n), 2) for n in (5, 50)],
+    "chunks": [(_CHUNKED._replace(characters=1500 * n, items=5 * n), 2) for n in (5, 50)],
     "runs": [(_USUAL, n) for n in (4, 40)],
 }
 _TIMES = 3  # the least counts, since other work on the machine only adds
@@ -82,6 +85,9 @@ def _commands(rig: Rig, invoices: Invoices, runs: int) -> dict[str, float]:
     take("compare", "baseline.json", candidate)
     take("label")
     take("extract", str(inbox), "--to", "new.csv", *SENDING)
+    invoices.write_task(task, match="judge")
+    rig.respond = lambda _: Answer({"reason": "The numbers differ.", "same": False})
+    take("judge", "--model", MODELS[0], *SENDING)
     shutil.rmtree(folder)
     return cpu_s
 
