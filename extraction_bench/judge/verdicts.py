@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from pathlib import Path
 
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.judged import judged_fields, with_verdicts
@@ -25,9 +25,10 @@ _OVERRULED = Verdict(False, "A person kept the label.")
 def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = None) -> Task:
     """The task's own judge comes first, then the latest. `only` names the one model to hear."""
     pairs, known = judge_task(task), dict[str, Verdict]()
+    folder = workspace.folder / "runs"
 
     @lru_cache(maxsize=1)
-    def judges(folders: frozenset[Path]) -> list[StoredRun]:
+    def judges(folders: frozenset[str]) -> list[StoredRun]:
         runs = [run for run in workspace.runs() if run.identity.belongs_to(pairs)]
         runs.sort(key=lambda run: (run.identity.model == task.judge, run.used), reverse=True)
         return [run for run in runs if only in (None, run.identity.model)]
@@ -36,7 +37,7 @@ def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = No
         id = question_id(field, label, answer)
         if id not in known:
             # A judge may have started since the task was opened.
-            runs = judges(frozenset(workspace.folder.glob("runs/*")))
+            runs = judges(frozenset(os.listdir(folder) if folder.is_dir() else ()))
             if found := next(_stored(runs, id), None):
                 known[id] = found
         return known.get(id)
