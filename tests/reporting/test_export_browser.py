@@ -3,7 +3,6 @@
 import os
 import random
 import shlex
-import sys
 import time
 import unittest
 
@@ -73,10 +72,9 @@ class ExportTest(DecidingTest):
     def test_the_printed_command_scores_an_export_that_has_no_unreadable_value(self):
         flags = ["--task", "task.json", "--split", "all", "--out", "my runs"]
         self.command("run", "--predictions", "ant.jsonl", "--name", "ant", *flags)
-        script = self.write("browser.py", "import sys; open('opened', 'w').write(sys.argv[1])")
-        self.env["BROWSER"] = f"{shlex.join([sys.executable, str(script)])} %s"
+        self.note_what_is_opened()
         self.bench("report", "--open", "--margin", "0.1", *flags)
-        page = self.tab(self.read("opened"))
+        page = self.tab(self.opened())
         self.press(page, "002", "e29.8O\n")
         self.sees(page, ".decision .problem", 'write "29.8O" as in 1250.75')
         self.press(page, "003", "e1,029.80\n")

@@ -27,7 +27,9 @@ class ServedDecisionsTest(DecidingTest):
 
     def test_each_decision_is_in_the_file_and_the_recommendation_follows(self):
         self.command("report")
-        page = self.tab(Client.serving(self).url)
+        self.note_what_is_opened()
+        Client.serving(self, "--open")
+        page = self.tab(self.opened())
         self.saved(page, 0)
         self.assertEqual(page.inner_text("#recommendation h2"), "bee imported")
         self.press(page, "001", "k1a")

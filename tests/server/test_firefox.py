@@ -18,12 +18,12 @@ DECIDED = [("001", "supplier", "keep", "Bolt"), ("002", "total", "accept", "11.0
 @unittest.skipUnless(FIREFOX, "needs Firefox on the PATH")
 class FirefoxTest(WorkspaceTest):
     def start_firefox(self):
+        # The client logs its version, and warns of its own imports and sockets.
+        self.enter(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        self.enter(contextlib.redirect_stderr(io.StringIO()))
         from marionette_driver.marionette import Marionette
 
-        # The client logs its version, and leaves a socket open each time it polls for Firefox.
-        self.enter(warnings.catch_warnings())
-        warnings.simplefilter("ignore", ResourceWarning)
-        self.enter(contextlib.redirect_stderr(io.StringIO()))
         prefs = {
             "network.dns.disabled": True,  # so that it reaches only this machine
             "browser.download.dir": str(self.folder),
@@ -43,6 +43,7 @@ class FirefoxTest(WorkspaceTest):
         return firefox
 
     def test_saving_and_exporting(self):
+        firefox = self.start_firefox()
         from marionette_driver import Keys, Wait
 
         def decide(address):
@@ -53,7 +54,6 @@ class FirefoxTest(WorkspaceTest):
         def wait_for(text):
             return firefox.find_element("xpath", f"//main//*[contains(text(), '{text}')]")
 
-        firefox = self.start_firefox()
         self.command("report")
         decide((self.folder / "results.html").as_uri())
         firefox.refresh()

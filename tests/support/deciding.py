@@ -3,6 +3,9 @@
 import contextlib
 import io
 import os
+import shlex
+import sys
+import time
 
 from extraction_bench.cli.main import bench
 from support import FolderTest
@@ -63,6 +66,17 @@ class DecidingTest(WorkspaceTest, BrowserTest):
         page = self.profile.new_page()
         page.goto(address)
         return page
+
+    def note_what_is_opened(self):
+        script = "import os, sys; open('new', 'w').write(sys.argv[1]); os.rename('new', 'opened')"
+        path = self.write("browser.py", script)
+        self.env["BROWSER"] = f"{shlex.join([sys.executable, str(path)])} %s"
+
+    def opened(self):
+        deadline = time.monotonic() + 30
+        while not (self.folder / "opened").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return self.read("opened")
 
     def press(self, root, id, keys=""):
         root.locator(".cases button", has_text=id).first.click()
