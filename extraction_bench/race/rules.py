@@ -91,7 +91,9 @@ def _dearer(run: RankedRun, other: RankedRun, terms: Terms, clusters: Clusters) 
         return None
     # The choice sets aside a run that loses on a critical field, whatever the margin.
     leads = (_most_lead(*pair) for pair in _critical(run, other, clusters))
-    return None if any(lead > DEFAULT_MARGIN for lead in leads) else why
+    if any(lead > DEFAULT_MARGIN for lead in leads):
+        return None
+    return f"{why} (it scored {score(run.score.value)}, against {score(other.score.value)})"
 
 
 def _most_lead(first: Estimate, second: Estimate) -> float:

@@ -67,7 +67,8 @@ def per_1000(row: RunSummary) -> str:
 
 
 def metric_column(metric: str) -> Column:
-    return lambda row: score(row.metrics[metric])
+    """A race stops a run early, and the documents that it was spared say nothing against it."""
+    return lambda row: NONE if row.dropped else score(row.metrics[metric])
 
 
 def corrections_heading(results: Results) -> str:

@@ -90,7 +90,10 @@ def find_hints(board: Scoreboard, recommend: Recommender) -> Hints:
                 if removed >= needed:
                     settled = sum(agreed.values())
                     first_rules.setdefault(path, rule)
-                    examples = [pair for pair, _ in agreed.most_common(_EXAMPLES)]
+                    common = [pair for pair, _ in agreed.most_common()]
+                    # A long value is quoted in part, which may hide the difference.
+                    examples = sorted(common, key=lambda it: len(set(map(quoted, it))) < 2)
+                    del examples[_EXAMPLES:]
                     total = max(removed, _errors(board, name, path))
                     hints.append(Hint(path, rule, removed, total, examples, recommend(trial)))
     together = recommend(_rescored(board, first_rules)) if len(first_rules) > 1 else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from extraction_bench.errors import some_of
@@ -120,7 +121,7 @@ def _how_right(choice: ChosenRun, found: Recommendation) -> Iterator[str]:
     among = " that qualifies" if len(choice.rivals) + 1 < len(found.standings) else ""
     level = [r.run.name for r in choice.rivals if own.score.value - r.score.value <= ROUNDING]
     if not choice.rivals:
-        yield f"{scored}, and is the only run{among}."
+        yield f"{scored}, and is the only {'' if among else 'complete '}run{among}."
     elif own is best:
         shared = f", level with {listed(level)}" if level else ""
         yield f"{scored}, the highest of any run{among}{shared}."
@@ -166,6 +167,8 @@ def _next_step(choice: ChosenRun) -> str:
         more = f"label at least twice the {documents:,} documents to narrow it"
     elif needed and needed <= _MOST_LABELS * documents:
         more = f"label about {needed:,} documents in all to settle it"
+    elif choice.standing is choice.best:
+        return "use it: no run scores higher, and more labels are unlikely to settle it"
     else:
         more = "pay for the best run, since more labels are unlikely to settle it"
     return f"use it if that risk is acceptable; if not, {more}"
@@ -185,13 +188,20 @@ def _on_critical_fields(choice: ChosenRun, found: Recommendation) -> Iterator[st
         yield f"Every run is shown to be worse on some critical field: {listed(named)}."
     elif named:
         yield f"Not chosen, being shown worse on a critical field: {listed(named)}."
-    own_errors = [
-        f"{field} in {plural(round(wrong / len(repeats)), 'document')}"
-        for field, repeats in own.run.critical.items()
-        if (wrong := sum(not right for series in repeats for right, _ in series))
-    ]
+    own_errors = []
+    for field in own.run.critical:
+        wrong = {each.run.name: _documents_wrong(each, field) for each in (own, *choice.rivals)}
+        if ours := wrong[own.run.name]:
+            safest = min(wrong, key=wrong.__getitem__)
+            fewer = f" ({wrong[safest]:,} for {safest})" * (wrong[safest] < ours)
+            own_errors.append(f"{field} in {plural(ours, 'document')}{fewer}")
     if own_errors:
         yield f"Critical errors of {own.run.name}: {listed(own_errors)}."
+
+
+def _documents_wrong(standing: RankedRun, field: str) -> int:
+    repeats = standing.run.critical[field]
+    return math.ceil(sum(not right for series in repeats for right, _ in series) / len(repeats))
 
 
 def _misses(found: Recommendation) -> Iterator[str]:

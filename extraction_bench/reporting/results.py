@@ -342,7 +342,7 @@ class Results:
             )
         notes += [
             f"{row.label} was dropped after {plural(row.dropped['after'], 'document')}: "
-            f"{row.dropped['why']}. Its score here counts the rest as empty."
+            f"{row.dropped['why']}."
             for row in self.current
             if row.dropped
         ]

@@ -106,7 +106,7 @@ class RunSummary:
     @cached_property
     def interval(self) -> Interval | None:
         """The one that people are shown. The bootstrap's is `Results.ci`."""
-        return None if self.score is None else interval(self.estimate)
+        return None if self.score is None or self.dropped else interval(self.estimate)
 
     @cached_property
     def p50_s(self) -> float | None:

@@ -14,6 +14,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from extraction_bench.stats.distributions import beta_below
+
 CONFIDENCE = 0.95
 _HALVINGS = 24
 _OF_LARGEST = 0.7
@@ -54,7 +56,7 @@ def precision_low(sums: Sums) -> float:
     low, high = rate, min(1.0, rate + 4.4 * math.sqrt(rate * (1 - rate) / size))
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        if _beta_below(middle, rate * size, (1 - rate) * size) < CONFIDENCE:
+        if beta_below(middle, rate * size, (1 - rate) * size) < CONFIDENCE:
             low = middle
         else:
             high = middle
@@ -79,18 +81,3 @@ def _error_rate(sums: Sums) -> tuple[float, float]:
     rate = (sums.w + wrong) / total
     spread = sums.ww - 2 * rate * sums.aw + rate * rate * sums.aa + (wrong - size * rate) ** 2
     return rate, min(total, rate * (1 - rate) * total * total / max(spread, 1e-9))
-
-
-def _beta_below(x: float, a: float, b: float) -> float:
-    """The beta distribution function as a power series, from the end where it converges sooner."""
-    if x > 0.5:
-        return 1 - _beta_below(1 - x, b, a)
-    logarithm = a * math.log(x) + b * math.log1p(-x)
-    logarithm += math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b)
-    term = total = 1.0
-    index = 0
-    while term > 1e-12 * total:
-        term *= x * (a + b + index) / (a + 1 + index)
-        total += term
-        index += 1
-    return math.exp(logarithm) * total

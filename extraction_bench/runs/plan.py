@@ -107,9 +107,9 @@ class Plan:
     @cached_property
     def _shares_left(self) -> dict[str, float]:
         ledgers = [run.ledger for run in (self.run, *self.reusable) if run is not None]
-        shares = {}
+        shares, batched = {}, self.batched.difference(self._changed)
         for document in self.left:
-            if document.id in self.obstacles or document.id in self.batched:
+            if document.id in self.obstacles or document.id in batched:
                 continue
             # The digest may need the document read, which a new run is spared.
             subject = Subject(document.id, self.job.identity.digest_of(document) if ledgers else "")

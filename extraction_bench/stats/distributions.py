@@ -1,4 +1,4 @@
-"""Student's t distribution, which the standard library lacks."""
+"""Student's t and the beta distribution, which the standard library lacks."""
 
 from __future__ import annotations
 
@@ -33,6 +33,15 @@ def t_tail(value: float, freedom: float) -> float:
     if freedom > 100:
         value = min(value, 10.0)  # the tail is under 1e-16 here, and the series would overflow
     return max(_t_tail(value, freedom, _t_density(value, freedom)), 0.0)
+
+
+def beta_below(x: float, a: float, b: float) -> float:
+    """The beta distribution function, as a power series from the end where it converges sooner."""
+    if x > 0.5:
+        return 1 - beta_below(1 - x, b, a)
+    logarithm = a * math.log(x) + b * math.log1p(-x)
+    logarithm += math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b)
+    return math.exp(logarithm) * _series(a + b, a + 1, x)
 
 
 def _t_density(value: float, freedom: float) -> float:

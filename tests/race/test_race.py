@@ -38,6 +38,7 @@ class RaceTest(PaidRunTest):
         dropped = {run["model"]: run["dropped"] for run in report["runs"]}
         self.assertEqual((dropped[CHEAP], dropped[SLOPPY]["after"]), (None, 20))
         self.assertIn(f"costs more than {CHEAP}", dropped[DEAR]["why"])
+        self.assertIn("102 of 200) | - | - |", self.read("results.md"))
         self.assertIn("shown to be worse", self.read("results.md"))
         finished = self.bench_json("all", *MODELS)
         self.assertEqual(set(self.calls().values()), {200})

@@ -82,9 +82,15 @@ class ChoiceTest(unittest.TestCase):
         self.assertEqual(chosen(both(12, 0)), "dear")
         self.assertIn("cheap (total is wrong in 12 documents, against 0", reason(both(12, 0)))
         self.assertEqual(chosen(both(2, 0)), "cheap")
-        self.assertIn("Critical errors of cheap: total in 2 documents", reason(both(2, 0)))
+        self.assertIn(
+            "Critical errors of cheap: total in 2 documents (0 for dear)", reason(both(2, 0))
+        )
         self.assertEqual(chosen(both(12, 12)), "cheap")
         self.assertIn("Every run is shown to be worse on some critical", reason(both(12, 12)))
+
+    def test_nobody_is_told_to_pay_for_the_best_run_in_place_of_itself(self):
+        runs = [Candidate("a", wrong_in(0, 9, 20), 1), Candidate("b", wrong_in(9, 18, 20), 2)]
+        self.assertIn("Next: use it: no run scores higher", reason(runs))
 
     def test_the_choice_turns_at_the_break_even(self):
         # $10 more per 1,000 documents spares 20 of them an error: 50 cents each.

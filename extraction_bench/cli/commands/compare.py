@@ -4,7 +4,8 @@ With no policy, any regressed cell, drop in a headline metric or broken check is
 For a model whose answers vary, a policy file can allow drops, or any drop within the noise:
   {"max_drop": {"f1": 0.005}, "max_field_drop": 0.05, "max_category_drop": 0.02}
   {"beyond_noise": true, "max_broken_checks": 0}
-A regression in a critical field is always refused. The floors and bounds of `check` apply too.
+Regressions in critical fields are refused beyond `max_critical_regressions`, by default 0.
+The floors and bounds of `check` apply too.
 
 Examples:
   bench.py compare baseline.json gpt-6-luna --policy policy.json
