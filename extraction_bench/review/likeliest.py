@@ -18,6 +18,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\dA-Z_])|[^\W\d_]+")  # also splits dueD
 _SENTENCE_END = re.compile(r"[.;]\s")  # later sentences mostly say what the field is not
 # These make another word, even when set apart: a pre-tax amount is no tax.
 _PREFIX = re.compile(r"\b(?:non|pre|sub)[- ]\Z", re.IGNORECASE)
+_ENDING = r"(?:e?s|e?d|ing|able|ments?)?(?![^\W\d_])"
+_AMOUNT = re.compile(r"\d[.,]\d\d\b")
 _STEM = 5  # letters, so that "governs" finds "governing"
 _REACH = 300  # characters
 _HALF_WEIGHT_AT = 40
@@ -69,8 +71,8 @@ def _word_clues(leaf: Field, text: str) -> Iterator[tuple[float, Sequence[Span]]
 
 @lru_cache(maxsize=64)
 def _words_from(stem: str, text: str) -> list[Span]:
-    """The words that begin with a stem. A short one must be the whole word, or its plural."""
-    ending = r"[^\W\d_]*" if len(stem) == _STEM else r"s?(?![^\W\d_])"
+    """The words that begin with a stem. A short one takes only a common ending."""
+    ending = r"[^\W\d_]*" if len(stem) == _STEM else _ENDING
     before = r"(?<![^\W\d_])"
     if not stem.islower():  # a script without letter case may have no spaces either
         before = ending = ""
@@ -88,5 +90,6 @@ def _nearness(span: Span, clue: Sequence[Span], text: str) -> float:
         if 0 <= end - start <= _REACH:
             gap = text[start:end]
             distance = len("".join(gap.split())) + _LINE_BREAK * gap.count("\n")
+            distance += _REACH * bool(_AMOUNT.search(gap))  # the clue is that amount's caption
             near = max(near, weight / (1 + distance / _HALF_WEIGHT_AT))
     return near

@@ -36,6 +36,11 @@ class OrderTest(unittest.TestCase):
             field = field_from_spec(name, {**MONEY, "description": description})
             self.assertEqual(first_line(field, None, answer, text, "answer"), line, why)
 
+    def test_a_caption_belongs_to_the_amount_beside_it(self):
+        field = field_from_spec("total", {**MONEY, "description": "The sum to pay after credits."})
+        text = "Credit -5.00\nSubtotal 0.00\nVAT 0.00\n\nSend 0.00 by 1 May,\npayable to Acme"
+        self.assertEqual(first_line(field, 0, None, text, "label"), 5)
+
     def test_the_line_with_the_other_values_of_the_item(self):
         columns = {"what": {"type": "text"}, "quantity": {"type": "number"}, "amount": MONEY}
         field = field_from_spec("lines", {"type": "object", "many": True, "fields": columns})
