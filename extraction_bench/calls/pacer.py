@@ -12,7 +12,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from extraction_bench.calls.bucket import Bucket, Draw
 from extraction_bench.calls.halt import POLL_S, Halt
@@ -23,9 +23,11 @@ _DOUBLE_FIRST_REQUESTS_S = 2.0  # a slow first reply must not hold everything up
 _LONGEST_COOL_DOWN_S = 15.0
 
 
-class Ticket(NamedTuple):
+@dataclass(eq=False)
+class Ticket:
     sent: float
-    draws: Mapping[str, Draw]  # by bucket
+    count: Callable[[str], float]
+    draws: dict[str, Draw]  # by bucket
 
 
 class Pacer:
@@ -41,7 +43,7 @@ class Pacer:
         if tpm:
             self._buckets["tokens by hand"] = Bucket(tpm / 60, tpm, tpm, now, learnt=False)
         self._changed = threading.Condition()
-        self._in_flight = 0
+        self._in_flight: set[Ticket] = set()
         self._first_sent: float | None = None
         self._got_reply = False
         self._concurrency = math.inf
@@ -64,16 +66,17 @@ class Pacer:
                 self.waiting += limited
                 self._changed.wait(min(wait, POLL_S))
                 self.waiting -= limited
-            self._in_flight += 1
             self._first_sent = self._first_sent or now
-            return Ticket(now, {n: self._buckets[n].draw(amounts[n], now) for n in amounts})
+            draws = {name: self._buckets[name].draw(amounts[name], now) for name in amounts}
+            self._in_flight.add(ticket := Ticket(now, count, draws))
+            return ticket
 
     def _wait_for(self, amounts: Mapping[str, float], now: float) -> float:
         allowed = self._concurrency
         if not self._got_reply and self._first_sent is not None:
             doublings = min(20, int((now - self._first_sent) / _DOUBLE_FIRST_REQUESTS_S))
             allowed = _FIRST_REQUESTS * 2**doublings
-        if self._in_flight + 1 > allowed:
+        if len(self._in_flight) + 1 > allowed:
             return POLL_S
         wait = self._cool_until - now
         for name, bucket in self._buckets.items():
@@ -107,7 +110,7 @@ class Pacer:
                 bucket = self._buckets[kind]
                 bucket.level = min(bucket.level, remaining)
             if not drained:
-                self._concurrency = max(1, min(self._concurrency, self._in_flight))
+                self._concurrency = max(1, min(self._concurrency, len(self._in_flight)))
             if hint_s is not None or not self._in_flight:
                 pause = min(_LONGEST_COOL_DOWN_S, 0.25 * 2**self._cool_downs)
                 pause = max(hint_s or 0.0, pause * random.uniform(0.75, 1.0))
@@ -118,15 +121,19 @@ class Pacer:
     def _finish(
         self, ticket: Ticket, limits: Sequence[RateLimit], got_reply: bool, counted: bool
     ) -> None:
-        self._in_flight -= 1
-        self._got_reply = self._got_reply or got_reply
         now = time.monotonic()
+        limits = [limit for limit in limits if limit.limit > 0]
+        for kind, limit, remaining in limits:
+            if kind not in self._buckets:
+                level = limit if remaining is None else remaining
+                bucket = self._buckets[kind] = Bucket(limit / 60, limit, level, now)
+                # The header may not count the requests that went out before it came.
+                for early in self._in_flight:
+                    early.draws[kind] = bucket.draw(early.count(kind), early.sent)
+        self._in_flight.remove(ticket)
+        self._got_reply = self._got_reply or got_reply
         for name, draw in ticket.draws.items():
             self._buckets[name].end(draw, counted)
         for kind, limit, remaining in limits:
-            if limit > 0:
-                level = limit if remaining is None else remaining
-                bucket = self._buckets.setdefault(kind, Bucket(limit / 60, limit, level, now))
-                draw = ticket.draws.get(kind, Draw(ticket.sent, 0.0, 0.0, 0.0))
-                bucket.correct(limit, remaining, draw, now)
+            self._buckets[kind].correct(limit, remaining, ticket.draws[kind], now)
         self._changed.notify_all()

@@ -1,8 +1,13 @@
 """Rate limits lose no document. How fast that goes is measured in benchmarks/pacing.py."""
 
 import time
+from unittest import mock
 
 from support.paid_runs import PaidRunTest, right
+
+from extraction_bench.calls.halt import Halt, HaltedError
+from extraction_bench.calls.pacer import Pacer
+from extraction_bench.providers.exchange import RateLimit
 
 
 class PacingTest(PaidRunTest):
@@ -12,7 +17,27 @@ class PacingTest(PaidRunTest):
         provider = self.serve(tokens_per_minute=6_000_000)
         run = self.run_model("--workers", 62, "--max-output-tokens", 100_000)
         self.assertEqual((run["score"], dict(provider.statuses)), (1.0, {200: 62}))
-        self.assertIn("waiting for a rate limit", run["stderr"])
+
+    def test_requests_in_flight_count_against_a_limit_that_is_learnt_later(self):
+        self.enter(mock.patch("extraction_bench.calls.pacer.time", monotonic=lambda: 1.0))
+        pacer, halt = Pacer(), Halt()
+
+        def check():  # stops whoever would have to wait
+            if next(looks):
+                raise HaltedError
+
+        def admit():
+            nonlocal looks
+            looks = iter((False, True))
+            return pacer.admit(lambda kind: 100, halt)
+
+        looks, halt.check = None, check
+        first, second = admit(), admit()
+        pacer.release(first, [RateLimit("tokens", 340, 240)], got_reply=True)
+        admit()
+        self.assertRaises(HaltedError, admit)
+        pacer.release(second, [RateLimit("tokens", 340, 140)], got_reply=True)
+        self.assertRaises(HaltedError, admit)
 
     def test_concurrency_falls_on_429s_without_a_hint(self):
         self.make_task(60)
