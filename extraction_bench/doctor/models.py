@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.doctor.findings import Diagnosis
+from extraction_bench.doctor.trial import with_trial_document
 from extraction_bench.errors import BenchError, SetupError, option
 from extraction_bench.providers.exchange import FaultKind
 from extraction_bench.providers.prices import PriceList
@@ -17,7 +16,6 @@ from extraction_bench.runs.context import Context, missing_key
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
-from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.text import seconds, usd
 from extraction_bench.workspace.jobs import chosen_prompts, model_job, options_for_model
 from extraction_bench.workspace.running import run_jobs
@@ -54,7 +52,7 @@ def model_checks(
             return
         yield Diagnosis("task", "note", "not downloaded, so the sample invoices stand in for it")
         opened = open_task(TaskChoice(_SAMPLE_TASK, out=choice.folder, built_in=True), context)
-    opened = _with_trial_document(opened)
+    opened = with_trial_document(opened, options.input == "native")
     attempts = min(options.max_attempts, _ATTEMPTS)
     options = replace(options, recovery="local", max_attempts=attempts)
     names, jobs = list(dict.fromkeys(models or prices.defaults)), list[Job]()
@@ -70,22 +68,11 @@ def model_checks(
         yield Diagnosis("calls", "failed", f"not made ({type(error).__name__})", said=str(error))
 
 
-def _with_trial_document(opened: OpenTask) -> OpenTask:
-    """A new id each time, so that each check is a real call. All share one ledger and cap."""
-    task = opened.task
-    lines = [f"{name}: {exact_json.dumps(field.made_up(1))}" for name, field in task.fields.items()]
-    inputs = dict.fromkeys(task.documents[0].inputs if task.documents else (), "example")
-    document = Document(os.urandom(6).hex(), TextSpool().add("\n".join(lines)), inputs=inputs)
-    return replace(
-        opened,
-        task=replace(task, documents=[document], labels={}),
-        workspace=replace(opened.workspace, folder=opened.workspace.folder / "runs" / ".doctor"),
-    )
-
-
 def _job(opened: OpenTask, name: str, options: Options, prices: PriceList) -> Job | Diagnosis:
     try:
-        job = model_job(opened, name, options, prices, chosen_prompts(opened.task, options)[0])
+        # Only the first prompt is sent, but a setting of any other may be refused here.
+        prompts = chosen_prompts(opened.task, options)
+        job, *_ = (model_job(opened, name, options, prices, prompt) for prompt in prompts)
         provider = job.model.provider
         if provider.needs_key and not opened.context.key(provider):
             return Diagnosis(name, "failed", missing_key(provider))

@@ -2,6 +2,7 @@
 
 import json
 
+from support import needs_module
 from support.paid_runs import PRICES, PaidRunTest
 
 from extraction_bench.demo.simulator.actions import Answer, Failure
@@ -44,6 +45,24 @@ class DoctorTest(PaidRunTest):
                 self.assertTrue(found["gpt-6-luna"]["fix"])
                 for secret in ("Secret Project", self.env["OPENAI_API_KEY"], str(self.folder)):
                     self.assertNotIn(secret, json.dumps(found))
+
+    @needs_module("pypdfium2")
+    def test_native_input_is_tried_with_a_generated_file_of_the_same_kind(self):
+        import pypdfium2
+
+        self.write("labels.csv", "id,total\nd1,1\n")
+        task = {"labels": "labels.csv", "fields": {"total": {"type": "money"}}}
+        self.write("task.json", {**task, "prompts": {"late": {"pages": "2-3"}}})
+        calls = self.serve(lambda call: Answer({"total": 1})).calls
+        for name in ("d1.jpg", "d1.pdf"):
+            own = self.write(f"documents/{name}", "confidential")
+            self.doctor("--models", "gpt-6-luna", "--input", "native")
+            own.unlink()
+        [picture], [page] = (call.attachments for call in calls)
+        self.assertEqual(picture.data[1:4], b"PNG")
+        self.assertIn(
+            "total: ", pypdfium2.PdfDocument(page.data)[0].get_textpage().get_text_range()
+        )
 
     def test_without_keys_or_data_it_checks_the_rest(self):
         self.env.pop("EXTRACTION_BENCH_DATA", None)
