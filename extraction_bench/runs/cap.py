@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from extraction_bench.errors import InputError, OverBudgetError, option
-from extraction_bench.runs.options import DefaultCap, Options
+from extraction_bench.runs.options import Default, Options
 from extraction_bench.runs.plan import Plan
 
 _ESTIMATE_ERROR = 1.2
@@ -36,7 +36,7 @@ def largest_reservation(plans: Sequence[Plan], with_recovery: bool) -> float:
 def cap_programs(plans: Sequence[Plan], options: Options) -> None:
     """Hold programs to a cap that the user gave, at the price that the user gave them."""
     cap_usd = options.max_usd
-    if cap_usd is None or isinstance(cap_usd, DefaultCap):
+    if cap_usd is None or isinstance(cap_usd, Default):
         return
     priced = [(plan, price) for plan in plans if (price := _usd_per_document(plan))]
     spent = sum(

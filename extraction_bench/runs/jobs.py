@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -13,6 +13,7 @@ from extraction_bench.errors import InputError, option
 from extraction_bench.extractors.answers import Extractor
 from extraction_bench.extractors.model.prompt import Prompter
 from extraction_bench.extractors.model.recovery import DEFAULT_POLICY
+from extraction_bench.providers.exchange import Request
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.caching import pays_to_cache
 from extraction_bench.runs.estimate import Estimator, ModelEstimator
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from extraction_bench.calls.caller import Asker
 
 Answered = Sequence[tuple[Document, Record]]
+REPLACES = "replaces_request"  # in the details of a run that stands in for a refused one
 
 
 class Job(Protocol):
@@ -78,6 +80,12 @@ class Job(Protocol):
     def extractor(self, asker: Asker | None) -> Extractor:
         """`asker` is None exactly if `model` is."""
 
+    def requests(self, document: Document) -> Iterator[Request]:
+        """The first request for each part of the document."""
+
+    def fallbacks(self) -> Sequence[Job]:
+        """What to try in its place if the provider refuses its mechanism."""
+
     def obstacle(self, document: Document) -> str | None:
         """Why this document cannot be sent at all."""
 
@@ -108,6 +116,12 @@ class OfflineJob:
 
     def extractor(self, asker: Asker | None) -> Extractor:
         return self.extract
+
+    def requests(self, document: Document) -> Iterator[Request]:
+        return iter(())
+
+    def fallbacks(self) -> Sequence[Job]:
+        return ()
 
     def obstacle(self, document: Document) -> str | None:
         return None
@@ -206,6 +220,17 @@ class ModelJob:
 
         assert asker is not None
         return ModelExtractor(self.task.fields, self.model, self.prompter, self.recovery, asker)
+
+    def requests(self, document: Document) -> Iterator[Request]:
+        for part in self.prompter.parts(document):
+            yield self.model.encode(self.prompter.prompt(part.document))
+
+    def fallbacks(self) -> Sequence[ModelJob]:
+        details = {**self.extra_details, REPLACES: self.identity.request}
+        return [
+            replace(self, model=model, hints=[model.mechanism, *self.hints], extra_details=details)
+            for model in self.model.fallbacks(self.prompter.template.schema)
+        ]
 
     def obstacle(self, document: Document) -> str | None:
         return self.prompter.obstacle(document)

@@ -45,15 +45,15 @@ _RULES = {
 }
 
 
-class DefaultCap(float):
-    """A cap that the user did not choose. It holds for models, not for a program's own price."""
+class Default(float):
+    """A number that the user did not choose."""
 
 
 @dataclass(frozen=True)
 class Options:
     """Give these by keyword. None leaves a choice to the model's entry in the price file."""
 
-    max_usd: float | None = DefaultCap(5)  # None lifts the cap
+    max_usd: float | None = Default(5)  # None lifts the cap
     partial: bool = False
     workers: int | None = None
     mechanism: str | None = None
@@ -61,7 +61,7 @@ class Options:
     reasoning: str | None = None
     max_output_tokens: int = DEFAULT_MAX_OUTPUT_TOKENS
     input: str = "text"
-    timeout: float = 180.0
+    timeout: float = Default(180)
     max_attempts: int = 5
     max_wait: float = 90.0
     rpm: float | None = None
@@ -82,7 +82,7 @@ class Options:
     def request_timeout(self) -> float:
         """The default grows with the output limit: a call that is given up may still be billed."""
         longer = max(1, self.max_output_tokens / DEFAULT_MAX_OUTPUT_TOKENS)
-        return self.timeout * longer if self.timeout == Options.timeout else self.timeout
+        return self.timeout * longer if isinstance(self.timeout, Default) else self.timeout
 
     def __post_init__(self) -> None:
         problems: list[str] = []

@@ -8,24 +8,21 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 
 from extraction_bench.providers.exchange import FaultKind
 from extraction_bench.providers.faults import is_about_mechanism
 from extraction_bench.runs.execution import execute
-from extraction_bench.runs.jobs import Job, ModelJob
+from extraction_bench.runs.jobs import REPLACES, Job, ModelJob
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.workspace.tasks import OpenTask
 
-_REPLACES = "replaces_request"
-
 
 def stored_fallback(job: ModelJob, runs: Sequence[StoredRun]) -> ModelJob | None:
     """The job that has taken this one's place in an earlier command."""
-    chosen = {r.identity.request for r in runs if r.details.get(_REPLACES) == job.identity.request}
-    others = _fallbacks(job) if chosen else []
+    chosen = {r.identity.request for r in runs if r.details.get(REPLACES) == job.identity.request}
+    others = job.fallbacks() if chosen else []
     return next((other for other in others if other.identity.request in chosen), None)
 
 
@@ -33,7 +30,7 @@ def execute_with_fallback(opened: OpenTask, jobs: Sequence[Job], options: Option
     outcomes = execute(opened.workspace, jobs, options, opened.context)
     for index, first in enumerate(outcomes):
         refusal = _refusal(first)
-        for other in _fallbacks(first.job) if refusal else ():
+        for other in first.job.fallbacks() if refusal else ():
             opened.context.monitor.notice(
                 f"{first.run.name} was refused ({refusal}). Trying the "
                 f"{other.identity.mechanism} mechanism instead."
@@ -49,16 +46,6 @@ def execute_with_fallback(opened: OpenTask, jobs: Sequence[Job], options: Option
                 break
             _remove(opened, tried.run)
     return outcomes
-
-
-def _fallbacks(job: Job) -> list[ModelJob]:
-    if not isinstance(job, ModelJob):
-        return []
-    details = {**job.extra_details, _REPLACES: job.identity.request}
-    return [
-        replace(job, model=model, hints=[model.mechanism, *job.hints], extra_details=details)
-        for model in job.model.fallbacks(job.prompter.template.schema)
-    ]
 
 
 def _refusal(outcome: Outcome) -> str | None:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError
-from extraction_bench.runs.jobs import ModelJob
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.tasks.selection import Selection
@@ -46,15 +45,11 @@ def preview(opened: OpenTask, model: str, options: Options) -> list[Preview]:
     previews = []
     for plan in plan_jobs(opened.workspace, [job for job in jobs if job.identity.repeat == 1]):
         job = plan.job
-        if not isinstance(job, ModelJob):
+        if job.model is None:
             raise InputError(f"{model} is no model, so it is sent no request.")
         if obstacle := job.obstacle(document):
             raise InputError(f"{document.id} would not be sent: {obstacle}")
-        parts = job.prompter.parts(document)
-        usage, request = (
-            plan.estimator.usage(document),
-            job.model.encode(job.prompter.prompt(parts[0].document)),
-        )
+        usage, request = plan.estimator.usage(document), next(job.requests(document))
         previews.append(
             Preview(
                 model=job.model.name,
@@ -66,7 +61,7 @@ def preview(opened: OpenTask, model: str, options: Options) -> list[Preview]:
                 expected_usd=job.model.list_usd(usage, options.batch),
                 worst_case_usd=plan.estimator.worst_case_usd([document], "local", options.batch),
                 body=json.loads(request.body),
-                chunks=len(parts),
+                chunks=plan.estimator.calls(document),
             )
         )
     return previews

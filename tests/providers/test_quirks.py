@@ -116,7 +116,7 @@ class QuirkTest(PaidRunTest):
 
     def test_the_default_deadline_grows_with_the_output_limit(self):
         self.assertEqual(Options(max_output_tokens=16_000).request_timeout, 720)
-        self.assertEqual(Options(max_output_tokens=16_000, timeout=30).request_timeout, 30)
+        self.assertEqual(Options(max_output_tokens=16_000, timeout=180).request_timeout, 180)
 
     def test_a_run_begun_as_the_first_release_asked_is_not_paid_for_again(self):
         """It sent Azure's tools to Chat, and took `mistral/NAME` for any compatible server."""
