@@ -161,7 +161,7 @@ def _how_sure(choice: ChosenRun, terms: Terms) -> Iterator[str]:
 
 def _next_step(choice: ChosenRun) -> str:
     if not choice.provisional:
-        return "read its mistakes in results.html, then `snapshot` it or `extract` new documents"
+        return "read its mistakes in results.html, then put it to work with `extract`"
     documents, needed = choice.standing.score.documents, choice.documents_for_margin
     if choice.within_margin is not False:
         more = f"label at least twice the {documents:,} documents to narrow it"

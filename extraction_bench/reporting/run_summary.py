@@ -148,7 +148,7 @@ class RunSummary:
     @cached_property
     def fields(self) -> Mapping[str, FieldResult]:
         task = self.board.task
-        if self.score is None or not self.board.scorer.by_cells:
+        if self.score is None or self.dropped or not self.board.scorer.by_cells:
             return {}
         scored = self._scored()
         return {
@@ -172,7 +172,7 @@ class RunSummary:
 
     @cached_property
     def slices(self) -> Sequence[Slice]:
-        if self.score is None:
+        if self.score is None or self.dropped:
             return []
         return breakdowns.slices(self._scored(), self.board.scorer.headline, len(self.repeats))
 
