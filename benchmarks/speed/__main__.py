@@ -13,12 +13,13 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import show
-from benchmarks.speed import evidence, growth, large, overhead, tables
+from benchmarks.speed import evidence, extracting, growth, large, overhead, tables
 from benchmarks.speed.rig import Rig
 
 _PARTS = {
     "overhead": overhead.at_2000,
     "20000": overhead.at_20000,
+    "extract": extracting.targets,
     "evidence": evidence.targets,
     "tables": tables.targets,
     "growth": growth.targets,
