@@ -19,6 +19,7 @@ _LEARNING_SHARE = 0.25
 _MOST_LEARNING = 300
 _AS_GOOD = 0.97  # a cheaper pair is taken if it saves this share of what the best saves
 _MOST_GROWTH = 20
+_ENOUGH_TO_TELL = 60  # test units, before more labels are called unlikely to help
 _MOST_PAIRS = 64  # those of eight runs
 
 _Item = TypeVar("_Item")
@@ -245,7 +246,7 @@ class Planner:
             if filled < sums.precision:
                 said.append(f"Without the empty fields it is {percent(filled)}.")
         least = math.ceil(math.log(1 - CONFIDENCE) / math.log(precision))
-        if not growth and len(tests) < least:
+        if not growth and len(tests) < min(least, _ENOUGH_TO_TELL):
             said.append(f"Even without an error it takes {least:,} test {unit}s: label more.")
         elif growth:
             needed = 10 * math.ceil(growth * len(self._task.documents) / 10)
