@@ -60,6 +60,7 @@ def _sets(
 
 
 def _halvings(planner: Planner, pairs: Sequence[Pair], halvings: int) -> list[str]:
+    """With no `pairs`, the planner chooses among its own, as in a report."""
     chance = random.Random(0)
     accepted, made, broken = 0.0, 0, 0
     for _ in range(halvings):
@@ -112,7 +113,7 @@ def main() -> None:
             pairs = all_pairs(list(named.values()))
             planner, pair = Planner(opened.task, pairs), (named[given[0]], named[given[1]])
             rows.append([name, ", ".join(given), *_halvings(planner, [pair], args.halvings)])
-            rows.append([name, "chosen by the plan", *_halvings(planner, pairs, args.halvings)])
+            rows.append([name, "chosen by the plan", *_halvings(planner, (), args.halvings)])
     show(["set", "runs", "accepted", "a plan holds", "promise broken"], rows)
     if args.only in (None, "generated"):
         sizes, trials = (100, 200, 500), 5 * args.halvings
