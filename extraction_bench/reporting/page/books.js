@@ -156,7 +156,7 @@ async function ask(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   // Not a relative address, which fails where the page's own holds the token.
   const reply = await fetch(new URL(path, location.origin + location.pathname), { ...post, keepalive: post?.body.length < 16_000 })
-    .catch(() => Promise.reject(new Error("The server does not answer. Start `serve` again, and decide this once more.")));
+    .catch(() => Promise.reject(new Error("The server does not answer. Start the serve command again, then try once more.")));
   const answer = await reply.json();
   if (!reply.ok) throw new Error(answer.error);
   return answer;

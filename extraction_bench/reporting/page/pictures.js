@@ -3,16 +3,8 @@
 const PICTURE_LEFT_OUT = "This picture is left out: it would make the file too large. The serve command shows every page.";
 
 /** A served page carries no pictures, and asks for each when it is shown. */
-async function fetchPicture(id, at) {
-  try {
-    const body = JSON.stringify({ document_id: id, page: String(at + 1) });
-    const reply = await fetch("picture", { method: "POST", headers: { "Content-Type": "application/json" }, body });
-    const found = await reply.json();
-    return reply.ok ? found : { problem: found.error };
-  } catch {
-    return { problem: "The server does not answer." };
-  }
-}
+const fetchPicture = (id, at) =>
+  ask("picture", { document_id: id, page: String(at + 1) }).catch((error) => ({ problem: error.message }));
 
 /** A box for each line of a mark. A word is [start, end, left, top, right, bottom], in thousandths. */
 function boxesOf(mark, { start, words }) {
