@@ -51,6 +51,10 @@ def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
             alone = 1 if job.cached and not tested else 0
             runner.work(rest[:alone], ordinary)
             runner.work(rest[alone:], ordinary, job.workers)
+    if batches is not None and (caller.ledger.batch_ids or batches.pending()):
+        # Records must hold what batches have reserved or brought, in case the ledger is lost.
+        batches.accepting = False
+        runner.catch_up(job.extractor(batches))
 
 
 def _smoke_test(runner: Runner, extractor: Extractor) -> set[str]:

@@ -96,6 +96,15 @@ class Runner:
         )
         in_threads(works, self._command_halt)
 
+    def catch_up(self, extractor: Extractor) -> None:
+        """Bring unfinished records up to the ledger, even after a halt. Nothing may be sent."""
+        failures = dict(self.failures)
+        asked = {subject.id for subject in self.run.ledger.subjects()}
+        for document in self.unfinished():
+            if document.id in asked:
+                self._extract(document, extractor)
+        self.failures = {id: why for id, why in failures.items() if id not in self.finished}
+
     def _extract(self, document: Document, extractor: Extractor) -> None:
         extraction = extractor(document)
         if extraction is None:

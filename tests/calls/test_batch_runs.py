@@ -28,6 +28,16 @@ class BatchTest(PaidRunTest):
                 [bool(call.batch) for call in self.provider.calls], [False, *[True] * 4]
             )
 
+    def test_an_open_batch_is_found_again_after_the_ledger_is_lost(self):
+        for model in self.each_model(batch_polls=None):
+            self.run_model("--batch", model=model, status=3)
+            for ledger in self.folder.rglob("ledger"):
+                ledger.unlink()
+            self.provider.batches.end()
+            run = self.run_model("--batch", model=model)
+            self.assertEqual(self.asked(), [1, 2, 3, 4, 5])
+            self.assertAlmostEqual(run["cost_usd"], self.provider.bill_usd(PRICES))
+
     def test_expired_failed_and_poor_answers_are_asked_again_in_the_next_batch(self):
         first = {2: Expire(), 3: Failure("server_error"), 4: Answer("no"), 5: Failure("too_long")}
 
