@@ -156,15 +156,16 @@ def passages(field: Field, label: Claims, answer: Claims, text: str) -> list[Pas
     """The likeliest few places that show the leaves on which a label and an answer differ."""
     found = [
         _passage(one.side, one.leaf.show_value(one.claim.value), span, text)
-        for one in disputed(field, label, answer, VALUES_SOUGHT)
+        for one in disputed(field, label, answer, differences(field, label, answer), VALUES_SOUGHT)
         for span in one.places(text)[:PASSAGES_PER_VALUE]
     ]
     return list(dict.fromkeys(found))
 
 
-def disputed(field: Field, label: Claims, answer: Claims, most: int) -> Iterator[Disputed]:
-    """The first `most` values of the label that the answer lacks, then those of the answer."""
-    pairs = differences(field, label, answer)
+def disputed(
+    field: Field, label: Claims, answer: Claims, pairs: Sequence[Pair], most: int
+) -> Iterator[Disputed]:
+    """Of the pairs that differ, the first `most` values of the label, then of the answer."""
     for side, claims, wrong in (
         (LABEL, label, [pair.expected for pair in pairs if pair.expected]),
         (ANSWER, answer, [pair.answered for pair in pairs if pair.answered]),

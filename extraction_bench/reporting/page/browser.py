@@ -33,7 +33,7 @@ _Place = tuple[int, str]  # a document's position and a field's name
 
 
 def error_browser(results: Results, texts: Texts) -> Section:
-    task, cases = results.task, Cases(results)
+    task, cases = results.task, Cases(results, texts.search)
     if not cases.total:
         return Section("errors", "Errors", "No answer differs from the labels.", None)
     listed = list(cases.data(texts))
@@ -73,9 +73,9 @@ def _about(results: Results) -> str:
 class Cases:
     """Shared errors come first, then the models' own, then those that only a baseline made."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results, search: Search) -> None:
         self._board, self._task = results.board, results.task
-        self._search = Search()
+        self._search = search
         self.rows = [row for row in results.rows if not (row.run.control or row.run.earlier)]
         positions = {document.id: at for at, document in enumerate(self._task.documents)}
         self._shared = {(positions[e.doc_id], e.field): e for e in results.review.shared_errors}

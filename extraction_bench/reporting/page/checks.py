@@ -9,7 +9,6 @@ from extraction_bench.fields.field import Claims, Field
 from extraction_bench.reporting.page.browser import MOST_CASES, VALUE_CHARACTERS
 from extraction_bench.reporting.page.items import likeliest_spans, shown_answer
 from extraction_bench.reporting.page.markup import Section, data_block, needs_script, note
-from extraction_bench.reporting.page.search import Search
 from extraction_bench.reporting.page.texts import Texts
 from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Document
@@ -31,14 +30,14 @@ def checks_section(
 ) -> Section:
     if len(checks) > MOST_CASES:
         checks = sorted(checks, key=lambda check: check.decided)
-    search, left = Search(), VALUE_CHARACTERS
+    left = VALUE_CHARACTERS
     models: dict[str, int] = {}
     cases: list[dict[str, Any]] = []
     for check in checks[:MOST_CASES]:
         text = text_of(check.document)
         answers = [
             {
-                **shown_answer(search, check.field, (), claims, text),
+                **shown_answer(texts.search, check.field, (), claims, text),
                 "runs": [models.setdefault(model, len(models)) for model in group],
                 "kinds": [check.kind],
                 "flags": check.flags,

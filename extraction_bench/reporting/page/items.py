@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from extraction_bench.fields.field import Claim, Claims, Field, Span
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.judged import judged_fields, judged_pairs
 from extraction_bench.reporting.page.search import Search
 from extraction_bench.review.mismatches import ANSWER, LABEL, disputed
@@ -31,7 +31,7 @@ class _Cell(NamedTuple):
     leaf: Field
     label: Claims
     answer: Claims
-    same: bool
+    wrong: Sequence[Pair]
 
 
 class _Row(NamedTuple):
@@ -46,7 +46,19 @@ class _Row(NamedTuple):
 def shown_answer(
     search: Search, field: Field, label: Claims, answer: Claims, text: str
 ) -> dict[str, Any]:
-    sought = list(disputed(field, label, answer, MOST_SOUGHT))
+    """Pairing items is slow, so an answer that two sections show is worked out once."""
+    key = field.name, hash(text), repr((label, answer))
+    if key not in search.answers:
+        search.answers[key] = _shown_answer(search, field, label, answer, text)
+    return dict(search.answers[key])
+
+
+def _shown_answer(
+    search: Search, field: Field, label: Claims, answer: Claims, text: str
+) -> dict[str, Any]:
+    rows = list(_rows(field, label, answer, "", "", ()))
+    wrong = [pair for row in rows for cell in row.cells for pair in cell.wrong]
+    sought = list(disputed(field, label, answer, wrong, MOST_SOUGHT))
     shown: dict[str, Any] = {"value": field.show(answer)}
     shown["places"] = [search.places(one, text) for one in sought]
     if judged_fields({field.name: field}):
@@ -54,7 +66,7 @@ def shown_answer(
         shown["verdicts"] = [(it.answer, *it.verdict[:2]) for it in pairs if it.verdict]
     if field.fields or max(len(label), len(answer)) > 1:
         numbers = {(one.side, id(one.claim)): at for at, one in enumerate(sought)}
-        shown["tables"] = list(_tables(field, label, answer, numbers))
+        shown["tables"] = list(_tables(rows, numbers))
     return shown
 
 
@@ -64,16 +76,16 @@ def likeliest_spans(answers: Sequence[Mapping[str, Any]]) -> list[Span]:
 
 
 def _tables(
-    field: Field, label: Claims, answer: Claims, numbers: Mapping[tuple[str, int], int]
+    found: Sequence[_Row], numbers: Mapping[tuple[str, int], int]
 ) -> Iterator[dict[str, Any]]:
     """A table for each depth, such as lines and lines.taxes, unless all of it agrees."""
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     extras: Counter[str] = Counter()
-    for row in _rows(field, label, answer, "", "", ()):
+    for row in found:
         steps = [str(at + 1) if isinstance(at, int) else at for at in row.places]
         numbered = row.places and all(isinstance(at, int) for at in row.places)
         name = f"Item {'.'.join(steps)}" if numbered else " › ".join(steps)
-        state = "agrees" if all(cell.same for cell in row.cells) else "differs"
+        state = "differs" if any(cell.wrong for cell in row.cells) else "agrees"
         if row.places and not row.answer:
             state = "missing"
         elif row.places and not row.label:
@@ -101,9 +113,9 @@ def _rows(
     title += field.name
     if not field.fields:
         numbers = {id(one): at for c in (label, answer) for one, at in zip(c, field.places(c))}
-        for _, leaf, a, b, same in field.pair(label, answer):
-            cell = _Cell("", None, leaf, _claims(a), _claims(b), same)
-            yield _Row(title, [numbers[id(a or b)]], "", a, b, [cell])
+        for pair in field.pair(label, answer):
+            a, b = pair.expected, pair.answered
+            yield _Row(title, [numbers[id(a or b)]], "", a, b, [_cell_of("", None, pair)])
         return
     ours, theirs = field.places(label), field.places(answer)
     for i, j in field.matches(label, answer) if field.scored else ():
@@ -139,19 +151,17 @@ def _cells(part: _Part, prefix: str, alone: bool) -> Iterator[_Cell]:
     pairs, name = leaf.pair(label, answer), inside + leaf.name
     if leaf.ordered:
         numbers = {id(one): at for c in (label, answer) for one, at in zip(c, leaf.places(c))}
-        for path, _, a, b, same in pairs:
-            column = str(int(numbers[id(a or b)]) + 1)
-            column = column if alone else f"{name} {column}"
-            yield _Cell(
-                column, prefix + inside + path if a else None, leaf, _claims(a), _claims(b), same
-            )
+        for pair in pairs:
+            number = str(int(numbers[id(pair.expected or pair.answered)]) + 1)
+            path = prefix + inside + pair.path if pair.expected else None
+            yield _cell_of(number if alone else f"{name} {number}", path, pair)
     elif pairs:
-        same = all(pair.same for pair in pairs)
-        yield _Cell(name, prefix + name, leaf, label, answer, same)
+        yield _Cell(name, prefix + name, leaf, label, answer, [it for it in pairs if not it.same])
 
 
-def _claims(claim: Claim | None) -> Claims:
-    return (claim,) if claim else ()
+def _cell_of(column: str, path: str | None, pair: Pair) -> _Cell:
+    label, answer = ((claim,) if claim else () for claim in (pair.expected, pair.answered))
+    return _Cell(column, path, pair.field, label, answer, [] if pair.same else [pair])
 
 
 def _text(leaf: Field, claims: Claims) -> str:
@@ -161,8 +171,8 @@ def _text(leaf: Field, claims: Claims) -> str:
 
 def _shown_cell(cell: _Cell, numbers: Mapping[tuple[str, int], int], exists: bool) -> list[Any]:
     """Its column and label and, if the answer differs, that answer, its places and its path."""
-    column, path, leaf, label, answer, same = cell
-    if same:
+    column, path, leaf, label, answer, wrong = cell
+    if not wrong:
         return [column, _text(leaf, label)]
     keys = [*((LABEL, id(one)) for one in label), *((ANSWER, id(one)) for one in answer)]
     places = [numbers[key] for key in keys if key in numbers]

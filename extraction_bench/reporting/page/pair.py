@@ -15,7 +15,6 @@ from extraction_bench.providers.stored_replies import reply_text
 from extraction_bench.reporting.columns import title
 from extraction_bench.reporting.page.items import likeliest_spans, shown_answer
 from extraction_bench.reporting.page.markup import Section, data_block, needs_script
-from extraction_bench.reporting.page.search import Search
 from extraction_bench.reporting.page.texts import Texts
 from extraction_bench.reporting.results import Results
 from extraction_bench.review.mismatches import nearest_label, text_of
@@ -26,7 +25,6 @@ from extraction_bench.tasks.task import Task
 MOST_CELLS = 1000
 MOST_CHARACTERS = 4_000_000  # of answers and replies
 LONGEST_REPLY = 20_000
-_SHARE_OF_SEARCH = 0.25
 
 
 def two_runs(results: Results, texts: Texts) -> Section | None:
@@ -78,19 +76,24 @@ def _contested(
 def _cells(
     task: Task, runs: Sequence[ScoredRun], places: Sequence[tuple[int, str]], texts: Texts
 ) -> Iterator[dict[str, Any]]:
-    search, left, seen = Search(_SHARE_OF_SEARCH), MOST_CHARACTERS, set()
+    left, seen = MOST_CHARACTERS, set()
     for at, name in places:
         document, field = task.documents[at], task.fields[name]
-        text, given = text_of(document), []
+        text = text_of(document)
+        given: list[int | None] = []  # each run's place in `answers`, if it is wrong
         answers: list[dict[str, Any]] = []
         numbers: dict[object, int] = {}
         for run in runs:
-            claims, dropped = run.tallies[at].cells[name].answer, run.states[at].dropped.get(name)
+            own = run.tallies[at].cells[name]
+            if own.counts.exact:
+                given.append(None)
+                continue
+            claims, dropped = own.answer, run.states[at].dropped.get(name)
             key = field.show(claims), dropped
             if numbers.setdefault(key, len(answers)) == len(answers):
                 label = nearest_label(task, document.id, field, claims)
                 answers.append(
-                    {**shown_answer(search, field, label, claims, text), "reason": dropped}
+                    {**shown_answer(texts.search, field, label, claims, text), "reason": dropped}
                 )
             given.append(numbers[key])
         cell = {

@@ -23,8 +23,9 @@ _CLUE = re.compile(r"[^\W\d]{2,}|\d{1,3}(?!\d)")
 
 
 class Search:
-    def __init__(self, share: float = 1) -> None:
-        self._left = CHARACTERS_READ * share
+    def __init__(self) -> None:
+        self.answers: dict[object, dict[str, Any]] = {}  # kept by `shown_answer`
+        self._left = CHARACTERS_READ
         self._text, self._found = "", dict[tuple[int, str], list[Span]]()
 
     def places(self, value: Disputed, text: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from extraction_bench.fields.evidence import Source
 from extraction_bench.fields.field import Span
 from extraction_bench.reporting.page.pictures import embedded, pages_of
+from extraction_bench.reporting.page.search import Search
 from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Document
 
@@ -31,6 +32,7 @@ class Texts:
     """Documents in the order they were first added, which is the order of their claim to room."""
 
     def __init__(self) -> None:
+        self.search = Search()  # one for all sections, so that they share its budget
         self._documents: dict[str, tuple[int, Document, set[Span]]] = {}
 
     def add(self, document: Document, spans: Iterable[Span] = ()) -> int:
