@@ -24,19 +24,19 @@ from benchmarks.speed.rig import MODELS, SENDING, Rig, Target
 from extraction_bench.cli.main import bench
 from extraction_bench.demo.simulator.actions import Answer
 
-_USUAL = Invoices(40, characters=2000)
-_FEW = _USUAL._replace(documents=20)  # the least on which a run is recommended
-_CHUNKED = _FEW._replace(chunk_tokens=500)
+_USUAL = Invoices(20, characters=2000)  # the fewest on which a run is recommended
+_CHUNKED = _USUAL._replace(chunk_tokens=500)
 # What grows: a small case and a large one, each as its invoices and the runs of each prompt.
 _CASES = {
-    "documents": [(_USUAL._replace(documents=n), 2) for n in (200, 2000)],
+    "documents": [(_USUAL._replace(documents=n), 2) for n in (100, 1000)],
     "fields": [(_USUAL._replace(fields=n), 2) for n in (20, 200)],
-    "line items": [(_FEW._replace(items=n), 2) for n in (30, 300)],
+    "line items": [(_USUAL._replace(items=n), 2) for n in (15, 150)],
     "prompts": [(_USUAL._replace(prompts=n), 2) for n in (2, 20)],
-    "chunks": [(_CHUNKED._replace(characters=1500 * n, items=5 * n), 2) for n in (5, 50)],
+    "chunks": [(_CHUNKED._replace(characters=1500 * n, items=3 * n), 2) for n in (3, 30)],
     "runs": [(_USUAL, n) for n in (4, 40)],
 }
-_TIMES = 3  # the least counts, since other work on the machine only adds
+_ROOM = ("--max-output-tokens", "30000")  # so that no long answer is cut off
+_TIMES = 2  # the lesser counts, since other work on the machine only adds
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [one.name for one in pkgutil.walk_packages(extraction_bench.__path__, "extraction_bench.")]
@@ -78,7 +78,7 @@ def _commands(rig: Rig, invoices: Invoices, runs: int) -> dict[str, float]:
     take("estimate")
     for number in range(runs):
         rig.respond = invoices._replace(mistakes=number).respond
-        take("run", "--model", MODELS[number % 2], "--tag", f"t{number // 2}", *SENDING)
+        take("run", "--model", MODELS[number % 2], "--tag", f"t{number // 2}", *_ROOM, *SENDING)
     baseline, *_, candidate = sorted(str(run.parent) for run in task.rglob("run.json"))
     take("report", "--precision", "0.9")
     take("snapshot", baseline, "baseline.json")

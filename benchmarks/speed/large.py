@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from benchmarks.speed.invoices import Invoices
-from benchmarks.speed.rig import MODELS, SENDING, Rig, Target
+from benchmarks.speed.rig import SENDING, Rig, Target
 
 _INVOICES = Invoices(100_000, mistakes=0)
+_LABELLED = 100
 
 
 def targets(rig: Rig) -> list[Target]:
@@ -19,10 +20,12 @@ def targets(rig: Rig) -> list[Target]:
     _say_disk("After run, the workspace", task / "out")
     rig.take("report", lambda: rig.bench(task, "report", "--out", "out"), 1)
     _say_disk("After report", task / "out")
+    few = _INVOICES._replace(documents=_LABELLED).write_task(rig.folder / "few")
+    rig.first_run(few, _LABELLED)
     inbox = _INVOICES.write_inbox(rig.folder / "inbox")
-    words = ("extract", str(inbox), "--to", "out/new.csv", "--model", MODELS[0], "--out", "out")
-    rig.take("extract", lambda: rig.bench(task, *words, *SENDING, calls=calls), 1)
-    _say_disk("After extract of as many new ones", task / "out")
+    words = ("extract", str(inbox), "--to", "new.csv")
+    rig.take("extract", lambda: rig.bench(few, *words, *SENDING, calls=calls), 1)
+    _say_disk(f"After extract of as many new ones, with {_LABELLED} labelled", few)
     return []
 
 
