@@ -103,8 +103,7 @@ class _Sheet(DecisionFile):
     def _held(self) -> Sequence[tuple[_Key, SheetRow]]:
         """Each row with its cell, however a spreadsheet has spelt the id and the field."""
         rows, task = self._read(), self.task
-        known = [*(document.id for document in task.documents), *task.labels, *task.left_out]
-        ids = IdReader(list(dict.fromkeys(known)), [row.text("id") for row in rows])
+        ids = IdReader(self._known_ids(), [row.text("id") for row in rows])
         held = []
         for row in rows:
             id, name = row.text("id"), row.text("field")
@@ -113,12 +112,21 @@ class _Sheet(DecisionFile):
             held.append(((id, part.path if part else name), row))
         return held
 
+    def _known_ids(self) -> list[str]:
+        task = self.task
+        return [*(document.id for document in task.documents), *task.labels, *task.left_out]
+
+    def _written_id(self, id: str) -> str:
+        """7 is written #7 where it could be 007 after a spreadsheet."""
+        return f"#{id}" if len(IdReader(self._known_ids(), []).readings(id)) > 1 else id
+
     def _put(self, key: _Key, cells: Mapping[str, str]) -> None:
         # An editor takes no lock, and rows are found by their line.
         if self._read() != [row for _, row in self._held]:
             raise ConflictError(f"{self.path.name} was saved at the same moment. Decide again.")
         own = [row for at, row in self._held if at == key]
-        named = {} if own else {"id": key[0], "field": key[1]}
+        id = self._written_id(key[0])
+        named = {} if own and id == key[0] else {"id": id, "field": key[1]}
         put_row(self.path, self.columns, own, {**named, **cells})
 
 
@@ -150,8 +158,7 @@ class CorrectionsFile(_Sheet):
         if row["id"] not in ids or not find_part(self.task.fields, row["field"]):
             raise NotOfferedError(f"{self.task.name} has no such cell. Reload the page.")
         cells = {name: row.get(name, "") for name in self.columns}
-        if len(IdReader(ids, []).readings(row["id"])) > 1:  # such as 7, beside 007
-            cells["id"] = f"#{row['id']}"
+        cells["id"] = self._written_id(row["id"])
         new = SheetRow("This decision", cells)
         others = [held for key, held in self._held if key != _key(row)]
         try:
@@ -163,7 +170,6 @@ class CorrectionsFile(_Sheet):
         # As the field shows it, the value has one reading whatever joins it in the column.
         value = applied.rows[-1]["new_value"] if row["decision"] else row["new_value"]
         written = {name: cells[name] for name in ("label", "decision", "note", "models")}
-        written.update({"id": cells["id"]} if cells["id"] != row["id"] else {})
         written.update({"category": row["category"]} if row["category"] else {})
         self._put(_key(row), {**written, "new_value": value or NO_LABEL})
 
