@@ -37,7 +37,7 @@ def losers(
     found = recommend(candidates, terms, clusters)
     if found.choice is None:
         return {}
-    best, chosen = found.choice.best, found.choice.standing
+    chosen = found.choice.standing
     # Only a run that is sure to meet the user's terms can put another out.
     survivors = [
         each
@@ -52,7 +52,7 @@ def losers(
             continue
         others = (other for other in survivors if other.run.name not in dropped)
         reasons = [_dearer(run, other, terms, clusters) for other in others]
-        if worse.get(run.run.name) == best.run.name and best in survivors:
+        if best := next((s for s in survivors if s.run.name == worse.get(run.run.name)), None):
             reasons.insert(0, _behind(run, best, terms, clusters))
         if why := next(filter(None, reasons), None):
             dropped[run.run.name] = why

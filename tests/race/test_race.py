@@ -44,6 +44,13 @@ class RaceTest(PaidRunTest):
         self.assertEqual(set(self.calls().values()), {200})
         self.assertEqual([run["dropped"] for run in finished["runs"]], [None] * 3)
 
+    def test_prompts_race_too_and_a_tie_at_the_top_saves_no_cheap_loser(self):
+        self.make_task(40, prompts={"plain": {}, "terse": {"system": "Be brief."}})
+        self.serve(lambda call: Answer({"total": 0}) if "brief" in call.system else right(call))
+        report = self.bench_json("all", "--models", f"{CHEAP},{SLOPPY}", "--race")
+        dropped = [(run["prompt"], run["dropped"]) for run in report["runs"] if run["dropped"]]
+        self.assertEqual([(name, how["after"]) for name, how in dropped], [("terse", 20)] * 2)
+
     def test_the_cap_counts_dropped_runs_too(self):
         self.make_task(120, padding="x " * 1500)
         provider = self.serve(lambda call: replace(respond(call), input_tokens=3000))
