@@ -116,7 +116,7 @@ def main() -> None:
             rows.append([name, "chosen by the plan", *_halvings(planner, (), args.halvings)])
     show(["set", "runs", "accepted", "a plan holds", "promise broken"], rows)
     if args.only in (None, "generated"):
-        sizes, trials = (100, 200, 500), 5 * args.halvings
+        sizes, trials = (100, 200), 5 * args.halvings
         rows = [
             ["varied" if spread else "equal", percent(whole), percent(single)]
             + [_false_promises(whole, single, spread, size, trials) for size in sizes]

@@ -67,15 +67,23 @@ def draft_labels(
     task = opened.task
     if not opened.suite.scorer.by_cells:
         raise InputError(f"{task.name} is not scored by fields, so it has no labels to draft.")
-    path, line, notices = draft_path(opened), task_line(opened), []
+    path, line, notices = draft_path(opened), task_line(opened, unlabelled), []
     task_file = opened.choice.target if isinstance(opened.choice.target, Path) else None
     if task_file is None:
         notices.append(f"{task.name} is built in and keeps its own labels.")
     else:
-        if task.labels and line and not task.drafted_by:
+        if task.labels and line and not task.drafted_by and not unlabelled:
             notices.append(f"{task.name} has labels already. The sheet would take their place.")
-        if unlabelled or task.drafted_by:
+        # Where other labels files stay beside the sheet, their documents need no rows.
+        beside = unlabelled if line else bool(_labels_files(opened, task_file)[2][1:])
+        if unlabelled or beside or task.drafted_by:
             task = opened.with_unlabelled().task
+        if beside:
+            labelled = opened.suite.task.labels
+            new = [document for document in task.documents if document.id not in labelled]
+            if not new:
+                raise InputError(f"Every document of {task.name} has labels. Add new ones first.")
+            task = replace(task, documents=new)
     board = score_workspace(task, opened.suite.scorer, opened.workspace)
     if prompts:
         require_prompts(task, prompts)
@@ -108,15 +116,21 @@ def draft_path(opened: OpenTask) -> Path:
     return opened.workspace.folder / sheet_name("labels-to-check", opened.task)
 
 
-def task_line(opened: OpenTask) -> str | None:
-    """What makes the sheet the task's labels, while its documents stay the same."""
+def _labels_files(opened: OpenTask, task_file: Path) -> tuple[Any, Any, list[Any]]:
+    """The task file, its `labels` entry, and the files that this names for the split."""
+    spec = read_json(task_file, limits.TASK_BYTES)
+    labels = spec.get("labels")
+    own = labels[opened.task.split] if isinstance(labels, dict) else labels
+    return spec, labels, own if isinstance(own, list) else [own]
+
+
+def task_line(opened: OpenTask, keep: bool = False) -> str | None:
+    """What makes the sheet the task's labels, or with `keep` adds it to them."""
     task, task_file, sheet = opened.task, opened.choice.target, draft_path(opened)
     if not isinstance(task_file, Path):
         return None
-    spec = read_json(task_file, limits.TASK_BYTES)
-    folder, labels = task_file.resolve().parent, spec.get("labels")
-    current = labels[task.split] if isinstance(labels, dict) else labels
-    current, *further = current if isinstance(current, list) else [current]
+    folder = task_file.resolve().parent
+    spec, labels, (current, *further) = _labels_files(opened, task_file)
     if current and (folder / current).resolve() == sheet.resolve():
         return None
     try:
@@ -126,6 +140,7 @@ def task_line(opened: OpenTask) -> str | None:
     entries: dict[str, Any] = {}
     if "documents" not in spec and not (folder / "documents").is_dir():
         entries["documents"] = current  # they are inside the present labels file
+    further = [current, *further] if keep and task.labels else further
     files = [name, *further] if further else name
     entries["labels"] = {**labels, task.split: files} if isinstance(labels, dict) else files
     return json.dumps(entries, ensure_ascii=False)[1:-1] + ","

@@ -69,6 +69,20 @@ class LabelTest(PaidRunTest):
         self.assertEqual(rows_of(sheet)[:6], rows)
         self.assertEqual([row["id"] for row in rows_of(sheet)[6:]], ["004", "004"])
 
+    def test_new_documents_are_drafted_beside_labels_of_ones_own(self):
+        for n in (1, 2):
+            self.write(f"docs/d{n}.txt", f"Invoice {n} from Vendor {n}.")
+        self.write("own.csv", "id,vendor,total\nd1,Vendor 1,1\n")
+        spec = {"documents": "docs", "labels": "own.csv", "fields": FIELDS}
+        self.write("task.json", spec)
+        self.serve()
+        self.bench("all", "--models", "gpt-6-luna", "--unlabelled")
+        self.adopt(spec, self.bench_json("label", "--unlabelled")["task_line"])
+        sheet = self.folder / "labels-to-check.csv"
+        self.assertEqual([row["id"] for row in rows_of(sheet)], ["d2", "d2"])
+        save(sheet, [{**row, "checked": "yes"} for row in rows_of(sheet)])
+        self.assertEqual(self.bench_json("report")["documents"], 2)
+
     def test_documents_inside_the_labels_file_stay_the_same_documents(self):
         self.write("rows.csv", "id,text\na,Invoice 1\nb,Invoice 2\n")
         spec = {"labels": "rows.csv", "fields": FIELDS}

@@ -288,7 +288,7 @@ class LabelReader:
                     self._problems.append(_unreadable(record, name, reading, column.field.is_date))
                 elif reading:
                     labels[record.id][name] = reading
-                    if self._offered:
+                    if record.where in self._offered:
                         self._check_spelling(record, name, reading)
         return labels
 
