@@ -192,7 +192,8 @@ class DraftsFile(_Sheet):
 
     def about(self) -> str:
         about = "Models drafted these, and only those that you check are labels."
-        if line := task_line(self.opened):
+        only_new = not any(id in self.opened.suite.task.labels for (id, _), _ in self._held)
+        if line := task_line(self.opened, keep=only_new):
             about += f" To score with them, make these the labels in the task file: {line}"
         return about
 
