@@ -233,6 +233,8 @@ class ReviewTest(BrowserTest):
         page = self.open(self.folder / "results.html", viewport=PHONE)
 
         self.assertIn("F1 is accuracy from 0 to 1", page.inner_text("#fields"))
+        self.assertLess(page.locator("#chart").bounding_box()["y"], PHONE["height"])
+        self.assertIn("One forbids them.", page.text_content("#verdicts"))
         points = [point.bounding_box() for point in page.locator("#chart circle:visible").all()]
         self.assertEqual([0 < point["x"] < PHONE["width"] - 8 for point in points], [True] * 2)
 
@@ -265,3 +267,25 @@ class ReviewTest(BrowserTest):
             menu.select_option(index=1)
         page.reload()
         self.assertEqual([menu.input_value() for menu in menus], ["1", "1"])
+
+    def test_each_analysis_has_its_place_after_the_first_screen(self):
+        def respond(call):
+            careless = int(call.document.split("Bill ")[1][:2]) % 3 == 0
+            return Answer({"kind": "gas", "payee": "Acme, Ltd." if careless else "Acme Ltd"})
+
+        self.simulate(respond)
+        fields = {"kind": {"type": "enum", "values": ["gas", "water"]}, "payee": TEXT}
+        prompts = {"plain": {}, "terse": {"user": "Read this. {{document}}"}}
+        self.write("task.json", {"fields": fields, "labels": "l.csv", "prompts": prompts})
+        rows = "".join(f"d{n},gas,Acme Ltd,Bill {n} for gas from Acme Ltd\n" for n in range(10, 40))
+        self.write("l.csv", f"id,kind,payee,text\n{rows}")
+        self.bench("all", "--models", "gpt-6-luna", "--precision", 0.5)
+        page = self.open(self.folder / "results.html", viewport=PHONE)
+        for section in ("prompts", "hints", "classes", "review-plan"):
+            self.assertGreater(page.locator(f"#{section}").bounding_box()["y"], PHONE["height"])
+            page.click(f"nav a[href='#{section}']")
+            self.assertLess(page.locator(f"#{section}").bounding_box()["y"], PHONE["height"])
+            page.evaluate("scrollTo(0, 0)")
+        self.assertTrue(page.is_visible("#review-plan svg"))
+        self.assertIn("F1 is accuracy from 0 to 1", page.inner_text("#recommendation"))
+        self.assert_fits_a_phone(page)

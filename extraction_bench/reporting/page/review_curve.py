@@ -6,7 +6,7 @@ from extraction_bench.reporting.page.markup import Content, Section, note, tag
 from extraction_bench.reporting.results import Results
 from extraction_bench.text import percent
 
-_LEFT, _TOP, _WIDTH, _HEIGHT = 70, 14, 680, 240
+_LEFT, _TOP, _WIDTH, _HEIGHT = 64, 14, 296, 240
 
 
 def review_plan(results: Results) -> Section | None:
@@ -40,9 +40,9 @@ def review_plan(results: Results) -> Section | None:
             f" The plan is the large point: it checks {percent(checked, 0)} of values and catches "
             f"{percent(caught, 0)} of errors."
         )
-    drawing = tag("svg", marks, viewBox="0 0 800 300", role="img", aria_label=caption)
+    drawing = tag("svg", marks, viewBox="0 0 380 300", role="img", aria_label=caption)
     name = "Errors caught against values checked"
-    chart = tag("div", drawing, class_="chart", role="region", aria_label=name, tabindex=0)
+    chart = tag("div", drawing, class_="chart", role="region", aria_label=name)
     return Section("review-plan", "Review plan", plan.reason, [chart, note(caption)])
 
 

@@ -48,7 +48,10 @@ def classes(results: Results) -> Section | None:
 
 
 def matching_hints(results: Results) -> Section | None:
-    lines = [tag("li", line) for line in results.hint_lines()]
+    parts = (line.partition(": ") for line in results.hint_lines())
+    lines = [
+        tag("li", tag("b", name) if rest else name, colon, rest) for name, colon, rest in parts
+    ]
     about = "These rules may count right answers as wrong. Changing one costs nothing."
     return Section("hints", "Matching rules", about, tag("ul", lines)) if lines else None
 
