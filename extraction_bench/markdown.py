@@ -14,12 +14,14 @@ _WORD = re.compile(r"\S+")
 _MARKUP = re.compile(
     r"""[`*~] | (?<!\w)_ | _(?!\w)              # code and emphasis
     | \\(?![^\W_]) | &\#?\w+;                   # escapes and entities
-    | <[a-z/!?] | \]\( | :// | www\. | @\w      # tags, links and mentions
+    | <[a-z/!?] | \]\( | :// | www\.           # tags and links
+    | (?<![^\W_])@\w | @[\w-]+\.\w | @[\w-]+>  # mentions and mail addresses
     | \#\d | .\$(?!\d)                          # GitHub's references and formulas
     | :[a-z+-][\w+-]*: | (?<!\d):\d+:           # and its emoji
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_COMMAND = re.compile(r"(?<!\S)(`[a-z-][\w .,=/@-]*`[.,;:]?)(?!\S)")
 _MARKS_ALONE = re.compile(r"\*+|_+|~+")  # no markup between two spaces
 _STARTS_A_BLOCK = re.compile(r">.*|\#+|[-+=]+|\d+[.)]|\$")
 
@@ -32,11 +34,21 @@ def escape(text: str) -> str:
     line = _one_line(text)
     if line.startswith("["):  # a JSON list, which could also be a tick box or a link's definition
         return code(line)
-    marked = [word for word in _WORD.finditer(line) if _is_markup(word)]
-    if not marked:
-        return line
-    start, end = marked[0].start(), marked[-1].end()
-    return line[:start] + code(line[start:end]) + line[end:]
+    parts: list[tuple[str, list[str]]] = []  # plain text, and the code after it
+    done = 0
+    for word in filter(_is_markup, _WORD.finditer(line)):
+        between, done = line[done : word.start()], word.end()
+        if parts and not any(map(str.isalnum, between)):
+            parts[-1][1].extend((between, word[0]))
+        else:
+            parts.append((between, [word[0]]))
+    return "".join(text + code("".join(marked)) for text, marked in parts) + line[done:]
+
+
+def prose(text: str) -> str:
+    """As `escape`, for our own sentences, in which a command between backticks is code."""
+    parts = _COMMAND.split(_one_line(text))
+    return " ".join(filter(None, (part if n % 2 else escape(part) for n, part in enumerate(parts))))
 
 
 def _is_markup(found: re.Match[str]) -> bool:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from extraction_bench.fields.field import Field
 
 _NUMBER = re.compile(r"(-?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e-?\d{1,2})?) ?(%?)", re.IGNORECASE)
-_HEADING = re.compile(r"confidences?(?:[ ._-]?scores?|[ ._-]+(.+))?|(.+?)[ ._-]*confidence")
+_HEADING = re.compile(r"confidences?(?:[ ._-]?scores?|[ ._-]+(.+))?|(.*[^ ._-])[ ._-]*confidence")
 
 
 def read_confidence(raw: Any) -> Decimal | None:

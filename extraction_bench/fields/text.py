@@ -28,7 +28,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINED = re.compile(r"(?<=[^\W_])(?=[-_/][0-9A-Za-z])|(?<=[0-9A-Za-z][-_/])(?=[^\W_])")
 _HYPHEN = "[-‐‑‒–—―−－]"
 _STEM = re.compile(r"\b\w{1,5}")
-_LINE_BREAK = re.compile(r"\s*\n\s*")
+_LINE_BREAK = re.compile(r"(?<!\s)\s*\n\s*")
 _HYPHENATION = re.compile(_HYPHEN + _LINE_BREAK.pattern)
 
 

@@ -39,12 +39,13 @@ def html_text(data: bytes, encoding: str | None = None, raw: bool = False) -> st
     else:
         source = decode(data, encoding, declared)
     if raw:
-        return _laid_out(source)
-    text = _laid_out(shown_html(source, list(_MARKUP.finditer(source))))
+        return laid_out(source)
+    text = laid_out(shown_html(source, list(_MARKUP.finditer(source))))
     return set_apart(_SPACED_MARKS.sub(r"\1", text)).strip()
 
 
-def _laid_out(source: str) -> str:
+def laid_out(source: str) -> str:
+    """The text of HTML that is already decoded, whatever its styles hide."""
     lines: list[list[str]] = [[]]
     in_row = in_cell = preformatted = False
     for text, tag in _tokens(source):

@@ -100,11 +100,11 @@ def summary_markdown(verdict: Verdict) -> str:
         rows = [list(map(markdown.escape, row)) for row in table.rows]
         title = f"### {table.title}"
         blocks += [title, markdown.table(table.header, rows, table.left), table.rest]
-    return markdown.document([*blocks, *map(markdown.escape, notes(verdict))])
+    return markdown.document([*blocks, *map(markdown.prose, notes(verdict))])
 
 
 def error_markdown(message: str) -> str:
-    lines = [markdown.escape(line.strip().removeprefix("- ")) for line in message.splitlines()]
+    lines = [markdown.prose(line.strip().removeprefix("- ")) for line in message.splitlines()]
     return markdown.document(["## No verdict", *lines])
 
 

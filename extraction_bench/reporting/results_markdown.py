@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from extraction_bench import markdown
 from extraction_bench.extractors.model.replies import CLASSES
-from extraction_bench.markdown import bullets, code, escape
+from extraction_bench.markdown import bullets, code, escape, prose
 from extraction_bench.reporting import columns, prompt_grid
 from extraction_bench.reporting.breakdowns import FieldResult
 from extraction_bench.reporting.columns import (
@@ -36,7 +36,7 @@ def results_markdown(results: Results, chart_file: str | None) -> str:
     blocks = [
         f"# Results: {escape(task.name)} ({escape(task.split)})",
         *_advice(results),
-        *(f"> {escape(note)}" for note in results.notes),
+        *(f"> {prose(note)}" for note in results.notes),
         f"![{words(results.metric)} against cost]({chart_file})" if chart_file else "",
     ]
     for heading, section in _SECTIONS.items():
@@ -48,15 +48,15 @@ def results_markdown(results: Results, chart_file: str | None) -> str:
 def _advice(results: Results) -> Blocks:
     first, *rest = results.advice.lines
     lead, stop, more = first.partition(". ")
-    yield f"**{escape(lead + stop.strip())}** {escape(more)}".rstrip()
-    yield bullets(map(escape, rest))
-    yield escape(" ".join(results.advice.details))
+    yield f"**{prose(lead + stop.strip())}** {prose(more)}".rstrip()
+    yield bullets(map(prose, rest))
+    yield prose(" ".join(results.advice.details))
 
 
 def _review_plan(results: Results, rows: Rows) -> Blocks:
     if plan := results.review_plan:
-        yield escape(plan.reason)
-        yield escape(plan.accepts_text)
+        yield prose(plan.reason)
+        yield prose(plan.accepts_text)
 
 
 def _scores(results: Results, rows: Rows) -> Blocks:
@@ -95,12 +95,12 @@ def _classes(results: Results, rows: Rows) -> Blocks:
 
 def _hints(results: Results, rows: Rows) -> Blocks:
     # A downloaded dataset keeps its own terms, and this file is one to commit.
-    yield bullets(map(escape, results.hint_lines(examples=not results.task.pins)))
+    yield bullets(map(prose, results.hint_lines(examples=not results.task.pins)))
 
 
 def _tables(tables: Sequence[Table]) -> Blocks:
     for about, header, lines in tables:
-        yield escape(about)
+        yield prose(about)
         body = [[cell if cell == NONE else escape(cell) for cell in line] for line in lines]
         yield markdown.table(list(map(escape, header)), body)
 

@@ -5,7 +5,7 @@ import unittest
 
 from support import needs_module
 
-from extraction_bench.markdown import code, escape, table
+from extraction_bench.markdown import code, escape, prose, table
 
 PIECES = [*"_*`\\|<>[]()!#-+=.1a ~&;:$@", "&amp;", "<b>", "](", "---", " ", " ", "é", "\xa0"]
 
@@ -38,8 +38,13 @@ class MarkdownTest(unittest.TestCase):
             r"C:\scans | gpt-6__v1__dev-0",
             '{"tags": ["a", "b"]}',
             "-12.50",
+            "Use gpt-6.1@plain, not gpt-6.1@terse.",
         ):
             self.assertEqual(escape(text), text)
+
+    def test_our_own_commands_stay_code_and_words_between_markup_stay_plain(self):
+        text = "Run `report --only a`, then `extract` on <b> and *x*."
+        self.assertEqual(prose(text), "Run `report --only a`, then `extract` on `<b>` and `*x*.`")
 
     def test_github_markup_and_control_characters_are_escaped(self):
         cases = [

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from extraction_bench.formats.markup import html_text
+from extraction_bench.formats.markup import laid_out
 from extraction_bench.suites.wcxb.markdown_inline import (
     BLOCK_TAGS,
     LABEL,
@@ -66,7 +66,7 @@ def visible_text(markdown: str) -> str:
         if block.kind == "code":
             shown += block.lines
         elif block.kind == "html":
-            shown.append(html_text("\n".join(block.lines).encode("utf-8", "replace"), raw=True))
+            shown.append(laid_out("\n".join(block.lines)))
         else:
             shown += [inline_text(line.strip(), labels) for line in block.lines]
     return "\n".join(line for line in shown if line.strip())
