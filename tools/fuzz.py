@@ -22,7 +22,7 @@ from contextlib import closing, nullcontext, suppress
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 atheris: Any = None if "--growth" in sys.argv else importlib.import_module("atheris")
@@ -116,7 +116,7 @@ def request(start: str, chunked: bool, text: str) -> None:
     data = start.format(len(data)).encode() + data
     ours, theirs = socket.socketpair()
     with theirs, closing(ClientConnection(ours, ServerLimits(chunked=chunked))) as connection:
-        connection._input = io.BufferedReader(io.BytesIO(data))  # a socket holds too little
+        connection._input = cast(Any, io.BytesIO(data))  # a socket holds too little
         found = connection.read_request()
         with suppress(HttpError):
             AccessRules("127.0.0.1", "token").admit(found)
