@@ -8,12 +8,12 @@ import os
 import stat
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from extraction_bench.errors import BenchError, InputError, SetupError
 from extraction_bench.fields.judged import judged_fields
-from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.page import overview
 from extraction_bench.reporting.page.checks import checks_section
 from extraction_bench.reporting.page.decisions import Desk
@@ -21,7 +21,7 @@ from extraction_bench.reporting.page.markup import Section
 from extraction_bench.reporting.page.pictures import pages_of
 from extraction_bench.reporting.page.render import render_page
 from extraction_bench.reporting.page.texts import Texts
-from extraction_bench.reporting.report import ReportPlan
+from extraction_bench.reporting.report import ReportPlan, plan_report
 from extraction_bench.reporting.results import Results
 from extraction_bench.review.corrections import read_corrections
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace
@@ -56,10 +56,10 @@ class _Cached(Generic[_T]):
 class ServedPage:
     """Safe to call from many threads. A save never waits for a page to be built."""
 
-    def __init__(self, opened: OpenTask) -> None:
-        self._first, self._saving = opened, threading.Lock()
+    def __init__(self, plan: ReportPlan) -> None:
+        self._plan, self._first, self._saving = plan, plan.opened, threading.Lock()
         self._opened = _Cached(self._open, lambda: _stamp(_task_files(self._latest())))
-        self._opened.held = self._opened.key(), opened
+        self._opened.held = self._opened.key(), plan.opened
         self._to_check: dict[str, Document] = {}
         self._board = _Cached(self._score, self._runs_key)
         self._results = _Cached(self._correct, self._corrections_key)
@@ -124,7 +124,9 @@ class ServedPage:
                 problem = f"These scores leave out your corrections. {error}"
         if corrections and not any(corrections.decisions.values()):
             corrections = None
-        return ReportPlan(opened, Terms(), corrections, None, None).results(board), problem
+        # The policy is read again, since it names fields and these may have changed.
+        plan = plan_report(opened, self._plan.terms, policy=self._plan.policy_file)
+        return replace(plan, corrections=corrections).results(board), problem
 
     def _render(self) -> bytes:
         desk = Desk(served=True, sections=self._sections)

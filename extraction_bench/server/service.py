@@ -12,10 +12,10 @@ from extraction_bench.errors import InputError, SetupError, did_you_mean
 from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.comparison import require_baseline
 from extraction_bench.gates.floors import require_gateable, require_gateable_task
-from extraction_bench.gates.policy import read_policy
 from extraction_bench.gates.run_finder import current_run, removed_documents
 from extraction_bench.gates.verdict import Verdict
 from extraction_bench.reporting.decision import Terms
+from extraction_bench.reporting.report import plan_report
 from extraction_bench.reporting.results import Results
 from extraction_bench.review_plan.flags import Flagger, flags_of, review_of
 from extraction_bench.review_plan.signs import Answer
@@ -48,10 +48,16 @@ class Service:
     """Safe to call from many threads."""
 
     def __init__(
-        self, opened: OpenTask, models: Sequence[str], options: Options, policy: Path | None
+        self,
+        opened: OpenTask,
+        models: Sequence[str],
+        options: Options,
+        policy: Path | None,
+        terms: Terms | None = None,
     ) -> None:
         if options.repeats > 1:
             raise InputError("--repeats does not apply to a server, which pays for an answer once.")
+        plan = plan_report(opened, terms or Terms(), policy=policy)
         self._opened, self._options, self._task = opened, options, opened.task
         prices, offline = price_list(options), offline_names(opened)
         self.extractors: dict[str, Job] = {}
@@ -63,11 +69,11 @@ class Service:
                 self.extractors[short_name(job.identity, job.task) if jobs[1:] else name] = job
         self._models = ServedModels(opened, self.extractors, options)
         self._documents = {document.id: document for document in self._task.documents}
-        self._policy = read_policy(policy, self._board()) if policy else None
+        self._policy = plan.policy
         self._scoring = threading.RLock()  # scoring the whole task is slow, so one at a time
         self._flagger = Flagger(self._task)
         self._not_yet_run = set(offline)
-        self.review = ServedPage(opened)
+        self.review = ServedPage(plan)
 
     def require_no_paid_model(self) -> None:
         """For a server that was given no cap."""

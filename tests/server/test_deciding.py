@@ -28,10 +28,11 @@ class ServedDecisionsTest(DecidingTest):
     def test_each_decision_is_in_the_file_and_the_recommendation_follows(self):
         self.command("report")
         self.note_what_is_opened()
-        Client.serving(self, "--open")
+        Client.serving(self, "--open", "--min-score", "0.9", "--precision", "0.8")
         page = self.tab(self.opened())
         self.saved(page, 0)
         self.assertEqual(page.inner_text("#recommendation h2"), "bee imported")
+        self.assertIn("80%", page.inner_text("#review-plan"))
         self.press(page, "001", "k1a")
         self.saved(page, 3)
         expected = [

@@ -17,6 +17,7 @@ from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 
 if TYPE_CHECKING:
+    from extraction_bench.reporting.decision import Terms
     from extraction_bench.reporting.report import Report, ReportPlan
     from extraction_bench.workspace.tasks import OpenTask
 
@@ -27,7 +28,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--open", action="store_true", help="show results.html in your browser")
 
 
-def add_report_flags(parser: argparse.ArgumentParser) -> None:
+def add_terms_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("your terms").add_argument
     add("--min-score", type=float, metavar="X", help="the lowest score that will do, from 0 to 1")
     add("--max-p95", type=float, metavar="S", help="the longest p95 latency, in seconds")
@@ -37,20 +38,27 @@ def add_report_flags(parser: argparse.ArgumentParser) -> None:
     add("--precision", type=float, metavar="P", help="plan which values to accept unread, as 0.95")
     add("--volume", type=float, metavar="N", help="documents a month, for a monthly cost")
 
+
+def add_report_flags(parser: argparse.ArgumentParser) -> None:
+    add_terms_flags(parser)
     add = parser.add_argument_group("the report").add_argument
     add("--corrections", type=flags.path, metavar="FILE", help="also score with these corrections")
     add("--sqlite", type=flags.path, metavar="FILE", help="export the runs for your own queries")
 
 
-def prepare(opened: OpenTask, args: argparse.Namespace) -> ReportPlan:
-    """Check the flags and their files now, so that `all` can do it before spending."""
+def terms(args: argparse.Namespace) -> Terms:
     from extraction_bench.reporting.decision import Terms
-    from extraction_bench.reporting.report import plan_report
 
-    terms = Terms(
+    return Terms(
         args.min_score, args.max_p95, args.margin, args.volume, args.error_cost, args.precision
     )
-    return plan_report(opened, terms, args.corrections, args.sqlite, args.policy)
+
+
+def prepare(opened: OpenTask, args: argparse.Namespace) -> ReportPlan:
+    """Check the flags and their files now, so that `all` can do it before spending."""
+    from extraction_bench.reporting.report import plan_report
+
+    return plan_report(opened, terms(args), args.corrections, args.sqlite, args.policy)
 
 
 def show(plan: ReportPlan, console: Console) -> Report:

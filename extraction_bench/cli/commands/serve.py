@@ -1,7 +1,8 @@
 """Serve the results page and an HTTP API for one task. /openapi.json describes the API.
 
 Decisions made on the page are saved at once: in corrections.csv, in the sheet that `label`
-drafted, or in the output of `extract`.
+drafted, or in the output of `extract`. The page recommends on your terms, as `report` does, and
+/qa/compare judges by --policy.
 
 With no --task and no ./task.json, it serves the bundled financial statements. The task's offline
 extractors are always on offer; paid models only by --models, under --max-usd.
@@ -22,7 +23,7 @@ import threading
 from functools import partial
 
 from extraction_bench.cli import flags, status
-from extraction_bench.cli.commands.report import open_browser
+from extraction_bench.cli.commands.report import add_terms_flags, open_browser, terms
 from extraction_bench.cli.console import Console
 from extraction_bench.files import FORMAT
 from extraction_bench.net.server import Listener, ServerLimits
@@ -39,9 +40,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--token", help=f"required of every request; ${TOKEN_VARIABLE} keeps it out of `ps`")
     add("--allow-host", type=flags.names, default=(), metavar="A,B", help="the server's DNS names")
     add("--models", "--model", type=flags.names, default=(), metavar="A,B", help="models to offer")
-    add("--policy", type=flags.path, metavar="FILE", help="the policy of /qa/compare")
     add("--open", action="store_true", help="show the page in your browser")
     flags.add_task_flags(parser)
+    add_terms_flags(parser)
     flags.add_model_flags(parser, max_usd=_NO_CAP_GIVEN)
 
 
@@ -52,7 +53,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     token = (os.environ.get(TOKEN_VARIABLE) or None) if args.token is None else args.token
     access = AccessRules(args.host, token, args.allow_host)
     opened = open_served_task(flags.task_choice(args), flags.context(args, console))
-    service = Service(opened, args.models, flags.options(args), args.policy)
+    service = Service(opened, args.models, flags.options(args), args.policy, terms(args))
     if args.max_usd is _NO_CAP_GIVEN:
         service.require_no_paid_model()
     listener = Listener(args.host, args.port, ServerLimits())
