@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from extraction_bench.errors import Settled
 from extraction_bench.fields import currencies
 from extraction_bench.fields.field import Claim, Field, Span
 from extraction_bench.fields.folding import phrase_spans, splits_word
-from extraction_bench.fields.raw import UnreadableError, quoted
+from extraction_bench.fields.raw import AmbiguousError, UnreadableError, quoted
 from extraction_bench.fields.text import as_text
 from extraction_bench.fields.wording import plain_words
 
 # A spreadsheet saves TRUE and FALSE in the language of its user.
-_YES = "true yes y 1 ja oui sí sì si sim wahr vrai verdadero vero verdadeiro waar t ✓ ✔ ☑ ✅ 🗸 √"
-_NO = "false no n 0 nein nee nej non não falsch faux falso onwaar f ✗ ✘ ✕ ✖ × ❌ ☐"
+_YES = """true yes y 1 ja oui sí sì si sim tak ano áno da igen kyllä jah jā taip evet ναι да так
+    はい 是 예 wahr vrai verdadero vero verdadeiro waar sant sand tosi prawda pravda igaz doğru
+    истина t on checked ticked selected ✓ ✔ ☑ ✅ 🗸 √ [x] [✓]"""
+_NO = """false no n 0 nein nee nej nei non não nie ne nu nem ei nē hayır hayir όχι не нет ні いいえ
+    否 아니오 falsch faux falso onwaar falskt falsk epätosi fałsz nepravda hamis yanlış ложь
+    f off unchecked unticked unselected ✗ ✘ ✕ ✖ × ❌ ☐ □ []"""
+_CROSSES = ("x", "☒")  # yes in a box, but no beside ticks
 _TRUTH = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
 _AS_EMOJI = "\ufe0f"
 _TRUTH_WORD = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
@@ -75,6 +81,11 @@ class EnumField(Field):
         return iter(sorted({*named, *currencies.mentions(value, text)}))
 
 
+def _truth_word(raw: Any) -> str:
+    word = raw.lower().replace("[ ]", "[]").strip() if isinstance(raw, str) else quoted(raw)
+    return word.removesuffix(".0").removesuffix(".").removesuffix(_AS_EMOJI)
+
+
 def _named(value: str, text: str) -> set[Span]:
     spellings = {value, value.replace("_", " ")}
     return {span for spelling in spellings for span in phrase_spans(spelling, text, "caseless")}
@@ -87,14 +98,28 @@ class BooleanField(Field):
     judgement = True
     searchable = False  # a "yes" somewhere in the text may answer another question
 
+    cross: bool | None = None  # what an x means
+
     def read_value(self, raw: Any) -> Any:
-        if isinstance(raw, bool):
-            return raw
-        word = raw.strip().lower() if isinstance(raw, str) else quoted(raw)
-        truth = _TRUTH.get(word.removesuffix(".0").removesuffix(_AS_EMOJI))
+        word = _truth_word(raw)
+        truth = self.cross if word in _CROSSES else _TRUTH.get(word)
+        if truth is None and word in _CROSSES:
+            raise AmbiguousError(f'{quoted(raw)} may be yes or no, as "cross" is not set', "cross")
         if truth is None:
             raise UnreadableError(f"{quoted(raw)} is not yes, no, true or false")
         return truth
+
+    def infer_options(
+        self, column: Sequence[Any], comma: str | None = None
+    ) -> tuple[Field, list[str]]:
+        """A cross means whichever the rest of its column does not say."""
+        words = set(map(_truth_word, self.raw_values(column)))
+        said = {_TRUTH[word] for word in words if word in _TRUTH}
+        if self.cross is not None or words.isdisjoint(_CROSSES) or len(said) > 1:
+            return self, []
+        cross = True not in said
+        notice = f'{self.name}: a cross is read as {"yes" if cross else "no"}. If not, set "cross".'
+        return replace(self, cross=cross), [Settled(notice)]
 
     def show_value(self, value: Any) -> str:
         return "true" if value else "false"

@@ -11,11 +11,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from extraction_bench.fields.field import Cited, Claim, Claims, Field, Lost, Write, item_step
+from extraction_bench.fields.field import ROW, Cited, Claim, Claims, Field, Lost, Write, item_step
 from extraction_bench.fields.matching import Match, match_items
 from extraction_bench.fields.objects import ObjectField
 from extraction_bench.fields.raw import GARBLED_KEY, WRAPPER_KEYS, embedded
 from extraction_bench.fields.text import TextField
+from extraction_bench.fields.wording import loose_forms
 
 _Items = list[tuple[Any, "Cited | None"]]
 
@@ -77,7 +78,7 @@ class ListField(Container):
     """A list of lists or of maps. A list of anything else is that field with `many`."""
 
     type = "list"
-    member = "row"
+    member = ROW
     json_array = True
     shape = "list of rows"
 
@@ -112,6 +113,11 @@ class ListField(Container):
 class _Key(TextField):
     def is_absent(self, text: str) -> bool:
         return not text.strip()  # "None" is a key like any other
+
+    def exact_key(self, value: str) -> str:
+        """A model spells a key as it likes: sales_tax for "Sales tax:". A- is still not A."""
+        words = super().exact_key(value)
+        return loose_forms(words, articles=False)[0] + words[len(words.rstrip("-#*")) :]
 
     def read_claim(self, raw: Any, cited: Cited | None) -> Claim | None:
         return super().read_claim(raw, None)

@@ -21,7 +21,14 @@ _FILLERS = frozenset(
 _WEEKDAY_IN_ASIA = re.compile(
     r"[月火水木金土日](?:曜日?)?|[월화수목금토일](?:요일)?|(?:星期|周|週)."
 )
-_ZONE_NAME = re.compile(r"\([^()\d]+ (?:time|\w+zeit)\)$|\[\w+/[\w/]+\]$")
+_ZONE_NAME = re.compile(
+    r"\([^()\d]+ (?:time|\w+zeit)\)$|(?<=[-+]\d{4}) \([a-z]{2,5}\)$|\[\w+/[\w/]+\]$"
+    r"| (?:africa|america|asia|atlantic|australia|europe|pacific)/[\w/]+$"
+    r"| (?:eastern|central|mountain|pacific|local)(?: standard| daylight)? time$"
+)
+_EXIF = re.compile(r"\A(\d{4}):(\d\d):(?=\d\d )")
+_JAPANESE_YEAR = re.compile(r"(令和|平成|昭和) ?(\d\d?|元) ?(?=年)")
+_YEAR_BEFORE_ERA = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _LAST_OF_THIS_CENTURY = 68
 _YEAR = re.compile(r"\d\d")  # every date has one, and this is much quicker to look for
 _WORD = r"[^\W\d_]{3,13}(?:\sf[oó]mhair)?"  # two Irish months have two words
@@ -46,7 +53,8 @@ def read_date(text: str, past: bool = False) -> tuple[Readings, time | None] | N
     if match is None or "first" in parts:
         return None
     # The digit lets the T of an ISO time be seen for what it is.
-    after = re.sub(r"^t(?=\d)", " 0t", text[match.end() :])
+    after = re.sub(r"^t(?=\d)", " 0t", text[match.end() :].removeprefix(":"))
+    after = re.sub(r"^\+\d\d:\d\d$", "", after)  # XML gives a day its offset from UTC
     rest = f"{text[: match.start()]} {parts.get('clock', '')} {after}"
     clock = next(times_in(rest, stamp=True), None)
     if clock:
@@ -76,7 +84,12 @@ def only_padding(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return _ZONE_NAME.sub("", unaccented(" ".join(text.translate(INVISIBLE).split())))
+    text = _ZONE_NAME.sub("", unaccented(" ".join(text.translate(INVISIBLE).split())))
+    return _JAPANESE_YEAR.sub(_western_year, _EXIF.sub(r"\1-\2-", text))
+
+
+def _western_year(match: re.Match[str]) -> str:
+    return str(_YEAR_BEFORE_ERA[match[1]] + int(match[2].replace("元", "1")))
 
 
 @lru_cache(maxsize=8)

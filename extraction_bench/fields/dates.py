@@ -26,7 +26,8 @@ ORDERS = {"dmy": "day first", "mdy": "month first"}
 LONGEST = 120
 _FAR_AHEAD = 30  # years
 _BIRTH = re.compile(
-    r"birth|(?<![a-z])(?:d\W?o\W?b|born|bday)(?![a-z])|geburt|gebore?n|geboorte|naissance|nacimiento"
+    r"birth|(?<![a-z])(?:d[\W_]?o[\W_]?b|born|bday|died)(?![a-z])|death|geburt|gebore?n|geboorte"
+    r"|naissance|nacimiento"
     r"|nascita|nascimento|urodzen|narozen|naroden|f[öø]d(?:el)?se|syntym|születés|na[sș]ter|doğum"
     r"|dogum|рожден|народжен|γέννησ|生年月日|出生|생년월일"
 )

@@ -20,17 +20,18 @@ _SPELLINGS = {
     "hour": "hr,h,stunde,stunden,std,heure,hora,ora,ore,uur,timmar,timer,godzin,godziny,часа,часов",
     "day": "calendar day,d,tag,tage,tagen,kalendertage,kalendertagen,tägig,tägige,tägigen,jour,día,"
     "dia,giorno,giorni,gg,dag,dagen,dagar,dage,dager,dzień,dni,den,dny,dnů,dní,dana,nap,zile,päivää,"
-    "gün,день,дня,дней,дні,днів,дни,ημέρες,ημερών",
+    "gün,день,дня,дней,дні,днів,дни,ημέρες,ημερών,日,日間,天,일",
     "week": "calendar week,wk,woche,wochen,semaine,semana,settimana,settimane,weken,vecka,veckor,"
     "uge,uger,uke,uker,tydzień,tygodnie,tygodni,týdny,týdnů,hét,săptămâni,viikkoa,hafta,неделя,"
-    "недели,недель,тижні,тижнів,εβδομάδες",
+    "недели,недель,тижні,тижнів,εβδομάδες,週間,周,주",
     "month": "calendar month,mo,mth,monat,monate,monaten,mois,mes,meses,mês,mesi,maand,maanden,"
     "månad,månader,måned,måneder,miesiąc,miesiące,miesięcy,měsíc,měsíce,měsíců,hónap,luni,kuukautta,"
-    "ay,месяц,месяца,месяцев,місяць,місяці,місяців,μήνες,μηνών",
+    "ay,месяц,месяца,месяцев,місяць,місяці,місяців,μήνες,μηνών,ヶ月,か月,カ月,个月,개월",
     "year": "calendar year,yr,y,jahr,jahre,jahren,ans,année,año,ano,anno,anni,jaar,jaren,år,rok,"
-    "roku,roky,lat,lata,let,év,ani,vuotta,yıl,год,года,лет,рік,роки,років,έτη,ετών",
+    "roku,roky,lat,lata,let,év,ani,vuotta,yıl,год,года,лет,рік,роки,років,έτη,ετών,年間",
 }
 _ISO_UNITS = {"D": "day", "W": "week", "M": "month", "Y": "year"}
+_UNSPACED = "\u3040-\ud7af"  # scripts that put no space around a number
 _GAP = r"[-‐‑–_\s]"
 _MEMBERS = frozenset({"number", "value", "unit"})
 _LONGEST = 200
@@ -113,9 +114,9 @@ class DurationField(Field):
         unit = "|".join(f"{_GAP}{{1,40}}".join(map(re.escape, s.split())) for s in spellings)
         number = rf"\d[\d.,]{{0,30}}(?<=\d)|{CARDINAL}(?:[- ]and[- ](?:a|one)[- ]half)?"
         return re.compile(
-            rf"(?<![^\W_])(?<!\d[.,/])(?<!half )(?P<first>{number}|an?(?=\s))"
+            rf"(?<![^\W_{_UNSPACED}])(?<![年月])(?<!\d[.,/])(?<!half )(?P<first>{number}|an?(?=\s))"
             rf"(?:\s{{0,40}}\(\s?(?P<again>{number})\s?\))?\)?{_GAP}{{0,40}}"
-            rf"(?P<unit>(?:{unit})(?:s|\(s\))?)(?![^\W_])",
+            rf"(?P<unit>(?:{unit})(?:s|\(s\))?)(?![^\W_{_UNSPACED}])",
             re.IGNORECASE,
         )
 

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.fields.confidence import read_confidence
-from extraction_bench.fields.matching import Match, match_items
+from extraction_bench.fields.matching import Match, match_in_order, match_items
 from extraction_bench.fields.raw import (
     GARBLED_KEY,
     WRAPPER_KEYS,
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from extraction_bench.fields.evidence import Grounding
 
 ABSENT_WORDS = ("", "null", "none", "n/a")
+ROW = "row"  # what paths call the items of a list of lists
 QUOTE_WIDTH = 280  # characters
 _LINE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # a data frame writes 2 as 2.0
 _ITEM = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\](?=\.|$)')
@@ -155,7 +156,7 @@ class Field:
     separator: str | None = None
     evidence: bool = True  # False if the value needs no quote, even in a task with evidence
     quote_width: int = QUOTE_WIDTH
-    ordered: bool = False  # items are compared place by place
+    ordered: bool = False  # items are compared in their order
     scored: bool = True  # if not, it is asked for and kept, but has no leaves
 
     def read(self, raw: Any, lost: Lost | None = None) -> Claims:
@@ -229,6 +230,9 @@ class Field:
         if not self.value_keys.isdisjoint(raw):
             return None
         parts = members(raw, WRAPPER_KEYS)
+        if "confidence" in parts and "value" not in parts:  # as OCR services write it
+            key = next((key for key in ("text", "content") if key in raw), None)
+            parts = {**parts, "value": raw[key]} if key else parts
         misspelt_key = len(parts) < len(raw) and members(raw, self.value_keys)
         return parts if "value" in parts and not misspelt_key else None
 
@@ -396,6 +400,11 @@ class Field:
         if not self.ordered:
             return match_items(self, expected, answered)
         left, right = ({p: n for n, p in enumerate(self.places(c))} for c in (expected, answered))
+        # A cell of a table is known by its column alone.
+        if self.name != ROW and (self.fields or self.prose):
+            shifted = match_in_order(self, expected, answered)
+            if shifted is not None:
+                return shifted
         return [(left.get(place), right.get(place)) for place in sorted({*left, *right})]
 
     def leaves(self, claims: Claims) -> Iterator[tuple[str, Field, Claim]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import TYPE_CHECKING, Any, Optional
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Match = tuple[Optional[int], Optional[int]]
 Seed = tuple[int, int, int]  # a row, a column and their weight
+_MOST_SHIFTS = 20_000  # items times the difference in length
 _FEW_ROWS = 20  # so few that weighing each against every column is quicker
 
 
@@ -30,6 +31,49 @@ def match_items(field: Field, expected: Sequence[Claim], answered: Sequence[Clai
     taken = set(partner.values())
     matches: list[Match] = [(i, partner.get(i)) for i in range(len(expected))]
     return matches + [(None, j) for j in range(len(answered)) if j not in taken]
+
+
+def match_in_order(
+    field: Field, expected: Sequence[Claim], answered: Sequence[Claim]
+) -> list[Match] | None:
+    """For ordered lists of two lengths: the longer skips the items that let most leaves agree.
+
+    So a missing or extra item costs itself, and not all that follow. None if the lengths are equal,
+    or so far apart that the search would be slow.
+    """
+    sides = [
+        [n for index, claim in enumerate(claims) for n in (*[None] * claim.gap, index)]
+        for claims in (expected, answered)
+    ]
+    short, long = sorted(sides, key=len)
+    spare = len(long) - len(short)
+    if not 0 < len(short) * spare <= _MOST_SHIFTS:
+        return None
+
+    def match(one: int | None, other: int | None) -> Match:
+        return (one, other) if short is sides[0] else (other, one)
+
+    def weight(i: int | None, j: int | None) -> int:
+        return 0 if i is None or j is None else _agreeing(field, expected[i], answered[j])
+
+    # best[n][k]: the most leaves that agree in the first n pairs, with at most k items skipped.
+    best = [[0] * (spare + 1)]
+    for n, item in enumerate(short):
+        totals = (most + weight(*match(item, long[n + k])) for k, most in enumerate(best[-1]))
+        best.append(list(accumulate(totals, max)))
+    partners: list[int | None] = [None] * len(long)
+    for n in reversed(range(len(short))):
+        spare = best[n + 1].index(best[n + 1][spare])
+        partners[n + spare] = short[n]
+    return [found for found in map(match, partners, long) if found != (None, None)]
+
+
+def _agreeing(field: Field, one: Claim, other: Claim) -> int:
+    """The leaves that agree without a judge's verdicts, which never change what is paired."""
+    if not field.fields:
+        return field.same(one.value, other.value)
+    pairs = field.pair((one._replace(gap=0),), (other._replace(gap=0),))
+    return sum([leaf.same(a.value, b.value) for _, leaf, a, b, same in pairs if same and a and b])
 
 
 def _partners(field: Field, short: Sequence[Claim], long: Sequence[Claim]) -> dict[int, int]:
@@ -111,11 +155,7 @@ class _Weights:
         return weights
 
     def exact(self, row: int, column: int) -> int:
-        """Without a judge's verdicts, which never change what is paired."""
-        pairs = self._field.pair((self._rows[row],), (self._columns[column],))
-        return sum(
-            [leaf.same(a.value, b.value) for _, leaf, a, b, same in pairs if same and a and b]
-        )
+        return _agreeing(self._field, self._rows[row], self._columns[column])
 
     def seeds(self, known: Sequence[Seed]) -> list[Seed]:
         """Free columns that reach a row's greatest bound, and so are its best partners."""

@@ -16,7 +16,7 @@ MOST_DIGITS = 100
 # Values have at most about 200 digits, so their sums and products fit with room to spare.
 EXACT = Context(prec=1000)
 SCALES = {"units": 1, "thousands": 10**3, "millions": 10**6, "billions": 10**9}
-PERCENT = r"(?i:%|per ?cent\b\.?|pct\b\.?)"
+PERCENT = r"(?i:%|per ?cent\b\.?|pct\b\.?|pro[zc]ent\b|pour ?cent\b|por ciento\b)"
 # Powers of ten. "mil" is left out: it is a thousand in Spanish and a million in English.
 _SCALE_WORDS = {
     3: "k t thousand thousands tsd tausend mille tys tis тыс тис 千 천 ribu",
@@ -39,14 +39,16 @@ _PERIOD = r"(?:hour|hr|day|night|week|wk|month|mo|year|yr|annum|unit|monat|jahr|
 # What may follow an amount without changing it.
 _REMARK = (
     rf"(?i)(?<![a-z])\(?(?:ttc|ht|htva|tvac|net|netto|gross|brutto?|only|each|p\.a\.?|税込み?|税抜き?"
+    r"|pcs?\.?|pieces?|units?|items?|ea\.?|stk\.?|stück|m\.n\.|\*"
     rf"|含税|整|(?:/ ?|per |pro |par |a ){_PERIOD}|{_WITH} ?(?:\d\d? ?% )?{_TAX}"
     rf"|{_TAX} (?:in[ck]l\w*|ex[ck]l\w*|dahil|hariç)\.?)\)?$"
 )
 _SHAPE = re.compile(
     r"(?P<before>\D*?)(?P<digits>(?:(?<![^-+( $€£])[.,])?\d+(?:[.,' ]\d+)*)"
-    r"(?P<exponent>[eE][-+]?\d{1,4})?(?:(?P<dashed>[.,])--?|[:/][-=]|\.$)?(?P<after>.*)"
+    r"(?P<exponent>[eE][-+]?\d{1,4})?(?:(?P<dashed>[.,])(?:--?|=)|[:/][-=]|\.$)?(?P<after>.*)"
 )
 _SIGN = re.compile(r"[+()]|-(?![^\W\d_])|(?<![^\W\d_])-")
+_SIGN_FOR_COMMA = re.compile(r"(?<=\d) ?€ ?(\d\d)$")  # 12€50, in France
 # Six zeros or nines, and then a few stray digits at the end of a float's precision.
 _NOISE = re.compile(r"\.(\d*?)(?:0{6,}|9{6,})\d{1,5}$")
 _TOO_LARGE = 10**MOST_DIGITS
@@ -193,7 +195,7 @@ def _written(text: str) -> NumberWithUnit | None:
     if not text.isascii() and any(unicodedata.category(c) == "No" for c in text):
         return None
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).split())
-    parts = _SHAPE.fullmatch(text)
+    parts = _SHAPE.fullmatch(_SIGN_FOR_COMMA.sub(r",\1 €", text))
     digits = read_digits(parts["digits"], parts["dashed"]) if parts else None
     if parts is None or digits is None:
         return None

@@ -266,7 +266,10 @@ class MoneyField(NumberField):
             return self._read_object(raw)
         # Spreadsheets' accounting format shows zero as "$ -".
         is_zero = isinstance(raw, str) and _DASH_FOR_ZERO.fullmatch(raw)
-        return Money(*self._read_amount(_DASH.sub("0", raw) if is_zero else raw))
+        amount, currency = self._read_amount(_DASH.sub("0", raw) if is_zero else raw)
+        # What floats leave of 0.1 + 0.2 - 0.3 is no amount.
+        is_residue = amount.adjusted() < -12 and len(amount.as_tuple().digits) > 6
+        return Money(Decimal(0) if is_residue else amount, currency)
 
     def wrapper(self, raw: Mapping[str, Any]) -> Mapping[str, Any] | None:
         if raw.keys() <= WRAPPER_KEYS:
@@ -286,7 +289,7 @@ class MoneyField(NumberField):
             raise UnreadableError("expected a number, found an object")
         money: Money = self.read_value(amount)
         for key in _currency_keys(raw):
-            mark = raw[key]
+            mark = raw[key].get("code", raw[key]) if isinstance(raw[key], dict) else raw[key]
             if mark is None or (isinstance(mark, str) and self.is_absent(mark)):
                 continue
             stated = currencies.currency(mark) if isinstance(mark, str) else None

@@ -40,6 +40,19 @@ class ObjectField(Field):
     def read(self, raw: Any, lost: Lost | None = None) -> Claims:
         return self.read_answer(raw, None, lost)
 
+    def _items(self, raw: Any, cited: Cited | None, many: bool) -> list[tuple[Any, Cited | None]]:
+        """Also from {"items": [...]}, {"line": {...}} and {"0": {...}, "1": {...}}."""
+        if isinstance(raw, dict) and raw and not (self._members(raw) or self.wrapper(raw)):
+            inside = list(raw.values())
+            is_envelope = len(raw) == 1 or (many and all(str(key).isdecimal() for key in raw))
+            if is_envelope and self._are_items(inside[0] if len(raw) == 1 else inside):
+                raw = inside[0] if len(raw) == 1 else inside
+        return super()._items(raw, cited, many)
+
+    def _are_items(self, raw: Any) -> bool:
+        items = raw if isinstance(raw, list) else [raw]
+        return all(isinstance(item, dict) and self._members(item) for item in items)
+
     def _read_item(self, raw: Any, cited: Cited | None, path: str, lost: Lost | None) -> Claims:
         given = self._members(raw)
         if given is None:

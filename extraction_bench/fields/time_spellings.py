@@ -70,7 +70,7 @@ def _shape(stamp: bool) -> re.Pattern[str]:
     half = r"\s?(?P<half>[ap])\.?\s?m\b\.?"
     unit = rf"\s?(?:(?:uhr|uur|hrs|hours|h|o['’]clock|ч){end}\.?|[時时点시])"
     clock = (
-        r"\d\d?(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?|\.\d\d(?:\.\d\d)?|\s?h\s?\d\d"
+        r"\d\d?(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?|\.\d\d(?:\.\d\d(?:\.\d{6,9})?)?|\s?h\s?\d\d"
         r"|[時时点시]\s?\d\d?[分분](?:\s?\d\d?[秒초])?)|(?<=\dt)\d{4}(?:\d\d)?|\d{4}(?=\s?h(?:ou)?rs)"
     )
     # In "09:00-11:00" the second time is no offset: that needs seconds, a zone or ISO's T.

@@ -92,6 +92,7 @@ _OPTIONS = {
     "decimal": one_of(".", ",", wanted='"." or ","'),
     "date_order": one_of(*ORDERS, wanted='"dmy" or "mdy"'),
     "past": FLAG,
+    "cross": FLAG,
     "evidence": FLAG,
     "quote_width": whole(1, 100_000),
     "tolerance": Rule('a number of at least 0, such as "0.01"', read_tolerance),

@@ -12,6 +12,7 @@ _INVISIBLE = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U000e
 _INSIDE_GUILLEMETS = re.compile(r"(?<=[«‹])\s|\s(?=[»›])")
 # As NFKC leaves an acute accent and a double prime, and the marks that it does not touch.
 _OTHER_MARKS = {" \u0301": "'", "′′": '"', "ʼ": "'", "‹": "'", "›": "'", "－": "-", "⁃": "-"}
+_OTHER_MARKS |= dict.fromkeys("「」『』", '"')
 _ACCENT = re.compile("[\u0300-\u036f]")  # other scripts' marks make other letters
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe"})
 _ARTICLE = re.compile(

@@ -25,7 +25,7 @@ def with_unread(
     item_in_label = {theirs[j]: ours[i] for i, j in matches if i is not None and j is not None}
     answered = set(item_in_label.values())
     if field.ordered:
-        item_in_label = {item: item for item in ours}
+        item_in_label = {**{item: item for item in ours}, **item_in_label}
     missed = defaultdict(list)  # by item, the positions of the pairs that have no answer
     for at, pair in enumerate(pairs):
         if pair.answered is None:

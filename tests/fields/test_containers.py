@@ -31,6 +31,7 @@ def wrong_paths(spec, label, answer):
 class CellTest(unittest.TestCase):
     def test_what_differs(self):
         noted = {"type": "object", "fields": {"n": NUMBER, "why": UNSCORED}}
+        rows, steps = {**TABLE, "ordered": True}, {**ORDERED, **TEXT}
         cases = [
             (ORDERED, [1, 2, 3], [2, 1, 3], ["x[0]", "x[1]"]),
             (ORDERED, "1;;3", [1, 2, 3], ["x[1]"]),
@@ -45,6 +46,14 @@ class CellTest(unittest.TestCase):
             ({**TABLE, "ordered": True}, [[1], [3]], [[3], [1]], ["x[0].row[0]", "x[1].row[0]"]),
             ({"type": "list", "of": MAP}, [{"a": 1}, {"b": 1}], [{"B": 1}, {"a": 1}], []),
             ({"type": "list", "of": NUMBER}, [1, 2], [2, 1], []),
+            (rows, [[1], [2], [3], [4]], [[1], [3], [4]], ["x[1].row[0]"]),
+            (rows, [[1], [2]], [[9], [1], [8], [2]], ["x[0].row[0]", "x[2].row[0]"]),
+            (rows, [[1], [2], [3]], [[3], [1]], ["x[0].row[0]", "x[1].row[0]"]),
+            (steps, ["mix", "rest", "bake"], ["rest", "bake"], ["x[0]"]),
+            (steps, ["mix", "rest", "bake"], [None, "bake"], ["x[0]", "x[1]"]),
+            (ORDERED, [1, 2, 3], [2, 3], ["x[0]", "x[1]", "x[2]"]),
+            (MAP, {"Sales tax:": 1, "Crédit": 2}, {"sales_tax": 1, "credit": 2}, []),
+            (MAP, {"A": 1, "A-": 2}, {"A": 2, "A-": 1}, ['x["A"].value', 'x["A-"].value']),
             (noted, {"n": 1}, {"n": 1, "why": "So."}, []),
             (NUMBER, 1, [1], []),
         ]
