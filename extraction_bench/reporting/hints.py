@@ -6,7 +6,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
+from operator import eq
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import quoted
@@ -23,6 +24,7 @@ from extraction_bench.tasks.task import Task
 _FEWEST, _SMALLEST_SHARE = 3, 0.1
 # Of each run and field, to see if a rule is worth scoring everything again for.
 _CELLS_TRIED = 1000
+_LEAD_IN = 20  # characters
 _EXAMPLES = 2
 
 Mismatch = tuple[Claims, Claims]  # the label's and the answer's values that found no equal
@@ -53,7 +55,7 @@ class Hints(NamedTuple):
 
     def sentences(self, now: RunSummary | None, examples: bool = True) -> Iterator[str]:
         for hint in self.each:
-            shown = "; ".join(f"{quoted(a)} and {quoted(b)}" for a, b in hint.examples)
+            shown = "; ".join(_side_by_side(a, b) for a, b in hint.examples)
             line = json.dumps(hint.rule.option)[1:-1]
             yield (
                 f"{hint.path}: {hint.removed:,} of {hint.errors:,} errors {hint.rule.finding}"
@@ -63,6 +65,14 @@ class Hints(NamedTuple):
             )
         if len({hint.path for hint in self.each}) > 1:
             yield f"With the first hint for each field, it {_change(now, self.together)}."
+
+
+def _side_by_side(a: str, b: str) -> str:
+    """A long value is quoted in part, so both start shortly before their first difference."""
+    shared = sum(1 for _ in takewhile(bool, map(eq, a.lower(), b.lower())))
+    if shared > 2 * _LEAD_IN and any(quoted(text) != repr(text) for text in (a, b)):
+        a, b = (f"...{text[shared - _LEAD_IN :]}" for text in (a, b))
+    return f"{quoted(a)} and {quoted(b)}"
 
 
 def _change(now: RunSummary | None, then: RunSummary | None) -> str:
@@ -90,10 +100,7 @@ def find_hints(board: Scoreboard, recommend: Recommender) -> Hints:
                 if removed >= needed:
                     settled = sum(agreed.values())
                     first_rules.setdefault(path, rule)
-                    common = [pair for pair, _ in agreed.most_common()]
-                    # A long value is quoted in part, which may hide the difference.
-                    examples = sorted(common, key=lambda it: len(set(map(quoted, it))) < 2)
-                    del examples[_EXAMPLES:]
+                    examples = [pair for pair, _ in agreed.most_common(_EXAMPLES)]
                     total = max(removed, _errors(board, name, path))
                     hints.append(Hint(path, rule, removed, total, examples, recommend(trial)))
     together = recommend(_rescored(board, first_rules)) if len(first_rules) > 1 else None
