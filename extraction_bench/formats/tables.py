@@ -22,6 +22,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_LINE_ITEMS = re.compile(r"(invoice|order)?(lines|(line)?items)|products|positionen|lignes")
 _HEADER_WITHIN = 50  # rows
 _SAMPLE_CHARACTERS = 2**18
 _LONGEST_HEADING = 200
@@ -90,7 +91,8 @@ def _two_row_header(
 ) -> list[str] | None:
     """The headings, if `upper` has some that span several of `lower`, as Amounts does net and tax.
 
-    A sub-heading stands alone unless it is repeated or its group is expected: then Amounts.net.
+    A sub-heading stands alone unless it is repeated, or its group is expected or holds line items:
+    then Amounts.net.
     """
     pairs = [(str(a), str(b)) for a, b in itertools.zip_longest(upper, lower, fillvalue="")]
     columns: list[tuple[str, str]] = []  # each one's group and own name
@@ -108,11 +110,13 @@ def _two_row_header(
         return None
     counts = Counter(name for _, name in columns)
     whole = {group for group, name in columns if folded(name) not in wanted}
+    known = {group for group, name in columns if folded(name) in wanted}
     dotted = {
         group
         for group, name in columns
         if counts[name] > 1
         or (group in whole and any(folded(n) in wanted for n in (group, group + name)))
+        or (_LINE_ITEMS.fullmatch(folded(group)) and group not in known)
     }
     return [f"{group}.{name}" if group and group in dotted else name for group, name in columns]
 

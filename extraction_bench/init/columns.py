@@ -39,7 +39,7 @@ _DOTTED = re.compile(r"\w+(\.\w+)+|.*(\.\d+\.|\[\d+\]).*|[^\W\d]{4,}\.\w.*")
 # Folded headings.
 _UNNAMED = re.compile(r"unnamed\d+|indexlevel\d|level0")
 _ROW_NUMBER = re.compile(
-    r"index|idx|(row|s|sr|sl|serial|lfd)?(no|nr|num|number)|row(id)?|seq|[nx1]|column1"
+    r"index|idx|(row|s|sr|sl|serial|lfd)?(no|nr|num|number)|row(id)?|seq|sn|[nx1]|column1"
 )
 _ABOUT_LABELS = re.compile(r"annotator(id)?|annotationid|labell?er|(labell?ed|annotated)(by|at|on)")
 _FILE_WORD = re.compile(r"file|fname|image|img|pdf|scan|source|path|stem")
@@ -199,7 +199,7 @@ def _bookkeeping(
 ) -> str | None:
     """What a column holds, if no document could state it."""
     name = folded(heading)
-    if _ABOUT_LABELS.fullmatch(name) or heading == "$schema":
+    if _ABOUT_LABELS.fullmatch(name) or heading in ("$schema", "_meta", "_metadata"):
         return "about the labels themselves"
     cells = [(as_text(row.cells.get(heading)), own) for row, own in zip(rows, ids)]
     cells = [(text, own) for text, own in cells if text]
@@ -211,7 +211,11 @@ def _bookkeeping(
         counts and _ROW_NUMBER.fullmatch(name)
     ):
         return "a row number"
-    if name == "index" and all(map(str.isdigit, texts)) and len(set(texts)) == len(cells) > 1:
+    if (
+        name in ("index", "rownumber", "rowno", "rownum")
+        and all(map(str.isdigit, texts))
+        and len(set(texts)) == len(cells) > 1
+    ):
         return "a row number"  # of a data frame that was filtered or shuffled
     if name == "split" and texts and _SPLITS.issuperset(map(str.lower, texts)):
         return "the name of a split"
@@ -237,9 +241,7 @@ def _field_names(headings: Sequence[str]) -> list[str]:
     flattened = {
         head for heading, head in heads.items() if heading[len(head) :][:3] in ("_0_", "/0/")
     }
-    heads = {
-        h: head if "." in h or "[" in h or head in flattened else h for h, head in heads.items()
-    }
+    heads = {h: head if {*h} & {*".[/"} or head in flattened else h for h, head in heads.items()}
     sharing = Counter(folded(head) for heading, head in heads.items() if head != heading)
     names: dict[str, str] = {}
     for heading, head in heads.items():

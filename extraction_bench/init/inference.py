@@ -6,11 +6,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import time
 from decimal import Decimal
 from typing import Any
 
+from extraction_bench.fields.date_spellings import read_date
 from extraction_bench.fields.field import AmbiguousError, Field, UnreadableError
-from extraction_bench.fields.numerals import stated_unit
+from extraction_bench.fields.numerals import read_written, stated_unit
 from extraction_bench.fields.raw import embedded
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.formats.spreadsheet import PercentCell
@@ -27,16 +29,17 @@ _PLACEHOLDER = re.compile(
 _PADDED_OR_LONG = re.compile(r"0\d+|\d{13,}")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z0-9][A-Z0-9/_.#-]{3,39}")
 _FRACTION = re.compile(r"-?\d+[.,]\d{1,2}")
+_SMALL = re.compile(r"\d\d?(\.\d)?")
 _DOTTED_DIGITS = re.compile(r"[vV§]? ?\d+(\.\d+)*[a-z]?")
 _VERSION = re.compile(r"\d\d?\.\d\d?\.\d\d?")
 _PADDED_DATE = re.compile(r"0\d\..*|.*\.0\d\..*|\d\d\.\d\d\.\d\d|(1[3-9]|[23]\d)\..*")
-_CLOCK = re.compile(r"\d:\d\d|\dh\d\d|\d ?(?i:[ap]\.?m|uhr)\b")
-_MIDNIGHT = re.compile(r"(?<![\d:+-])(0?0:00(:00)?(?!:)|12:00(:00)? ?[aA])")
 _SHOWS_MONTH = re.compile(r"[^\W\d_]|\d{4}[-/]|[-/]\d{4}|\A(0\d|1[0-2])\.(19|20)\d\d\Z")
 _SHOWS_TIME = re.compile(r"\d:\d\d(?![.,]\d)|[^\W\d_]")
 _LETTER = re.compile(r"(?![eE][-+]\d)[^\W\d_]")  # other than an exponent's
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
 _BETWEEN = re.compile(r"[;|]")
+_DURATION = field_from_spec("probe", {"type": "duration"})
+_CROSSES = {"x", "X", "☒"}
 _MAP_KEYS = 20
 _NEARLY_ALL = 0.8
 _PROBED = 200  # values that a type is tried on before the whole column is
@@ -62,12 +65,23 @@ _HINTS = {
 # At the end of a heading, these make 4.10 a name and not a number.
 _NUMBERED = re.compile(
     "ver(sion)?|rev(ision)?|release|build|firmware|clause|(sub)?section|paragraph|article|chapter"
-    "|icd|dewey|ddc|wbs|ip|codes?"
+    "|icd|dewey|ddc|wbs|ip|codes?|hts|hs|cpt|exhibit|schedule|annex|appendix|rule|requirement"
+    "|control|model|artikel|paragraf|abschnitt|ziffer|kapitel|artículo|articolo|cláusula"
 )
+# The numbers of a list under these have places, as a latitude and a longitude do.
+_POSITIONS = re.compile(
+    r"(.* )?(b?box|coord(inate)?s?|lat ?(lon|lng|long)|point|position|polygon|location|range|span"
+    r"|offsets|dimensions|size|rgb|vector)"
+)
+_RATE_OR_AMOUNT = ("tax", "vat", "discount")
+_WEIGHT_OR_AMOUNT = ("net", "gross", "netto", "brutto")
+_PLACE_OR_LANGUAGE = {"country", "state", "province", "nationality", "language", "lang", "locale"}
 _QUALIFIER = re.compile("n[or]|num(ber)?|id|ref(erence)?|cm|primary|installed|cited|used")
 _QUESTION = re.compile(
     "(is|has|have|had|was|were|are|can|should|must|does|did|will|needs|requires|includes|contains"
-    "|ist|hat) .*|(.* )?(flag|paid|active|valid|present|eligible|urgent|overdue|sent|yn)"
+    "|ist|hat) .*|(.* )?(flag|paid|active|valid|present|eligible|urgent|overdue|sent|yn"
+    "|consent|smoker|ok|complete|exempt|confidential|mandatory|optional|taxable|billable|available"
+    "|refundable|renewable|applicable)"
     r"|\w{2,}[^e ]ed"
 )
 _BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split()}
@@ -93,7 +107,7 @@ class Inference:
                 "of": row if "fields" in row or "of" in row else {**row, "ordered": True},
             }
         objects = [item for item in items if isinstance(item.value, dict)]
-        if objects and not all(item.value.keys() == {"number", "unit"} for item in objects):
+        if objects and not all(map(_is_duration, objects)):
             return self._compound(path, samples, items, many)
         if cells and not many and name_hint(path) != "remark" and _are_lists(items):
             many = True
@@ -112,12 +126,14 @@ class Inference:
             "month",
             "boolean",
         )  # `due` and `paid` need not be amounts
+        is_plain = is_plain or (hint, kind) == ("money", "number")
         if hint in ("date", "money", "percent") and not is_plain and len(self.unsure) == doubts:
             self.unsure.append(
                 f"{path}: its name suggests the type {hint}, but labels such as "
                 f"{some_samples(self._misfits(hint, items) or items)} make it {kind}."
             )
         spec = {"type": kind, **_many(many)}
+        self._order(path, spec)
         if kind == "enum":
             spec["values"] = sorted({item.text for item in items})
             self.unsure.append(
@@ -130,6 +146,11 @@ class Inference:
             )
         self.spelling.add(path, spec, items)
         return spec
+
+    def _order(self, path: str, spec: dict[str, Any]) -> None:
+        name = " ".join(_words(path.rpartition(".")[2]))
+        if spec["type"] == "number" and spec.get("many") and _POSITIONS.fullmatch(name):
+            spec["ordered"] = True
 
     def _compound(
         self, path: str, samples: Sequence[Sample], items: Sequence[Sample], many: bool
@@ -179,6 +200,7 @@ class Inference:
                 for name, member in spec["fields"].items()
             }
             return {**spec, "fields": fields}
+        self._order(path, spec)
         if spec["type"] == "datetime" and items:
             spec["type"] = self._moment(path, items)
         if path in self._decimals:
@@ -230,13 +252,25 @@ class Inference:
             if _is_question(path):
                 return "boolean"
             self.unsure.append(f'{path}: if 1 and 0 mean yes and no, set "type": "boolean".')
+        if _CROSSES.issuperset(texts):
+            return "boolean"
         if hint == "date" and all(map(DAY_NUMBER.fullmatch, texts)):
             return "date"  # loading then says how to restore them
+        last = "".join(_words(path)[-1:])
+        if last in _RATE_OR_AMOUNT and all(map(_SMALL.fullmatch, texts)):
+            return "number"  # which takes both 19% and $19
+        # Under an amount's name, "R1250" and "5 pounds" are no code and no weight.
+        is_amount = hint == "money" and last not in _WEIGHT_OR_AMOUNT
+        if is_amount and all(map(_names_currency, texts)):
+            return "money"
         return self._first_fit(path, items, texts)
 
     def _first_fit(self, path: str, items: Sequence[Sample], texts: Sequence[str]) -> str:
         hint, near_miss = name_hint(path), ""
+        is_place = _PLACE_OR_LANGUAGE.intersection(_words(path)[-1:])
         for kind in _candidates(hint, items, texts):
+            if kind == "boolean" and is_place and all(len(text) == 2 for text in texts):
+                continue  # NO and SI, or ON and NE
             probed = items[:_PROBED]
             if len(self._misfits(kind, probed)) > len(probed) * (1 - _NEARLY_ALL) + 1e-9:
                 continue
@@ -251,12 +285,14 @@ class Inference:
         if near_miss:
             self.unsure.append(near_miss)
             return "text"
-        return _textual_type(hint, texts)
+        is_text = not any(isinstance(item.value, bool) for item in items)
+        return _textual_type(hint, texts) if is_text else "text"  # which alone reads true as a word
 
     def _moment(self, path: str, items: Sequence[Sample]) -> str:
         """For labels that are dates: whether the time counts. Programs write a date as midnight."""
-        timed = [item for item in items if _CLOCK.search(item.text)]
-        if all(_MIDNIGHT.search(item.text) for item in timed):
+        clocks = {item.text: _clock(item.text) for item in items if len(item.text) > 10}
+        timed = [item for item in items if clocks.get(item.text)]
+        if not any(clock.hour or clock.minute for clock in clocks.values() if clock):
             return "date"
         if len(timed) > len(items) * _NEARLY_ALL:
             return "datetime"
@@ -289,8 +325,28 @@ class Inference:
         return self._probes[kind]
 
 
+def _clock(text: str) -> time | None:
+    found = read_date(text)
+    return found[1] if found else None
+
+
+def _is_duration(item: Sample) -> bool:
+    """As {"number": 3, "unit": "days"} is, and a number of kilograms is not."""
+    try:
+        return item.value.keys() == {"number", "unit"} and bool(_DURATION.read(item.value))
+    except UnreadableError:
+        return False
+
+
 def _has_currency(text: str) -> bool:
     return stated_unit(text) not in (None, "%")
+
+
+def _names_currency(text: str) -> bool:
+    try:
+        return read_written(text).unit not in (None, "%")
+    except UnreadableError:
+        return False
 
 
 def _map_values(samples: Sequence[Sample]) -> list[Sample]:
@@ -310,7 +366,7 @@ def _parsed(raw: Any) -> Any:
     """A table's cell may hold JSON."""
     if is_nan(raw):
         return "NaN"
-    inner = embedded(raw) if isinstance(raw, str) else None
+    inner = embedded(raw) if isinstance(raw, str) and raw != "[ ]" else None  # an empty box
     return _unquoted(raw if inner is None else inner)
 
 

@@ -127,7 +127,15 @@ class _Converter:
             if not _is_single(item):
                 is_row = item.get("many") and "fields" not in item
                 return {"type": "list", "of": {**item, "ordered": True} if is_row else item}
-            return {**item, "many": True}
+            # A fixed count of numbers is a point or a box.
+            counts = {
+                node.get(key)
+                for node, _ in branches
+                for key in ("minItems", "maxItems")
+                if isinstance(node.get(key), (int, type(None)))
+            }
+            is_fixed = item["type"] == "number" and len(counts) == 1 and None not in counts
+            return {**item, "many": True, **({"ordered": True} if is_fixed else {})}
         if "object" not in kinds:
             return self._scalar(path, branches)
         if len(kinds) > 1:
@@ -200,7 +208,10 @@ class _Converter:
         """A union of objects is one object with the properties of all."""
         members: dict[str, list[_Branch]] = {}
         for item, trail in objects:
-            for name, node in _properties(item).items():
+            cases = [item[key] for key in ("then", "else") if isinstance(item.get(key), dict)]
+            conditional = {name: node for case in cases for name, node in _properties(case).items()}
+            own = _properties(item)
+            for name, node in {**own, **conditional, **own}.items():
                 members.setdefault(name, []).append((node, (*trail, "")))
         fields = {}
         for name, nodes in members.items():

@@ -22,9 +22,9 @@ _OF_EITHER = re.compile(r"answer|fields")
 _WEAK_OF_LABELS = re.compile(r"target|reference|truth|ideal|annotations?|(correct|true).*")
 _WEAK = re.compile(r"data|results?|response|values|json|parsed|extract(ed|ion)(data|fields)?")
 # What evaluation tools keep beside an envelope.
-BESIDE = re.compile(r"inputs?|prompt|context|meta(data)?")
+BESIDE = re.compile(r"inputs?|prompt|context|meta(data)?|usage|annotator")
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
-_DEEPEST = 4
+_DEEPEST = 6  # a batch's output: response, body, choices, message, content
 _OTHER_SIDE = 3  # the rank of a label in a predictions file, and of an answer among labels
 
 
@@ -90,6 +90,8 @@ class Envelopes:
     def _object_in(self, cell: Any, key: str, lacks_fields: bool) -> Mapping[str, Any] | None:
         if isinstance(cell, str):
             cell = embedded(_FENCE.sub("", cell) if "```" in cell[:20] else cell)
+        if lacks_fields and key == "choices" and isinstance(cell, list) and len(cell) == 1:
+            cell = cell[0]
         if isinstance(cell, list) and lacks_fields and (_is_named(key) or _is_weak(key)):
             return self.from_list(cell)
         return cell if isinstance(cell, dict) and all(isinstance(k, str) for k in cell) else None

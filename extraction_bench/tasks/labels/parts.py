@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Union
 
 from extraction_bench.formats.tables import folded
 
-_STEP = re.compile(r"\.(?=\S)")
-_POSITION = re.compile(r"\[(\d+)\]")
+_STEP = re.compile(r"\.(?=\S)|(?<=\w[sn])/(?=\w{3})")  # Lines/Item, but not Price/Unit
+_POSITION = re.compile(r"\[(\d+)\]|(?<=\])\[(\w+)\]")  # lines[0] and lines[0][item]
 _FLATTENED = re.compile(r"([/_])(\d+)\1")  # lines_0_amount
 _INDEX = re.compile(r"[0-9]{1,4}")
 
@@ -22,7 +22,9 @@ class Part(NamedTuple):
 
 
 def split_heading(heading: str) -> list[str]:
-    dotted = _POSITION.sub(r".\1", heading if "." in heading else _FLATTENED.sub(r".\2.", heading))
+    dotted = _POSITION.sub(
+        r".\1\2", heading if "." in heading else _FLATTENED.sub(r".\2.", heading)
+    )
     return [step for step in _STEP.split(dotted) if step] or [heading]
 
 

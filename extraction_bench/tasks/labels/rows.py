@@ -35,7 +35,7 @@ TEXT_COLUMN = "text"
 
 _JSON_NAME = re.compile(r"(.+?)([._](gold|labels?|expected|truth|pred|prediction))?\.json", re.I)
 # A word that a file's name may add, at either end, to its document's: a_gt, gold-a.
-_SUFFIX = re.compile(r"[-_. ]+[^\W\d_][^\W_]*\Z")
+_SUFFIX = re.compile(r"[-_. (]+[^\W\d_][^\W_]*\)?\Z")
 _PREFIX = re.compile(r"(?<![^/])[^\W\d_]+[-_. ]+(?=[^/]*\Z)")
 LABEL_WORD = re.compile(
     r"label|gold|truth|expected|annotation|(?<![a-z])(keys?|gt)(?![a-z])", re.IGNORECASE
