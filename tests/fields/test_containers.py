@@ -48,7 +48,7 @@ class CellTest(unittest.TestCase):
             ({"type": "list", "of": NUMBER}, [1, 2], [2, 1], []),
             (rows, [[1], [2], [3], [4]], [[1], [3], [4]], ["x[1].row[0]"]),
             (rows, [[1], [2]], [[9], [1], [8], [2]], ["x[0].row[0]", "x[2].row[0]"]),
-            (rows, [[1], [2], [3]], [[3], [1]], ["x[0].row[0]", "x[1].row[0]"]),
+            (rows, [[1], [2], [3]], [[2], [1]], ["x[0].row[0]", "x[2].row[0]"]),
             (steps, ["mix", "rest", "bake"], ["rest", "bake"], ["x[0]"]),
             (steps, ["mix", "rest", "bake"], [None, "bake"], ["x[0]", "x[1]"]),
             (ORDERED, [1, 2, 3], [2, 3], ["x[0]", "x[1]", "x[2]"]),

@@ -83,7 +83,7 @@ class RealSetsTest(FolderTest):
                 "total": {"type": "money"},
             },
         )
-        self.assertRegex(unsure, r"'12/28/2017' \(id 013\) can only be month")
+        self.assertRegex(unsure, r"none is month-first but .*'12/28/2017' \(id 013\)")
         self.reported(60, 60 * 4 - 1, own="set/key")
         self.assertRegex(self.last_run.stderr, "'12/28/2017' can only be read month first")
         [record] = self.folder.glob("set/runs/own*/docs/013.json")

@@ -53,6 +53,12 @@ class HintsTest(ReportTest):
             self.assertIn("The corner-shop.", words)
             self.assertIn("it would change to cheap", words)
 
+    def test_an_example_shows_a_difference_far_into_a_long_value(self):
+        start = "The tenant shall keep the premises in good repair at all times, "
+        label, answer = ({"term": start + end} for end in ("wear aside", "wear-aside"))
+        self.report({"term": {"type": "text"}}, lambda n: label, own=lambda n: answer)
+        self.assertIn("times, wear-aside'", " ".join(self.bench("report").stdout.split()))
+
     @needs_data
     def test_the_recorded_emails(self):
         folder = DATA / "recorded" / "fundraising-emails"
