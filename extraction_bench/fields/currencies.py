@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+
+from extraction_bench.fields.once import once
 
 CODES = frozenset(
     """AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP
@@ -126,6 +127,6 @@ def mentions(code: str, text: str) -> Iterator[tuple[int, int]]:
                 yield mark.span()
 
 
-@cache
+@once
 def _marks() -> re.Pattern[str]:
     return re.compile(rf"[円元원]|(?:(?<![^\W\d_])|(?=\W)){MARK}(?:(?<=\W)|(?![^\W\d_]))")

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, time
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from extraction_bench.fields.date_names import CROATIAN, is_weekday, month_number, unaccented
 from extraction_bench.fields.number_words import ORDINAL, words_value
+from extraction_bench.fields.once import once
 from extraction_bench.fields.raw import INVISIBLE
 from extraction_bench.fields.time_spellings import times_in
 
@@ -200,7 +201,7 @@ def _any_shape(*shapes: str) -> str:
     return rf"{starts}(?:{'|'.join(named)})"
 
 
-@cache
+@once
 def _range_start() -> re.Pattern[str]:
     day = rf"(?P<day>\d\d?){_SUFFIX}"
     shapes = _any_shape(
@@ -210,7 +211,7 @@ def _range_start() -> re.Pattern[str]:
     return re.compile(rf"{shapes}\.?{_UNTIL}\s{{0,3}}\Z", re.IGNORECASE)
 
 
-@cache
+@once
 def _month_shapes() -> re.Pattern[str]:
     year, month = r"(?P<year>(?:19|20)\d\d)", r"(?P<month>\d\d?)"
     shapes = _any_shape(
@@ -225,7 +226,7 @@ def _month_shapes() -> re.Pattern[str]:
     return re.compile(rf"{shapes}(?!\d|[-/.]\d\d?[-/.]\d\d?(?![/\d])|[/.]\d)", re.IGNORECASE)
 
 
-@cache
+@once
 def _shapes() -> re.Pattern[str]:
     day, suffix, word = rf"\d\d?|{ORDINAL}", _SUFFIX, _WORD
     year, century = r"\d{4}|\d\d(?!:\d)", r"(?:19|20)\d\d"

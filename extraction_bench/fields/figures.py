@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from extraction_bench.fields import currencies
 from extraction_bench.fields.number_words import CARDINAL, words_value
 from extraction_bench.fields.numerals import PERCENT, POWERS, SCALE_WORD, Digits, read_digits
+from extraction_bench.fields.once import once
 
 # Dates and times come first, so that their parts are not taken for numbers.
 _RUN = re.compile(
@@ -121,7 +122,7 @@ def _by_words(text: str) -> dict[int, list[tuple[int, int]]]:
     return index
 
 
-@cache
+@once
 def _in_words() -> re.Pattern[str]:
     """The whole of a number in words, so that no part of a longer one is read alone."""
     more = rf"{CARDINAL}|hundred|thousand|million|billion|point|(?:a )?half|thirds?|quarters?"
@@ -161,7 +162,7 @@ def surroundings(text: str, figure: PrintedNumber) -> Surroundings:
     return Surroundings(signs, unit, power, bool(leading))
 
 
-@cache
+@once
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     gap = r"[ \t\u00a0\u202f]{0,12}"
     cell = rf"{gap}(?:\|{gap})?"  # filings put a closing bracket in a cell of its own

@@ -22,7 +22,8 @@ def match_items(field: Field, expected: Sequence[Claim], answered: Sequence[Clai
 
     Items are first sorted by content, so the outcome never depends on the order they came in.
     """
-    if not expected or not answered or len(expected) == 1 == len(answered):
+    alike = [claim.value for claim in expected] == [claim.value for claim in answered]
+    if alike or not expected or not answered or len(expected) == 1 == len(answered):
         return list(zip_longest(range(len(expected)), range(len(answered))))
     if len(expected) <= len(answered):
         partner = _partners(field, expected, answered)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from datetime import time, timedelta, timezone
-from functools import cache
+
+from extraction_bench.fields.once import once
 
 # Hours from UTC. A name that several zones share, such as CST or IST, says nothing.
 _ZONES = {
@@ -64,7 +65,7 @@ def _zone(match: re.Match[str]) -> timezone | None:
     return None if hours is None else timezone(timedelta(hours=hours))
 
 
-@cache
+@once
 def _shape(stamp: bool) -> re.Pattern[str]:
     end = r"(?![^\W\d_\u3000-\ud7ff])"
     half = r"\s?(?P<half>[ap])\.?\s?m\b\.?"
