@@ -11,12 +11,14 @@ from extraction_bench.judge.verdicts import VERDICT_COLUMNS, verdict_rows
 from extraction_bench.markdown import code, escape
 from extraction_bench.review.categories import CATEGORIES
 from extraction_bench.review.corrections import COLUMNS, NO_LABEL, offer
+from extraction_bench.review.items import LeafNames, in_words
 from extraction_bench.review.mismatches import (
     ANSWER,
     LABEL,
     PASSAGES_PER_VALUE,
     Passage,
     mismatches,
+    nearest_label,
 )
 from extraction_bench.review.shared_errors import WITH_PASSAGES, ModelErrors, Review, SharedError
 from extraction_bench.review.sheets import (
@@ -242,8 +244,8 @@ def _section(title: str, header: Sequence[str], rows: _Rows, words: str = "") ->
 
 def _mismatches(board: Scoreboard, run: ScoredRun) -> list[str]:
     rows = (
-        (escape(found.doc_id), escape(found.path), found.kind, *map(_value, found[5:7]))
-        for found in mismatches(board, run)
+        (escape(found.doc_id), escape(found.leaf), found.kind, *map(_value, found[5:7]))
+        for found in mismatches(board, run, named=True)
     )
     return _section("Mismatches", ["document", "field", "kind", "label", "answer"], rows)
 
@@ -268,7 +270,8 @@ def _dropped(board: Scoreboard, run: ScoredRun) -> _Rows:
     for document, state in zip(board.task.documents, run.states):
         if state.finished and state.status != "unusable":
             for name, reason in state.dropped.items():
-                yield escape(document.id), escape(name), _value(reason)
+                own = f"{in_words(name)} of the answer" if "[" in name else name
+                yield escape(document.id), escape(own), _value(reason)
 
 
 def _with_status(board: Scoreboard, run: ScoredRun, status: str) -> _Rows:
@@ -297,12 +300,16 @@ def _unfinished(board: Scoreboard, run: ScoredRun) -> list[str]:
 def _ungrounded(board: Scoreboard, run: ScoredRun) -> _Rows:
     for document, tally in zip(board.task.documents, run.tallies):
         for name, cell in tally.cells.items():
-            leaves = board.task.fields[name].leaves(cell.answer)
-            for citation, (path, leaf, claim) in zip(cell.citations, leaves):
+            if all(citation.status.passes for citation in cell.citations):
+                continue
+            task, field = board.task, board.task.fields[name]
+            label = nearest_label(task, document.id, field, cell.answer) if task.labels else None
+            names = LeafNames(field, label, cell.answer)
+            for citation, (path, leaf, claim) in zip(cell.citations, field.leaves(cell.answer)):
                 if not citation.status.passes:
                     value, quote = leaf.show_value(claim.value), claim.quote or citation.text or ""
-                    status = citation.status.value
-                    yield escape(document.id), escape(path), _value(value), status, _value(quote)
+                    own, status = escape(names.of(path, claim)), citation.status.value
+                    yield escape(document.id), own, _value(value), status, _value(quote)
 
 
 def _failed_checks(board: Scoreboard, run: ScoredRun) -> _Rows:

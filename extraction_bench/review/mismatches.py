@@ -11,6 +11,7 @@ from extraction_bench.errors import BenchError
 from extraction_bench.extractors.answers import dropped_inside
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span, without_indexes
 from extraction_bench.fields.numerals import SCALES
+from extraction_bench.review.items import LeafNames, in_words
 from extraction_bench.review.likeliest import likeliest_first
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document
@@ -35,7 +36,7 @@ class Mismatch(NamedTuple):
     position: int  # of the document in the task
     doc_id: str
     field: str
-    path: str  # the leaf: "total" or "lines[2].amount"
+    leaf: str  # its path or, where `named`, a name such as "lines item 3 (Bolts) amount"
     kind: str
     label: str  # as Field.show writes it; "" is no value
     answer: str
@@ -83,7 +84,7 @@ class Disputed(NamedTuple):
         return likeliest_first(self.leaf, self.claim, spans, text, beside)
 
 
-def mismatches(board: Scoreboard, run: ScoredRun) -> Iterator[Mismatch]:
+def mismatches(board: Scoreboard, run: ScoredRun, named: bool = False) -> Iterator[Mismatch]:
     """Each wrong leaf of the finished documents. A dropped field is one mismatch, if labelled."""
     task = board.task
     if not task.labels:
@@ -98,12 +99,16 @@ def mismatches(board: Scoreboard, run: ScoredRun) -> Iterator[Mismatch]:
             if name in state.dropped:
                 yield Mismatch(*where, name, DROPPED, field.show(label), "", state.dropped[name])
                 continue
-            pairs = differences(field, label, cell.answer)
+            pairs, names = (
+                differences(field, label, cell.answer),
+                LeafNames(field, label, cell.answer),
+            )
             reasons = _why_missed(pairs, dropped_inside(name, state.dropped, task.fields))
             for number, (path, leaf, expected, answered, _) in enumerate(pairs):
                 kind = INVENTED if expected is None else MISSED if answered is None else WRONG
                 why, shown = reasons.get(number, ""), (_show(leaf, expected), _show(leaf, answered))
-                yield Mismatch(*where, path, DROPPED if why else kind, *shown, why)
+                own = names.of(path, expected or answered) if named else path
+                yield Mismatch(*where, own, DROPPED if why else kind, *shown, why)
 
 
 def _why_missed(pairs: Sequence[Pair], lost: Mapping[str, str]) -> dict[int, str]:
@@ -121,7 +126,9 @@ def _why_missed(pairs: Sequence[Pair], lost: Mapping[str, str]) -> dict[int, str
     for missed, paths in groups.values():
         own = {n: lost[pairs[n].path] for n in missed if pairs[n].path in lost}
         if len(own) < len(missed) == len(paths):
-            own = {n: f"{path} of the answer: {lost[path]}" for n, path in zip(missed, paths)}
+            own = {
+                n: f"{in_words(path)} of the answer: {lost[path]}" for n, path in zip(missed, paths)
+            }
         reasons.update(own)
     return reasons
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from extraction_bench.errors import NoTextError
+from extraction_bench.review.items import in_words
 from extraction_bench.review_plan.planning import ReviewPlan, share_text
 from extraction_bench.review_plan.rules import accepts
 from extraction_bench.review_plan.signs import Answer, Signs, Value
@@ -15,7 +15,6 @@ from extraction_bench.tasks.task import Task
 
 _LOW_CONFIDENCE = 0.5
 _MOST_REASONS = 12
-_STEP = re.compile(r'\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\]|\.')  # an index, a map's key or a dot
 
 
 class Flag(NamedTuple):
@@ -96,17 +95,13 @@ def review_of(flags: Iterable[Flag]) -> dict[str, str]:
 def _reasons_text(flags: Sequence[Flag]) -> str:
     places: dict[str, dict[str, None]] = {}
     for field, path, reason, page in flags:
-        place = _STEP.sub(_step_text, path.removeprefix(field)) + f" on page {page}" * bool(page)
+        place = in_words(path.removeprefix(field)) + f" on page {page}" * bool(page)
         places.setdefault(reason, {})[place.strip()] = None
     texts = [
         f"{', '.join(_first(named))}: {text}" if (named := list(filter(None, own))) else text
         for text, own in places.items()
     ]
     return "; ".join(_first(texts))
-
-
-def _step_text(step: re.Match[str]) -> str:
-    return f" item {int(step[1]) + 1}" if step[1] else f" {step[2] or ''}"
 
 
 def _first(texts: list[str]) -> list[str]:

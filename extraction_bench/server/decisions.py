@@ -27,6 +27,7 @@ from extraction_bench.review.labelling import DISPUTED, draft_path, task_line
 from extraction_bench.review.leaves import find_part
 from extraction_bench.review.sheets import put_row, sheet_lock
 from extraction_bench.review.votes import cell_votes
+from extraction_bench.review_plan.flags import review_of
 from extraction_bench.scoring.scoreboard import score_workspace
 from extraction_bench.tasks.labels.label_sheet import SHEET_COLUMNS, is_checked
 from extraction_bench.tasks.labels.resaved import IdReader, may_be_resaved
@@ -170,7 +171,7 @@ class CorrectionsFile(_Sheet):
         # As the field shows it, the value has one reading whatever joins it in the column.
         value = applied.rows[-1]["new_value"] if row["decision"] else row["new_value"]
         written = {name: cells[name] for name in ("label", "decision", "note", "models")}
-        written.update({"category": row["category"]} if row["category"] else {})
+        written.update({name: row[name] for name in ("category", "passage") if row[name]})
         self._put(_key(row), {**written, "new_value": value or NO_LABEL})
 
     def _applies(self, rows: Sequence[SheetRow]) -> bool:
@@ -263,7 +264,7 @@ class FlagsFile(DecisionFile):
         for output, row, name, flags, decided in self._cells.values():
             # The file's name keeps it apart from a labelled document with the same id.
             document = row.document._replace(id=f"{row.id} in {os.path.basename(output)}")
-            reasons = [f"{flag.path}: {flag.reason}" for flag in flags]
+            reasons = list(review_of(flags).values())
             answers = [((), row.cells[name])]
             yield Check(
                 document,

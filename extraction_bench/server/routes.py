@@ -95,7 +95,17 @@ def _scores(service: Service, body: _Body) -> ServerReply:
     return json_reply(200, service.review.scores())
 
 
-_DECISION = ("decision", "new_value", "version", "label", "note", "category", "models", "digest")
+_DECISION = (
+    "decision",
+    "new_value",
+    "version",
+    "label",
+    "note",
+    "category",
+    "models",
+    "passage",
+    "digest",
+)
 _READ, _POST = ("GET", "HEAD"), ("POST",)
 ROUTES = {
     "/": _Route(_READ, _page),

@@ -159,6 +159,16 @@ class CategoriesTest(unittest.TestCase):
 
 
 class MismatchesTest(unittest.TestCase):
+    def test_an_item_goes_by_its_description_and_no_two_share_a_name(self):
+        label = [{"item": "nut", "amount": 1}, {"item": "bolt", "amount": 2}]
+        task = make_task({"lines": LINES}, {"d": {"lines": label}})
+        answer = [{"item": "tea"}, {"item": "bolt", "amount": 3}, {"item": "nut"}]
+        run = make_run(task, "a", {"d": {"lines": answer}})
+        self.assertEqual(
+            [found.leaf for found in mismatches(make_board(task, run), run, named=True)],
+            ["lines item 1 (nut) amount", "lines item 2 (bolt) amount", "lines extra 1 (tea) item"],
+        )
+
     def test_leaf_by_leaf(self):
         label = [{"item": "nut", "amount": 1}, {"item": "bolt", "amount": 2}]
         task = make_task({"lines": LINES, "n": "number"}, {"d": {"lines": label, "n": 5}, "e": {}})

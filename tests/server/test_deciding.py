@@ -59,6 +59,7 @@ class ServedDecisionsTest(DecidingTest):
         self.saved(page, 4)
         self.assertEqual(self.decided()[-1], ("004", "lines[1].amount", "accept", "3.00"))
         self.sees(page, "#errors .cases", "✓ 1 part")
+        self.assertIn("Item 2 (milk): amount", self.read("corrections.csv"))
         self.assertIn("add --corrections corrections.csv", self.command("report"))
         self.assertIn(
             "3 accept, 1 keep", self.command("report", "--corrections", "corrections.csv")

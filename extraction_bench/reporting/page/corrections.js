@@ -137,7 +137,7 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
   }
 
   const form = el("fieldset", { class: "decision" },
-    el("legend", {}, isLeaf ? cell.field.replace(/\[(\d+)\]/g, (_, at) => ` ${Number(at) + 1}`).replaceAll(".", ": ") : book.legend),
+    el("legend", {}, isLeaf ? "Your decision on this value" : book.legend),
     el("div", { class: "choices" }, radios.map((radio, at) => el("label", {}, radio, book.choices[at][2]))),
     offers.length > 1 && el("div", { class: "offers" }, offers.slice(0, 9).map((offer, at) =>
       button([el("kbd", {}, at + 1), " ", shownValue(offer.slice(0, 80))], () => press(String(at + 1)), { title: "Accept this answer" }))),
@@ -149,9 +149,9 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
 }
 
 /** A way to correct one leaf alone, such as `lines[2].amount`. Null where there is none. */
-function leafDecision(book, { id, field, label }, answer) {
+function leafDecision(book, part, answer) {
   if (!book?.correcting) return null;
-  const cell = { id, field, label: label || book.empty };
+  const cell = { ...part, label: part.label || book.empty };
   const summary = el("summary", {});
   const leaf = el("details", { class: "leaf" }, summary);
   summary.addEventListener("click", () =>

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from extraction_bench.fields.evidence import Citation, Grounding, map_leaves
 from extraction_bench.fields.field import QUOTE_WIDTH, Claim, Claims, Field, Pair
 from extraction_bench.gates.unread import with_unread
+from extraction_bench.review.items import LeafNames
 from extraction_bench.review.mismatches import nearest_label
 from extraction_bench.scoring.scoreboard import DocumentState, Unread
 from extraction_bench.scoring.tally import Cell, Tally
@@ -44,6 +45,12 @@ class ReviewedFigure(NamedTuple):
     citation: Citation | None
     cited: Claim | None = None  # the answer, with the quote as the preparer gave it
     unread: Unread | None = None
+    names: LeafNames | None = None
+
+    @property
+    def name(self) -> str:
+        path, _, expected, answered, _ = self.pair
+        return self.names.of(path, expected or answered) if self.names else path
 
     @property
     def amount(self) -> str:
@@ -88,10 +95,12 @@ def figures(
     for name, field in task.fields.items():
         answer, citations = _as_scored(field, tally.cells[name])
         unread = state.unread_in(name)
-        for pair, given in _pairs(task, document_id, field, answer, unread):
+        label = nearest_label(task, document_id, field, answer) if task.labels else None
+        names = LeafNames(field, label, answer)
+        for pair, given in _pairs(field, label, answer, unread):
             citation, cited = citations.get(id(pair.answered), (None, None))
             outcome = EXCEPTION if given else _outcome(pair, citation)
-            yield ReviewedFigure(pair, outcome, citation, cited, given)
+            yield ReviewedFigure(pair, outcome, citation, cited, given, names)
         if not (task.labels or answer or unread):
             said_none = state.finished and name not in state.dropped
             nothing = Pair(name, field, None, None, False)
@@ -115,14 +124,13 @@ def _as_scored(field: Field, cell: Cell) -> tuple[Claims, dict[int, tuple[Citati
 
 
 def _pairs(
-    task: Task, document_id: str, field: Field, answer: Claims, unread: Sequence[Unread]
+    field: Field, label: Claims | None, answer: Claims, unread: Sequence[Unread]
 ) -> Iterator[tuple[Pair, Unread | None]]:
-    if not task.labels:  # nothing can contradict a figure but its own source
+    if label is None:  # nothing can contradict a figure but its own source
         for path, leaf, claim in field.leaves(answer):
             yield Pair(path, leaf, None, claim, True), None
         yield from ((Pair(one.path, field, None, None, True), one) for one in unread)
         return
-    label = nearest_label(task, document_id, field, answer)
     yield from with_unread(field, label, answer, field.pair(label, answer), unread)
 
 

@@ -103,8 +103,9 @@ function cellReview(root, viewer, { document: number, field, label, answers }, a
     const [column, from, to, numbers, path] = cell;
     const each = button(content, () => {
       for (const other of buttons) other.setAttribute("aria-pressed", other.cell === cell);
-      fill(picked, column && label !== null && [el("b", {}, row.name && `${itemName(row)}: `, column), " ",
-        path && leafDecision(book, { id, field: path, label: from }, to)]);
+      const name = row.name ? `${itemName(row)}: ${column}` : column;
+      fill(picked, column && label !== null && [el("b", {}, name), " ",
+        path && leafDecision(book, { id, field: path, label: from, passage: name }, to)]);
       fill(places, placeSteppers(viewer, number, numbers.map((at) => answer.places[at])),
         !numbers.length && note("Not searched for: too many values of this answer differ."));
     });

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,19 +9,12 @@ from typing import Any, NamedTuple
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.judged import judged_fields, judged_pairs
 from extraction_bench.reporting.page.search import Search
+from extraction_bench.review.items import Member, description, members
 from extraction_bench.review.mismatches import ANSWER, LABEL, disputed
 
 MOST_ROWS = 200  # of one table
 MOST_SOUGHT = 40  # values on each side of a cell
 _IN_EXCERPTS = 3  # places of each value
-_WORD = re.compile(r"[^\W\d_]{3}")
-
-
-class _Part(NamedTuple):
-    inside: str  # the single objects between it and its item, such as "address."
-    field: Field
-    label: Claims
-    answer: Claims
 
 
 class _Cell(NamedTuple):
@@ -123,10 +115,10 @@ def _rows(
         place = theirs[j or 0] if i is None else ours[i]
         prefix = f"{path}{field.item_path(place)}."
         places = [*outer, place] if field.many else outer
-        parts = list(_parts(field, a, b, ""))
+        parts = list(members(field, a, b))
         leaves = [part for part in parts if not part.field.fields]
         cells = [cell for part in leaves for cell in _cells(part, prefix, len(parts) == 1)]
-        about = _description(leaves) if field.many and isinstance(place, int) else ""
+        about = description(parts) if field.many and isinstance(place, int) else ""
         yield _Row(title, places, about, a, b, cells)
         for inside, inner, expected, given in parts:
             if inner.fields:
@@ -135,17 +127,7 @@ def _rows(
                 )
 
 
-def _parts(field: Field, label: Claim | None, answer: Claim | None, inside: str) -> Iterator[_Part]:
-    """An item's fields. Those of a single object in it belong to the same row."""
-    for name, inner in field.fields.items():
-        a, b = label.value[name] if label else (), answer.value[name] if answer else ()
-        if inner.fields and inner.scored and not inner.many:
-            yield from _parts(inner, next(iter(a), None), next(iter(b), None), f"{inside}{name}.")
-        else:
-            yield _Part(inside, inner, a, b)
-
-
-def _cells(part: _Part, prefix: str, alone: bool) -> Iterator[_Cell]:
+def _cells(part: Member, prefix: str, alone: bool) -> Iterator[_Cell]:
     """One cell, or one for each position of an ordered list."""
     inside, leaf, label, answer = part
     pairs, name = leaf.pair(label, answer), inside + leaf.name
@@ -177,10 +159,3 @@ def _shown_cell(cell: _Cell, numbers: Mapping[tuple[str, int], int], exists: boo
     keys = [*((LABEL, id(one)) for one in label), *((ANSWER, id(one)) for one in answer)]
     places = [numbers[key] for key in keys if key in numbers]
     return [column, _text(leaf, label), _text(leaf, answer), places, path if exists else None]
-
-
-def _description(leaves: Sequence[_Part]) -> str:
-    """The item's first value in words or, failing that, its first value."""
-    given = [(leaf, leaf.show_value((a or b)[0].value)) for _, leaf, a, b in leaves if a or b]
-    given.sort(key=lambda one: (not _WORD.search(one[1]), not one[0].prose))
-    return given[0][1] if given else ""

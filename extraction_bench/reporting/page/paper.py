@@ -159,6 +159,6 @@ def _sheets(
 
 
 def _line(figure: ReviewedFigure) -> list[object]:
-    pair, outcome, cited = figure[:3]
+    cited = figure.citation
     place = [cited.line, cited.page, cited.start, cited.end] if cited and cited.line else []
-    return [caption(pair.path), figure.amount, outcome, figure.remark, *place]
+    return [caption(figure.name), figure.amount, figure.outcome, figure.remark, *place]
