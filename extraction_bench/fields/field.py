@@ -492,6 +492,10 @@ class Field:
     def same(self, a: Any, b: Any) -> bool:
         return bool(a == b) or self.value_key(a) == self.value_key(b)
 
+    def likeness(self, a: Any, b: Any) -> float:
+        """From 0 to 1, how likely a judge is to find two values the same."""
+        return 0
+
     def keys_decide(self, claims: Sequence[Claim]) -> bool:
         """Whether `same` agrees with comparing `value_key`, for these claims."""
         return True

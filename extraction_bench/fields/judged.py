@@ -41,8 +41,14 @@ def with_verdicts(
     fields: Mapping[str, Field], source: Callable[[str, WordingField], Verdicts]
 ) -> dict[str, Field]:
     """`source` gives the verdicts of each judged field, from its path and the field."""
-    judged = judged_fields(fields).items()
-    return replace_leaves(fields, {p: replace(f, verdicts=source(p, f)) for p, f in judged})
+    described = {path: field.description for path, field in field_paths(fields)}
+    leaves = {}
+    for path, leaf in judged_fields(fields).items():
+        # A map's "value" or a tuple's "2" says nothing without the fields around it.
+        around = (text for outer, text in described.items() if f"{path}.".startswith(f"{outer}."))
+        leaf = replace(leaf, subject=(path, "\n".join(filter(None, around))))
+        leaves[path] = replace(leaf, verdicts=source(path, leaf))
+    return replace_leaves(fields, leaves)
 
 
 def replace_leaves(

@@ -54,11 +54,14 @@ def match_in_order(
     def match(one: int | None, other: int | None) -> Match:
         return (one, other) if short is sides[0] else (other, one)
 
-    def weight(i: int | None, j: int | None) -> int:
-        return 0 if i is None or j is None else _agreeing(field, expected[i], answered[j])
+    def weight(i: int | None, j: int | None) -> float:
+        if i is None or j is None:
+            return 0
+        a, b = expected[i], answered[j]
+        return _agreeing(field, a, b) or field.likeness(a.value, b.value) / len(long)
 
     # best[n][k]: the most leaves that agree in the first n pairs, with at most k items skipped.
-    best = [[0] * (spare + 1)]
+    best = [[0.0] * (spare + 1)]
     for n, item in enumerate(short):
         totals = (most + weight(*match(item, long[n + k])) for k, most in enumerate(best[-1]))
         best.append(list(accumulate(totals, max)))

@@ -69,7 +69,9 @@ class WordingField(Field):
 
     match: str = "exact"
     similarity: Decimal = Decimal("0.9")
-    verdicts: Verdicts = dataclasses.field(default=_unjudged, compare=False)  # no option
+    # No options: where verdicts come from, and the path and description that a judge is given.
+    verdicts: Verdicts = dataclasses.field(default=_unjudged, compare=False)
+    subject: tuple[str, str] = dataclasses.field(default=("", ""), compare=False)
 
     def exact_key(self, value: str) -> str:
         raise NotImplementedError
@@ -143,7 +145,19 @@ class WordingField(Field):
         return None
 
     def spec(self) -> dict[str, Any]:
-        return {key: value for key, value in super().spec().items() if key != "verdicts"}
+        spec = super().spec()
+        return {key: spec[key] for key in spec if key not in ("verdicts", "subject")}
+
+    def likeness(self, a: Any, b: Any) -> float:
+        return _overlap(_stems(a), _stems(b)) if self.match == "judge" else 0
+
+
+def _stems(text: str) -> set[str]:
+    return {*_STEM.findall(plain_words(text))}
+
+
+def _overlap(ours: set[str], theirs: set[str]) -> float:
+    return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
 def _by_words(pairs: Sequence[Pair]) -> list[Pair]:
@@ -151,13 +165,10 @@ def _by_words(pairs: Sequence[Pair]) -> list[Pair]:
     expected = sorted((pair.expected for pair in pairs if pair.expected), key=repr)
     answered = sorted((pair.answered for pair in pairs if pair.answered), key=repr)
     padded = [[*side, *[None] * (len(pairs) - len(side))] for side in (expected, answered)]
-    rows, columns = (
-        [{*_STEM.findall(plain_words(claim.value))} if claim else set() for claim in side]
-        for side in padded
-    )
+    rows, columns = ([_stems(claim.value) if claim else set() for claim in side] for side in padded)
 
     def weights(row: int) -> list[int]:
-        return [1000 * len(rows[row] & own) // (len(rows[row] | own) or 1) for own in columns]
+        return [int(1000 * _overlap(rows[row], own)) for own in columns]
 
     return [
         pairs[0]._replace(expected=padded[0][row], answered=padded[1][column])

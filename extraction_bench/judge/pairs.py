@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from extraction_bench import exact_json
 from extraction_bench.fields.choices import BooleanField
-from extraction_bench.fields.field import Field
 from extraction_bench.fields.judged import JudgedPair, judged_fields, judged_pairs
-from extraction_bench.fields.text import TextField
+from extraction_bench.fields.text import TextField, WordingField
 from extraction_bench.scoring.scoreboard import ScoredRun
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.prompts import NamedPrompt
@@ -33,19 +32,20 @@ PROMPT = NamedPrompt(
 )
 
 
-def question(field: Field, label: str, answer: str) -> dict[str, str]:
+def question(field: WordingField, label: str, answer: str) -> dict[str, str]:
     """All that the judge sees. It names no run and no document."""
-    return {"field": field.name, "description": field.description, "label": label, "answer": answer}
+    path, description = field.subject
+    return {"field": path, "description": description, "label": label, "answer": answer}
 
 
-def question_id(field: Field, label: str, answer: str) -> str:
+def question_id(field: WordingField, label: str, answer: str) -> str:
     return exact_json.digest(question(field, label, answer))[:24]
 
 
 def pairs_of(task: Task, run: ScoredRun) -> Iterator[tuple[str, JudgedPair]]:
-    """Each pair that needs a verdict, with its document's id."""
+    """Each pair that needs a verdict, with its document's id. A control's values are made up."""
     for name, field in task.fields.items():
-        if task.labels and judged_fields({name: field}):
+        if task.labels and not run.control and judged_fields({name: field}):
             for document, tally in zip(task.documents, run.tallies):
                 label, cell = task.labels[document.id].get(name, ()), tally.cells[name]
                 for pair in judged_pairs(field, label, cell.answer):

@@ -33,7 +33,7 @@ def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = No
         runs.sort(key=lambda run: (run.identity.model == task.judge, run.used), reverse=True)
         return [run for run in runs if only in (None, run.identity.model)]
 
-    def lookup(field: Field, label: str, answer: str) -> Verdict | None:
+    def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
         id = question_id(field, label, answer)
         if id not in known:
             # A judge may have started since the task was opened.
@@ -60,7 +60,7 @@ def saved_verdicts(task: Task, run: ScoredRun) -> dict[str, bool]:
 
 
 def with_saved_verdicts(fields: Fields, saved: Mapping[str, bool]) -> dict[str, Field]:
-    def lookup(field: Field, label: str, answer: str) -> Verdict | None:
+    def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
         same = saved.get(question_id(field, label, answer))
         return None if same is None else Verdict(same is True)
 

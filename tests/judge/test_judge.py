@@ -106,6 +106,18 @@ class JudgeTest(FolderTest):
             pairs = {(pair["label"], pair["answer"]) for pair in self.asked}
             self.assertEqual(pairs, {(damage[0], told[1]), (damage[1], told[0])})
 
+    def test_the_judge_is_told_of_the_fields_around_a_value_and_sees_no_control(self):
+        steps = {"type": "text", "match": "judge", "many": True, "ordered": True}
+        field = {"type": "map", "description": "Repairs by room", "of": steps}
+        label = {"hall": ["Paint the wall", "Broken window", "New lock"]}
+        self.make_task(field, {"a": label}, evidence=True, judge=JUDGE)
+        self.predict("first", {"a": {"hall": ["The window was broken"]}})
+        self.bench("run", "--model", "control-fabricating")
+        self.bench("judge")
+        about = {"field": "gist.value", "description": "Repairs by room"}
+        pair = {"label": "Broken window", "answer": "The window was broken"}
+        self.assertEqual(self.asked, [{**about, **pair}])
+
     def test_a_reply_without_a_verdict_leaves_the_pair_open_and_says_what_to_do(self):
         self.predict("first", ANSWERS)
         self.simulate(lambda call: Answer({"reason": "Hard to say", "same": None}))
