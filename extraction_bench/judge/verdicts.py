@@ -77,14 +77,19 @@ def with_both_verdicts(fields: Fields, earlier: Fields) -> Fields:
 
 def overruled(task: Task, kept: Iterable[tuple[Field, Claims, str]]) -> Task:
     """A person who keeps a label outranks the judge. `kept` has the answer, or "" for any."""
-    refused: set[tuple[Field, str, str | None]] = set()
+    refused: set[tuple[object, str, str | None]] = set()
     for field, label, answer in kept:
-        if judged_fields({"": field}).get(""):
-            answers = [claim.value for claim in field.read(answer)] or [None]
-            refused.update((field, claim.value, one) for claim in label for one in answers)
+        if judged_fields({"": field}):
+            given = field.read(answer)
+            for _, leaf, claim in field.leaves(label):
+                if isinstance(leaf, WordingField):
+                    own = [one.value for _, its, one in field.leaves(given) if its is leaf]
+                    refused.update(
+                        (leaf.subject, claim.value, it) for it in (own if given else [None])
+                    )
 
     def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
-        if refused.isdisjoint([(field, label, answer), (field, label, None)]):
+        if refused.isdisjoint((field.subject, label, it) for it in (answer, None)):
             return field.verdicts(label, answer)
         return _OVERRULED
 

@@ -109,6 +109,14 @@ class RealSetsTest(FolderTest):
         self.check_order_and_one_leaf()
 
     @needs_module("pypdfium2")
+    def test_swimming_with_one_event_in_a_list_and_with_two(self):
+        self.copy(SWIMMING / "pdf+gold", "*table[12]*")
+        self.init("--schema", SWIMMING / "swimming-schema.json")
+        [(id, gold)] = [item for item in self.golds().items() if "events" in item[1]]
+        self.write(f"set/{id}.gold.json", {**gold, "events": gold["events"] * 2})
+        refusal = self.bench("report", "--task", "set", status=2).stderr
+        self.assertIn("'events' is no field of the task, but has some inside it", refusal)
+
     def test_swimming_tables_2_to_5_with_inferred_fields(self):
         self.copy(SWIMMING / "pdf+gold", "*table[2-5]*")
         self.assertEqual(list(self.init()[0]["fields"]), ["championship", "events"])

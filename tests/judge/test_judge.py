@@ -62,7 +62,7 @@ class JudgeTest(FolderTest):
         after = self.bench_json("report")
         scores = {run["model"]: run["score"] for run in after["runs"]}
         self.assertEqual((after["unjudged"], scores), (0, {"first": 0.75, "second": 0.5}))
-        self.assertIn("On Pets allowed", self.read(f"errors/{after['runs'][0]['name']}.md"))
+        self.assertIn("allowed</b>", self.read(f"errors/{after['runs'][0]['name']}.md"))
 
         self.bench("snapshot", "first", "base.json")
         self.bench("compare", "base.json", "first")
@@ -117,6 +117,16 @@ class JudgeTest(FolderTest):
         about = {"field": "gist.value", "description": "Repairs by room"}
         pair = {"label": "Broken window", "answer": "The window was broken"}
         self.assertEqual(self.asked, [{**about, **pair}])
+
+    def test_keeping_an_item_or_a_whole_cell_outranks_the_judge(self):
+        steps = {**PROSE, "many": True, "ordered": True}
+        self.make_task({"type": "object", "fields": {"s": steps}}, {"a": {"s": ["Broken window"]}})
+        self.predict("first", {"a": {"s": ["The window was broken"]}})
+        self.bench("judge", "--model", JUDGE)
+        for row in ("gist.s[0],The window was broken", "gist,"):
+            self.write("fix.csv", f"id,field,new_value,decision\na,{row},keep\n")
+            [run] = self.bench_json("report", "--corrections", "fix.csv")["runs"]
+            self.assertEqual((run["score"], run["corrected"]["score"]), (1, 0))
 
     def test_a_reply_without_a_verdict_leaves_the_pair_open_and_says_what_to_do(self):
         self.predict("first", ANSWERS)

@@ -54,6 +54,8 @@ class Envelopes:
                 len(candidates) == 1 and not self._fields and _is_weak(key)
             )
             if not (is_named or lacks_fields):
+                if rest := self._other_fields(cells[key], cells):
+                    found[key] = rest
                 continue
             if lacks_fields and cells[key] in ("", None) and (is_named or _is_weak(key)):
                 found[key] = {}
@@ -79,6 +81,14 @@ class Envelopes:
             self._taken.setdefault(lowest == _OTHER_SIDE, best[0])
         self.opened.update(found)
         return {**{key: cell for key, cell in cells.items() if key not in found}, **found[best[0]]}
+
+    def _other_fields(self, cell: Any, cells: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """An object, or a list's one object, of nothing but several fields that the row lacks."""
+        inner = cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+        if not isinstance(inner, dict) or len(inner) < 2:
+            return None
+        missing = self._fields.difference(map(folded, cells))
+        return inner if missing.issuperset(map(folded, inner)) else None
 
     def from_list(self, items: list[Any]) -> Mapping[str, Any] | None:
         """The row that a list stands for: its one object, or the task's one list."""

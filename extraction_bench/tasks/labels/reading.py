@@ -195,6 +195,14 @@ class LabelReader:
     def _check_columns(self, path: Path, reader: RecordReader, is_table: bool) -> None:
         absent = [name for name in self._layout.fields if name not in reader.given]
         for heading, where in reader.unknown.items():
+            if heading in reader.around_fields:
+                self._problems.append(
+                    f"{where}: {heading!r} is no field of the task, but has some inside it. If a "
+                    "document has one value of each, move them to the top level in each such file "
+                    f"or row. If not, move them under a field {heading!r} in task.json, with "
+                    '"type": "object" and "many": true.'
+                )
+                continue
             self._problems.append(
                 f"{where}: {heading!r} is no field of the task."
                 f"{did_you_mean(heading, absent or self._layout.fields)} Rename it, add it to "

@@ -132,6 +132,7 @@ class RecordReader:
         self._envelopes = envelopes_of(layout)
         self._above: tuple[str, Mapping[str, Any]] | None = None  # a table's last id and cells
         self.unknown: dict[str, str] = {}  # headings that have no role, with their first place
+        self.around_fields: set[str] = set()  # those of them with the task's fields inside
         self.given: set[str] = set()  # fields that have a column or a key
         self.grouped: set[str] = set()  # likewise, groups
 
@@ -187,7 +188,12 @@ class RecordReader:
                     '{"<field>": [...]}.'
                 )
             return opened or {}
-        return self._envelopes.unwrapped(cells) if self._assigned(tuple(cells)).unknown else cells
+        unknown = self._assigned(tuple(cells)).unknown
+        for key in unknown:
+            items = cells[key] if isinstance(cells[key], list) else [cells[key]]
+            if any(isinstance(item, dict) and self._envelopes.has_fields(item) for item in items):
+                self.around_fields.add(key)
+        return self._envelopes.unwrapped(cells) if unknown else cells
 
     def check_header(self, columns: Sequence[str], where: str) -> None:
         roles = self._assigned(tuple(columns))
