@@ -117,7 +117,8 @@ class Inference:
                 'delete "many".'
             )
         doubts = len(self.unsure)
-        kind = self._type(path, items)
+        is_marked = 0 < len(items) < len(samples) and all(it.text in _CROSSES for it in items)
+        kind = "boolean" if is_marked else self._type(path, items)
         hint = name_hint(path)
         is_plain = kind in (
             hint,
@@ -252,8 +253,6 @@ class Inference:
             if _is_question(path):
                 return "boolean"
             self.unsure.append(f'{path}: if 1 and 0 mean yes and no, set "type": "boolean".')
-        if _CROSSES.issuperset(texts):
-            return "boolean"
         if hint == "date" and all(map(DAY_NUMBER.fullmatch, texts)):
             return "date"  # loading then says how to restore them
         last = "".join(_words(path)[-1:])
@@ -414,8 +413,10 @@ def _are_identifiers(path: str, texts: Sequence[str]) -> bool:
 
 
 def _candidates(hint: str | None, items: Sequence[Sample], texts: Sequence[str]) -> Iterator[str]:
-    # A column of N or SI alone may hold codes.
-    if len({text.lower() for text in texts}) > 1 or texts[0].lower() == "no" or len(texts[0]) > 2:
+    # A column of N or SI alone may hold codes, as may one of X and Y.
+    words = {text.lower() for text in texts}
+    are_letters = "x" in words and all(len(word) == 1 and word.isalpha() for word in words)
+    if (len(words) > 1 or words == {"no"} or len(texts[0]) > 2) and not are_letters:
         yield "boolean"
     if hint == "date" or not any(map(str.isdigit, texts)):
         yield "date"
