@@ -76,6 +76,9 @@ def _job(opened: OpenTask, name: str, options: Options, prices: PriceList) -> Jo
         provider = job.model.provider
         if provider.needs_key and not opened.context.key(provider):
             return Diagnosis(name, "failed", missing_key(provider))
+        if not job.model.priced and options.max_usd is not None:
+            fix = f"Give {option('price')} IN,OUT in dollars per million tokens."
+            return Diagnosis(name, "failed", "it has no known price, which the cap needs", fix)
     except BenchError as error:
         return Diagnosis(name, "failed", "it cannot be asked with these settings", said=str(error))
     return job

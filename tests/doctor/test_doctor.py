@@ -64,6 +64,13 @@ class DoctorTest(PaidRunTest):
             "total: ", pypdfium2.PdfDocument(page.data)[0].get_textpage().get_text_range()
         )
 
+    def test_a_model_without_a_price_does_not_keep_the_others_from_being_checked(self):
+        self.make_task(1)
+        self.serve(lambda call: Answer(ANSWER))
+        found = self.doctor("--models", "azure/ours,gpt-6-luna", status=2)
+        self.assertIn("--price", found["azure/ours"]["fix"])
+        self.assertEqual(found["gpt-6-luna"]["status"], "ok")
+
     def test_without_keys_or_data_it_checks_the_rest(self):
         self.env.pop("EXTRACTION_BENCH_DATA", None)
         found = self.doctor()
