@@ -17,9 +17,9 @@ def find_address(
     """The address from --base-url, else from the provider's variable, else its usual one."""
     variable = provider.base_variable
     if base_url is not None:
-        url = _checked(base_url, option("base_url"))
+        url = _checked(provider, base_url, option("base_url"))
     elif variable and environ.get(variable, "").strip():
-        url = _checked(environ[variable], variable)
+        url = _checked(provider, environ[variable], variable)
     elif usual := provider.default_url(api_name, environ):
         url = usual
     else:
@@ -34,8 +34,8 @@ def find_address(
     return provider.address(url, host, environ)
 
 
-def _checked(url: str, where: str) -> str:
-    url = url.strip().rstrip("/")
+def _checked(provider: Provider, url: str, where: str) -> str:
+    url = re.sub(provider.pasted_query, "", url.strip()).rstrip("/")
     problem = _problem(url)
     if problem:
         raise InputError(f"{where}: {problem}. An address looks like http://localhost:8000/v1.")

@@ -98,6 +98,7 @@ class Provider:
     mechanisms: tuple[str, ...] = MECHANISMS
     default_mechanism = "strict"
     unforced_mechanism = "strict"  # the default in place of a tool that cannot be forced
+    pasted_query = ""  # a pattern for what its console adds to an address, which is left out
     bare_errors = False  # whether its errors may hold a message and nothing else
     strict_subset = StrictSubset()
     entry_defaults: ClassVar[Mapping[str, Any]] = {}  # for all its models, unless an entry differs

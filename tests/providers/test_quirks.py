@@ -142,3 +142,13 @@ class QuirkTest(PaidRunTest):
                 )
                 self.assertEqual(self.run_model(*flags, model=name)["score"], 1)
                 self.assertEqual([call.protocol for call in self.provider.calls], [protocol] * 2)
+
+
+class PastedAddressTest(PaidRunTest):
+    def test_the_target_uri_of_azures_portal_is_taken_whole(self):
+        self.make_task(1)
+        url = f"{self.serve().url}/openai/deployments/ours/chat/completions?api-version=2025-01-01"
+        self.run_model("--base-url", url, "--price", "1,1", model="azure/ours")
+        self.assertEqual(
+            [call.path for call in self.provider.calls], ["/openai/v1/chat/completions"]
+        )

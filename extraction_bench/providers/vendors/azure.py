@@ -40,6 +40,7 @@ class Azure(Provider):
     token_variables = ("AZURE_OPENAI_AD_TOKEN",)
     other_sign_in = "AZURE_TOKEN_COMMAND to a command that prints an Entra token"
     has_imitators = False  # every deployment has a name and an address of its own
+    pasted_query = r"\?api-version=[\w-]+$"
     wire = AzureChat
     strict_subset = schemas.StrictSubset(formats=frozenset(), limits=OpenAI.strict_subset.limits)
     cache_write_factor = OpenAI.cache_write_factor
