@@ -133,9 +133,6 @@ class Model:
             )
         return self._wire.encode(prompt, for_identity)
 
-    def headers(self, key: str | None) -> dict[str, str]:
-        return self.provider.headers(key)
-
     def decode(self, status: int, headers: Mapping[str, str], body: str) -> Reply | Fault:
         if 200 <= status < 300:
             return self._wire.decode(body)

@@ -63,7 +63,7 @@ class NameTest(unittest.TestCase):
         found = model("smol", base_url=LOCAL)
         self.assertEqual(set(sent(found)), {"model", "max_tokens", "response_format", "messages"})
         self.assertFalse(found.provider.needs_key)
-        self.assertNotIn("Authorization", found.headers(None))
+        self.assertNotIn("Authorization", found.provider.headers(None))
         self.assertIsNone(found.batch)
 
     def test_with_a_price_the_provider_is_inferred_from_the_model_name(self):

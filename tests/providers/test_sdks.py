@@ -77,7 +77,7 @@ class SdkTest(unittest.TestCase):
         self.assertEqual(listed(adapter.validate_python(value)), value)
 
     def assert_header(self, found, name):
-        self.assertEqual(found.headers(KEY)[name], self.seen[-1].headers[name])
+        self.assertEqual(found.provider.headers(KEY)[name], self.seen[-1].headers[name])
 
     def feedback(self, found, earlier, **changes):
         prompt = PROMPT._replace(earlier_reply=json.dumps(earlier), feedback="Why", **changes)
