@@ -80,6 +80,24 @@ class StatementTest(PaidRunTest):
         self.assertEqual(run["score"], 1.0)
         self.assertNotIn("cut off", run["stderr"])
 
+    def test_rows_that_recur_in_a_cycle_on_one_long_line_are_all_kept(self):
+        self.make_statement(1)
+        rows = [
+            {"date": None, "payee": f"Shop {n % 9}", "amount": f"{n % 4}.00"} for n in range(300)
+        ]
+        self.write("documents/s.txt", "".join("{payee} {amount}, ".format(**row) for row in rows))
+        self.respond = lambda call: Answer(
+            {
+                "account": None,
+                "rows": [
+                    dict(zip(ROW, (None, *row)))
+                    for row in re.findall(r"(Shop \d) (\d\.00)", call.document)
+                ],
+            }
+        )
+        self.run_model("--chunk-tokens", 250)
+        self.assertEqual(len(self.record("s")["answer"]["rows"]), len(rows))
+
     def test_chunks_go_in_a_batch_and_disagreements_are_recorded(self):
         self.make_statement(250, end="Account K-2\n")
         self.assertEqual(self.run_model("--batch", "--wait")["score"], 1.0)

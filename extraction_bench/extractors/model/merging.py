@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,15 +21,17 @@ from extraction_bench.fields.field import Claim, Claims, Field, field_paths, ite
 from extraction_bench.tasks.chunks import Chunk
 
 Disagreements = dict[str, list[dict[str, Any]]]  # by path, each value with its chunks, winner first
+_Value = tuple[int, str]  # which field, and the value's key
 
 
 class _Passage:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._counts: dict[tuple[int, str], int] = {}
+        self._counts: dict[_Value, int] = {}
 
-    def counts(self, field: Field, claim: Claim) -> Iterator[int]:
+    def counts(self, field: Field, claim: Claim) -> dict[_Value, int]:
         """How often it prints each of an item's values, but for those that are judgements."""
+        counts = {}
         for _, leaf, inner in field.leaves((claim,)):
             if field.fields and leaf.judgement:
                 continue
@@ -38,7 +40,8 @@ class _Passage:
                 # A number's digits are found even where its sign or scale is printed apart.
                 searches = (leaf.find, leaf.find_digits)
                 self._counts[key] = max(len({*find(inner.value, self.text)}) for find in searches)
-            yield self._counts[key]
+            counts[key] = self._counts[key]
+        return counts
 
 
 class _Passages(NamedTuple):
@@ -137,7 +140,7 @@ def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
             fresh = _continued(field, items, fresh, before, answer)
         for claim in fresh:
             known = field.value_key(claim.value) in seen
-            if not known or (not once and any(chunk.own.counts(field, claim))):
+            if not known or (not once and any(chunk.own.counts(field, claim).values())):
                 items.append(claim)
         seen.update(field.value_key(claim.value) for claim in answer.claims)
         before = answer
@@ -152,7 +155,7 @@ def _after_heading(field: Field, claims: Claims, opening: Claims, heading: _Pass
         taken[key] += 1
         if (
             not _agree(field, claim, first)
-            or min(heading.counts(field, claim), default=0) < taken[key]
+            or min(heading.counts(field, claim).values(), default=0) < taken[key]
         ):
             return claims[index:]
     return claims[len(opening) :]
@@ -209,6 +212,7 @@ def _fuller(field: Field, a: Claim, b: Claim) -> Claim:
 def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: _Passages) -> bool:
     """Whether the overlap prints the values that both chunks gave, as often as they gave them."""
     taken: Counter[str] = Counter()
+    spare: dict[_Value, int] = {}
     for a, b in zip(old, new):
         both = b
         if field.fields:
@@ -216,8 +220,10 @@ def _in_overlap(field: Field, old: Sequence[Claim], new: Claims, chunk: _Passage
         key = field.value_key(both.value)
         taken[key] += 1
         # A value that is printed nowhere here was inferred, and shows nothing.
-        counts = zip(chunk.overlap.counts(field, both), chunk.own.counts(field, both))
-        printed = [shared for shared, own in counts if shared or own]
-        if min(printed, default=0) < taken[key]:
+        shared, own = chunk.overlap.counts(field, both), chunk.own.counts(field, both)
+        printed = {value: count for value, count in shared.items() if count or own[value]}
+        if min(printed.values(), default=0) < taken[key]:
             return False
-    return True
+        spare.update({value: spare.get(value, count) - 1 for value, count in printed.items()})
+    # Rows may share a date that is printed once, but some column is printed for each of them.
+    return bool({column for column, _ in spare} - {c for (c, _), n in spare.items() if n < 0})
