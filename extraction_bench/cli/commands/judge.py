@@ -44,7 +44,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             "another model, or this one with a --tag."
         )
     console.result(
-        text if outcome else "Every pair has a verdict.",
+        text if outcome else "No pair is waiting for a verdict.",
         {"judged": judged, "unjudged": left, "cost_usd": cost, "unconfirmed_usd": unconfirmed},
     )
     stopped = status.of_runs(console, [outcome] if outcome else [])
