@@ -134,3 +134,12 @@ class JudgeTest(FolderTest):
         done = self.bench("judge", "--model", JUDGE, status=3)
         self.assertIn("no usable verdict on 2 pairs", done.stdout)
         self.assertEqual(self.bench_json("report")["unjudged"], 2)
+
+    def test_a_batch_of_pairs_is_collected_by_the_same_command(self):
+        self.predict("first", ANSWERS)
+        self.provider.batches.polls = 10**6
+        self.bench("judge", "--model", JUDGE, "--batch", status=3)
+        self.provider.batches.end()
+        self.assertEqual(self.bench_json("judge", "--model", JUDGE, "--batch")["unjudged"], 0)
+        # One ordinary call tries the request first.
+        self.assertEqual([call.batch for call in self.provider.calls], [False, True])
