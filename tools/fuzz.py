@@ -167,9 +167,9 @@ def growth(pieces: Sequence[str], readers: Sequence[Callable[[str], object]], li
         reader, tried = draw.choice(readers), tried + 1
         counts = draw.randint(0, 3), draw.randint(1, 3), draw.randint(0, 2)
         start, unit, stop = ("".join(draw.choices(pieces, k=count)) for count in counts)
-        short, long = (start + unit * (size // len(unit)) + stop for size in (1500, 12_000))
+        short, long = (start + unit * (size // len(unit)) + stop for size in (5000, 40_000))
         first, second = attempt(reader, short), attempt(reader, long)
-        if second > max(0.03, 24 * first) and attempt(reader, long) > 24 * attempt(reader, short):
+        if second > max(0.05, 24 * first) and attempt(reader, long) > 24 * attempt(reader, short):
             print(f"{second:.2f} s: {reader!r:.130} on {(start, unit, stop)!r}", flush=True)
             slow += 1
     print(f"{tried:,} inputs at two sizes, {slow} of them slow.")
