@@ -19,12 +19,12 @@ _SENTENCE_END = re.compile(r"[.;]\s")  # later sentences mostly say what the fie
 # These make another word, even when set apart: a pre-tax amount is no tax.
 _PREFIX = re.compile(r"\b(?:non|pre|sub)[- ]\Z", re.IGNORECASE)
 _ENDING = r"(?:e?s|e?d|ing|able|ments?)?(?![^\W\d_])"
+_FILLER = re.compile(r"(?i)an?|and|as|at|by|for|from|in|is|it|of|on|or|such|that|the|to|with")
 _AMOUNT = re.compile(r"\d[.,]\d\d\b")
 _STEM = 5  # letters, so that "governs" finds "governing"
 _REACH = 300  # characters
-_HALF_WEIGHT_AT = 40
+_HALF_WEIGHT_AT = 80
 _LINE_BREAK = 20  # counts as this many characters
-_DESCRIPTION_WEIGHT = 0.5
 
 _source = lru_cache(maxsize=2)(Source)
 
@@ -38,14 +38,12 @@ def likeliest_first(
     source = _source(text)
     quotes = source.occurrences(claim.quote) if claim.quote else []
     lines = [{source.line_at(start) for start, _ in other} for other in beside]
-    clues = [*((1.0, other) for other in beside), *_word_clues(leaf, text)]
+    # The more often another value occurs, the less it says: a quantity of 1 is near everything.
+    clues = [*((len(other) ** -0.5, other) for other in beside if other), *_word_clues(leaf, text)]
 
     def likelihood(span: Span) -> tuple[bool, bool, int, float, int]:
         line = source.line_at(span[0])
-        # The more often a clue occurs, the less it says: "the" is near everything.
-        near = sum(
-            weight * _nearness(span, at, text) / len(at) ** 0.5 for weight, at in clues if at
-        )
+        near = sum(weight * _nearness(span, at, text) for weight, at in clues)
         return (
             any(start < span[1] and span[0] < end for start, end in quotes),
             line == claim.line,
@@ -60,13 +58,9 @@ def likeliest_first(
 
 def _word_clues(leaf: Field, text: str) -> Iterator[tuple[float, Sequence[Span]]]:
     described = _SENTENCE_END.split(leaf.description, 1)[0]
-    weights = {
-        word.lower()[:_STEM]: weight
-        for words, weight in ((described, _DESCRIPTION_WEIGHT), (leaf.name, 1.0))
-        for word in _WORD.findall(words)
-    }
-    for stem, weight in weights.items():
-        yield weight, _words_from(stem, text)
+    words = _WORD.findall(f"{leaf.name} {described}")
+    for stem in dict.fromkeys(it.lower()[:_STEM] for it in words if not _FILLER.fullmatch(it)):
+        yield 1.0, _words_from(stem, text)
 
 
 @lru_cache(maxsize=64)

@@ -70,6 +70,11 @@ class RealDocumentsTest(unittest.TestCase):
             with self.subTest(split):
                 self.assert_mostly_right(jurisdictions(split), at_least)
 
+    def test_the_governing_law_comes_before_the_courts(self):
+        field, label, text, _ = next(it for it in jurisdictions("dev-0") if "RedPrairie" in it[2])
+        first = passages(field, field.read(label), (), text)[0]
+        self.assertIn("with the laws of the State of Delaware", first.excerpt)
+
     def test_sroie_totals(self):
         self.assert_mostly_right(totals(), 55)
 
