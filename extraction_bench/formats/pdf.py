@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import io
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from extraction_bench.errors import NoTextError, SetupError
@@ -21,22 +21,30 @@ _CLEANED = str.maketrans({"\ufffe": "-\n", "\x02": "-\n", "\f": "\n", "\0": None
 
 def pdf_text(data: bytes, raw: bool = False) -> str:
     """The text, with a form feed between pages. `raw` leaves out forms and annotations."""
+
+    def extract() -> str:
+        if not (text := _extract(data, raw)).strip():
+            raise NoTextError(
+                "it has no text layer, like a scan; run OCR on it, or send it with --input native"
+            )
+        return text
+
     digest = hashlib.sha256(data).hexdigest()
+    return cached(f"{_RAW_CACHE if raw else _CACHE}/{digest}.txt", extract)
+
+
+def cached(name: str, make: Callable[[], str]) -> str:
+    """The text kept under this name in the user's cache, which is made if it is not there."""
     try:
-        cached = cache_folder() / (_RAW_CACHE if raw else _CACHE) / f"{digest}.txt"
+        path = cache_folder() / name
     except RuntimeError:  # no home folder
-        cached = None
+        return make()
     with contextlib.suppress(OSError, UnicodeError):
-        if cached and (text := cached.read_bytes().decode("utf-8")):
+        if text := path.read_bytes().decode("utf-8"):
             return text
-    text = _extract(data, raw)
-    if not text.strip():
-        raise NoTextError(
-            "it has no text layer, like a scan; run OCR on it, or send it with --input native"
-        )
-    if cached:
-        with contextlib.suppress(SetupError):
-            write_file(cached, text)
+    text = make()
+    with contextlib.suppress(SetupError):
+        write_file(path, text)
     return text
 
 

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import base64
+import json
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from extraction_bench import exact_json
 from extraction_bench.errors import BenchError
 from extraction_bench.formats.documents import PDF
-from extraction_bench.formats.pdf import page_count
+from extraction_bench.formats.pdf import cached, page_count
 from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Content, Document
 
 MOST_BYTES = 20_000_000
-MOST_PDF_PAGES = 100  # each takes about a tenth of a second to draw
+MOST_PDF_PAGES = 100  # each takes about a tenth of a second to draw, the first time
+_CACHE = "pdf-pages-1"  # a change to the drawing takes the next number
 _TRIES = 10  # so that one huge image does not keep out the small ones after it
 _OPENING_PAGES = 3  # of a document in which nothing was found, such as a scan
 _NOT_IN_BROWSERS = ("image/tiff", "image/heic")
@@ -29,19 +32,27 @@ class Page(NamedTuple):
 
     def picture(self) -> dict[str, Any]:
         """The `image` and the boxes of its `words`, or the `problem` with it."""
-        kind, words = self.file.media_type, list[tuple[int, ...]]()
+        kind = self.file.media_type
         if kind in _NOT_IN_BROWSERS:
             return {"problem": f"Browsers cannot show {kind}. Convert it to PNG, JPEG or PDF."}
         try:
-            data = self.file.data()
-            if kind == PDF:
-                page_count(data)  # says so if the [pdf] extra is missing
-                from extraction_bench.formats.pdf_picture import page_picture
-
-                kind, (data, words) = "image/png", page_picture(data, self.number, self.text)
+            if kind != PDF:
+                return {"image": _address(kind, self.file.data()), "words": []}
+            key = exact_json.digest([self.file.digest, self.number, self.text])
+            return dict(json.loads(cached(f"{_CACHE}/{key}.json", self._drawn)))
         except BenchError as error:
             return {"problem": f"It cannot be shown: {error}"}
-        return {"image": f"data:{kind};base64,{base64.b64encode(data).decode()}", "words": words}
+
+    def _drawn(self) -> str:
+        page_count(data := self.file.data())  # says so if the [pdf] extra is missing
+        from extraction_bench.formats.pdf_picture import page_picture
+
+        png, words = page_picture(data, self.number, self.text)
+        return json.dumps({"image": _address("image/png", png), "words": words})
+
+
+def _address(kind: str, data: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def pages_of(document: Document) -> list[Page]:
