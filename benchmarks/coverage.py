@@ -20,9 +20,9 @@ from extraction_bench.stats.bootstrap import bootstrap
 from extraction_bench.stats.distributions import t_critical
 from extraction_bench.stats.intervals import (
     ALPHA,
-    Estimate,
     Interval,
     Series,
+    Statistic,
     difference,
     estimate,
     interval,
@@ -99,7 +99,7 @@ def _population(generator: random.Random, scenario: Scenario) -> list[tuple[Rati
     return [_document(generator, scenario) for _ in range(POPULATION)]
 
 
-def _jackknife(found: Estimate) -> Interval:
+def _jackknife(found: Statistic) -> Interval:
     spread = t_critical(ALPHA / 2, len(found.influence) - 1) * math.sqrt(found.variance)
     return Interval(found.value - spread, found.value + spread)
 

@@ -128,7 +128,7 @@ def extract(
     Documents that are left unanswered are counted in the result. A bad key or spent credit raises.
     """
     name = name or getattr(function, "__name__", None)
-    request = extraction.Request(
+    request = extraction.ExtractRequest(
         [Path(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)],
         Path(to),
         first=ExtractorChoice(model, function=function, name=name) if model or name else None,

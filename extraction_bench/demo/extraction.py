@@ -7,7 +7,7 @@ from pathlib import Path
 
 from extraction_bench.demo.benchmark import DemoResult, simulated
 from extraction_bench.errors import InputError
-from extraction_bench.extracting.extraction import Request, extract
+from extraction_bench.extracting.extraction import ExtractRequest, extract
 from extraction_bench.files import bundled
 from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.report import make_report
@@ -35,7 +35,7 @@ def run_extract_demo(context: Context, folder: Path) -> DemoResult:
         if path.is_file() and path.read_bytes() != text.encode():
             raise InputError(f"{path} is not the demo's own. Move it, or give another --out.")
     task = lay_out(folder, files)
-    request = Request([folder / "inbox"], folder / "extracted.csv", precision=_PRECISION)
+    request = ExtractRequest([folder / "inbox"], folder / "extracted.csv", precision=_PRECISION)
     with simulated(context, folder, faults=False) as (sealed, options):
         opened = open_task(TaskChoice(str(task)), sealed)
         run_jobs(opened, lineup(opened, _MODELS, options).jobs, options)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from extraction_bench.errors import InputError, gathering, raise_problems, some_of
 from extraction_bench.extracting.new_labels import write_labels
 from extraction_bench.extracting.output import SUFFIXES
-from extraction_bench.extracting.sheets import Column, Sheet, sheets_of
-from extraction_bench.extracting.store import Extraction, Row, extractions
+from extraction_bench.extracting.sheets import Sheet, SheetColumn, sheets_of
+from extraction_bench.extracting.store import Row, StoredExtraction, extractions
 from extraction_bench.fields.dates import ORDERS
 from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
 from extraction_bench.files import FORMAT
@@ -103,7 +103,7 @@ def _is_json(path: Path) -> bool:
 
 def _source(
     opened: OpenTask, path: Path, lines: Sequence[_Line]
-) -> tuple[Extraction, dict[str, Row]]:
+) -> tuple[StoredExtraction, dict[str, Row]]:
     """The extraction that wrote this file. Ids alone cannot tell, as every month may have a 001."""
     fields = opened.task.fields
     known = extractions(opened.workspace, opened.task)
@@ -218,7 +218,7 @@ def _table_label(
 
 
 def _flat(
-    columns: Sequence[Column], line: _Line, was: Cells, order: str | None
+    columns: Sequence[SheetColumn], line: _Line, was: Cells, order: str | None
 ) -> dict[tuple[str, ...], Claims]:
     """A cell that a spreadsheet has only respelt, as by dropping zeros, keeps its value."""
     flat = {}
@@ -270,7 +270,7 @@ def _accepted(fields: Mapping[str, Field], row: Row, label: Cells) -> Iterator[b
 
 def _measured(
     fields: Mapping[str, Field],
-    extraction: Extraction,
+    extraction: StoredExtraction,
     rows: Mapping[str, Row],
     labels: Mapping[str, Cells],
     file: Path,

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError
 from extraction_bench.extracting.output import require_writable, write_output
-from extraction_bench.extracting.store import Extraction, Row, extractions, folder_of, read_stored
+from extraction_bench.extracting.store import (
+    Row,
+    StoredExtraction,
+    extractions,
+    folder_of,
+    read_stored,
+)
 from extraction_bench.fields.field import Claims, UnreadableError
 from extraction_bench.files import write_json
 from extraction_bench.review_plan.flags import Flag
@@ -74,7 +80,7 @@ def apply_decisions(opened: OpenTask) -> list[str]:
     return problems
 
 
-def decided_rows(opened: OpenTask, extraction: Extraction) -> Iterator[Row]:
+def decided_rows(opened: OpenTask, extraction: StoredExtraction) -> Iterator[Row]:
     """The rows with each decided value in place, and its flags gone."""
     decided = _decided(opened)
     for row in extraction.rows(opened.task.fields):

@@ -22,7 +22,7 @@ from extraction_bench.files import FORMAT, write_file
 from extraction_bench.reporting.report import plan_report
 from extraction_bench.review_plan.flags import Flagger, flags_of
 from extraction_bench.review_plan.planning import ReviewPlan, require_precision, share_text
-from extraction_bench.review_plan.signs import Answer
+from extraction_bench.review_plan.signs import RunAnswer
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
@@ -42,7 +42,7 @@ _DRIFT_DEVIATIONS = 3
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractRequest:
     paths: Sequence[Path]
     to: Path
     first: ExtractorChoice | None = None  # None is the recommended run, or the plan's
@@ -83,7 +83,7 @@ class _Flagging:
         task, scorer = self._task, FieldScorer(self._task.evidence)
         for document in task.documents:
             first, *second = answers = [
-                Answer(w.label, *score_document(task, scorer, document, it.run.record(document)))
+                RunAnswer(w.label, *score_document(task, scorer, document, it.run.record(document)))
                 for w, it in zip(workers, outcomes)
             ]
             reasons = self._flagger.reasons(document, first, *second)
@@ -95,7 +95,7 @@ class _Flagging:
 
 
 def extract(
-    opened: OpenTask, request: Request, options: Options
+    opened: OpenTask, request: ExtractRequest, options: Options
 ) -> tuple[Extracted, list[Outcome]]:
     """`opened` is the labelled task, whole: the request's selection is of the new documents."""
     fields, to = opened.task.fields, request.to
@@ -162,7 +162,7 @@ def extract(
     return result, outcomes
 
 
-def _require_sound(opened: OpenTask, request: Request, options: Options) -> None:
+def _require_sound(opened: OpenTask, request: ExtractRequest, options: Options) -> None:
     require_precision(request.precision)
     if not opened.suite.scorer.by_cells:
         raise InputError(f"{opened.task.name} is scored whole, and has no fields to extract.")
@@ -224,7 +224,7 @@ def _labelled_shares(task: Task, flagger: Flagger, workers: Sequence[Worker]) ->
     shares = []
     for at, document in enumerate(task.documents if len(runs) == len(workers) else ()):
         if all(run.states[at].finished for run in runs):
-            answers = [Answer(run.model, run.tallies[at], run.states[at]) for run in runs]
+            answers = [RunAnswer(run.model, run.tallies[at], run.states[at]) for run in runs]
             reasons = [reason for _, reason in flagger.reasons(document, *answers)]
             shares.append(sum(map(bool, reasons)) / max(1, len(reasons)))
     return shares

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError, some_of
-from extraction_bench.extracting.store import Extraction, Row
+from extraction_bench.extracting.store import Row, StoredExtraction
 from extraction_bench.fields.evidence import map_leaves
 from extraction_bench.fields.field import Claim
 from extraction_bench.files import file_hash, safe_name, write_file
@@ -19,7 +19,7 @@ from extraction_bench.text import plural
 
 def write_labels(
     task: Task,
-    extraction: Extraction,
+    extraction: StoredExtraction,
     rows: Mapping[str, Row],
     labels: Mapping[str, Cells],
     file: Path,

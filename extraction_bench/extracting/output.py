@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from extraction_bench import exact_json
 from extraction_bench.errors import InputError, SetupError, option
 from extraction_bench.extracting.sheets import Sheet, sheets_of
-from extraction_bench.extracting.store import Extraction, Row, replacing
+from extraction_bench.extracting.store import Row, StoredExtraction, replacing
 from extraction_bench.fields.field import Claims, Field, item_step
 from extraction_bench.files import file_hash
 from extraction_bench.formats.spreadsheet import escape_cell
@@ -26,7 +26,7 @@ _FLAGGED_COLOUR = "FFFFE699"
 _EXACT_DIGITS = 15  # a spreadsheet rounds any more
 
 
-class _Cell(NamedTuple):
+class _SheetCell(NamedTuple):
     text: str
     value: Any = None  # the field's own, where the cell holds just one
     flagged: bool = False
@@ -55,7 +55,9 @@ def require_writable(to: Path, fields: Mapping[str, Field], ours: Collection[str
             )
 
 
-def write_output(extraction: Extraction, fields: Mapping[str, Field], rows: Iterable[Row]) -> None:
+def write_output(
+    extraction: StoredExtraction, fields: Mapping[str, Field], rows: Iterable[Row]
+) -> None:
     to, spots = Path(extraction.to), set(extraction.spot_checks)
     with contextlib.ExitStack() as stack:
         partials = [stack.enter_context(replacing(path)) for path in output_files(to, fields)]
@@ -86,14 +88,17 @@ def _write_jsonl(
             file.write(exact_json.to_bytes(exact_json.dumps(line)) + b"\n")
 
 
-def _lines(sheets: Sequence[Sheet], row: Row, spot: bool) -> Iterator[tuple[int, list[_Cell]]]:
+def _lines(sheets: Sequence[Sheet], row: Row, spot: bool) -> Iterator[tuple[int, list[_SheetCell]]]:
     """A document's lines, each with the number of its sheet."""
     flagged = {flag.path for flag in row.flags}
     cells = [
         _cell(it.field, it.claims(row.cells), it.heading in flagged or it.names[0] in flagged)
         for it in sheets[0].columns
     ]
-    yield 0, [_Cell(row.id), *cells, _review(row.flags), _Cell("yes" * spot), _Cell("")]
+    yield (
+        0,
+        [_SheetCell(row.id), *cells, _review(row.flags), _SheetCell("yes" * spot), _SheetCell("")],
+    )
     for number, (_, items, columns) in enumerate(sheets[1:], 1):
         assert items is not None
         by_item: dict[str, list[Flag]] = {}
@@ -106,28 +111,28 @@ def _lines(sheets: Sequence[Sheet], row: Row, spot: bool) -> Iterator[tuple[int,
             own = by_item.get(items.heading + item_step(place), [])
             names = {flag.field for flag in own}
             cells = [_cell(it.field, it.claims(claim.value), it.heading in names) for it in columns]
-            yield number, [_Cell(row.id), _Cell(str(index), index), *cells, _review(own)]
+            yield number, [_SheetCell(row.id), _SheetCell(str(index), index), *cells, _review(own)]
 
 
 def _is_within(path: str, name: str) -> bool:
     return path == name or path.startswith(f"{name}[")
 
 
-def _cell(field: Field, claims: Claims, flagged: bool) -> _Cell:
+def _cell(field: Field, claims: Claims, flagged: bool) -> _SheetCell:
     value = claims[0].value if claims and not field.many else None
-    return _Cell(field.show(claims), value, flagged)
+    return _SheetCell(field.show(claims), value, flagged)
 
 
-def _review(flags: Sequence[Flag]) -> _Cell:
+def _review(flags: Sequence[Flag]) -> _SheetCell:
     names: dict[str, list[str]] = {}
     for name, reason in review_of(flags).items():
         names.setdefault(reason, []).append(name)
     text = " | ".join(f"{', '.join(own)}: {reason}" for reason, own in names.items())
-    return _Cell(text, flagged=bool(flags))
+    return _SheetCell(text, flagged=bool(flags))
 
 
 def _write_csv(
-    paths: Sequence[Path], sheets: Sequence[Sheet], lines: Iterable[tuple[int, list[_Cell]]]
+    paths: Sequence[Path], sheets: Sequence[Sheet], lines: Iterable[tuple[int, list[_SheetCell]]]
 ) -> None:
     with contextlib.ExitStack() as stack:
         # With the byte-order mark by which Excel knows UTF-8.
@@ -140,7 +145,7 @@ def _write_csv(
 
 
 def _write_xlsx(
-    paths: Sequence[Path], sheets: Sequence[Sheet], lines: Iterable[tuple[int, list[_Cell]]]
+    paths: Sequence[Path], sheets: Sequence[Sheet], lines: Iterable[tuple[int, list[_SheetCell]]]
 ) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -150,7 +155,7 @@ def _write_xlsx(
     book, fill = Workbook(write_only=True), PatternFill("solid", fgColor=_FLAGGED_COLOUR)
     pages = [book.create_sheet(sheet.name) for sheet in sheets]
 
-    def written(page: Any, cell: _Cell) -> Any:
+    def written(page: Any, cell: _SheetCell) -> Any:
         if not cell.text and not cell.flagged:
             return None
         value, layout = _typed(cell)
@@ -167,13 +172,13 @@ def _write_xlsx(
         for number, heading in enumerate(sheet.headings, 1):
             width = 60 if heading == sheet.own("review") else 18
             page.column_dimensions[get_column_letter(number)].width = width
-        page.append([written(page, _Cell(heading)) for heading in sheet.headings])
+        page.append([written(page, _SheetCell(heading)) for heading in sheet.headings])
     for number, cells in lines:
         pages[number].append([written(pages[number], cell) for cell in cells])
     book.save(paths[0])
 
 
-def _typed(cell: _Cell) -> tuple[Any, str]:
+def _typed(cell: _SheetCell) -> tuple[Any, str]:
     """A workbook's value and number format. It is text unless a type holds it exactly."""
     text, value, _ = cell
     number = getattr(value, "amount", value)

@@ -15,7 +15,7 @@ _LONGEST_SHEET_NAME = 31
 DOCUMENTS = "documents"
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     names: tuple[str, ...]  # from the row down to the field
     field: Field
 
@@ -31,8 +31,8 @@ class Column(NamedTuple):
 
 class Sheet(NamedTuple):
     name: str
-    items: Column | None  # the list whose items are its rows; None if its rows are documents
-    columns: Sequence[Column]
+    items: SheetColumn | None  # the list whose items are its rows; None if its rows are documents
+    columns: Sequence[SheetColumn]
 
     def own(self, heading: str) -> str:
         """The heading of a column of ours, which gives way to a field of that name."""
@@ -65,9 +65,9 @@ def sheets_of(fields: Mapping[str, Field]) -> list[Sheet]:
     return sheets
 
 
-def _columns(fields: Mapping[str, Field], above: tuple[str, ...]) -> Iterator[Column]:
+def _columns(fields: Mapping[str, Field], above: tuple[str, ...]) -> Iterator[SheetColumn]:
     for name, field in fields.items():
         if field.fields and not field.many:
             yield from _columns(field.fields, (*above, name))
         else:
-            yield Column((*above, name), field)
+            yield SheetColumn((*above, name), field)

@@ -51,7 +51,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Extraction:
+class StoredExtraction:
     """One output file."""
 
     path: Path = field(repr=False)  # of its own NAME.json
@@ -93,15 +93,15 @@ def folder_of(workspace: Workspace) -> Path:
     return workspace.folder / "runs" / "extractions"
 
 
-def extraction_for(workspace: Workspace, task: Task, to: Path) -> Extraction:
+def extraction_for(workspace: Workspace, task: Task, to: Path) -> StoredExtraction:
     """The record of an output file: the stored one, or a new one."""
     place = os.path.abspath(to)
     name = f"{safe_name(to.name)[:40]}-{exact_json.digest([task.name, place])[:8]}.json"
     path = folder_of(workspace) / name
-    return _load(path) if path.exists() else Extraction(path, task.name, place)
+    return _load(path) if path.exists() else StoredExtraction(path, task.name, place)
 
 
-def extractions(workspace: Workspace, task: Task) -> list[Extraction]:
+def extractions(workspace: Workspace, task: Task) -> list[StoredExtraction]:
     """The task's output files, the latest first."""
     paths = folder_of(workspace).glob("*-*.json")
     found = [_load(path) for path in paths if path.with_suffix(".jsonl").exists()]
@@ -109,9 +109,9 @@ def extractions(workspace: Workspace, task: Task) -> list[Extraction]:
     return sorted(own, key=lambda one: one.written, reverse=True)
 
 
-def _load(path: Path) -> Extraction:
+def _load(path: Path) -> StoredExtraction:
     try:
-        return Extraction(path, **read_stored(path))
+        return StoredExtraction(path, **read_stored(path))
     except TypeError as error:
         raise _damaged(path) from error
 

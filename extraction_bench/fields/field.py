@@ -72,7 +72,7 @@ Write = Callable[["Field", Claim], Any]  # gives a leaf as JSON
 Lost = Callable[[str, Any, UnreadableError], Claims]
 
 
-class Unread(NamedTuple):
+class Verbatim(NamedTuple):
     """A claim's value that `restate` writes back as it was given."""
 
     raw: Any
@@ -344,7 +344,7 @@ class Field:
         items: list[Any] = []
         for claim in claims:
             items += [None] * claim.gap
-            unread = isinstance(claim.value, Unread)
+            unread = isinstance(claim.value, Verbatim)
             items.append(claim.value.raw if unread else self._shaped_item(claim, write, asked))
         return items if self.many else items[0] if items else None
 

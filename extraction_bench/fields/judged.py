@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from extraction_bench.fields.field import Claims, Field, field_paths
-from extraction_bench.fields.text import Verdict, Verdicts, WordingField
+from extraction_bench.fields.text import JudgeVerdict, Verdicts, WordingField
 
 
 class JudgedPair(NamedTuple):
@@ -17,7 +17,7 @@ class JudgedPair(NamedTuple):
     answer: str
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> JudgeVerdict | None:
         return self.field.verdicts(self.label, self.answer)
 
 

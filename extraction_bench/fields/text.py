@@ -48,13 +48,13 @@ def as_text(raw: Any) -> str:
     return digits
 
 
-class Verdict(NamedTuple):
+class JudgeVerdict(NamedTuple):
     same: bool
     reason: str = ""
     judge: str = ""  # the model
 
 
-Verdicts = Callable[[str, str], Optional[Verdict]]  # from a label and an answer
+Verdicts = Callable[[str, str], Optional[JudgeVerdict]]  # from a label and an answer
 
 
 def _unjudged(label: str, answer: str) -> None:
@@ -139,7 +139,7 @@ class WordingField(Field):
             return False
         return not self.same(pair.expected.value, pair.answered.value)
 
-    def verdict_on(self, pair: Pair) -> Verdict | None:
+    def verdict_on(self, pair: Pair) -> JudgeVerdict | None:
         if pair.expected and pair.answered and self.needs_judge(pair):
             return self.verdicts(pair.expected.value, pair.answered.value)
         return None

@@ -31,7 +31,7 @@ class _Character(NamedTuple):
     y: float  # of its baseline, from the foot of the page
 
 
-class _Entry(NamedTuple):
+class _FormEntry(NamedTuple):
     area: Any  # left, bottom, right and top
     value: str
     drawn: bool = True  # whether its picture, such as $1,250.00 for 1250, is text worth reading
@@ -137,7 +137,7 @@ def _raised_marks(layer: _Layer) -> Iterator[tuple[int, str]]:
                     yield from ((one.place, RAISED), (one.place + 1, END))
 
 
-def _entries(page: Any, form: Any) -> Iterator[_Entry]:
+def _entries(page: Any, form: Any) -> Iterator[_FormEntry]:
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         note, area = pdfium.FPDFPage_GetAnnot(page, index), pdfium.FS_RECTF()
         kind = pdfium.FPDFAnnot_GetSubtype(note)
@@ -147,20 +147,22 @@ def _entries(page: Any, form: Any) -> Iterator[_Entry]:
             area.left, area.right = sorted((area.left, area.right))
             field = pdfium.FPDFAnnot_GetFormFieldType(form, note) if form else None
             if field in _TICKED_KINDS:
-                yield _Entry(area, box(bool(pdfium.FPDFAnnot_IsChecked(form, note))), drawn=False)
+                yield _FormEntry(
+                    area, box(bool(pdfium.FPDFAnnot_IsChecked(form, note))), drawn=False
+                )
             elif field == pdfium.FPDF_FORMFIELD_LISTBOX:  # its picture has every option
                 chosen = [
                     _string(pdfium.FPDFAnnot_GetOptionLabel, form, note, option)
                     for option in range(pdfium.FPDFAnnot_GetOptionCount(form, note))
                     if pdfium.FPDFAnnot_IsOptionSelected(form, note, option)
                 ]
-                yield _Entry(area, ", ".join(chosen), drawn=False)
+                yield _FormEntry(area, ", ".join(chosen), drawn=False)
             elif kind == pdfium.FPDF_ANNOT_FREETEXT:
-                yield _Entry(area, _string(pdfium.FPDFAnnot_GetStringValue, note, b"Contents"))
+                yield _FormEntry(area, _string(pdfium.FPDFAnnot_GetStringValue, note, b"Contents"))
             elif field in (pdfium.FPDF_FORMFIELD_TEXTFIELD, pdfium.FPDF_FORMFIELD_COMBOBOX):
-                yield _Entry(area, _string(pdfium.FPDFAnnot_GetFormFieldValue, form, note))
+                yield _FormEntry(area, _string(pdfium.FPDFAnnot_GetFormFieldValue, form, note))
             elif field != pdfium.FPDF_FORMFIELD_PUSHBUTTON:
-                yield _Entry(area, "")
+                yield _FormEntry(area, "")
         pdfium.FPDFPage_CloseAnnot(note)
 
 
@@ -171,7 +173,7 @@ def _string(read: Callable[..., int], *arguments: Any) -> str:
     return buffer.raw[:-2].decode("utf-16-le", "replace")
 
 
-def _shown_value(entry: _Entry, text: str, drawn: Sequence[_Character]) -> str:
+def _shown_value(entry: _FormEntry, text: str, drawn: Sequence[_Character]) -> str:
     area = entry.area
     inside = [
         one for one in drawn if area.left <= one.x < area.right and area.bottom <= one.y < area.top

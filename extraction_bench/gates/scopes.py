@@ -12,7 +12,7 @@ from extraction_bench.gates.verdict import CellFinding
 from extraction_bench.scoring.fields import QUOTE_METRICS, count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.scoring.tally import Ratio
-from extraction_bench.stats.intervals import Estimate, estimate
+from extraction_bench.stats.intervals import Statistic, estimate
 from extraction_bench.tasks.task import Task
 
 # Decimal places that are compared. Further ones hold only floating-point error.
@@ -38,7 +38,7 @@ class Scope(NamedTuple):
         ratios = run.series(self.metric)
         return ratios if self.members is None else [ratios[n] for n in self.members.values()]
 
-    def estimate(self, run: ScoredRun, task: Task) -> Estimate:
+    def estimate(self, run: ScoredRun, task: Task) -> Statistic:
         ids = self.members or [document.id for document in task.documents]
         clusters = list(map(task.cluster_of, ids)) if task.clusters else ()
         return estimate(self.series(run), clusters=clusters)

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.judged import judged_fields, with_verdicts
-from extraction_bench.fields.text import Verdict, WordingField
+from extraction_bench.fields.text import JudgeVerdict, WordingField
 from extraction_bench.judge.pairs import REPLY, judge_task, pairs_of, question_id, unjudged
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
@@ -19,12 +19,12 @@ from extraction_bench.text import plural
 Fields = Mapping[str, Field]
 
 VERDICT_COLUMNS = ("document", "field", "label", "answer", "verdict", "reason")
-_OVERRULED = Verdict(False, "A person kept the label.")
+_OVERRULED = JudgeVerdict(False, "A person kept the label.")
 
 
 def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = None) -> Task:
     """The task's own judge comes first, then the latest. `only` names the one model to hear."""
-    pairs, known = judge_task(task), dict[str, Verdict]()
+    pairs, known = judge_task(task), dict[str, JudgeVerdict]()
     folder = workspace.folder / "runs"
 
     @lru_cache(maxsize=1)
@@ -33,7 +33,7 @@ def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = No
         runs.sort(key=lambda run: (run.identity.model == task.judge, run.used), reverse=True)
         return [run for run in runs if only in (None, run.identity.model)]
 
-    def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
+    def lookup(field: WordingField, label: str, answer: str) -> JudgeVerdict | None:
         id = question_id(field, label, answer)
         if id not in known:
             # A judge may have started since the task was opened.
@@ -45,12 +45,12 @@ def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = No
     return replace(task, fields=with_verdicts(task.fields, lambda _, f: partial(lookup, f)))
 
 
-def _stored(runs: Sequence[StoredRun], id: str) -> Iterator[Verdict]:
+def _stored(runs: Sequence[StoredRun], id: str) -> Iterator[JudgeVerdict]:
     for run in runs:
         record = run.read_record(run.record_path(id))
         if record and isinstance(same := record.answer.get("same"), bool):
             reason = REPLY["reason"].show(record.reading(REPLY).cells.get("reason", ()))
-            yield Verdict(same, reason, run.identity.model)
+            yield JudgeVerdict(same, reason, run.identity.model)
 
 
 def saved_verdicts(task: Task, run: ScoredRun) -> dict[str, bool]:
@@ -60,9 +60,9 @@ def saved_verdicts(task: Task, run: ScoredRun) -> dict[str, bool]:
 
 
 def with_saved_verdicts(fields: Fields, saved: Mapping[str, bool]) -> dict[str, Field]:
-    def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
+    def lookup(field: WordingField, label: str, answer: str) -> JudgeVerdict | None:
         same = saved.get(question_id(field, label, answer))
-        return None if same is None else Verdict(same is True)
+        return None if same is None else JudgeVerdict(same is True)
 
     return with_verdicts(fields, lambda _, field: partial(lookup, field))
 
@@ -88,7 +88,7 @@ def overruled(task: Task, kept: Iterable[tuple[Field, Claims, str]]) -> Task:
                         (leaf.subject, claim.value, it) for it in (own if given else [None])
                     )
 
-    def lookup(field: WordingField, label: str, answer: str) -> Verdict | None:
+    def lookup(field: WordingField, label: str, answer: str) -> JudgeVerdict | None:
         if refused.isdisjoint((field.subject, label, it) for it in (answer, None)):
             return field.verdicts(label, answer)
         return _OVERRULED

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from extraction_bench.reporting.decision import FEWEST_DOCUMENTS, Candidate, RankedRun, Terms
 from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.stats.choice import DEFAULT_MARGIN, shown_worse
-from extraction_bench.stats.intervals import Clusters, Estimate, difference, estimate, interval
+from extraction_bench.stats.intervals import Clusters, Statistic, difference, estimate, interval
 from extraction_bench.text import score
 
 _GROWTH = 1.5
@@ -96,13 +96,13 @@ def _dearer(run: RankedRun, other: RankedRun, terms: Terms, clusters: Clusters) 
     return f"{why} (it scored {score(run.score.value)}, against {score(other.score.value)})"
 
 
-def _most_lead(first: Estimate, second: Estimate) -> float:
+def _most_lead(first: Statistic, second: Statistic) -> float:
     return interval(difference(first, second)).high
 
 
 def _critical(
     first: RankedRun, second: RankedRun, clusters: Clusters
-) -> Iterator[tuple[Estimate, Estimate]]:
+) -> Iterator[tuple[Statistic, Statistic]]:
     for field, repeats in first.run.critical.items():
         yield (
             estimate(*repeats, clusters=clusters),

@@ -31,7 +31,7 @@ text{fill:#f0f6fc}.soft{fill:#9198a1}.paper{fill:#0d1117}.grid{stroke:#262c36}
 </style>"""
 
 
-class Layout(NamedTuple):
+class ChartLayout(NamedTuple):
     width: int
     left: int  # of the plot
     right: int
@@ -41,7 +41,7 @@ class Layout(NamedTuple):
     longest_label: int
 
 
-WIDE, NARROW = Layout(800, 56, 780, 60, 110, 9, 44), Layout(360, 40, 342, 76, 52, 4, 28)
+WIDE, NARROW = ChartLayout(800, 56, 780, 60, 110, 9, 44), ChartLayout(360, 40, 342, 76, 52, 4, 28)
 
 
 class _Box(NamedTuple):
@@ -57,7 +57,7 @@ class _Box(NamedTuple):
 
 class _Scales:
     def __init__(
-        self, costs: Sequence[float | None], spans: Sequence[Interval], layout: Layout
+        self, costs: Sequence[float | None], spans: Sequence[Interval], layout: ChartLayout
     ) -> None:
         self.layout = layout
         paid = [math.log10(cost) for cost in costs if cost]
@@ -100,7 +100,7 @@ class _Scales:
             yield None, "unknown"
 
 
-def chart(results: Results, layout: Layout = WIDE) -> str | None:
+def chart(results: Results, layout: ChartLayout = WIDE) -> str | None:
     """None unless there are two ranked runs and one has a cost."""
     spans = {row: row.interval for row in results.ranked if row.interval}
     costs = [row.operations.usd_per_1000 for row in spans]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from extraction_bench.stats.choice import DEFAULT_MARGIN
-from extraction_bench.stats.intervals import Estimate, Interval, Series
+from extraction_bench.stats.intervals import Interval, Series, Statistic
 from extraction_bench.stats.paired import Comparison
 
 # The smallest size at which the coverage of the intervals is measured.
@@ -55,8 +55,8 @@ class Terms(NamedTuple):
 
 class RankedRun(NamedTuple):
     run: Candidate
-    score: Estimate
-    exact: Estimate  # the share of documents that are fully right
+    score: Statistic
+    exact: Statistic  # the share of documents that are fully right
     obstacles: tuple[Obstacle, ...]  # the terms that it misses
 
 

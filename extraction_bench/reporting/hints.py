@@ -101,7 +101,7 @@ def find_hints(board: Scoreboard, recommend: Recommender) -> Hints:
                     settled = sum(agreed.values())
                     first_rules.setdefault(path, rule)
                     examples = [pair for pair, _ in agreed.most_common(_EXAMPLES)]
-                    total = max(removed, _errors(board, name, path))
+                    total = max(removed, _errors(board, path))
                     hints.append(Hint(path, rule, removed, total, examples, recommend(trial)))
     together = recommend(_rescored(board, first_rules)) if len(first_rules) > 1 else None
     return Hints(hints, together)
@@ -172,6 +172,6 @@ def _right(board: Scoreboard, name: str) -> int:
     return sum(tally.cells[name].counts.right for run in board.runs for tally in run.tallies)
 
 
-def _errors(board: Scoreboard, name: str, path: str) -> int:
+def _errors(board: Scoreboard, path: str) -> int:
     found = (RunSummary(board, [run], run.name).paths[path] for run in board.runs)
     return sum(each.wrong + each.missed + each.invented for each in found)

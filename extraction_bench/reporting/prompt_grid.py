@@ -8,7 +8,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from extraction_bench.reporting.columns import NONE, per_1000, span, words
-from extraction_bench.reporting.results import Results, Table
+from extraction_bench.reporting.results import Results, TextTable
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.runs.identity import MODEL, Identity
 from extraction_bench.stats.paired import Comparison, compare
@@ -64,17 +64,17 @@ def _name(options: Identity, everyone: Sequence[Identity]) -> str:
     return f"{options.model} ({', '.join(differing)})" if differing else options.model
 
 
-def tables(results: Results) -> list[Table]:
+def tables(results: Results) -> list[TextTable]:
     rows = grid(results)
     if not rows:
         return []
     prompts = [name for name in results.task.prompts if any(name in row.runs for row in rows)]
-    cells = Table(
+    cells = TextTable(
         f"{words(results.metric)} and cost per 1,000 documents, by model and prompt.",
         ["Model", *prompts],
         [[row.name, *(_cell(row.runs.get(name)) for name in prompts)] for row in rows],
     )
-    verdicts = Table(
+    verdicts = TextTable(
         "Each model's highest-scoring prompt against its others, on the same documents.",
         ["Model", "Prompts", "Ahead by", "95% interval", "Verdict"],
         [

@@ -25,8 +25,8 @@ from extraction_bench.stats.choice import choose, good_enough, shown_worse
 from extraction_bench.stats.intervals import (
     ROUNDING,
     Clusters,
-    Estimate,
     Interval,
+    Statistic,
     difference,
     documents_to_settle,
     estimate,
@@ -93,7 +93,7 @@ def _critical_losses(runs: Sequence[Candidate], clusters: Clusters) -> Iterator[
             yield CriticalLoss(name, field, _wrong(scores[name]), best, _wrong(scores[best]))
 
 
-def _wrong(share_right: Estimate) -> int:
+def _wrong(share_right: Statistic) -> int:
     return round((1 - share_right.value) * share_right.documents)
 
 

@@ -48,7 +48,7 @@ class Difference(NamedTuple):
     documents_for_small_gap: int | None  # that would detect a true gap of SMALL_GAP
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """In plain text, for any output."""
 
     about: str
@@ -184,10 +184,12 @@ class Results:
         return list(self.hints.sentences(self.advice.row, examples))
 
     @property
-    def confusion_tables(self) -> list[Table]:
+    def confusion_tables(self) -> list[TextTable]:
         """Of the recommended run, or else the top one."""
         return [
-            Table(f"{path}, as {row.label} answers it: a column for each answer.", *found.table())
+            TextTable(
+                f"{path}, as {row.label} answers it: a column for each answer.", *found.table()
+            )
             for row in ([self.advice.row] if self.advice.row else self.ranked[:1])
             for path, found in row.confusions.items()
             if found.classes

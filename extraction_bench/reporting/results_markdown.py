@@ -21,7 +21,7 @@ from extraction_bench.reporting.columns import (
     span,
     words,
 )
-from extraction_bench.reporting.results import Results, Table
+from extraction_bench.reporting.results import Results, TextTable
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.stats import intervals
 from extraction_bench.stats.paired import FINDINGS, Comparison
@@ -98,7 +98,7 @@ def _hints(results: Results, rows: Rows) -> Blocks:
     yield bullets(map(prose, results.hint_lines(examples=not results.task.pins)))
 
 
-def _tables(tables: Sequence[Table]) -> Blocks:
+def _tables(tables: Sequence[TextTable]) -> Blocks:
     for about, header, lines in tables:
         yield prose(about)
         body = [[cell if cell == NONE else escape(cell) for cell in line] for line in lines]

@@ -22,7 +22,7 @@ from extraction_bench.reporting.decision import Candidate
 from extraction_bench.runs.identity import PREDICTIONS
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import UNFINISHED, Scoreboard, ScoredRun
-from extraction_bench.stats.intervals import Estimate, Interval, Series, estimate, interval
+from extraction_bench.stats.intervals import Interval, Series, Statistic, estimate, interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class RunSummary:
         return [run.series(self.board.scorer.headline) for run in self.repeats]
 
     @cached_property
-    def estimate(self) -> Estimate:
+    def estimate(self) -> Statistic:
         return estimate(*self.series, clusters=self.board.task.document_clusters)
 
     @cached_property

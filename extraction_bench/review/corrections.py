@@ -13,7 +13,7 @@ from extraction_bench.errors import InputError, did_you_mean, option, raise_prob
 from extraction_bench.fields.field import Claims, Field, UnreadableError, field_paths
 from extraction_bench.formats.tables import folded, read_table
 from extraction_bench.judge.verdicts import overruled
-from extraction_bench.review.leaves import Part, find_part, without_empty_items
+from extraction_bench.review.leaves import FieldPart, find_part, without_empty_items
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import as_text
 from extraction_bench.tasks.labels.resaved import IdReader, at_risk, may_be_resaved, reads_as
@@ -124,7 +124,7 @@ _Key = tuple[str, str]  # a document's id and a part's path
 class _Decision(NamedTuple):
     kind: str
     row: SheetRow
-    part: Part
+    part: FieldPart
 
 
 class _CorrectionReader:
@@ -235,14 +235,14 @@ class _CorrectionReader:
             written[row.where] = cells  # last, so that it outranks another row for its cell
         return list(written.values())
 
-    def _part(self, row: SheetRow) -> Part | None:
+    def _part(self, row: SheetRow) -> FieldPart | None:
         return find_part(self._task.fields, row.text("field"))
 
     def _edited(self, row: SheetRow) -> bool:
         part = self._part(row)
         return not (part and may_be_resaved(part.field, row.offered or "", row.cells["new_value"]))
 
-    def _document(self, row: SheetRow, part: Part) -> str | None:
+    def _document(self, row: SheetRow, part: FieldPart) -> str | None:
         given = row.text("id")
         readings = self._ids.readings(given)
         if len(readings) > 1:
@@ -277,15 +277,15 @@ class _CorrectionReader:
                 self._remark("Check that you changed new_value, and not a spreadsheet:", row)
         return "" if cell == NO_LABEL else cell
 
-    def _judges(self, row: SheetRow, doc_id: str, part: Part) -> bool:
+    def _judges(self, row: SheetRow, doc_id: str, part: FieldPart) -> bool:
         """Whether the row shows the label that the document has now."""
         given = row.cells["label"]
         return given == "" or may_be_resaved(part.field, self._label(doc_id, part), given)
 
-    def _value(self, doc_id: str, part: Part) -> Claims | None:
+    def _value(self, doc_id: str, part: FieldPart) -> Claims | None:
         return part.within(self._task.labels.get(doc_id, {}).get(part.cell.name, ()))
 
-    def _label(self, doc_id: str, part: Part) -> str:
+    def _label(self, doc_id: str, part: FieldPart) -> str:
         return part.field.show(self._value(doc_id, part) or ()) or NO_LABEL
 
     def _check_label(self, key: _Key, value: Claims) -> None:

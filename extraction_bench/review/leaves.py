@@ -15,7 +15,7 @@ _STEP = re.compile(r'(?:\[(\d{1,9}|"[^"]*(?:\\"[^"]*)*")\])?\.')
 _LAST_ITEM = re.compile(r"(.+)\[(\d{1,4})\]")
 
 
-class Part(NamedTuple):
+class FieldPart(NamedTuple):
     """A field, or a field inside it. Items are counted from 0, in the label's order."""
 
     path: str
@@ -30,7 +30,7 @@ class Part(NamedTuple):
     def field(self) -> Field:
         return self.fields[-1]
 
-    def holds(self, other: Part) -> bool:
+    def holds(self, other: FieldPart) -> bool:
         """Whether the other lies inside this one."""
         return other.path.startswith((f"{self.path}.", f"{self.path}["))
 
@@ -58,7 +58,10 @@ class Part(NamedTuple):
             row += [None] * (int(item) + 1 - len(row))
             row[item] = self.field.restate(value)
             return field.read_answer(row)
-        at, rest = _index(field, claims, item), Part(self.path, self.fields[1:], self.items[1:])
+        at, rest = (
+            _index(field, claims, item),
+            FieldPart(self.path, self.fields[1:], self.items[1:]),
+        )
         if at is None:
             key = {"key": field.fields["key"].read(item)} if field.keyed else {}
             at, claims = len(claims), (*claims, Claim({**dict.fromkeys(field.fields, ()), **key}))
@@ -72,10 +75,10 @@ def _index(field: Field, claims: Claims, item: int | str) -> int | None:
     return places.index(wanted) if (wanted := field.place_key(item)) in places else None
 
 
-def find_part(fields: Mapping[str, Field], path: str) -> Part | None:
+def find_part(fields: Mapping[str, Field], path: str) -> FieldPart | None:
     """Names may differ in case and punctuation, as headings do."""
     if path in fields:
-        return Part(path, [fields[path]])
+        return FieldPart(path, [fields[path]])
     for step in _STEP.finditer(path):
         outer = _named(fields, path[: step.start()])
         if outer and outer.many == bool(step[1]):
@@ -83,13 +86,13 @@ def find_part(fields: Mapping[str, Field], path: str) -> Part | None:
             inner = find_part(outer.fields, path[step.end() :])
             if inner and outer.keyed == isinstance(item, str):
                 whole = f"{outer.item_path(item)}.{inner.path}"
-                return Part(whole, [outer, *inner.fields], [item, *inner.items])
+                return FieldPart(whole, [outer, *inner.fields], [item, *inner.items])
     last = _LAST_ITEM.fullmatch(path)
     if last and (outer := _named(fields, last[1])) and outer.ordered and not outer.fields:
         one = replace(outer, many=False, ordered=False)
-        return Part(outer.item_path(int(last[2])), [outer, one], [int(last[2])])
+        return FieldPart(outer.item_path(int(last[2])), [outer, one], [int(last[2])])
     field = _named(fields, path)
-    return Part(field.name, [field]) if field else None
+    return FieldPart(field.name, [field]) if field else None
 
 
 def _place(written: str) -> int | str:

@@ -9,7 +9,7 @@ from extraction_bench.errors import NoTextError
 from extraction_bench.review.items import in_words
 from extraction_bench.review_plan.planning import ReviewPlan, share_text
 from extraction_bench.review_plan.rules import accepts
-from extraction_bench.review_plan.signs import Answer, Signs, Value
+from extraction_bench.review_plan.signs import RunAnswer, Signs, Value
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
@@ -37,7 +37,7 @@ class Flagger:
         }
 
     def reasons(
-        self, document: Document, first: Answer, second: Answer | None = None
+        self, document: Document, first: RunAnswer, second: RunAnswer | None = None
     ) -> list[tuple[Value, str | None]]:
         """Every value, with the reason to check it if there is one."""
         values = self._signs.values(document, first, second)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Optional, TypeVar
 from extraction_bench.errors import InputError, option
 from extraction_bench.review_plan.bound import CONFIDENCE, precision_low
 from extraction_bench.review_plan.rules import Judged, Ladder, Rule, Stage, Unit, accepts
-from extraction_bench.review_plan.signs import Answer, Signs
+from extraction_bench.review_plan.signs import RunAnswer, Signs
 from extraction_bench.scoring.scoreboard import ScoredRun
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import percent, plural, usd
@@ -267,8 +267,8 @@ def share_text(precision: float) -> str:
     return f"{round(100 * precision, 6):g}%"
 
 
-def _answer(one: Contender, position: int) -> Answer:
-    return Answer(one.label, one.run.tallies[position], one.run.states[position])
+def _answer(one: Contender, position: int) -> RunAnswer:
+    return RunAnswer(one.label, one.run.tallies[position], one.run.states[position])
 
 
 def _named(pair: Pair) -> str:

@@ -23,7 +23,7 @@ _UNGROUNDED = {
 }
 
 
-class Answer(NamedTuple):
+class RunAnswer(NamedTuple):
     """One run on one document."""
 
     model: str
@@ -61,7 +61,7 @@ class Signs:
         self._critical = [path for path, field in field_paths(task.fields) if field.critical]
         self._kinds: dict[tuple[str, bool], Kind] = {}
 
-    def values(self, document: Document, first: Answer, second: Answer | None) -> list[Value]:
+    def values(self, document: Document, first: RunAnswer, second: RunAnswer | None) -> list[Value]:
         failed = {
             path: f"fails the check {check.text}"
             for check, result in zip(self._task.checks, first.tally.checks)
@@ -75,7 +75,9 @@ class Signs:
             for value in self._of_field(field, first, second, failed)
         ]
 
-    def judged(self, document: Document, first: Answer, second: Answer | None) -> list[Judged]:
+    def judged(
+        self, document: Document, first: RunAnswer, second: RunAnswer | None
+    ) -> list[Judged]:
         """The values against their labels.
 
         A leaf that no run found is an error that nothing flags, so it counts as a wrong value too.
@@ -102,7 +104,7 @@ class Signs:
         return found
 
     def _against_label(
-        self, name: str, document: Document, cell: Cell, second: Answer | None
+        self, name: str, document: Document, cell: Cell, second: RunAnswer | None
     ) -> tuple[set[int | None], list[str]]:
         """The places of a cell's right leaves, and the paths of those that neither run has."""
         field = self._task.fields[name]
@@ -115,7 +117,7 @@ class Signs:
         return {p.answered.line for p in pairs if p.answered and p.same}, list(missed.values())
 
     def _of_field(
-        self, field: Field, first: Answer, second: Answer | None, failed: Mapping[str, str]
+        self, field: Field, first: RunAnswer, second: RunAnswer | None, failed: Mapping[str, str]
     ) -> Iterator[Value]:
         name = field.name
         cell = first.tally.cells[name]
@@ -157,7 +159,7 @@ class Signs:
 
 
 def _differences(
-    field: Field, claims: Claims, second: Answer | None
+    field: Field, claims: Claims, second: RunAnswer | None
 ) -> tuple[dict[int, tuple[str, Claim | None]], list[str]]:
     """What the second run says instead, by the first's leaf, and the leaves that it alone has."""
     differing: dict[int, tuple[str, Claim | None]] = {}

@@ -18,7 +18,7 @@ from extraction_bench.extracting import decisions as flagged
 from extraction_bench.extracting.store import extractions, folder_of
 from extraction_bench.fields.field import UnreadableError
 from extraction_bench.formats.tables import folded
-from extraction_bench.reporting.page.checks import Check
+from extraction_bench.reporting.page.checks import CellToCheck
 from extraction_bench.reporting.page.decisions import CORRECTIONS
 from extraction_bench.review import corrections
 from extraction_bench.review.corrections import ACCEPT, NO_LABEL, SheetRow, apply_rows, read_sheet
@@ -198,7 +198,7 @@ class DraftsFile(_Sheet):
             about += f" To score with them, make these the labels in the task file: {line}"
         return about
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[CellToCheck]:
         if not self._held:
             return
         board = score_workspace(self.task, self.opened.suite.scorer, self.opened.workspace)
@@ -207,7 +207,7 @@ class DraftsFile(_Sheet):
             if cell := votes.pop(key, None):
                 answers = [(group, cell.answer_of(group)) for group in cell.groups]
                 status = row.text("status").rpartition(", ")[2] or "drafted"
-                yield Check(
+                yield CellToCheck(
                     cell.document,
                     cell.field,
                     status,
@@ -260,13 +260,13 @@ class FlagsFile(DecisionFile):
             cells.setdefault((cell.row.digest, cell.field), cell)
         return cells
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[CellToCheck]:
         for output, row, name, flags, decided in self._cells.values():
             # The file's name keeps it apart from a labelled document with the same id.
             document = row.document._replace(id=f"{row.id} in {os.path.basename(output)}")
             reasons = list(review_of(flags).values())
             answers = [((), row.cells[name])]
-            yield Check(
+            yield CellToCheck(
                 document,
                 self.task.fields[name],
                 "flagged",

@@ -18,7 +18,7 @@ from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.report import plan_report
 from extraction_bench.reporting.results import Results
 from extraction_bench.review_plan.flags import Flagger, flags_of, review_of
-from extraction_bench.review_plan.signs import Answer
+from extraction_bench.review_plan.signs import RunAnswer
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
@@ -144,7 +144,7 @@ class Service:
             raise SetupError(f"{name} left no answer for {document.id}. Send the request again.")
         tally = FieldScorer(task.evidence).tally(task, document, reading.cells)
         state = DocumentState(reading.status, reading.dropped, None, disagreements)
-        reasons = self._flagger.reasons(document, Answer(name, tally, state))
+        reasons = self._flagger.reasons(document, RunAnswer(name, tally, state))
         review = review_of(flags_of(document, reasons))
         return {"extractor": name, **answer_json(task, document, reading), "review": review}
 

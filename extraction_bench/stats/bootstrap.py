@@ -16,9 +16,9 @@ from typing import NamedTuple
 from extraction_bench.stats.distributions import normal_critical
 from extraction_bench.stats.intervals import (
     ALPHA,
-    Estimate,
     Interval,
     Series,
+    Statistic,
     difference,
     estimate,
     require_aligned,
@@ -67,7 +67,7 @@ def closed_form(runs: Mapping[str, Series], top: str | None = None) -> Bootstrap
     return Bootstrap(CLOSED_FORM, {name: _expanded(scores[name]) for name in runs}, differences)
 
 
-def _expanded(found: Estimate) -> Interval:
+def _expanded(found: Statistic) -> Interval:
     critical = normal_critical(ALPHA / 2)
     centre = found.value + found.lean * (critical * critical - 1) / 6
     spread = critical * math.sqrt(found.variance)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from extraction_bench.stats.intervals import ALPHA, ROUNDING, Estimate
+from extraction_bench.stats.intervals import ALPHA, ROUNDING, Statistic
 from extraction_bench.stats.paired import p_value
 
 DEFAULT_MARGIN = 0.02
 
 
-def shown_worse(scores: Mapping[str, Estimate], tests: int = 1) -> dict[str, str]:
+def shown_worse(scores: Mapping[str, Statistic], tests: int = 1) -> dict[str, str]:
     """Each run that is shown to be worse than the best, with the name of the best.
 
     The test is one-sided at 5%, corrected for the other runs, and for `tests` such questions.
@@ -26,7 +26,7 @@ def shown_worse(scores: Mapping[str, Estimate], tests: int = 1) -> dict[str, str
     }
 
 
-def good_enough(scores: Mapping[str, Estimate], margin: float | None = None) -> list[str]:
+def good_enough(scores: Mapping[str, Statistic], margin: float | None = None) -> list[str]:
     """Those within the default margin of the best, and not shown to be worse than it.
 
     A margin that the user gave is a loss that they accept, even one that is shown.
@@ -38,7 +38,7 @@ def good_enough(scores: Mapping[str, Estimate], margin: float | None = None) -> 
 
 
 def choose(
-    scores: Mapping[str, Estimate], costs: Mapping[str, float | None], margin: float | None = None
+    scores: Mapping[str, Statistic], costs: Mapping[str, float | None], margin: float | None = None
 ) -> str:
     """The cheapest run that is good enough. An unknown cost is never the lowest."""
     return min(

@@ -42,7 +42,7 @@ class Repeats(NamedTuple):
     drift: float  # the part of the variance of their mean that more documents would not reduce
 
 
-class Estimate(NamedTuple):
+class Statistic(NamedTuple):
     """A score, or the difference of two, with what its interval needs."""
 
     value: float
@@ -68,7 +68,7 @@ def by_cluster(series: Series, clusters: Clusters) -> Series:
     return [_added(ratios) for ratios in members.values()]
 
 
-def estimate(*repeats: Series, clusters: Clusters = ()) -> Estimate:
+def estimate(*repeats: Series, clusters: Clusters = ()) -> Statistic:
     """The score of one configuration, from one series or from one for each repeat."""
     require_aligned(repeats)
     each = [by_cluster(series, clusters) for series in repeats]
@@ -77,7 +77,7 @@ def estimate(*repeats: Series, clusters: Clusters = ()) -> Estimate:
     # F1 counts a value twice. Where a document counts once, as in an accuracy, it is the value.
     smallest = min(2, max((bottom for _, bottom in repeats[0]), default=0))
     influence = _influence(units)
-    return Estimate(
+    return Statistic(
         pooled(units),
         0.0,
         influence,
@@ -90,12 +90,12 @@ def estimate(*repeats: Series, clusters: Clusters = ()) -> Estimate:
     )
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
+def difference(first: Statistic, second: Statistic) -> Statistic:
     """One score minus another, paired by unit."""
     require_aligned([first.influence, second.influence])
     gap = first.value - second.value
     influence = list(map(sub, first.influence, second.influence))
-    return Estimate(
+    return Statistic(
         gap if abs(gap) > ROUNDING else 0.0,
         -1.0,
         influence,
@@ -107,7 +107,7 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     )
 
 
-def interval(found: Estimate, comparisons: float = 1) -> Interval:
+def interval(found: Statistic, comparisons: float = 1) -> Interval:
     """The 95% interval, never of zero width; with `comparisons`, 95% for that many at once."""
     if found.counted < 2:
         return Interval(found.lowest, 1.0)
@@ -129,7 +129,7 @@ def interval(found: Estimate, comparisons: float = 1) -> Interval:
     return Interval(max(low, found.lowest), min(high, 1.0))
 
 
-def documents_to_detect(found: Estimate, gap: float) -> int | None:
+def documents_to_detect(found: Statistic, gap: float) -> int | None:
     """Documents like these that show a true `gap` with 80% power, at a two-sided 5% level.
 
     None if no number would: there is no gap, or repeats drift by more than it.
@@ -143,7 +143,7 @@ def documents_to_detect(found: Estimate, gap: float) -> int | None:
     return _rounded_up(found.documents * max(found.variance / allowed, unseen))
 
 
-def documents_to_settle(found: Estimate, gap: float) -> int | None:
+def documents_to_settle(found: Statistic, gap: float) -> int | None:
     """As `documents_to_detect`, for a question that the documents at hand have left open.
 
     It is at least twice their number: a few more would change almost nothing.
@@ -152,7 +152,7 @@ def documents_to_settle(found: Estimate, gap: float) -> int | None:
     return needed and max(needed, _rounded_up(2 * found.documents))
 
 
-def variance_with_repeats(found: Estimate) -> tuple[float, float]:
+def variance_with_repeats(found: Statistic) -> tuple[float, float]:
     """The whole variance, and Satterthwaite's degrees of freedom for it.
 
     All variation between repeats is added, not only the drift: a few repeats often hide it.

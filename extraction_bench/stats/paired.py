@@ -17,8 +17,8 @@ from extraction_bench.stats.distributions import normal_critical, t_tail
 from extraction_bench.stats.intervals import (
     ALPHA,
     ROUNDING,
-    Estimate,
     Interval,
+    Statistic,
     difference,
     documents_to_settle,
     interval,
@@ -41,7 +41,7 @@ class Comparison(NamedTuple):
     p_value: float  # two-sided, and not corrected for other comparisons
 
 
-def compare(first: Estimate, second: Estimate, comparisons: int = 1) -> Comparison:
+def compare(first: Statistic, second: Statistic, comparisons: int = 1) -> Comparison:
     """Is the first better or worse than the second, at a two-sided 5% level?
 
     `comparisons` counts those that could have been made instead: every pair of runs, when the
@@ -66,7 +66,7 @@ def compare(first: Estimate, second: Estimate, comparisons: int = 1) -> Comparis
     return Comparison(gap.value, Interval(low, high), verdict, needed, two_sided)
 
 
-def p_value(first: Estimate, second: Estimate) -> float:
+def p_value(first: Statistic, second: Statistic) -> float:
     """One-sided: the chance that the first would lead by this much if the two were equally good."""
     # Each unit's share of the gap, measured against the score of both runs together. A swap
     # leaves that score alone, so it only flips the sign.

@@ -46,7 +46,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, console: Console) -> int:
     from extraction_bench.extracting.checked import read_checked
-    from extraction_bench.extracting.extraction import Request, extract
+    from extraction_bench.extracting.extraction import ExtractRequest, extract
     from extraction_bench.workspace.extractor_choice import ExtractorChoice
     from extraction_bench.workspace.tasks import open_task
 
@@ -60,7 +60,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         console.result(checked.summary, checked.to_json())
         return status.DONE
     named = {key: getattr(args, key) for key in ("model", "predictions", "command", "name")}
-    request = Request(
+    request = ExtractRequest(
         args.paths,
         args.to,
         first=ExtractorChoice(**named) if any(named.values()) else None,

@@ -14,7 +14,7 @@ from extraction_bench.review.mismatches import text_of
 from extraction_bench.tasks.document import Document
 
 
-class Check(NamedTuple):
+class CellToCheck(NamedTuple):
     document: Document
     field: Field
     kind: str
@@ -26,7 +26,7 @@ class Check(NamedTuple):
 
 
 def checks_section(
-    name: str, title: str, about: str, checks: Sequence[Check], texts: Texts
+    name: str, title: str, about: str, checks: Sequence[CellToCheck], texts: Texts
 ) -> Section:
     if len(checks) > MOST_CASES:
         checks = sorted(checks, key=lambda check: check.decided)

@@ -16,7 +16,7 @@ _INDEX = re.compile(r"[0-9]{1,4}")
 Steps = tuple[Union[str, int], ...]
 
 
-class Part(NamedTuple):
+class FieldPath(NamedTuple):
     field: str
     steps: Steps  # members' names, and positions in lists
 
@@ -30,7 +30,7 @@ def split_heading(heading: str) -> list[str]:
 
 def find_parts(
     headings: Iterable[str], fields: Iterable[str], members: Collection[str]
-) -> dict[str, Part]:
+) -> dict[str, FieldPath]:
     """Numbers are positions if they count from 0 or 1, unless the task has `members` so named."""
     names = {folded(name): name for name in fields}
     paths = {
@@ -45,7 +45,7 @@ def find_parts(
             children.setdefault(path[:depth], set()).add(path[depth])
     lists = {path for path, steps in children.items() if _are_positions(steps, members)}
     return {
-        heading: Part(
+        heading: FieldPath(
             path[0], tuple(int(s) if path[:n] in lists else s for n, s in enumerate(path[1:], 1))
         )
         for heading, path in paths.items()

@@ -11,7 +11,7 @@ from typing import Any
 
 from extraction_bench.errors import did_you_mean, gathering, option, raise_problems, some_of
 from extraction_bench.fields.confidence import confidence_of, confidences, with_confidences
-from extraction_bench.fields.field import AmbiguousError, Claim, Field, Unread, UnreadableError
+from extraction_bench.fields.field import AmbiguousError, Claim, Field, UnreadableError, Verbatim
 from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.folders import DocumentIndex, clean_id
@@ -188,5 +188,5 @@ def _partly_restated(field: Field, raw: Any) -> Any:
     """The readable parts under their column's options, and the others as they were given."""
     if field.many or field.fields:
         with contextlib.suppress(UnreadableError):
-            return field.restate(field.read(raw, lambda _, part, error: (Claim(Unread(part)),)))
+            return field.restate(field.read(raw, lambda _, part, error: (Claim(Verbatim(part)),)))
     return raw

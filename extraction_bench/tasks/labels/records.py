@@ -15,7 +15,7 @@ from extraction_bench.fields.field import Field, field_paths
 from extraction_bench.formats.tables import folded
 from extraction_bench.tasks.folders import clean_id
 from extraction_bench.tasks.labels.envelopes import BARE_LIST, Envelopes
-from extraction_bench.tasks.labels.parts import Part, assembled, find_parts
+from extraction_bench.tasks.labels.parts import FieldPath, assembled, find_parts
 from extraction_bench.tasks.labels.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
 
 _TOTALS = re.compile(
@@ -50,7 +50,7 @@ class Roles(NamedTuple):
     file: str | None
     text: str | None
     fields: Mapping[str, str]  # by field name
-    parts: Mapping[str, Part]  # by heading, such as "address.city"
+    parts: Mapping[str, FieldPath]  # by heading, such as "address.city"
     groups: Mapping[str, str]
     unknown: Sequence[str]
     clashes: Sequence[tuple[str, str]]  # two headings that name the same thing
