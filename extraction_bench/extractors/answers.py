@@ -117,10 +117,18 @@ def nothing_read(fields: Mapping[str, Field], reason: str) -> Reading:
     return Reading({}, {}, dict.fromkeys(fields, reason))
 
 
+class CitedCells(dict[str, Claims]):
+    """Cells whose quotes have been found already."""
+
+    citations: dict[str, list[Citation]]
+
+
 def cite_cells(
     fields: Mapping[str, Field], cells: Cells, document: Document
 ) -> dict[str, list[Citation]]:
     """Where each value's quote stands in the document, by field."""
+    if isinstance(cells, CitedCells):
+        return cells.citations
     try:
         source = Source(document.text)
     except NoTextError:

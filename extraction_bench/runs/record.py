@@ -7,17 +7,12 @@ from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
-from extraction_bench.extractors.answers import (
-    LOST_CHUNK,
-    Extraction,
-    Reading,
-    cite_cells,
-    read_given,
-)
+from extraction_bench.extractors.answers import LOST_CHUNK, Extraction, Reading, read_given
 from extraction_bench.fields.field import Field
 from extraction_bench.files import FORMAT
 from extraction_bench.providers.exchange import FaultKind
 from extraction_bench.providers.faults import came_from_gateway
+from extraction_bench.runs.citations import citations_to_store
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
 
@@ -42,6 +37,7 @@ class Record(NamedTuple):
     evidence: Mapping[str, Any] | None = None
     reader: int | None = None  # the version of the document readers; release 0.1.0 stored none
     disagreements: Mapping[str, Any] | None = None  # as in Extraction
+    evidence_digest: str | None = None  # says whether `evidence` still holds
 
     @classmethod
     def of(cls, task: Task, document: Document, extraction: Extraction) -> Record:
@@ -55,12 +51,9 @@ class Record(NamedTuple):
             for name, raw in reading.given.items()
             if name in reading.dropped or raw != answer[name]
         }
-        evidence = None
+        evidence = evidence_digest = None
         if task.evidence:
-            evidence = {
-                name: [{**quote._asdict(), "status": quote.status.value} for quote in quotes]
-                for name, quotes in cite_cells(task.fields, reading.cells, document).items()
-            }
+            evidence, evidence_digest = citations_to_store(task, document, reading.cells)
         return cls(
             document.id,
             document.content.digest,
@@ -75,6 +68,7 @@ class Record(NamedTuple):
             evidence,
             reader=_READER,
             disagreements=extraction.disagreements,
+            evidence_digest=evidence_digest,
         )
 
     @property

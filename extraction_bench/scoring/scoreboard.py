@@ -14,6 +14,7 @@ from extraction_bench.calls.attempt import Attempt
 from extraction_bench.calls.ledger import Subject
 from extraction_bench.extractors.answers import Reading
 from extraction_bench.fields.field import field_paths, without_indexes
+from extraction_bench.runs.citations import with_citations
 from extraction_bench.runs.identity import (
     CONTROL,
     MODEL,
@@ -162,7 +163,8 @@ def score_document(
     state = DocumentState(status, reading.dropped, record.error, record.disagreements)
     if reading.dropped:
         state = state._replace(unread=tuple(_unread(task, document, reading)))
-    return scorer.tally(task, document, reading.cells), _OK if state == _OK else state
+    cells = with_citations(task, document, reading.cells, record.evidence, record.evidence_digest)
+    return scorer.tally(task, document, cells), _OK if state == _OK else state
 
 
 def _unread(task: Task, document: Document, reading: Reading) -> Iterator[Unread]:

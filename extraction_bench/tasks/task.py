@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from extraction_bench import exact_json
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.prompts import NamedPrompt
@@ -70,6 +72,11 @@ class Task:
             selection=selection,
             split_size=self.split_documents,
         )
+
+    @cached_property
+    def options_digest(self) -> str:
+        """Of every option of the fields, whether or not a model is told of it."""
+        return exact_json.digest({name: field.spec() for name, field in self.fields.items()})
 
     def cluster_of(self, id: str) -> Hashable:
         """The same for related documents, which together are one unit of an interval or a test."""
