@@ -23,7 +23,7 @@ from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict
 from extraction_bench.judge.verdicts import with_both_verdicts
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
-from extraction_bench.scoring.tally import Tally
+from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.contents import with_other_line_ends
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
@@ -109,12 +109,10 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
         task=replace(old, fields=fields, checks=new.checks, clusters=clusters),
         runs=(),
     )
-    verdict = compare_runs(
-        board,
-        _reordered(baseline, board.task),
-        _reordered(candidate, board.task),
-        suite_policy(candidate.allowed_drop, policy or Policy()),
-    )
+    before, after = _reordered(baseline, board.task), _reordered(candidate, board.task)
+    after = _dropped_alike(board.task, before, after)
+    rules = suite_policy(candidate.allowed_drop, policy or Policy())
+    verdict = compare_runs(board, before, after, rules)
     verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes, *candidate.notices])
     if len(new.documents) == len(old.documents):
         return verdict
@@ -144,16 +142,30 @@ def _reordered(side: GatedRun, task: Task) -> ScoredRun:
     ids = [document.id for document in task.documents]
     tallies = [run.tallies[positions[id]] for id in ids]
     if scored_fields(side.board) and (_order(own) != _order(task) or judged_fields(task.fields)):
-        tallies = [
-            recount(
-                task,
-                id,
-                {name: cell.answer for name, cell in tally.cells.items()},
-                {name: cell.citations for name, cell in tally.cells.items()},
-            )
-            for id, tally in zip(ids, tallies)
-        ]
+        tallies = [_recounted(task, id, tally.cells) for id, tally in zip(ids, tallies)]
     return replace(run, tallies=tallies, states=[run.states[positions[id]] for id in ids])
+
+
+def _dropped_alike(task: Task, baseline: ScoredRun, candidate: ScoredRun) -> ScoredRun:
+    """A snapshot of 0.1.0 holds nothing of a cell that had one unreadable value in it.
+
+    Where it is empty, such a cell of the candidate is dropped too, or a run could fail itself.
+    """
+    tallies = list(candidate.tallies)
+    for at, (old, new) in enumerate(zip(baseline.states, candidate.states)):
+        if old.unread is None and new.unread:
+            kept = {
+                name: cell
+                for name, cell in tallies[at].cells.items()
+                if baseline.tallies[at].cells[name].answer or not new.unread_in(name)
+            }
+            tallies[at] = _recounted(task, task.documents[at].id, kept)
+    return replace(candidate, tallies=tallies)
+
+
+def _recounted(task: Task, id: str, cells: Mapping[str, Cell]) -> Tally:
+    answer = {name: cell.answer for name, cell in cells.items()}
+    return recount(task, id, answer, {name: cell.citations for name, cell in cells.items()})
 
 
 def _order(task: Task) -> object:

@@ -157,6 +157,16 @@ class EarlierRulesTest(GateTest):
         self.predict("worse", {"d0": {"lines": []}})
         self.call("compare", "base.json", "worse", status=1)
 
+    def test_a_list_that_the_first_release_dropped_whole_is_no_regression(self):
+        self.predict("dropped", {"d0": {"lines": []}})
+        self.call("snapshot", "dropped", "base.json")
+        saved = json.loads(self.read("base.json"))
+        del saved["unreadable"], saved["hashes"]["unreadable"]
+        lines = [{"item": "bolts", "amount": "1O"}, {"item": "nuts"}, {"item": "made up"}]
+        self.predict("partly", {"d0": {"lines": lines}})
+        self.call("compare", "base.json", "partly", status=1)
+        self.call("compare", self.write("base.json", saved), "partly")
+
     def test_edits_are_still_found(self):
         for path, value, rehash in [
             (("scores", "f1"), 0.5, False),
