@@ -20,6 +20,7 @@ from extraction_bench.net.http import Client, NetworkError, Response
 from extraction_bench.net.proxies import RouteError
 from extraction_bench.providers.credentials import Credentials
 from extraction_bench.providers.exchange import ApiCall, Fault, FaultKind, Reply, Request
+from extraction_bench.providers.limits import rate_limits
 from extraction_bench.providers.model import Model
 
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "x-amzn-requestid")
@@ -143,7 +144,7 @@ class Sender:
 
     def _tell_pacer(self, ticket: Ticket, exchange: _Exchange) -> None:
         response, outcome = exchange.response, exchange.outcome
-        limits = self.model.rate_limits(response.headers) if response else []
+        limits = rate_limits(response.headers) if response else []
         if not (isinstance(outcome, Fault) and outcome.kind is FaultKind.RATE_LIMIT):
             self.pacer.release(ticket, limits, got_reply=response is not None)
         elif self.pacer.refused(ticket, limits, outcome.wait_s) > self.retry_limits.max_wait_s:

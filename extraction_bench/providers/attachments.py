@@ -20,7 +20,7 @@ _A4_AREA = 596 * 842  # in points
 _LARGEST_PAGE = 4  # times A4; beyond that the limit for one picture holds
 _UNREAD_PAGE_BYTES = 10_000  # of text, where we cannot read it
 _MOST_UNPACKED = 2**24
-_PAGE = re.compile(rb"/Type\s*/Page\b")
+PDF_PAGE = re.compile(rb"/Type\s*/Page\b")
 _BOX = re.compile(rb"/MediaBox\s*\[" + rb"\s*(-?\d{0,9}\.?\d{1,20})" * 4)
 _OBJECT_STREAM = re.compile(rb"/ObjStm\b.{0,400}?stream\r?\n", re.DOTALL)
 
@@ -30,7 +30,7 @@ def most_tokens(file: Attachment, page_tokens: int) -> int:
     if file.media_type != "application/pdf":
         return _PICTURE_TOKENS
     objects = _with_packed_objects(file.data)
-    pages = len(_PAGE.findall(objects))
+    pages = len(PDF_PAGE.findall(objects))
     try:
         text = pdf_text(file.data)
         pages, text_bytes = max(pages, text.count("\f") + 1), len(text.encode("utf-8", "replace"))

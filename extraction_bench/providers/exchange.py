@@ -28,7 +28,7 @@ class Prompt(NamedTuple):
     text: str
     schema: Mapping[str, Any]  # in full; the wire format fits it to the provider
     max_output_tokens: int
-    attachment: Attachment | None = None
+    attachments: tuple[Attachment, ...] = ()
     # For a feedback turn: the earlier reply's body as received, and what was wrong with it.
     earlier_reply: str | None = None
     feedback: str | None = None
@@ -37,11 +37,6 @@ class Prompt(NamedTuple):
     params: Mapping[str, Any] = MappingProxyType({})  # further members of the request's body
     shows_schema: bool = False  # its own words hold the schema, so it is not added
     cached: bool = False  # ask the provider to cache all that comes before `text`
-    more_attachments: tuple[Attachment, ...] = ()  # of a case, after `attachment`
-
-    @property
-    def attachments(self) -> tuple[Attachment, ...]:
-        return (self.attachment, *self.more_attachments) if self.attachment else ()
 
 
 class Request(NamedTuple):
@@ -58,7 +53,7 @@ class Request(NamedTuple):
 
 
 class ApiCall(NamedTuple):
-    """A request that asks no model: for a batch, or for a list of models."""
+    """One HTTP request to a provider, without its sign-in headers."""
 
     method: str
     url: str

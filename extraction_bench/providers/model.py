@@ -8,12 +8,11 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from extraction_bench.providers import faults, limits
+from extraction_bench.providers import faults
 from extraction_bench.providers.attachments import UNBOUNDED
 from extraction_bench.providers.exchange import (
     Fault,
     Prompt,
-    RateLimit,
     RefusedCombinationError,
     Reply,
     Request,
@@ -80,7 +79,7 @@ class Model:
         clock: Callable[[], float],
         mechanism: str | None = None,
     ) -> None:
-        """`mechanism` stands in for a default one."""
+        """`mechanism` is used if the settings name none."""
         self._target, self._settings, self._clock = target, settings, clock
         settings = settings._replace(mechanism=settings.mechanism or mechanism)
         self._wire = target.provider.wire_for(target, with_defaults(target, settings))
@@ -126,20 +125,18 @@ class Model:
         return _ATTACHMENT_KINDS.get(media_type) in self.entry.attachments
 
     def encode(self, prompt: Prompt, for_identity: bool = False) -> Request:
-        if prompt.attachment and not self.accepts(prompt.attachment.media_type):
-            raise RefusedCombinationError(
-                f"{self.name} does not take {prompt.attachment.media_type} files. "
-                "Send the document's text, or choose another model."
-            )
+        for file in prompt.attachments:
+            if not self.accepts(file.media_type):
+                raise RefusedCombinationError(
+                    f"{self.name} does not take {file.media_type} files. "
+                    "Send the document's text, or choose another model."
+                )
         return self._wire.encode(prompt, for_identity)
 
     def decode(self, status: int, headers: Mapping[str, str], body: str) -> Reply | Fault:
         if 200 <= status < 300:
             return self._wire.decode(body)
         return faults.http_fault(status, headers, body, self.provider.bare_errors)
-
-    def rate_limits(self, headers: Mapping[str, str]) -> list[RateLimit]:
-        return limits.rate_limits(headers)
 
     def counted(self, request: Request, kind: str) -> float:
         """What the provider takes from the allowance of this kind for the request."""
@@ -198,10 +195,7 @@ class Model:
         return _REASONING_TOKENS[self.reasoning] if self.reasoning else 0
 
     def worst_case_usd(
-        self,
-        input_tokens: int,
-        max_output_tokens: int,
-        batch: bool = False,
+        self, input_tokens: int, max_output_tokens: int, batch: bool = False
     ) -> float | None:
         if self.entry.tariff is None:
             return None

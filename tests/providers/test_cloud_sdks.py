@@ -203,7 +203,7 @@ class MistralTest(SdkTest):
                 **members,
             )
             found, seen = model("mistral-small-2603", mechanism=mechanism), self.seen[-1]
-            ours = found.encode(PROMPT._replace(attachment=PDF, sampling={"seed": 7}))
+            ours = found.encode(PROMPT._replace(attachments=(PDF,), sampling={"seed": 7}))
             body = json.loads(seen.content)
             self.assertIs(body.pop("stream", False), False)
             self.assertEqual((ours.url, json.loads(ours.body)), (str(seen.url), body))

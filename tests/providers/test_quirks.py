@@ -61,7 +61,9 @@ class FileBoundTest(unittest.TestCase):
         data = b"%PDF-1.5 <</Type/Page>> <</Type/ObjStm>>stream\nencrypted\nendstream"
         self.assertEqual(self.bound(data), UNBOUNDED)
         found = model("gpt-6-sol")
-        request = found.encode(PROMPT._replace(attachment=Attachment("a", "application/pdf", data)))
+        request = found.encode(
+            PROMPT._replace(attachments=(Attachment("a", "application/pdf", data),))
+        )
         self.assertAlmostEqual(found.worst_case_usd(request.most_input_tokens, 4000), 4.67)
 
 

@@ -25,6 +25,7 @@ from extraction_bench.providers.exchange import (
     Request,
     Usage,
 )
+from extraction_bench.providers.limits import rate_limits
 
 CHAT = model("gpt-6-luna")
 RESPONSES = model("gpt-6-luna", mechanism="tool")
@@ -287,7 +288,7 @@ class PaceTest(unittest.TestCase):
             "anthropic-ratelimit-input-tokens-limit": "50000",
         }
         self.assertEqual(
-            CHAT.rate_limits(headers),
+            rate_limits(headers),
             [RateLimit("tokens", 200000, 196000), RateLimit("input-tokens", 50000, None)],
         )
 

@@ -198,7 +198,9 @@ class MechanismTest(unittest.TestCase):
 
     def test_a_file_that_the_model_cannot_read_is_refused(self):
         with self.assertRaisesRegex(RefusedCombinationError, "application/pdf"):
-            sent(model("deepseek-flash"), attachment=Attachment("a.pdf", "application/pdf", b"%"))
+            sent(
+                model("deepseek-flash"), attachments=(Attachment("a.pdf", "application/pdf", b"%"),)
+            )
 
 
 class SchemaTest(unittest.TestCase):

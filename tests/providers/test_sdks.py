@@ -134,7 +134,7 @@ class OpenAITest(SdkTest):
         earlier = chat_reply(content=None, tool_calls=[chat_call()])
         for mechanism, attachment in (("tool", PDF), ("json", PNG)):
             found = self.model(mechanism=mechanism, reasoning="off")
-            body = json.loads(self.feedback(found, earlier, attachment=attachment).body)
+            body = json.loads(self.feedback(found, earlier, attachments=(attachment,)).body)
             self.assert_typed(params.CompletionCreateParamsNonStreaming, body)
 
     def test_responses_with_a_file_and_feedback(self):
@@ -155,7 +155,7 @@ class OpenAITest(SdkTest):
             tool_choice={"type": "function", "name": "extract"},
             **self.BILLING,
         )
-        self.assert_same(self.feedback(found, earlier, attachment=PDF))
+        self.assert_same(self.feedback(found, earlier, attachments=(PDF,)))
         ours = decoded(found, earlier)
         self.assertEqual((ours.text, ours.finish), (theirs.output[1].arguments, Finish.FINISHED))
         self.assertEqual(ours.usage.cache_read, theirs.usage.input_tokens_details.cached_tokens)
@@ -164,7 +164,7 @@ class OpenAITest(SdkTest):
         from openai.types.responses import EasyInputMessageParam, FunctionToolParam
 
         for attachment in (PDF, PNG):
-            body = sent(self.model(mechanism="tool"), attachment=attachment)
+            body = sent(self.model(mechanism="tool"), attachments=(attachment,))
             self.assert_typed(EasyInputMessageParam, body["input"][0])
         self.assert_typed(FunctionToolParam, body["tools"][0])
 
@@ -275,7 +275,7 @@ class AnthropicTest(SdkTest):
                 {"role": "user", "content": [result]},
             ],
         )
-        self.assert_same(self.feedback(found, earlier, attachment=PDF))
+        self.assert_same(self.feedback(found, earlier, attachments=(PDF,)))
         ours = decoded(found, earlier)
         self.assertEqual(json.loads(ours.text), theirs.content[1].input)
         self.assertEqual(ours.usage.cache_write, theirs.usage.cache_creation_input_tokens)
@@ -290,7 +290,7 @@ class AnthropicTest(SdkTest):
             ("claude-sonnet-5-5", "off"),
         ]
         for name, reasoning in cases:
-            body = sent(model(name, reasoning=reasoning), attachment=PNG)
+            body = sent(model(name, reasoning=reasoning), attachments=(PNG,))
             self.assert_typed(types.OutputConfigParam, body["output_config"])
             self.assert_typed(types.ThinkingConfigParam, body["thinking"])
             self.assertEqual(body["output_config"]["format"]["schema"], SCHEMA)
@@ -386,7 +386,7 @@ class GeminiTest(SdkTest):
         found = model("gemini-4-neon", base_url=BASE)
         contents = [Part.from_bytes(data=PDF.data, mime_type=PDF.media_type), PROMPT.text]
         self.generate(contents, response_mime_type="application/json", response_json_schema=SCHEMA)
-        self.assert_same(found.encode(PROMPT._replace(attachment=PDF)))
+        self.assert_same(found.encode(PROMPT._replace(attachments=(PDF,))))
         self.assert_header(found, "x-goog-api-key")
 
     def test_a_forced_tool_with_feedback(self):

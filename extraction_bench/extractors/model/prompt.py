@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from extraction_bench.fields.field import Field
 from extraction_bench.fields.types import answer_schema
 from extraction_bench.formats.documents import PDF
 from extraction_bench.formats.limits import megabytes
+from extraction_bench.providers.attachments import PDF_PAGE
 from extraction_bench.providers.exchange import Attachment, Prompt
 from extraction_bench.providers.model import Model
 from extraction_bench.providers.wire.base import schema_text
@@ -92,7 +92,7 @@ def _attached_characters(file: Document) -> int:
         text = file.text
         return len(text) + (text.count("\f") + 1) * _PAGE_IMAGE_CHARACTERS
     except (NoTextError, SetupError):  # a scan, or no PDF reader: the model needs neither
-        pages = len(re.findall(rb"/Type\s*/Page\b", file.data)) or 1
+        pages = len(PDF_PAGE.findall(file.data)) or 1
         return pages * (_PAGE_IMAGE_CHARACTERS + _PAGE_TEXT_CHARACTERS)
 
 
@@ -191,7 +191,7 @@ class Prompter:
             Attachment(f.id if named else f"document{f.suffix}", f.content.media_type, f.data)
             for f in files
         )
-        return prompt._replace(attachment=next(iter(attached), None), more_attachments=attached[1:])
+        return prompt._replace(attachments=attached)
 
     def _attached(self, document: Document) -> _Attached:
         case = document.content

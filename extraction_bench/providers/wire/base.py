@@ -5,7 +5,7 @@ from __future__ import annotations
 import binascii
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from extraction_bench import exact_json
@@ -42,6 +42,7 @@ class Wire(ABC):
     """Encodes one model's requests and decodes its replies. Vendors subclass it for quirks."""
 
     turns_key = "messages"
+    text_type = "text"  # of a part of a turn
     # People paste whole endpoints as base URLs. This matches the end that `path` adds back.
     own_path = r"(/chat/completions|/responses)$"
     models_path = "/models"  # of the first page of the list of models
@@ -71,7 +72,7 @@ class Wire(ABC):
         """The request without its document. Any opening turns go under `turns_key`."""
 
     @abstractmethod
-    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json: ...
+    def file_part(self, file: Attachment) -> Json: ...
 
     @abstractmethod
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
@@ -96,6 +97,12 @@ class Wire(ABC):
         """What the provider may store or cache. No answer depends on it, nor a run's identity."""
         return {}
 
+    def user_turn(self, text: str, files: Sequence[Attachment] = ()) -> Json:
+        if not files:
+            return {"role": "user", "content": text}
+        words = [{"type": self.text_type, "text": text}] if text.strip() else []
+        return {"role": "user", "content": [*map(self.file_part, files), *words]}
+
     def model_turn(self, text: str) -> Json:
         return {"role": "assistant", "content": text}
 
@@ -107,8 +114,10 @@ class Wire(ABC):
         last = parameters[self.turns_key][-1]
         last["content"] = self.marked(last["content"])
 
-    def marked(self, content: str | list[Json], kind: str = "text") -> list[Json]:
-        *blocks, last = [{"type": kind, "text": content}] if isinstance(content, str) else content
+    def marked(self, content: str | list[Json]) -> list[Json]:
+        if isinstance(content, str):
+            content = [{"type": self.text_type, "text": content}]
+        *blocks, last = content
         return [*blocks, {**last, **self.cache_mark}]
 
     def hides_strict_schema(self) -> bool:
@@ -128,7 +137,7 @@ class Wire(ABC):
         template = self._template(prompt)
         if not for_identity:
             template = {**self.handling_options(), **template}
-        document = self._document_turn(prompt)
+        document = self.user_turn(prompt.text, prompt.attachments)
         turns = [*template[self.turns_key], document, *self._later_turns(prompt)]
         body = exact_json.to_bytes(exact_json.dumps({**template, self.turns_key: turns}))
         shown = (prompt, *(example for example, _ in prompt.examples))
@@ -136,14 +145,6 @@ class Wire(ABC):
         page_tokens = self.provider.page_tokens
         allowance = sum(most_tokens(file, page_tokens) - len(file.data) * 4 // 3 for file in files)
         return Request(self.url, body, prompt.max_output_tokens, bool(files), allowance)
-
-    def _document_turn(self, prompt: Prompt) -> Json:
-        *others, last = prompt.attachments or (None,)
-        turn = self.user_turn(prompt.text, last)
-        key = "parts" if "parts" in turn else "content"
-        for file in reversed(others):
-            turn[key].insert(0, self.user_turn("", file)[key][0])
-        return turn
 
     def decode(self, body: str) -> Reply | Fault:
         document = parse_object(body)
@@ -206,7 +207,7 @@ class Wire(ABC):
         before_document = size if opening else size - len("]}")
         self.unread_bytes = max(self.unread_bytes, before_document - len(system))
         for number, (example, answer) in enumerate(prompt.examples, 1):
-            opening.append(self._document_turn(example))
+            opening.append(self.user_turn(example.text, example.attachments))
             if self.uses_tool:  # some servers demand an id of nine letters and digits
                 opening += self.call_turns(f"shot{number:05}", answer)
             else:

@@ -91,15 +91,10 @@ class Chat(Wire):
             return {"response_format": {"type": "json_schema", "json_schema": named}}
         return {"response_format": self.json_format()} if self.mechanism == "json" else {}
 
-    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
-        if attachment is None:
-            return {"role": "user", "content": text}
-        uri = data_uri(attachment)
-        part = self.pdf_part(attachment.name, uri)
-        if is_image(attachment):
-            part = {"type": "image_url", "image_url": {"url": uri}}
-        words = [{"type": "text", "text": text}] if text.strip() else []
-        return {"role": "user", "content": [part, *words]}
+    def file_part(self, file: Attachment) -> Json:
+        if is_image(file):
+            return {"type": "image_url", "image_url": {"url": data_uri(file)}}
+        return self.pdf_part(file.name, data_uri(file))
 
     def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
         function = {"name": TOOL, "arguments": exact_json.dumps(arguments)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -74,11 +74,12 @@ class GenerateContent(Wire):
             parameters["toolConfig"] = {"functionCallingConfig": calling}
         return parameters
 
-    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
-        if attachment is None:
-            return {"role": "user", "parts": [{"text": text}]}
-        part = {"inlineData": {"mimeType": attachment.media_type, "data": base64_text(attachment)}}
-        return {"role": "user", "parts": [part, *([{"text": text}] if text.strip() else [])]}
+    def user_turn(self, text: str, files: Sequence[Attachment] = ()) -> Json:
+        words = [{"text": text}] if text.strip() or not files else []
+        return {"role": "user", "parts": [*map(self.file_part, files), *words]}
+
+    def file_part(self, file: Attachment) -> Json:
+        return {"inlineData": {"mimeType": file.media_type, "data": base64_text(file)}}
 
     def model_turn(self, text: str) -> Json:
         return {"role": "model", "parts": [{"text": text}]}

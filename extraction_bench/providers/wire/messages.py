@@ -75,14 +75,9 @@ class Messages(Wire):
             return {"thinking": {"type": "enabled", "budget_tokens": budget}}
         return {"thinking": {"type": "adaptive"}, "output_config": {"effort": level}}
 
-    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
-        if attachment is None:
-            return {"role": "user", "content": text}
-        data = base64_text(attachment)
-        source = {"type": "base64", "media_type": attachment.media_type, "data": data}
-        part = {"type": "image" if is_image(attachment) else "document", "source": source}
-        words = [{"type": "text", "text": text}] if text.strip() else []
-        return {"role": "user", "content": [part, *words]}
+    def file_part(self, file: Attachment) -> Json:
+        source = {"type": "base64", "media_type": file.media_type, "data": base64_text(file)}
+        return {"type": "image" if is_image(file) else "document", "source": source}
 
     def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
         call = {"type": "tool_use", "id": call_id, "name": TOOL, "input": arguments}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from extraction_bench import exact_json
@@ -43,6 +43,7 @@ _LEAST_OUTPUT = 16
 
 class Responses(Wire):
     turns_key = "input"
+    text_type = "input_text"
     takes_seed = False
     cache_mark = Chat.cache_mark
 
@@ -86,17 +87,15 @@ class Responses(Wire):
             "tool_choice": tool if self.can_force_tool else "auto",
         }
 
-    def user_turn(self, text: str, attachment: Attachment | None = None) -> Json:
-        if self.mechanism == "json":  # it looks for the word in the turns, not in `instructions`
+    def user_turn(self, text: str, files: Sequence[Attachment] = ()) -> Json:
+        if self.mechanism == "json":  # JSON mode needs the word in a turn, not in `instructions`
             text += "\n\nReply in JSON."
-        if attachment is None:
-            return {"role": "user", "content": text}
-        uri = data_uri(attachment)
-        part = {"type": "input_file", "filename": attachment.name, "file_data": uri}
-        if is_image(attachment):
-            part = {"type": "input_image", "image_url": uri, "detail": "auto"}
-        words = [{"type": "input_text", "text": text}] if text.strip() else []
-        return {"role": "user", "content": [part, *words]}
+        return super().user_turn(text, files)
+
+    def file_part(self, file: Attachment) -> Json:
+        if is_image(file):
+            return {"type": "input_image", "image_url": data_uri(file), "detail": "auto"}
+        return {"type": "input_file", "filename": file.name, "file_data": data_uri(file)}
 
     def call_turns(self, call_id: str, arguments: Mapping[str, Any]) -> list[Json]:
         call = {"call_id": call_id, "name": TOOL, "arguments": exact_json.dumps(arguments)}
@@ -108,9 +107,9 @@ class Responses(Wire):
         if turns:
             # Only input takes a mark: a call's result, or else the last example's document.
             last, key = (turns[-1], "output") if self.uses_tool else (turns[-2], "content")
-            last[key] = self.marked(last[key], "input_text")
+            last[key] = self.marked(last[key])
         else:  # `instructions` is plain text, which takes no mark
-            content = self.marked(parameters.pop("instructions"), "input_text")
+            content = self.marked(parameters.pop("instructions"))
             turns.append({"role": "developer", "content": content})
 
     def feedback_turns(self, earlier: Json, feedback: str) -> list[Json]:
