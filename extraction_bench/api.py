@@ -11,7 +11,7 @@ from extraction_bench.errors import SetupError
 from extraction_bench.extracting import extraction
 from extraction_bench.extracting.extraction import Extracted
 from extraction_bench.reporting.decision import Terms
-from extraction_bench.reporting.report import Report, make_report
+from extraction_bench.reporting.report import Report, plan_report
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
 from extraction_bench.tasks.document import Document
@@ -105,7 +105,7 @@ def report(
 ) -> Report:
     """Score the workspace's runs, and write the results and the error review."""
     terms = Terms(min_score, max_p95, margin, volume, error_cost, precision)
-    return make_report(task._opened, terms, _path(corrections), policy=_path(policy))
+    return plan_report(task._opened, terms, _path(corrections), policy=_path(policy)).write()
 
 
 def extract(

@@ -57,8 +57,11 @@ def option(name: str, value: object = True) -> str:
         value = os.fspath(value)
     if not _on_command_line:
         return f"`{name}`" if value is True else f"`{name}={value!r}`"
-    flag = "--" + name.replace("_", "-")
-    return flag if value is True else f"{flag} {'none' if value is None else value}"
+    return flag(name) if value is True else f"{flag(name)} {'none' if value is None else value}"
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def raise_problems(problems: Sequence[str]) -> None:
@@ -66,9 +69,7 @@ def raise_problems(problems: Sequence[str]) -> None:
     if len(problems) == 1:
         raise InputError(problems[0])
     if problems:
-        lines = [f"  - {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
-        if len(problems) > _PROBLEMS_SHOWN:
-            lines.append(f"  ... and {len(problems) - _PROBLEMS_SHOWN:,} more")
+        lines = cut_list([f"  - {one}" for one in problems], _PROBLEMS_SHOWN, "  ... and {:,} more")
         error = InputError("\n".join([f"{len(problems):,} problems:", *lines]))
         error.problems = tuple(problems)
         raise error
@@ -88,7 +89,7 @@ def quoted(raw: Any) -> str:
     if isinstance(raw, (dict, list, tuple)):
         return "an object" if isinstance(raw, dict) else "a list"
     if isinstance(raw, str):
-        return repr(raw if len(raw) <= _LONGEST_SHOWN else raw[:_LONGEST_SHOWN] + "...")
+        return repr(cut_text(raw, _LONGEST_SHOWN))
     if raw is None or isinstance(raw, bool):
         return json.dumps(raw)
     if isinstance(raw, int) and abs(raw) >= 10**_LONGEST_SHOWN:
@@ -96,10 +97,23 @@ def quoted(raw: Any) -> str:
     return str(raw)[:_LONGEST_SHOWN]
 
 
+def cut_text(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest] + "..."
+
+
+def cut_list(items: Sequence[str], most: int, more: str = "and {:,} more") -> list[str]:
+    """The first items, and then one that counts the rest."""
+    return [*items[:most], more.format(len(items) - most)] if len(items) > most else list(items)
+
+
 def some_of(names: Collection[str], shown: int = 10) -> str:
     """The first few names, for a message."""
     listed = ", ".join(name for name, _ in zip(names, range(shown)))
     return listed + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+
+
+def first_few(names: Collection[str]) -> str:
+    return some_of(names, 3)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.audit.document_checks import DocumentChecks
 from extraction_bench.audit.label_checks import LABEL_AUDITS
-from extraction_bench.errors import InputError, SetupError
+from extraction_bench.errors import InputError, SetupError, cut_list
 from extraction_bench.runs.context import Context
 from extraction_bench.suites.findings import Audit, AuditResult, Finding, LoadSplit, Skipped
 from extraction_bench.tasks.selection import Selection
@@ -118,9 +118,8 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
         by_kind[finding.kind].append(" ".join(f"{finding.id}: {finding.detail}".split()))
     for kind, lines in by_kind.items():
-        hidden = len(lines) - _SHOWN_PER_KIND
-        more = [f"... and {hidden:,} more, which --json lists"] if hidden > 0 else []
-        yield "\n  ".join([f"{kind} ({len(lines):,})", *lines[:_SHOWN_PER_KIND], *more])
+        shown = cut_list(lines, _SHOWN_PER_KIND, "... and {:,} more, which --json lists")
+        yield "\n  ".join([f"{kind} ({len(lines):,})", *shown])
 
 
 def _figure(name: str, figure: Any) -> str:

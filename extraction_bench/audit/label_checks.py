@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from extraction_bench.errors import NoTextError, SetupError
+from extraction_bench.errors import NoTextError, SetupError, cut_text
 from extraction_bench.fields.checks import amounts
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.suites.findings import (
@@ -35,8 +35,7 @@ _Faults = Callable[[Task, Document], Iterator[str]]
 
 
 def _shown(field: Field, claims: Claims) -> str:
-    text = field.show(claims)
-    return repr(text if len(text) <= _SHOWN else text[:_SHOWN] + "...")
+    return repr(cut_text(field.show(claims), _SHOWN))
 
 
 def _is_stated(leaf: Field, value: Any, text: str) -> bool:

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from extraction_bench.cli.console import Console
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, flag
 from extraction_bench.providers.exchange import MECHANISMS
 from extraction_bench.runs.options import INPUTS, POLICIES, Options
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.workspace.flags import as_flags
 
 if TYPE_CHECKING:
     from extraction_bench.runs.context import Context
@@ -79,7 +78,7 @@ def add_task_flags(parser: argparse.ArgumentParser) -> None:
         for name, declared in registry.flags_of(suite).items():
             keywords = {**declared, "help": f"{suite}: {declared['help']}"}
             if keywords.pop("command", command) == command:
-                add(_flag(name), **keywords)
+                add(flag(name), **keywords)
 
 
 def add_unlabelled_flag(parser: argparse.ArgumentParser) -> None:
@@ -182,15 +181,11 @@ def _suite_flags(args: argparse.Namespace) -> tuple[tuple[str, Any], ...]:
     return tuple((name, value) for name in declared if (value := getattr(args, name, None)))
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def task_flags(args: argparse.Namespace, selection: bool = True) -> str:
     """The flags that chose these documents and this workspace, for another command to repeat."""
     choice = task_choice(args)
     chosen = dataclasses.replace(choice.selection, shard=None) if selection else Selection()
-    return as_flags(dataclasses.replace(choice, selection=chosen))
+    return dataclasses.replace(choice, selection=chosen).as_flags()
 
 
 def to_ask(opened: OpenTask, args: argparse.Namespace) -> OpenTask:

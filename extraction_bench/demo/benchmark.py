@@ -26,8 +26,7 @@ class DemoResult(NamedTuple):
 
 
 def run_main_demo(context: Context, folder: Path) -> DemoResult:
-    from extraction_bench.reporting.decision import Terms
-    from extraction_bench.reporting.report import make_report
+    from extraction_bench.reporting.report import plan_report
     from extraction_bench.suites import invoices
     from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS
     from extraction_bench.workspace.running import describe, lineup, run_jobs
@@ -36,7 +35,7 @@ def run_main_demo(context: Context, folder: Path) -> DemoResult:
     with simulated(context, folder) as (sealed, options):
         opened = open_task(TaskChoice(invoices.NAME, out=folder, built_in=True), sealed)
         outcomes = run_jobs(opened, lineup(opened, SIMULATED_MODELS, options).jobs, options)
-    report = make_report(opened, Terms())
+    report = plan_report(opened).write()
     problems = list(filter(None, map(describe, outcomes)))
     opening = (
         f"{len(SIMULATED_MODELS)} simulated models read {len(opened.task.documents)} generated "

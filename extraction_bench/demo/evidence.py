@@ -8,7 +8,7 @@ from extraction_bench.demo.benchmark import DemoResult
 from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.output import headline, terminal_text
 from extraction_bench.gates.run_finder import RunFinder
-from extraction_bench.reporting.report import make_report
+from extraction_bench.reporting.report import plan_report
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
 from extraction_bench.suites import statements
@@ -28,7 +28,7 @@ def run_evidence_demo(context: Context, folder: Path) -> DemoResult:
     jobs = [job for name in names for job in named_jobs(opened, name, options, prices)]
     folders = [str(outcome.run.folder) for outcome in run_jobs(opened, jobs, options)]
     sides = RunFinder(choice, context).find(*folders)
-    report = make_report(opened)
+    report = plan_report(opened).write()
     rules = [side for side in sides if not side.run.control]
     _, second, third = rules
     forwards, backwards = compare_sides(second, third), compare_sides(third, second)

@@ -10,7 +10,7 @@ from extraction_bench.errors import InputError
 from extraction_bench.extracting.extraction import ExtractRequest, extract
 from extraction_bench.files import bundled
 from extraction_bench.reporting.decision import Terms
-from extraction_bench.reporting.report import make_report
+from extraction_bench.reporting.report import plan_report
 from extraction_bench.runs.context import Context
 from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.generator import generated_files
@@ -39,7 +39,7 @@ def run_extract_demo(context: Context, folder: Path) -> DemoResult:
     with simulated(context, folder, faults=False) as (sealed, options):
         opened = open_task(TaskChoice(str(task)), sealed)
         run_jobs(opened, lineup(opened, _MODELS, options).jobs, options)
-        plan = make_report(opened, Terms(precision=_PRECISION)).to_json()["review_plan"]
+        plan = plan_report(opened, Terms(precision=_PRECISION)).write().to_json()["review_plan"]
         result, _ = extract(opened, request, options)
     header, *rows = request.to.read_text(encoding="utf-8-sig").splitlines()
     flagged = [row for row in rows if ": " in row][: _ROWS_SHOWN - 2]

@@ -73,9 +73,8 @@ def _job(opened: OpenTask, name: str, options: Options, prices: PriceList) -> Jo
         # Only the first prompt is sent, but a setting of any other may be refused here.
         prompts = chosen_prompts(opened.task, options)
         job, *_ = (model_job(opened, name, options, prices, prompt) for prompt in prompts)
-        provider = job.model.provider
-        if provider.needs_key and not opened.context.key(provider):
-            return Diagnosis(name, "failed", missing_key(provider))
+        if opened.context.lacks_key(job.model.provider):
+            return Diagnosis(name, "failed", missing_key(job.model.provider))
         if not job.model.priced and options.max_usd is not None:
             fix = f"Give {option('price')} IN,OUT in dollars per million tokens."
             return Diagnosis(name, "failed", "it has no known price, which the cap needs", fix)

@@ -17,7 +17,6 @@ from extraction_bench.workspace.extractor_choice import ExtractorChoice
 from extraction_bench.workspace.jobs import options_for_model, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
-_DEFAULTS = Options()
 # The options that are part of what is asked.
 _SETTINGS = {part.name for part in fields(Options)} & {part.name for part in fields(Identity)}
 
@@ -117,7 +116,7 @@ def _worker(
     if job.identity.kind == CONTROL:
         raise InputError(f"{job.identity.model} copies labels, and new documents have none.")
     changes = ", ".join(job.identity.changes_from(wanted)) if rows else ""
-    if rows and job.model and not any(_is_given(options, key) for key in (*_SETTINGS, "base_url")):
+    if rows and job.model and not any(map(options.differs_from_default, (*_SETTINGS, "base_url"))):
         raise InputError(
             f"{rows[-1].name} cannot be asked as it was benchmarked. What differs: {changes}. "
             f"Give the {option('base_url')} or {option('prices')} that it had, or run it again."
@@ -129,12 +128,10 @@ def _worker(
     return Worker(job, None)
 
 
-def _is_given(options: Options, key: str) -> bool:
-    return bool(getattr(options, key) != getattr(_DEFAULTS, key))
-
-
 def _with_settings(options: Options, identity: Identity) -> Options:
-    stored = {key: getattr(identity, key) for key in _SETTINGS if not _is_given(options, key)}
+    stored = {
+        key: getattr(identity, key) for key in _SETTINGS if not options.differs_from_default(key)
+    }
     return replace(options, **{key: value for key, value in stored.items() if value is not None})
 
 

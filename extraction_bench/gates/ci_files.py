@@ -15,6 +15,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from extraction_bench.errors import InputError, raise_problems
 from extraction_bench.files import cannot_write
 from extraction_bench.gates.output import (
+    MORE,
     error_markdown,
     findings_table,
     headline,
@@ -130,7 +131,7 @@ def _case(command: str, result: RuleResult) -> Element:
         header, rows = findings_table(result.cells[:_ROWS])
         lines = [result.reason, *([table(header, rows, range(len(header)))] if rows else [])]
         if len(result.cells) > _ROWS:
-            lines.append(f"And {len(result.cells) - _ROWS:,} more; --json lists all.")
+            lines.append(MORE.format(len(result.cells) - _ROWS))
         SubElement(case, "failure", message=result.reason).text = "\n".join(lines)
     return case
 

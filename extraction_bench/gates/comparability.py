@@ -12,11 +12,12 @@ from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
 from extraction_bench import exact_json
+from extraction_bench.errors import first_few
 from extraction_bench.fields.evidence import Citation
 from extraction_bench.fields.field import field_paths
 from extraction_bench.fields.judged import judged_fields
 from extraction_bench.gates.comparison import compare_runs
-from extraction_bench.gates.floors import first_few, require_gateable
+from extraction_bench.gates.floors import require_gateable
 from extraction_bench.gates.policy import Policy, suite_policy
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import FullScore, NoVerdictError, Verdict

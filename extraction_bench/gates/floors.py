@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 
-from extraction_bench.errors import some_of
+from extraction_bench.errors import first_few
 from extraction_bench.gates.differences import find_errors
 from extraction_bench.gates.policy import EVERY, Limits, Policy, limit_for
 from extraction_bench.gates.scopes import Scope, critical_paths, exceeds, scored_fields
@@ -22,8 +22,6 @@ from extraction_bench.runs.identity import fields_digest
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import plural
-
-_SHOWN = 3
 
 
 def check_run(board: Scoreboard, run: ScoredRun, policy: Policy | None = None) -> Verdict:
@@ -175,7 +173,3 @@ def format_near(amount: Fraction, limit: Fraction) -> str:
 
 def format_limit(limit: Fraction) -> str:
     return f"{float(limit):.12f}".rstrip("0").rstrip(".")
-
-
-def first_few(names: Sequence[str]) -> str:
-    return some_of(names, _SHOWN)

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extraction_bench import markdown, text
+from extraction_bench.errors import cut_list
 from extraction_bench.gates.comparability import GatedRun
 from extraction_bench.gates.verdict import CellFinding, Verdict
 from extraction_bench.stats.paired import FINDINGS
 
+MORE = "And {:,} more; --json lists all."
 _TERMINAL_ROWS = 20
 _SUMMARY_ROWS = 100  # GitHub drops a summary of more than a megabyte
 _CELL_CHARACTERS = 60
@@ -25,7 +27,7 @@ class _Section(NamedTuple):
 
     @property
     def rest(self) -> str:
-        return f"And {self.left_out:,} more; --json lists all." if self.left_out else ""
+        return MORE.format(self.left_out) if self.left_out else ""
 
 
 def headline(verdict: Verdict) -> str:
@@ -155,8 +157,7 @@ def _reasons(verdict: Verdict, most: int) -> list[str]:
         rules = dict.fromkeys(result.rule for result in verdict.rules)
         return [f"Every rule is met: {', '.join(rules)}."]
     reasons = [" ".join(result.reason.split()) for result in verdict.refusals]
-    rest = [f"And {len(reasons) - most:,} more; --json lists all."] if len(reasons) > most else []
-    return reasons[:most] + rest
+    return cut_list(reasons, most, MORE)
 
 
 def _tables(verdict: Verdict, most: int) -> Iterator[_Section]:

@@ -33,7 +33,7 @@ def race(report: ReportPlan, jobs: Sequence[Job], options: Options) -> list[Outc
     for positions in rounds([task.cluster_of(each.id) for each in task.documents], task.split):
         if len({replace(job.identity, repeat=1) for job in racing}) < 2:
             break
-        part = _part(task, positions)
+        part = task.part([task.documents[position] for position in positions])
         asked = [job.with_task(part) for job in racing]
         outcomes = run_jobs(opened, [*asked, *out], options)[: len(asked)]
         options = replace(options, partial=True)  # how much is left depends on who is dropped
@@ -55,7 +55,7 @@ def race(report: ReportPlan, jobs: Sequence[Job], options: Options) -> list[Outc
             else:
                 continue
             racing.remove(outcome.job)
-            out.append(job.with_task(_part(task, [])))
+            out.append(job.with_task(task.part([])))
     last = [job.with_task(task) for job in racing] + [job for job in jobs if not job.model]
     outcomes = run_jobs(opened, [*last, *out], options)[: len(last)]
     opened.context.monitor.notice(_savings(report, dropped, options))
@@ -64,7 +64,7 @@ def race(report: ReportPlan, jobs: Sequence[Job], options: Options) -> list[Outc
 
 def _check(report: ReportPlan, jobs: Sequence[Job], options: Options) -> None:
     opened = report.opened
-    if not (opened.task.labels or opened.task.references):
+    if not opened.task.labelled:
         raise InputError(f"{option('race')} compares scores, and this task has no labels.")
     if judged_fields(opened.task.fields):
         raise InputError(
@@ -81,11 +81,6 @@ def _check(report: ReportPlan, jobs: Sequence[Job], options: Options) -> None:
     cheapest = sorted(plans, key=lambda plan: plan.expected_usd(options.batch) or 0.0)[:1]
     if not any(plan.batched for plan in plans):
         check_cap(cheapest, options.max_usd, options.partial, options.batch, 0.0)
-
-
-def _part(task: Task, positions: Sequence[int]) -> Task:
-    documents = [task.documents[position] for position in positions]
-    return replace(task, documents=documents, split_size=task.split_documents)
 
 
 def _reasons(report: ReportPlan, part: Task, outcomes: Sequence[Outcome]) -> dict[str, str]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
-from extraction_bench.errors import some_of
+from extraction_bench.errors import first_few
 from extraction_bench.reporting.decision import (
     FEWEST_DOCUMENTS,
     ChosenRun,
@@ -25,7 +25,6 @@ _OBSTACLES: dict[Obstacle, tuple[str, Callable[[RankedRun], str]]] = {
     "batched": ("Priced in batches, which cannot promise {0.max_p95_s:g} s", lambda _: ""),
     "refused": ("Refused by your policy", lambda s: s.run.refusal.rstrip(".")),
 }
-_RUNS_NAMED = 3
 # More labels are not advised beyond this many times those at hand.
 _MOST_LABELS = 50
 
@@ -61,7 +60,7 @@ def details(found: Recommendation) -> list[str]:
 
 def on_discounts(full_costs: Mapping[str, float], chosen: str, at_full_price: str | None) -> str:
     """`full_costs` holds dollars per 1,000 documents for the runs that paid less."""
-    costs = listed([f"{usd(cost)} for {name}" for name, cost in full_costs.items()])
+    costs = first_few([f"{usd(cost)} for {name}" for name, cost in full_costs.items()])
     if at_full_price == chosen:
         outcome = "and the choice is the same"
     else:
@@ -70,10 +69,6 @@ def on_discounts(full_costs: Mapping[str, float], chosen: str, at_full_price: st
         "These costs are as paid. Without batch and off-peak discounts, 1,000 documents cost "
         f"{costs}, {outcome}."
     )
-
-
-def listed(names: Sequence[str]) -> str:
-    return some_of(names, _RUNS_NAMED)
 
 
 def _too_few(top: RankedRun) -> Iterator[str]:
@@ -123,7 +118,7 @@ def _how_right(choice: ChosenRun, found: Recommendation) -> Iterator[str]:
     if not choice.rivals:
         yield f"{scored}, and is the only {'' if among else 'complete '}run{among}."
     elif own is best:
-        shared = f", level with {listed(level)}" if level else ""
+        shared = f", level with {first_few(level)}" if level else ""
         yield f"{scored}, the highest of any run{among}{shared}."
     else:
         yield (
@@ -185,9 +180,9 @@ def _on_critical_fields(choice: ChosenRun, found: Recommendation) -> Iterator[st
         for loss in sorted(worst.values(), key=lambda loss: costs[loss.run])
     ]
     if own.run.name in worst:
-        yield f"Every run is shown to be worse on some critical field: {listed(named)}."
+        yield f"Every run is shown to be worse on some critical field: {first_few(named)}."
     elif named:
-        yield f"Not chosen, being shown worse on a critical field: {listed(named)}."
+        yield f"Not chosen, being shown worse on a critical field: {first_few(named)}."
     own_errors = []
     for field in own.run.critical:
         wrong = {each.run.name: _documents_wrong(each, field) for each in (own, *choice.rivals)}
@@ -196,7 +191,7 @@ def _on_critical_fields(choice: ChosenRun, found: Recommendation) -> Iterator[st
             fewer = f" ({wrong[safest]:,} for {safest})" * (wrong[safest] < ours)
             own_errors.append(f"{field} in {plural(ours, 'document')}{fewer}")
     if own_errors:
-        yield f"Critical errors of {own.run.name}: {listed(own_errors)}."
+        yield f"Critical errors of {own.run.name}: {first_few(own_errors)}."
 
 
 def _documents_wrong(standing: RankedRun, field: str) -> int:
@@ -212,7 +207,7 @@ def _misses(found: Recommendation) -> Iterator[str]:
             if obstacle in each.obstacles
         ]
         if runs:
-            yield f"{term.format(found.terms)}: {listed(runs)}."
+            yield f"{term.format(found.terms)}: {first_few(runs)}."
 
 
 def _on_rivals(choice: ChosenRun, terms: Terms) -> Iterator[str]:
@@ -223,7 +218,8 @@ def _on_rivals(choice: ChosenRun, terms: Terms) -> Iterator[str]:
         shown = " is shown to be worse than the best or" if terms.margin is None else ""
         yield f"Each cheaper rival{shown} scores over {terms.margin_in_use:g} below the best."
     if others and (unpriced := [run.name for run in runs if run.usd_per_1000 is None]):
-        yield f"The cost of {listed(unpriced)} is unknown, which is never taken to be the lowest."
+        names = first_few(unpriced)
+        yield f"The cost of {names} is unknown, which is never taken to be the lowest."
 
 
 def _on_break_even(choice: ChosenRun) -> Iterator[str]:

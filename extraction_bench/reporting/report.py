@@ -33,10 +33,7 @@ from extraction_bench.review.files import review_files, write_corrections_sheet
 from extraction_bench.review_plan.planning import require_precision
 from extraction_bench.runs.store import Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace, task_runs
-from extraction_bench.workspace.flags import as_flags
 from extraction_bench.workspace.tasks import OpenTask
-
-SELECTION_FOLDER = "selection"
 
 _CHART = "results.svg"
 _NO_TERMS = Terms()
@@ -90,10 +87,10 @@ class ReportPlan:
     def write(self, program: str = "bench.py") -> Report:
         """`program` starts the command that the page suggests for scoring again."""
         found, workspace = self.results(), self.opened.workspace
-        folder = workspace.folder if found.task.whole else workspace.folder / SELECTION_FOLDER
+        folder = self.opened.report_folder
         terms = [(name, getattr(self.terms, term)) for term, (name, *_) in _TERMS.items()]
         terms += [("precision", self.terms.precision), ("policy", self.policy_file)]
-        texts = _texts(found, f"{program} report {as_flags(self.opened.choice, terms)}".rstrip())
+        texts = _texts(found, f"{program} report {self.opened.choice.as_flags(terms)}".rstrip())
         if not found.rows and _holds_published_report(folder):
             kept = f"{summary(found, [])}\n\n{folder / 'results.md'} is left as it is."
             return Report(kept, (), texts["results.json"])
@@ -147,16 +144,6 @@ def plan_report(
     for notice in corrected.notices:
         opened.context.monitor.notice(notice)
     return ReportPlan(opened, terms, corrected, sqlite, rules, policy)
-
-
-def make_report(
-    opened: OpenTask,
-    terms: Terms = _NO_TERMS,
-    corrections: Path | None = None,
-    sqlite: Path | None = None,
-    policy: Path | None = None,
-) -> Report:
-    return plan_report(opened, terms, corrections, sqlite, policy).write()
 
 
 def _rescored(board: Scoreboard, corrections: Corrections, workspace: Workspace) -> Scoreboard:

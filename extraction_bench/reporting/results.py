@@ -9,12 +9,13 @@ from functools import cached_property
 from math import comb, inf
 from typing import NamedTuple
 
+from extraction_bench.errors import first_few
 from extraction_bench.gates.policy import Policy
 from extraction_bench.judge.verdicts import judge_notes
 from extraction_bench.reporting.classes import never_right
 from extraction_bench.reporting.decision import Candidate, Recommendation, Terms
 from extraction_bench.reporting.hints import Hints, find_hints
-from extraction_bench.reporting.reasons import answer_lines, details, listed, on_discounts
+from extraction_bench.reporting.reasons import answer_lines, details, on_discounts
 from extraction_bench.reporting.recommendation import recommend
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
@@ -85,7 +86,7 @@ class Results:
 
     @property
     def labelled(self) -> bool:
-        return bool(self.task.labels or self.task.references)
+        return self.task.labelled
 
     @cached_property
     def rows(self) -> Sequence[RunSummary]:
@@ -228,7 +229,7 @@ class Results:
         return Advice(found.outcome, chosen, answer_lines(found), [*details(found), *asides])
 
     def _on_outdated(self) -> Iterator[str]:
-        scores = listed([f"{row.label} {score(row.score)}" for row in self._outdated])
+        scores = first_few([f"{row.label} {score(row.score)}" for row in self._outdated])
         yield "Every complete run was made before the task's fields or prompt last changed."
         yield f"Their answers are scored under today's fields and labels: {scores}."
         yield "Next: run them again. Answers to an earlier question are never recommended."
@@ -266,9 +267,9 @@ class Results:
     def _on_incomplete(self) -> Iterator[str]:
         unfinished = [row for row in self.current if not row.run.complete]
         if labels := [row.label for row in unfinished if not row.dropped]:
-            yield f"Incomplete, and so not considered: {listed(labels)}."
+            yield f"Incomplete, and so not considered: {first_few(labels)}."
         if labels := [row.label for row in unfinished if row.dropped]:
-            yield f"Dropped by the race: {listed(labels)}."
+            yield f"Dropped by the race: {first_few(labels)}."
 
     @cached_property
     def differences(self) -> Sequence[Difference]:

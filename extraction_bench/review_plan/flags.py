@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from extraction_bench.errors import NoTextError
+from extraction_bench.errors import NoTextError, cut_list
 from extraction_bench.review.items import in_words
 from extraction_bench.review_plan.planning import ReviewPlan, share_text
 from extraction_bench.review_plan.rules import accepts
@@ -98,12 +98,9 @@ def _reasons_text(flags: Sequence[Flag]) -> str:
         place = in_words(path.removeprefix(field)) + f" on page {page}" * bool(page)
         places.setdefault(reason, {})[place.strip()] = None
     texts = [
-        f"{', '.join(_first(named))}: {text}" if (named := list(filter(None, own))) else text
+        f"{', '.join(cut_list(named, _MOST_REASONS))}: {text}"
+        if (named := list(filter(None, own)))
+        else text
         for text, own in places.items()
     ]
-    return "; ".join(_first(texts))
-
-
-def _first(texts: list[str]) -> list[str]:
-    more = len(texts) - _MOST_REASONS
-    return [*texts[:_MOST_REASONS], f"and {more:,} more"] if more > 0 else texts
+    return "; ".join(cut_list(texts, _MOST_REASONS))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
+from extraction_bench.errors import cut_list
 from extraction_bench.extractors.answers import LOST_CHUNK, dropped_inside
 from extraction_bench.fields.evidence import Grounding, map_leaves
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths, without_indexes
@@ -129,7 +130,7 @@ class Signs:
         lost = dropped_inside(name, first.state.dropped, self._task.fields)
         problem = first.problem(name) or (None if cell.answer else next(iter(lost.values()), None))
         if problem or not cell.answer:
-            signs = [f"no usable value: {problem}" if problem else unchecked, *_shortened(extra)]
+            signs = [f"no usable value: {problem}" if problem else unchecked, *cut_list(extra, 10)]
             yield Value(name, name, self._kind(name, True), "; ".join(filter(None, signs)) or None)
             return
         for number, (path, leaf, claim) in enumerate(field.leaves(cell.answer)):
@@ -187,7 +188,3 @@ def _numbered(field: Field, claims: Claims) -> Claims:
     """Each leaf with its place in `field.leaves` as its line, so that pairs can be traced to it."""
     numbers = count()
     return map_leaves(field, claims, lambda claim: Claim(claim.value, line=next(numbers)))
-
-
-def _shortened(signs: list[str], most: int = 10) -> list[str]:
-    return signs if len(signs) <= most else [*signs[:most], f"and {len(signs) - most:,} more"]

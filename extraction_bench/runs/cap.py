@@ -10,7 +10,7 @@ from extraction_bench.runs.options import Default, Options
 from extraction_bench.runs.plan import Plan
 
 _ESTIMATE_ERROR = 1.2
-_ROUNDING_USD = 1e-9
+ROUNDING_USD = 1e-9
 _TIMED_CALLS = 4  # a warm-up and three timed runs
 
 
@@ -45,7 +45,7 @@ def cap_programs(plans: Sequence[Plan], options: Options) -> None:
         if plan.run
     )
     expected = sum(price * len(plan.left) for plan, price in priced)
-    room = cap_usd - spent + _ROUNDING_USD
+    room = cap_usd - spent + ROUNDING_USD
     if expected > max(room, 0) and not options.partial:
         raise OverBudgetError(
             f"At {option('usd_per_1000')}, what is left costs ${expected:.4f}, on top of "

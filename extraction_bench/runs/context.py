@@ -65,6 +65,9 @@ class Context:
             self._keys[provider.name] = key
         return self._keys[provider.name]
 
+    def lacks_key(self, provider: Provider) -> bool:
+        return provider.needs_key and not self.key(provider)
+
     def key_hider(self) -> Callable[[str], str]:
         """For what a user's program prints: it inherits the environment, keys and all."""
         keys = [

@@ -22,7 +22,7 @@ from extraction_bench.errors import InputError, option
 from extraction_bench.net.http import Client
 from extraction_bench.providers.model import Model
 from extraction_bench.runs.asking import ask_model
-from extraction_bench.runs.cap import cap_programs, check_cap
+from extraction_bench.runs.cap import ROUNDING_USD, cap_programs, check_cap
 from extraction_bench.runs.capacity import possible_workers
 from extraction_bench.runs.context import Context, Monitor, Progress
 from extraction_bench.runs.jobs import Job
@@ -31,8 +31,6 @@ from extraction_bench.runs.outcome import Outcome, outcome_of
 from extraction_bench.runs.plan import Plan, plan_jobs
 from extraction_bench.runs.runner import Runner, in_threads
 from extraction_bench.runs.store import StoredRun, Workspace
-
-_ROUNDING_USD = 1e-9
 
 
 class Interrupted(KeyboardInterrupt):
@@ -195,7 +193,7 @@ class _Execution:
         stops = runner.caller and runner.caller.stops
         if not stops or not stops.refused_by_cap or stops.halt.reason:
             return False
-        return self._budget.committed_usd < stops.refused_at_usd - _ROUNDING_USD
+        return self._budget.committed_usd < stops.refused_at_usd - ROUNDING_USD
 
     def _run_lane(self, runners: Sequence[Runner]) -> None:
         for runner in runners:

@@ -84,6 +84,9 @@ class Options:
         longer = max(1, self.max_output_tokens / DEFAULT_MAX_OUTPUT_TOKENS)
         return self.timeout * longer if isinstance(self.timeout, Default) else self.timeout
 
+    def differs_from_default(self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(Options, name))
+
     def __post_init__(self) -> None:
         problems: list[str] = []
         given = {key: getattr(self, key) for key in _RULES}

@@ -9,7 +9,7 @@ from itertools import chain
 
 from extraction_bench.calls.attempt import FIRST, Attempt
 from extraction_bench.calls.ledger import Spend, Subject
-from extraction_bench.errors import some_of
+from extraction_bench.errors import cut_list, some_of
 from extraction_bench.runs.estimate import Estimator
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import Job
@@ -188,5 +188,5 @@ def _precedes(one: Identity, job: Job) -> bool:
 
 
 def _listed(heading: str, lines: Sequence[str]) -> list[str]:
-    more = [f"... and {len(lines) - _NAMES_SHOWN:,} more"] if len(lines) > _NAMES_SHOWN else []
-    return ["\n  ".join([f"{heading}:", *lines[:_NAMES_SHOWN], *more])] if lines else []
+    shown = cut_list(lines, _NAMES_SHOWN, "... and {:,} more")
+    return ["\n  ".join([f"{heading}:", *shown])] if lines else []

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import Attempt
 from extraction_bench.calls.ledger import Subject
+from extraction_bench.errors import cut_text
 from extraction_bench.extractors.answers import Reading
 from extraction_bench.fields.field import field_paths, without_indexes
 from extraction_bench.runs.citations import with_citations
@@ -177,7 +178,7 @@ def _unread(task: Task, document: Document, reading: Reading) -> Iterator[Unread
                 parts = isinstance(raw, dict) and field.wrapper(raw)
                 value, quote = (parts["value"], parts.get("quote")) if parts else (raw, None)
                 text = value if isinstance(value, str) else exact_json.dumps(value)
-                text = text[:_LONGEST_UNREAD] + "..." * (len(text) > _LONGEST_UNREAD)
+                text = cut_text(text, _LONGEST_UNREAD)
                 yield Unread(name, path, text, quote if isinstance(quote, str) else None)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extraction_bench.errors import InputError
+from extraction_bench.errors import InputError, cut_text
 from extraction_bench.formats.decoding import open_text
 from extraction_bench.sql import data_room
 from extraction_bench.sql.database import Database, QueryError, database_in_file, database_in_memory
@@ -157,4 +157,4 @@ def _paragraph(result: SqlResult) -> str:
 
 def _cell(value: Any) -> str:
     text = "NULL" if value is None else str(value)
-    return text if len(text) <= _WIDEST_CELL else text[:_WIDEST_CELL] + "..."
+    return cut_text(text, _WIDEST_CELL)

@@ -24,7 +24,6 @@ from extraction_bench.workspace.jobs import model_job, options_for_model, price_
 from extraction_bench.workspace.tasks import OpenTask
 
 FIRST_ANSWERS, TRIAL, REPEAT, BURST = "first", "policy", "repeat", "burst"
-POLICIES = ("local", "retry", "feedback", "bigger", "stack")
 # Higher than --repeats allows, so that these never reuse another run's replies.
 _REPEAT_NUMBERS = {REPEAT: 101, BURST: 102}
 _REPEAT_WORKERS = 4
@@ -61,8 +60,7 @@ class CellJob(ModelJob):
         }
 
     def on(self, documents: Sequence[Document]) -> CellJob:
-        size = self.task.split_documents
-        return replace(self, task=replace(self.task, documents=documents, split_size=size))
+        return replace(self, task=self.task.part(documents))
 
     def trial(self, policy: str) -> CellJob:
         return replace(self, study=TRIAL, recovery=policy, hints=[*self.hints, policy])
@@ -130,7 +128,7 @@ def design(
 def _check(options: Options, models: Sequence[str] | None) -> None:
     problems = {
         "--recovery: the study tries every policy. Leave the flag out.": (
-            options.recovery != Options().recovery
+            options.differs_from_default("recovery")
         ),
         "--repeats: the study makes its own repeats. Leave the flag out.": options.repeats != 1,
         "--base-url needs --models, with the names that the server knows.": (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from extraction_bench.runs.cap import cap_for
 from extraction_bench.runs.identity import Identity
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.plan import Plan, plan_jobs
+from extraction_bench.runs.store import Workspace
 from extraction_bench.study.cells import StudyCell, StudyRun, read_cells
 from extraction_bench.study.design import BURST, FIRST_ANSWERS, REPEAT, TRIAL, CellJob, StudyDesign
 from extraction_bench.workspace.tasks import OpenTask
@@ -106,7 +107,7 @@ class StudyState:
             else each
             for each, study_run in wanted
         ]
-        quiet = replace(self.opened.workspace, notify=lambda message: None)
+        quiet = Workspace(self.opened.workspace.folder)
         asking = [each for each in jobs if each.task.documents]
         return [plan for plan in (plan_jobs(quiet, asking) if asking else ()) if plan.left]
 

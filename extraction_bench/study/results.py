@@ -12,13 +12,14 @@ from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.providers.exchange import MECHANISMS, REASONING_LEVELS
 from extraction_bench.providers.settings import DEFAULT_MAX_OUTPUT_TOKENS
 from extraction_bench.runs.identity import Identity
+from extraction_bench.runs.options import POLICIES
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.scoreboard import is_earlier
 from extraction_bench.scoring.tally import Scorer
 from extraction_bench.study import figures
 from extraction_bench.study.advice import ChosenCell, choose, option
 from extraction_bench.study.cells import StudyCell, read_cells
-from extraction_bench.study.design import BURST, POLICIES, REPEAT, RefusedCombination
+from extraction_bench.study.design import BURST, REPEAT, RefusedCombination
 from extraction_bench.study.figures import (
     AnswerScorer,
     FirstAnswers,
@@ -87,9 +88,8 @@ def study_results(
     asked = {name for cell in begun.values() for name in cell.first.records}
     if not asked:
         return None
-    split_size = task.split_documents
     if len(asked) < len(task.documents):
-        task = replace(task, documents=[d for d in task.documents if d.id in asked])
+        task = task.part([d for d in task.documents if d.id in asked])
         begun = read_cells(task, current)
     cells = sorted(begun.values(), key=_sort_key)
     scorer = AnswerScorer(task, suite_scorer)
@@ -110,7 +110,7 @@ def study_results(
         task.name,
         task.split,
         len(task.documents),
-        split_size,
+        task.split_documents,
         scorer.metric if task.labels else None,
         *_bill(cells),
         [_model(_label(one, [*by_model]), own, tried, scorer) for one, own in by_model.items()],

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from extraction_bench.extractors.model.replies import CLASSES
 from extraction_bench.markdown import bullets, code, document, escape, table
+from extraction_bench.runs.options import POLICIES
 from extraction_bench.study import output
-from extraction_bench.study.design import BURST, FIRST_ANSWERS, POLICIES, REPEAT
+from extraction_bench.study.design import BURST, FIRST_ANSWERS, REPEAT
 from extraction_bench.study.figures import DEADLINES_S, Percentiles
 from extraction_bench.study.results import CellResults, StudyResults
 from extraction_bench.study.trials import PolicyFigures

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from extraction_bench.errors import OverBudgetError, SetupError
 from extraction_bench.files import write_file
-from extraction_bench.reporting.report import SELECTION_FOLDER
 from extraction_bench.runs.cap import check_cap
 from extraction_bench.runs.context import missing_key
 from extraction_bench.runs.execution import execute
@@ -61,9 +60,8 @@ def _with_keys(state: StudyState) -> StudyState:
     keyless = {
         job.model.name: job.model.provider
         for job in design.cells
-        if job.model.provider.needs_key
-        and any(plan.needs_calls for plan in state.left[job.identity])
-        and not context.key(job.model.provider)
+        if any(plan.needs_calls for plan in state.left[job.identity])
+        and context.lacks_key(job.model.provider)
     }
     for name, provider in keyless.items():
         context.monitor.notice(f"Skipping {name}: {missing_key(provider)}")
@@ -135,7 +133,6 @@ def report_study(opened: OpenTask) -> tuple[StudyResults, Path] | None:
     found = study_results(opened.task, opened.suite.scorer, opened.workspace.runs())
     if found is None:
         return None
-    folder = opened.workspace.folder
-    path = (folder if opened.task.whole else folder / SELECTION_FOLDER) / _REPORT
+    path = opened.report_folder / _REPORT
     write_file(path, study_markdown(found))
     return found, path

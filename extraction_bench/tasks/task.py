@@ -66,12 +66,17 @@ class Task:
         if selection == self.selection:
             return self
         chosen = set(selection.pick([document.id for document in self.documents]))
-        return replace(
-            self,
-            documents=[document for document in self.documents if document.id in chosen],
-            selection=selection,
-            split_size=self.split_documents,
-        )
+        part = self.part([document for document in self.documents if document.id in chosen])
+        return replace(part, selection=selection)
+
+    def part(self, documents: Sequence[Document]) -> Task:
+        """The same task with only these documents. It remembers the size of its split."""
+        return replace(self, documents=documents, split_size=self.split_documents)
+
+    @property
+    def labelled(self) -> bool:
+        """Whether it has labels, or references for a suite's own scorer."""
+        return bool(self.labels or self.references)
 
     @cached_property
     def options_digest(self) -> str:

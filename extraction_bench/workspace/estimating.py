@@ -94,7 +94,7 @@ def estimate_models(opened: OpenTask, models: Sequence[str] | None, options: Opt
         or expected == 0
         or (expected is not None and spent + max(expected, one_call) <= cap),
         sufficient_cap(plans, options.batch),
-        bool(opened.task.labels or opened.task.references)
+        opened.task.labelled
         and sum(row.left >= _FEWEST_TO_RACE * options.repeats for row in rows) > 1,
     )
 

@@ -15,19 +15,17 @@ from extraction_bench.providers.model import Model, resolve_model
 from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import CONTROL, RULES, Identity
-from extraction_bench.runs.jobs import Job, ModelJob, OfflineJob
+from extraction_bench.runs.jobs import REPLACES, Job, ModelJob, OfflineJob
 from extraction_bench.runs.naming import require_prompts
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.prompts import NamedPrompt
 from extraction_bench.tasks.task import Task
-from extraction_bench.workspace.fallback import stored_fallback
 from extraction_bench.workspace.tasks import OpenTask
 
 _HOSTED_WORKERS = 8
 # A local server answers one or a few at a time, and queued calls would run out of time.
 _LOCAL_WORKERS = 2
-_DEFAULTS = Options()
 
 
 def price_list(options: Options) -> PriceList:
@@ -159,7 +157,14 @@ def model_job(
             if any(r.identity.request == request and _has_answer(r) for r in older):
                 return former
     job = _job(opened, resolve(opened, name, options, prices), options, prompt)
-    return stored_fallback(job, runs) or job
+    return _stored_fallback(job, runs) or job
+
+
+def _stored_fallback(job: ModelJob, runs: Sequence[StoredRun]) -> ModelJob | None:
+    """The job that has taken this one's place in an earlier command."""
+    chosen = {r.identity.request for r in runs if r.details.get(REPLACES) == job.identity.request}
+    others = job.fallbacks() if chosen else []
+    return next((other for other in others if other.identity.request in chosen), None)
 
 
 def _has_answer(run: StoredRun) -> bool:
@@ -176,7 +181,7 @@ def _job(opened: OpenTask, model: Model, options: Options, prompt: NamedPrompt |
             ("recovery", ""),
             ("input", ""),
         )
-        if getattr(options, key) != getattr(_DEFAULTS, key)
+        if options.differs_from_default(key)
     ]
     temperature = None if options.temperature is None else float(options.temperature)
     if prompt and prompt.sampling.get("temperature") == temperature:

@@ -60,7 +60,7 @@ def run_and_judge(
     # A job without documents asks nothing, and the cap counts what its run has spent.
     idle = _job(opened, model, own, [])
     provider = idle.model and idle.model.provider
-    keyless = provider and provider.needs_key and not opened.context.key(provider)
+    keyless = provider and opened.context.lacks_key(provider)
     outcomes = run_jobs(opened, [*jobs, idle], options)[:-1]
     job = _job(opened, model, own, _open_pairs(opened, model, corrected))
     if not job.task.documents:

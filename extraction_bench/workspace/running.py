@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import InputError, SetupError, option, raise_problems
+from extraction_bench.providers.exchange import FaultKind
+from extraction_bench.providers.faults import is_about_mechanism
 from extraction_bench.providers.vendors import PROVIDERS
 from extraction_bench.runs.context import missing_key
+from extraction_bench.runs.execution import execute
 from extraction_bench.runs.jobs import Job
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
+from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.dropped import dropped_notice, dropped_values
 from extraction_bench.scoring.scoreboard import score_run
 from extraction_bench.text import printable, score, table, usd
-from extraction_bench.workspace.fallback import execute_with_fallback
 from extraction_bench.workspace.jobs import jobs_of_each, offline_names, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -54,7 +58,49 @@ class Lineup(NamedTuple):
 
 
 def run_jobs(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
-    return execute_with_fallback(opened, jobs, options)
+    """Run the jobs under one cap. One whose mechanism is refused goes on under another.
+
+    Some limits on schemas and forced tools are unpublished, so only a refusal, which is free, shows
+    them. The new run notes which one it replaces, and later commands go straight to it.
+    """
+    outcomes = execute(opened.workspace, jobs, options, opened.context)
+    for index, first in enumerate(outcomes):
+        refusal = _refusal(first)
+        for other in first.job.fallbacks() if refusal else ():
+            opened.context.monitor.notice(
+                f"{first.run.name} was refused ({refusal}). Trying the "
+                f"{other.identity.mechanism} mechanism instead."
+            )
+            paid = (outcome.run for outcome in outcomes if outcome.job.model)
+            spent = sum(run.ledger.spend().total_usd for run in paid)
+            [tried] = execute(
+                opened.workspace, [other], options, opened.context, spent_elsewhere_usd=spent
+            )
+            if not _refusal(tried):
+                outcomes[index] = tried
+                _remove(opened, first.run)
+                break
+            _remove(opened, tried.run)
+    return outcomes
+
+
+def _refusal(outcome: Outcome) -> str | None:
+    """What the provider said, if it has refused the mechanism and the run has cost nothing."""
+    if outcome.job.model is None or not outcome.unfinished:
+        return None
+    ledger = outcome.run.ledger
+    if ledger.has_answer or ledger.spend().total_usd:
+        return None
+    latest = (ledger.history(subject)[-1] for subject in ledger.subjects())
+    errors = (a.error or "" for a in latest if a.fault == FaultKind.BAD_REQUEST.value)
+    return next(filter(is_about_mechanism, errors), None)
+
+
+def _remove(opened: OpenTask, run: StoredRun) -> None:
+    """It holds only refusals, and would stand in every report as an incomplete run."""
+    with opened.workspace.lock(run.identity):
+        if not StoredRun.load(run.folder, run.notify).ledger.has_answer:
+            shutil.rmtree(run.folder, ignore_errors=True)
 
 
 def run_one(opened: OpenTask, jobs: Sequence[Job], options: Options) -> list[Outcome]:
@@ -78,11 +124,9 @@ def require_runnable(opened: OpenTask, jobs: Sequence[Job], options: Options) ->
 def _lacks_key(opened: OpenTask, jobs: Sequence[Job]) -> bool:
     """Whether a model needs a key that is not there. A finished run needs none."""
     job = jobs[0]
-    if job.model is None or not job.model.provider.needs_key:
+    if job.model is None or not opened.context.lacks_key(job.model.provider):
         return False
-    if opened.context.key(job.model.provider):
-        return False
-    quiet = replace(opened.workspace, notify=lambda message: None)
+    quiet = Workspace(opened.workspace.folder)
     return any(plan.needs_calls for plan in plan_jobs(quiet, jobs))
 
 
@@ -92,7 +136,7 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
     names = list(models or prices.defaults)
     if not models:
         providers = {name: PROVIDERS[prices.entries[name].provider] for name in names}
-        keyless = [n for n, p in providers.items() if p.needs_key and not opened.context.key(p)]
+        keyless = [name for name in names if opened.context.lacks_key(providers[name])]
         for provider in dict.fromkeys(providers[name] for name in keyless):
             skipped = ", ".join(name for name in keyless if providers[name] == provider)
             why = "no key was typed." if opened.context.ask_key else missing_key(provider)
@@ -109,9 +153,7 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
     result = Lineup([], [])
     for jobs in chosen:
         job = jobs[0]
-        if job.model is None:
-            result.jobs.extend(jobs)
-        elif _lacks_key(opened, jobs):
+        if job.model and _lacks_key(opened, jobs):
             result.problems.append(f"{job.model.name}: {missing_key(job.model.provider)}")
         else:
             result.jobs.extend(jobs)

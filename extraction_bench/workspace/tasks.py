@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from extraction_bench.errors import InputError, did_you_mean, on_command_line, option
+from extraction_bench.errors import InputError, did_you_mean, flag, on_command_line, option
 from extraction_bench.fields.judged import judged_fields
 from extraction_bench.judge.verdicts import with_stored_verdicts
 from extraction_bench.net.downloads import DataStore
@@ -71,6 +72,28 @@ class TaskChoice:
             return self.target.parent
         return Path() if self.target == registry.DEFAULT else Path("work", self.target)
 
+    def as_flags(self, more: Iterable[tuple[str, object]] = ()) -> str:
+        """This choice and any further options, for a command that we suggest."""
+        selection = self.selection
+        options = {
+            "only": ",".join(selection.only) or None,
+            "task": self.task,
+            "split": self.split,
+            "limit": selection.limit,
+            "shard": selection.shard and "{}/{}".format(*selection.shard),
+            "out": self.out,
+            "data": self.data,
+        }
+        words = []
+        for name, value in (*options.items(), *self.suite_flags, *more):
+            if value is not None:
+                words += [flag(name)] if value is True else [flag(name), str(value)]
+        if os.name == "nt":
+            import subprocess
+
+            return subprocess.list2cmdline(words)
+        return shlex.join(words)
+
     def suite_options(self, context: Context) -> SuiteOptions:
         target, flags = self.target, dict(self.suite_flags)
         taken = set()
@@ -109,6 +132,11 @@ class OpenTask:
     suite: Suite = field(repr=False)
     task: Task = field(repr=False)  # the selected documents
     workspace: Workspace
+
+    @property
+    def report_folder(self) -> Path:
+        """A selection's report is kept apart, so that it does not replace the whole split's."""
+        return self.workspace.folder if self.task.whole else self.workspace.folder / "selection"
 
     def select(self, selection: Selection) -> OpenTask:
         choice = replace(self.choice, selection=selection)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple, Union
 
-from extraction_bench.errors import BenchError, did_you_mean
+from extraction_bench.errors import BenchError, cut_text, did_you_mean
 
 Value = Union[float, str]  # a number, "yes" or "no"
 Table = Sequence[Sequence[str]]  # rows, each with its label first
@@ -31,7 +31,7 @@ class ProgramError(BenchError):
     """A program does not parse or does not run. `step` counts from 0, as `#n` does."""
 
     def __init__(self, problem: str, step: int | None = None, source: str = "") -> None:
-        shown = source if len(source) <= _SHOWN else source[:_SHOWN] + "..."
+        shown = cut_text(source, _SHOWN)
         super().__init__(problem if step is None else f"step #{step}, {shown!r}: {problem}")
         self.step = step
 
