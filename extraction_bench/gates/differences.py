@@ -16,8 +16,8 @@ from extraction_bench.fields.checks import CheckResult
 from extraction_bench.fields.evidence import Grounding, cited_pairs
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, without_indexes
 from extraction_bench.gates.scopes import scored_fields
-from extraction_bench.gates.unread import with_unread
 from extraction_bench.gates.verdict import Aspect, CellFinding
+from extraction_bench.review.unread import with_unread
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, Unread
 from extraction_bench.scoring.tally import Cell, Ratio, Tally, pooled
 from extraction_bench.stats.intervals import ROUNDING

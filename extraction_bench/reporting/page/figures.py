@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from extraction_bench.fields.evidence import Citation, Grounding, map_leaves
 from extraction_bench.fields.field import QUOTE_WIDTH, Claim, Claims, Field, Pair
-from extraction_bench.gates.unread import with_unread
 from extraction_bench.review.items import LeafNames
 from extraction_bench.review.mismatches import nearest_label
+from extraction_bench.review.unread import with_unread
 from extraction_bench.scoring.scoreboard import DocumentState, Unread
 from extraction_bench.scoring.tally import Cell, Tally
 from extraction_bench.tasks.task import Task
