@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
-from extraction_bench.extractors.answers import dropped_inside
-from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span, without_indexes
+from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.numerals import SCALES
-from extraction_bench.review.items import LeafNames, in_words
+from extraction_bench.review.items import LeafNames
 from extraction_bench.review.likeliest import likeliest_first
+from extraction_bench.review.unread import with_unread
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Task
@@ -99,38 +99,16 @@ def mismatches(board: Scoreboard, run: ScoredRun, named: bool = False) -> Iterat
             if name in state.dropped:
                 yield Mismatch(*where, name, DROPPED, field.show(label), "", state.dropped[name])
                 continue
-            pairs, names = (
-                differences(field, label, cell.answer),
-                LeafNames(field, label, cell.answer),
-            )
-            reasons = _why_missed(pairs, dropped_inside(name, state.dropped, task.fields))
-            for number, (path, leaf, expected, answered, _) in enumerate(pairs):
-                kind = INVENTED if expected is None else MISSED if answered is None else WRONG
-                why, shown = reasons.get(number, ""), (_show(leaf, expected), _show(leaf, answered))
-                own = names.of(path, expected or answered) if named else path
-                yield Mismatch(*where, own, DROPPED if why else kind, *shown, why)
-
-
-def _why_missed(pairs: Sequence[Pair], lost: Mapping[str, str]) -> dict[int, str]:
-    """By its place in `pairs`, why a leaf was dropped, where it is clear which leaf that was.
-
-    A pair's path counts the label's items, and a dropped path counts the answer's.
-    """
-    groups: dict[str, tuple[list[int], list[str]]] = {}
-    for path in lost:
-        groups.setdefault(without_indexes(path), ([], []))[1].append(path)
-    for number, pair in enumerate(pairs if lost else ()):
-        if pair.answered is None and (group := groups.get(without_indexes(pair.path))):
-            group[0].append(number)
-    reasons = {}
-    for missed, paths in groups.values():
-        own = {n: lost[pairs[n].path] for n in missed if pairs[n].path in lost}
-        if len(own) < len(missed) == len(paths):
-            own = {
-                n: f"{in_words(path)} of the answer: {lost[path]}" for n, path in zip(missed, paths)
-            }
-        reasons.update(own)
-    return reasons
+            pairs, unread = differences(field, label, cell.answer), state.unread_in(name)
+            names = LeafNames(field, label, cell.answer)
+            for pair, given in with_unread(field, label, cell.answer, pairs, unread):
+                path, leaf, expected, answered, _ = pair
+                if expected or answered:
+                    kind = INVENTED if expected is None else MISSED if answered is None else WRONG
+                    own = names.of(path, expected or answered) if named else path
+                    shown = _show(leaf, expected), _show(leaf, answered)
+                    why = state.dropped.get(given.path, "") if given else ""
+                    yield Mismatch(*where, own, DROPPED if why else kind, *shown, why)
 
 
 def differences(field: Field, label: Claims, answer: Claims) -> list[Pair]:

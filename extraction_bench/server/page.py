@@ -96,7 +96,7 @@ class ServedPage:
         return {"html": "".join(parts), "problem": problem}
 
     def picture(self, document_id: str, number: str) -> Json:
-        documents = (it for it in self._latest().task.documents if it.id == document_id)
+        documents = (it for it in self._opened().task.documents if it.id == document_id)
         document = next(documents, self._to_check.get(document_id))
         for at, page in enumerate(pages_of(document) if document else (), 1):
             if str(at) == number:

@@ -52,7 +52,7 @@ class ExportTest(DecidingTest):
         self.press(two, "003", "k")
         self.press(two, "004")
         two.click(".leaf summary")
-        two.locator(".leaf").get_by_label("Accept").check()
+        two.keyboard.press("a")  # the open leaf takes it, and not the whole cell
         two.locator(".detail > .decision").get_by_label("Accept").check()
         self.sees(two, ".detail > .decision", "lines[1].amount is changed too")
         expected = [

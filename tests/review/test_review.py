@@ -169,6 +169,13 @@ class MismatchesTest(unittest.TestCase):
             ["lines item 1 (nut) amount", "lines item 2 (bolt) amount", "lines extra 1 (tea) item"],
         )
 
+    def test_an_unreadable_leaf_is_told_from_a_missing_item(self):
+        label = [{"item": "nut", "amount": 1}, {"item": "bolt", "amount": 2}]
+        task = make_task({"lines": LINES}, {"d": {"lines": label}})
+        run = make_run(task, "a", {"d": {"lines": [{"item": "bolt", "amount": "2.O"}]}})
+        kinds = {found.leaf: found.kind for found in mismatches(make_board(task, run), run)}
+        self.assertEqual([kinds[f"lines[{at}].amount"] for at in (0, 1)], ["missed", "dropped"])
+
     def test_leaf_by_leaf(self):
         label = [{"item": "nut", "amount": 1}, {"item": "bolt", "amount": 2}]
         task = make_task({"lines": LINES, "n": "number"}, {"d": {"lines": label, "n": 5}, "e": {}})

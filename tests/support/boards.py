@@ -5,7 +5,13 @@ from extraction_bench.fields.types import field_from_spec
 from extraction_bench.runs.identity import Identity
 from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
-from extraction_bench.scoring.scoreboard import MISSING, DocumentState, Scoreboard, ScoredRun
+from extraction_bench.scoring.scoreboard import (
+    MISSING,
+    DocumentState,
+    Scoreboard,
+    ScoredRun,
+    _unread,
+)
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.task import Task
 
@@ -32,7 +38,8 @@ def make_run(task, model, answers, kind="predictions", suffix="", details=None, 
         given = {**dict.fromkeys(task.fields), **answers.get(document.id, {})}
         reading = read_given(task.fields, given)
         tallies.append(scorer.tally(task, document, reading.cells))
-        finished = DocumentState(reading.status, reading.dropped)
+        unread = tuple(_unread(task, document, reading))
+        finished = DocumentState(reading.status, reading.dropped, unread=unread)
         states.append(
             finished if document.id in answers else DocumentState(MISSING, {}, "not asked")
         )

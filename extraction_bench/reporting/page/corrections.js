@@ -42,7 +42,7 @@ function decisionBook(task, sheet, cells, root, list) {
   }
 
   root.addEventListener("keydown", (event) => {
-    const form = event.target.closest(".decision") ?? root.querySelector(".detail > .decision");
+    const form = event.target.closest(".decision") ?? root.querySelector(".leaf[open] .decision, .detail > .decision");
     const typing = event.target.matches("textarea, select, input:not([type=radio])");
     if (!form || typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
     if (form.press(event.key.toLowerCase())) event.preventDefault();
@@ -64,7 +64,7 @@ function decisionBook(task, sheet, cells, root, list) {
 let formsMade = 0;
 
 /** The form for a cell, given the answers that are shown. It saves with every change. */
-function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
+function decisionForm(book, cell, { label, shared, answers, open }, isLeaf = false) {
   const offers = answers.map((answer) => answer.value);
   // Where drafts disagree none is offered, or people would accept it unread.
   const offered = open ? "" : offers.includes(shared?.answer) ? shared.answer : offers[0];
@@ -73,6 +73,10 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
   const problem = el("p", { class: "problem", role: "alert" });
   const name = `decision-${formsMade++}`;
   const radios = book.choices.map(([decision]) => el("input", { type: "radio", name, value: decision, onchange: save }));
+  const box = labelled(book.correcting ? "New value" : "Value", value);
+  // A table's value is JSON, which few want to read.
+  const folded = answers.some((answer) => answer.tables?.length) && /^[[{]/.test(offers.find(Boolean) ?? label)
+    && el("details", { class: "json" }, el("summary", {}, "Edit the whole value as JSON"), box);
   let shown = null; // the saved row that the controls started from
   let saving = 0;
 
@@ -82,11 +86,18 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
     shown = gist(saved);
     value.value = !(changesLabel(saved) || saved?.edited) ? offered : saved.new_value === book.empty ? "" : saved.new_value;
     reason.value = saved?.note ?? "";
+    showChoice();
     for (const radio of radios) radio.checked = radio.value === (saved?.decision ?? "");
     fill(problem, saved?.replaced && `The newer corrections file replaced this browser's decision: ${saved.replaced}`);
   }
 
+  function showChoice() {
+    offerButtons.forEach((each, at) => each.setAttribute("aria-pressed", offers[at] === value.value));
+    if (folded && !offers.includes(value.value)) folded.open = true;
+  }
+
   async function save() {
+    showChoice();
     const decision = radios.find((radio) => radio.checked)?.value ?? "";
     const row = { ...cell, decision, new_value: value.value, note: reason.value, category: shared?.category };
     // With it, the reader undoes a spreadsheet's respelling; it must not undo the user's own.
@@ -129,6 +140,7 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
       value.value = offers[key - 1];
       decide("accept");
     } else if (key === "e" || (key === "a" && open && !value.value)) {
+      if (folded) folded.open = true;
       value.focus();
       value.select();
     } else if (choice) decide(choice[0]);
@@ -136,13 +148,15 @@ function decisionForm(book, cell, { shared, answers, open }, isLeaf = false) {
     return true;
   }
 
+  const offerButtons = answers.slice(0, 9).map((answer, at) =>
+    button([el("kbd", {}, at + 1), " ", folded ? changeOf(label, answer) : shownValue(answer.value.slice(0, 80))],
+      () => press(String(at + 1)), { title: "Accept this answer" }));
   const form = el("fieldset", { class: "decision" },
     el("legend", {}, isLeaf ? "Your decision on this value" : book.legend),
     el("div", { class: "choices" }, radios.map((radio, at) => el("label", {}, radio, book.choices[at][2]))),
-    offers.length > 1 && el("div", { class: "offers" }, offers.slice(0, 9).map((offer, at) =>
-      button([el("kbd", {}, at + 1), " ", shownValue(offer.slice(0, 80))], () => press(String(at + 1)), { title: "Accept this answer" }))),
-    el("div", { class: "controls" },
-      labelled(book.correcting ? "New value" : "Value", value), book.correcting && labelled("Note", reason)),
+    (offers.length > 1 || folded) && el("div", { class: "offers" }, offerButtons),
+    folded,
+    el("div", { class: "controls" }, !folded && box, book.correcting && labelled("Note", reason)),
     problem);
   refresh();
   return Object.assign(form, { refresh, press });
@@ -156,7 +170,7 @@ function leafDecision(book, part, answer) {
   const leaf = el("details", { class: "leaf" }, summary);
   summary.addEventListener("click", () =>
     leaf.append(decisionForm(book, cell, { answers: [{ value: answer ?? "" }] }, true)), { once: true });
-  leaf.refresh = () => fill(summary, book.mark(cell) ?? "Correct");
+  leaf.refresh = () => fill(summary, book.mark(cell) ?? "Correct this value alone");
   leaf.refresh();
   return leaf;
 }

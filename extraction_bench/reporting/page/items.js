@@ -80,7 +80,7 @@ function placeSteppers(viewer, number, places) {
     const status = button(`1 of ${count(marks.length)}`, () => go(0), { title: `Go to the ${side}`, "aria-live": "polite" });
     const [back, on] = [["‹", "Previous", -1], ["›", "Next", 1]].map(([sign, word, by]) =>
       marks.length > 1 && button(sign, () => go(by), { "aria-label": `${word} place of the ${side}` }));
-    return el("li", {}, el("span", {}, el("mark", { class: side }, shownValue(value))),
+    return el("li", {}, el("small", { class: "side" }, side), el("span", {}, el("mark", { class: side }, shownValue(value))),
       all > marks.length && el("small", {}, `${count(all - marks.length)} more not marked`),
       !thorough && el("small", { title: "A report this large reads only the likely places." }, "quick search"),
       marks.length > 0 && el("div", { class: "turner" }, back, status, on),

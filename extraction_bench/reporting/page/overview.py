@@ -38,7 +38,7 @@ def recommendation(results: Results) -> Html:
         tag("p", kind, class_="eyebrow"),
         tag("h2", headline),
         tag("ul", (tag("li", with_code(line)) for line in lines), class_="answer"),
-        _backing(details),
+        _backing(details, _outdone(results, row)),
         (tag("p", text, class_="caveat") for text in results.notes),
         _under_corrections(original),
         class_="case",
@@ -51,9 +51,19 @@ def recommendation(results: Results) -> Html:
     return tag("section", case, facts, id="recommendation", class_="verdict")
 
 
-def _backing(sentences: Sequence[str]) -> Content:
+def _outdone(results: Results, chosen: RunSummary | None) -> bool:
+    """Whether a run scores more and costs less, so that the choice looks like a mistake."""
+    if chosen is None:
+        return False
+    least, most = chosen.score or 0, chosen.operations.usd_per_1000 or 0
+    others = ((it.score or 0, it.operations.usd_per_1000) for it in results.rows if it.ranked)
+    return any(value > least and cost is not None and cost < most for value, cost in others)
+
+
+def _backing(sentences: Sequence[str], shown: bool) -> Content:
     reasons = tag("summary", "The reasons"), tag("p", with_code(" ".join(sentences)))
-    return tag("details", reasons, class_="backing") if sentences else None
+    folded = tag("details", reasons, class_="backing", open="" if shown else None)
+    return folded if sentences else None
 
 
 def with_code(text: str) -> Content:

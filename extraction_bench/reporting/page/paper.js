@@ -1,6 +1,7 @@
 // The working paper: one preparer's figures for one document, beside that document.
 
 const [AGREED, UNSOURCED, EXCEPTION, UNREPORTED, BLANK] = [0, 1, 2, 3, 4];
+const FIGURES_AT_FIRST = 25;
 
 const having = ({ figures }, outcome) => figures.filter((figure) => figure[2] === outcome).length;
 const failedChecks = ({ checks }) => checks.filter(({ holds }) => holds === false);
@@ -43,7 +44,7 @@ function workingPaper(root) {
   const viewer = documentViewer();
   const schedule = walkWithArrows(el("div", { class: "rows schedule", role: "group", "aria-label": "Figures" }));
   const summary = el("p", { class: "usable", role: "status" });
-  const totals = el("div", { class: "totals" });
+  const [totals, more] = [el("div", { class: "totals" }), el("div", {})];
   const preparer = menu(preparers, () => list(shown()));
   const filter = menu([], () => list(shown()));
   const source = menu([], draw);
@@ -86,16 +87,24 @@ function workingPaper(root) {
     const counted = plural(figures.length - having(answer, BLANK), "figure");
     fill(summary, el("b", {}, `${having(answer, AGREED)} of ${counted} usable`), " in this document",
       problem && el("small", {}, ` (no answer: ${problem})`));
-    fill(schedule, figures.map((figure) => figureRow(sheet, figure)));
+    // In a long list, the few figures that need a look would be lost among the rest.
+    const long = figures.length > FIGURES_AT_FIRST;
+    const doubtful = figures.filter(([, , outcome]) => outcome !== AGREED && outcome !== BLANK);
+    const first = !long ? figures : doubtful.length ? doubtful : figures.slice(0, FIGURES_AT_FIRST);
+    const showRows = (rows) => {
+      fill(schedule, rows.map((figure) => figureRow(sheet, figure))).firstChild?.click();
+      fill(more, rows.length < figures.length
+        && button(`Show ${count(figures.length - rows.length)} more, with no fault`, () => showRows(figures), { class: "link" }));
+    };
+    showRows(first);
     fill(totals, checks.length > 0 && [el("h4", {}, "Checks"), el("ul", {}, checks.map(totalItem))]);
-    if (figures.length) schedule.firstChild.click();
-    else viewer.show(sheet.document);
+    if (!figures.length) viewer.show(sheet.document);
     memory.keep(shown());
   }
 
   fill(root,
     el("div", { class: "controls" }, labelled("Preparer", preparer), labelled("Show", filter), labelled("Document", source)),
-    el("div", { class: "tracing" }, el("div", { class: "figures" }, summary, schedule), viewer.element, totals));
+    el("div", { class: "tracing" }, el("div", { class: "figures" }, summary, schedule, more), viewer.element, totals));
   preparer.value = start;
   const memory = remembered(root, [preparer]);
   list(memory.open ?? ["All documents"]);

@@ -70,8 +70,9 @@ def _total(task: Task, tally: Tally, check: Check, result: CheckResult) -> dict[
         subject = (f"{caption(total.name)}, as reported", reported)
     else:
         subject = ("Left side", result.rounded(reported))
+    if len(rows) != 1 or check.rule.relation != "=":  # a single amount needs no adding up
+        rows.append((outcome, result.rounded(computed)))
     rows += [
-        (outcome, result.rounded(computed)),
         subject,
         (f"Difference, {'over' if gap > 0 else 'short'}", _bracketed(result.rounded(gap))),
     ]
