@@ -7,22 +7,20 @@ import contextlib
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from extraction_bench.errors import InputError
 from extraction_bench.formats import limits
 
-_FALLBACK = "windows-1252"
-_UTF8 = ("utf-8", "utf-8-sig")
+FALLBACK = "windows-1252"
 _HEAD = 4096
 _BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"PAR1")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _CHARSET = rb"charset\s*=\s*[\"']?([\w-]{1,30})"
 _PAGE_CHARSET = re.compile(rb"<meta[^>]{0,200}" + _CHARSET, re.IGNORECASE)
 _MAIL_CHARSET = re.compile(rb"(?im)^(?:content-type:.{0,200}|[ \t]+)" + _CHARSET)
-_NON_ASCII_WORD = re.compile(r"[a-zA-Z]{0,20}[^\x00-\x7f][^\x00-@]{0,20}")
 _BAD_BYTES = "has bytes that its encoding does not allow"
 ENCODING_ADVICE = 'For a task\'s documents and labels, you can instead set "encoding" in task.json'
 
@@ -46,7 +44,7 @@ def encoding_of(file: BinaryIO, declared: str | None = None) -> str:
             for _ in codecs.iterdecode(iter(lambda: file.read(2**18), b""), name):
                 pass
             return name
-    return _FALLBACK
+    return FALLBACK
 
 
 def _is_binary(text: str) -> bool:
@@ -111,35 +109,6 @@ def declared_encoding(data: bytes, is_mail: bool = False) -> str | None:
     if codec and codec.startswith("utf"):
         return codec if codec == "utf-8-sig" else None  # it was just read as ASCII
     return "cp1252" if codec in ("ascii", "iso8859-1") else codec  # as browsers do
-
-
-def guessed_word(path: Path, declared: str | None = None) -> str | None:
-    """A word with an accent, if the file is read as Windows-1252 only for want of an encoding."""
-    return _accented_word(path, [_FALLBACK], declared)
-
-
-def utf8_word(path: Path, encoding: str) -> str | None:
-    """A word that `encoding` would garble, if the file is UTF-8."""
-    return None if encoding in _UTF8 else _accented_word(path, _UTF8, None)
-
-
-def _accented_word(path: Path, encodings: Collection[str], declared: str | None) -> str | None:
-    with contextlib.suppress(OSError, ValueError):  # whoever reads the file reports these
-        if path.is_file():
-            with open(path, "rb") as file:
-                if (encoding := encoding_of(file, declared)) in encodings:
-                    text = _as_text(file, encoding)
-                    pieces = iter(lambda: text.readline(_HEAD), "")
-                    words = (_NON_ASCII_WORD.search(one) for one in pieces if not one.isascii())
-                    return next((word[0] for word in words if word), None)
-    return None
-
-
-def guess_notice(name: object, word: str) -> str:
-    return (
-        f"{name}: is not Unicode, so it is read as Windows-1252, as in {word!r}. If that looks "
-        "wrong, save it as UTF-8."
-    )
 
 
 def lines_of(file: TextIO, path: Path, longest: int = limits.ROW_CHARACTERS) -> Iterator[str]:

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import BenchError, InputError
+from extraction_bench.formats.documents import MEDIA_TYPES
 from extraction_bench.formats.tables import folded
 from extraction_bench.init.discovery import FolderContents
 from extraction_bench.init.inference import field_name
 from extraction_bench.init.spelling import Sample
-from extraction_bench.tasks.contents import MEDIA_TYPES
 from extraction_bench.tasks.folders import DocumentIndex, clean_id, list_documents, list_files
 from extraction_bench.tasks.labels.envelopes import BARE_LIST, BESIDE, LIST_FIELD
 from extraction_bench.tasks.labels.parts import split_heading

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extraction_bench.errors import some_of
-from extraction_bench.tasks.contents import MEDIA_TYPES
+from extraction_bench.formats.documents import MEDIA_TYPES
 from extraction_bench.tasks.folders import list_files
 from extraction_bench.tasks.labels.rows import (
     LABEL_WORD,

@@ -65,3 +65,8 @@ class Case:
 
     def data(self) -> bytes:
         return self.text().encode("utf-8", "replace")
+
+
+def files_of(document: Document) -> Sequence[Document]:
+    """A case's files, or else the document itself."""
+    return document.content.files if isinstance(document.content, Case) else [document]

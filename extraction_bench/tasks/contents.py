@@ -6,39 +6,28 @@ import contextlib
 import copy
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from types import MappingProxyType
 
 from extraction_bench import exact_json
 from extraction_bench.errors import NoTextError, SetupError
 from extraction_bench.files import file_hash
 from extraction_bench.formats import limits
-from extraction_bench.formats.decoding import (
-    ENCODING_ADVICE,
-    EncodingError,
-    cannot_read,
-    declared_encoding,
-    decode,
-    guess_notice,
-    guessed_word,
-    utf8_word,
-)
+from extraction_bench.formats.decoding import EncodingError, cannot_read, decode
 from extraction_bench.formats.documents import MEDIA_TYPES, UNKNOWN, file_text, reads_as_shown
 from extraction_bench.tasks.cases import Case
-from extraction_bench.tasks.document import Document, SpooledText, TextSpool
-from extraction_bench.text import plural
-
-__all__ = ["MEDIA_TYPES", "REREAD", "file_document", "text_version", "with_encoding"]
+from extraction_bench.tasks.document import Content, Document, SpooledText, TextSpool
 
 REREAD = "-shown"
 
 
-def file_document(
-    id: str, path: Path | str, groups: Mapping[str, str] = MappingProxyType({})
-) -> Document:
+def file_document(id: str, path: Path | str) -> Document:
     suffix = os.path.splitext(path)[1].lower()
-    return Document(id, _FileContent(path, suffix), suffix, groups=groups)
+    return Document(id, _FileContent(path, suffix), suffix)
+
+
+def is_text(content: Content) -> bool:
+    return content.media_type.startswith(("text/", UNKNOWN))
 
 
 def with_encoding(document: Document, encoding: str) -> Document:
@@ -52,7 +41,7 @@ def with_encoding(document: Document, encoding: str) -> Document:
 
 
 def text_version(document: Document) -> str:
-    """The end of its digest in a run that reads its text: none if release 0.1.0 sent the same."""
+    """A suffix for its digest if its text differs from what release 0.1.0 sent, else ""."""
     content = document.content
     return REREAD if isinstance(content, _FileContent) and content.differs_from_raw() else ""
 
@@ -60,7 +49,7 @@ def text_version(document: Document) -> str:
 def with_other_line_ends(document: Document) -> Iterator[Document]:
     """The document with the digests that it had before git or an editor changed its line ends."""
     content = document.content
-    if not content.media_type.startswith(("text/", UNKNOWN)):
+    if not is_text(content):
         return
     with contextlib.suppress(NoTextError):
         unix = content.data().replace(b"\r\n", b"\n")
@@ -75,46 +64,12 @@ def with_other_line_ends(document: Document) -> Iterator[Document]:
 def with_own_line_ends(document: Document) -> Document:
     """A text file with its carriage returns, so that a span counts the file's own characters."""
     content = document.content
-    if isinstance(content, _FileContent) and content._is_text:
+    if isinstance(content, _FileContent) and is_text(content):
         with contextlib.suppress(NoTextError, EncodingError):
             own = decode(content.data(), content._encoding)
             if "\r" in own and own.replace("\r\n", "\n").replace("\r", "\n") == content.text():
                 return document._replace(content=TextSpool().add(own))
     return document
-
-
-def encoding_notices(row_files: Iterable[Path], documents: Iterable[Document]) -> list[str]:
-    """One notice for all the files that are read as Windows-1252 for want of an encoding."""
-    words = {path: guessed_word(path) for path in row_files}
-    for content in (document.content for document in documents):
-        if isinstance(content, _FileContent):
-            words[content.path] = content.guessed_word()
-    guessed = [(path, word) for path, word in words.items() if word]
-    if not guessed:
-        return []
-    path, word = guessed[0]
-    name = _first_of(path, len(guessed))
-    return [f'{guess_notice(name, word)} {ENCODING_ADVICE}, such as "cp1250", if all share it.']
-
-
-def misread_notices(
-    row_files: Iterable[Path], documents: Iterable[Document], encoding: str
-) -> list[str]:
-    """One notice for all the files that are UTF-8, in a task that names another encoding."""
-    contents = (document.content for document in documents)
-    texts = [one.path for one in contents if isinstance(one, _FileContent) and one._is_text]
-    misread = [(path, word) for path in (*row_files, *texts) if (word := utf8_word(path, encoding))]
-    if not misread:
-        return []
-    path, word = misread[0]
-    return [
-        f"{_first_of(path, len(misread))}: is UTF-8, but is read as {encoding}, which garbles "
-        f'{word!r}. Save all the files as UTF-8, and delete "encoding" from task.json.'
-    ]
-
-
-def _first_of(path: Path, count: int) -> str:
-    return f"{path} (like {plural(count - 1, 'other file')})" if count > 1 else str(path)
 
 
 class _FileContent:
@@ -132,10 +87,6 @@ class _FileContent:
     @property
     def media_type(self) -> str:
         return MEDIA_TYPES.get(self._suffix, UNKNOWN)
-
-    @property
-    def _is_mail(self) -> bool:
-        return self._suffix == ".eml"
 
     @property
     def path(self) -> Path:
@@ -156,31 +107,17 @@ class _FileContent:
         return twin
 
     def _digest_of(self, digest: str) -> str:
-        if self._is_text and (self._encoding or self._is_mail):
+        if is_text(self) and (self._encoding or self._suffix == ".eml"):
             # Answers are stale if a named encoding changes the text, and only then.
             plain = _FileContent(self._path, ".html" if self.media_type == "text/html" else "")
             if (text := self._text_or_none()) != plain._text_or_none():
                 digest = exact_json.digest([digest, text])
         return digest
 
-    @property
-    def _is_text(self) -> bool:
-        return self.media_type.startswith(("text/", UNKNOWN))
-
     def _text_or_none(self, raw: bool = True) -> str | None:
         with contextlib.suppress(NoTextError):
             return file_text(self.data(), self._suffix, self._encoding, [], raw)
         return None
-
-    def guessed_word(self) -> str | None:
-        word = guessed_word(self.path) if self._is_text else None
-        if word and (self._is_mail or self.media_type == "text/html"):
-            with contextlib.suppress(NoTextError):
-                declared = declared_encoding(self.data(), self._is_mail)
-                if declared == "utf-8-sig" and not self._is_mail:
-                    return None
-                return guessed_word(self.path, declared)
-        return word
 
     def data(self) -> bytes:
         try:

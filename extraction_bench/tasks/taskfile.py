@@ -14,11 +14,11 @@ from extraction_bench.fields.field import Field
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import require_known_format
 from extraction_bench.formats import limits
-from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.formats.line_index import IndexedText
 from extraction_bench.tasks.clusters import grouping_columns, take_clusters
-from extraction_bench.tasks.contents import encoding_notices, misread_notices, with_encoding
+from extraction_bench.tasks.contents import with_encoding
+from extraction_bench.tasks.encodings import encoding_notices, guess_notices
 from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
 from extraction_bench.tasks.labels.records import (
@@ -84,7 +84,6 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
             loaded = _load_split(options, fields, path, files, split, problems)
     raise_problems(problems)
     documents, clusters = take_clusters(loaded.documents, options)
-    own_notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
     task = Task(
         name=options.get("name") or _default_name(path),
         named="name" in options,
@@ -103,7 +102,7 @@ def task_from_spec(spec: Mapping[str, Any], path: Path, split: str | None = None
         left_out=loaded.left_out,
         every_document=take_clusters(loaded.with_unlabelled, options)[0],
         clusters=clusters,
-        notices=(*own_notices, *loaded.notices),
+        notices=(*guess_notices(path), *loaded.notices),
     )
     bare = {key: value for key, value in spec.items() if key != "prompts"}
     return with_prompts(
@@ -190,19 +189,18 @@ def _load_split(
         row_files += [labels / name for name in list_files(labels) if json_file_id(name)]
     elif labels:
         row_files.append(labels)
+    row_files += further.get(split, ())
     if encoding := layout.encoding:
-        own_sheet = [labels] if loaded.drafted_by else []
-        files_read = [file for file in row_files if file not in own_sheet]
-        return loaded._replace(
+        # A label sheet is always read as UTF-8.
+        row_files = [file for file in row_files if not (loaded.drafted_by and file == labels)]
+        loaded = loaded._replace(
             documents=[with_encoding(one, encoding) for one in loaded.documents],
             with_unlabelled=[with_encoding(one, encoding) for one in loaded.with_unlabelled],
-            notices=[*misread_notices(files_read, loaded.documents, encoding), *loaded.notices],
         )
-    if any(isinstance(document.content, IndexedText) for document in loaded.documents[:1]):
+    elif any(isinstance(document.content, IndexedText) for document in loaded.documents[:1]):
         del row_files[:1]  # it is large, and known to be UTF-8
-    return loaded._replace(
-        notices=[*encoding_notices(row_files, loaded.documents), *loaded.notices]
-    )
+    notices = encoding_notices(row_files, loaded.documents, encoding)
+    return loaded._replace(notices=[*notices, *loaded.notices])
 
 
 def _located(task_path: Path, option: str, name: str) -> Path:

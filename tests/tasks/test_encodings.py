@@ -5,6 +5,7 @@ import hashlib
 from support.task_files import TaskFileTest, plain_labels
 
 from extraction_bench.errors import InputError
+from extraction_bench.tasks.labels.predictions import read_predictions
 from extraction_bench.tasks.taskfile import load_task_file
 
 
@@ -21,6 +22,22 @@ class EncodingTest(TaskFileTest):
         self.assertEqual(task.documents[0].text, "w £ódŸ")
         [notice] = task.notices
         self.assertRegex(notice, "cities.csv .like 1 other file.*'£ódŸ'.*\"encoding\"")
+
+    def test_a_case_and_a_further_labels_file_get_the_notice_too(self):
+        self.write("claims/a/letter.txt", "w Łódź".encode("cp1250"))
+        self.write("claims/b.txt", "text")
+        self.write("first.csv", "id,city\na,Ulm\n")
+        self.write("more.csv", "id,city\nb,Łódź\n".encode("cp1250"))
+        spec = {"documents": "claims", "fields": {"city": {"type": "text"}}}
+        path = self.write("task.json", {**spec, "labels": ["first.csv", "more.csv"]})
+        [notice] = load_task_file(path).notices
+        self.assertRegex(notice, "more.csv .like 1 other file.*'£ódŸ'")
+
+    def test_a_predictions_file_is_named_once_in_its_notice(self):
+        path = self.write("answers.csv", "id,city\na,Łódź\n".encode("cp1250"))
+        [notice] = read_predictions(path, self.task("a.txt", b"text")).notices
+        self.assertRegex(notice, "Windows-1252, as in '£ódŸ'")
+        self.assertEqual(notice.count("answers.csv"), 1)
 
     def test_the_option_reads_documents_and_labels(self):
         for city, encoding in [("Łódź", "cp1250"), ("東京", "iso2022_jp"), ("東京", "utf-16-le")]:

@@ -18,7 +18,7 @@ from extraction_bench.providers.attachments import PDF_PAGE
 from extraction_bench.providers.exchange import Attachment, Prompt
 from extraction_bench.providers.model import Model
 from extraction_bench.providers.wire.base import schema_text
-from extraction_bench.tasks.cases import Case
+from extraction_bench.tasks.cases import Case, files_of
 from extraction_bench.tasks.document import Document, text_gaps
 from extraction_bench.tasks.prompts import (
     DOCUMENT,
@@ -166,9 +166,7 @@ class Prompter:
             raise InputError(f"the example {document.id!r} cannot be shown: {error}") from error
 
     def attaches(self, document: Document) -> bool:
-        content = document.content
-        files = content.files if isinstance(content, Case) else [document]
-        return self._native and any(map(_is_attachable, files))
+        return self._native and any(map(_is_attachable, files_of(document)))
 
     def parts(self, document: Document) -> Sequence[Part]:
         """A part for each call. Raises NoTextError if there is nothing to send."""

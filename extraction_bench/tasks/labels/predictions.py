@@ -12,8 +12,8 @@ from typing import Any
 from extraction_bench.errors import did_you_mean, gathering, option, raise_problems, some_of
 from extraction_bench.fields.confidence import confidence_of, confidences, with_confidences
 from extraction_bench.fields.field import AmbiguousError, Claim, Field, UnreadableError, Verbatim
-from extraction_bench.formats.decoding import guess_notice, guessed_word
 from extraction_bench.tasks.document import Document, TextSpool
+from extraction_bench.tasks.encodings import guess_notices
 from extraction_bench.tasks.folders import DocumentIndex, clean_id
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import (
@@ -38,7 +38,7 @@ def read_predictions(
     `other_splits` gives their ids, and is called only if a row's id is unknown.
     """
     problems: list[str] = []
-    notices = [guess_notice(path, word)] if (word := guessed_word(path)) else []
+    notices: list[str] = []
     layout = Layout(
         task.fields,
         task.id_column,
@@ -78,7 +78,7 @@ def read_predictions(
     for id, record in records.items():
         if record.where in sure:
             answers[id] = with_confidences(answers[id], sure[record.where], task.fields)
-    return Predictions(answers, tuple(f"{path}: {notice}" for notice in notices))
+    return Predictions(answers, (*guess_notices(path), *(f"{path}: {one}" for one in notices)))
 
 
 def _noting_confidences(
