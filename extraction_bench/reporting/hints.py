@@ -133,7 +133,7 @@ def _agreed(rule: LooserRule, mismatch: Mismatch) -> Iterator[tuple[str, str]]:
 
 
 def _rescored(board: Scoreboard, rules: Mapping[str, LooserRule]) -> Scoreboard:
-    task, names = board.task, {path.partition(".")[0] for path in rules}
+    task, names = board.task, {_split(board.task.fields, path)[0] for path in rules}
     labels = task.labels
     for path, rule in rules.items():
         if rule.rereads_labels:
@@ -158,7 +158,7 @@ def _again(task: Task, run: ScoredRun, names: set[str], every_cell: bool) -> Sco
 def _reread(
     fields: Mapping[str, Field], cells: Mapping[str, Claims], path: str, rule: LooserRule
 ) -> dict[str, Claims]:
-    name, _, rest = (path, "", "") if path in fields else path.partition(".")
+    name, rest = _split(fields, path)
     field, claims = fields[name], cells.get(name, ())
     if not rest:
         return {**cells, name: map_leaves(field, claims, rule.reread)}
@@ -166,6 +166,12 @@ def _reread(
         claim._replace(value=_reread(field.fields, claim.value, rest, rule)) for claim in claims
     )
     return {**cells, name: tuple(items)}
+
+
+def _split(fields: Mapping[str, Field], path: str) -> tuple[str, str]:
+    """The field that holds a path, and the rest of it. A field's name may contain a dot."""
+    name = max((name for name in fields if f"{path}.".startswith(f"{name}.")), key=len)
+    return name, path[len(name) + 1 :]
 
 
 def _right(board: Scoreboard, name: str) -> int:

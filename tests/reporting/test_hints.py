@@ -53,6 +53,13 @@ class HintsTest(ReportTest):
             self.assertIn("The corner-shop.", words)
             self.assertIn("it would change to cheap", words)
 
+    def test_a_name_may_contain_a_dot(self):
+        text = {"type": "text"}
+        fields = {"Inv. No": text, "Co.": {"type": "object", "fields": {"St. name": text}}}
+        label, answer = ({"Inv. No": it, "Co.": {"St. name": it}} for it in ("A b", "a-b"))
+        found = self.report(fields, lambda n: label, own=lambda n: answer)["matching_hints"]
+        self.assertEqual([hint["field"] for hint in found], ["Inv. No", "Co..St. name"])
+
     def test_an_example_shows_a_difference_far_into_a_long_value(self):
         start = "The tenant shall keep the premises in good repair at all times, "
         label, answer = ({"term": start + end} for end in ("wear aside", "wear-aside"))
