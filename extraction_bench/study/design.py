@@ -146,13 +146,9 @@ def _model_cells(
         return model_job(opened, name, settings, prices)
 
     # Raises what is wrong with the model itself, whatever the cell.
-    first = job(None, None)
-    if first.chunk_tokens or (first.prompt and first.prompt.chunk_tokens):
-        raise InputError(
-            "The reliability study compares single answers, so it takes whole documents. Leave "
-            f"out {option('chunk_tokens')}, or choose a prompt without it."
-        )
-    usual = first.model
+    plain = replace(options, mechanism=None, reasoning=None, temperature=None, prompts=())
+    without_prompts = replace(opened, task=replace(opened.task, prompts={}))
+    usual = model_job(without_prompts, name, plain, prices).model
     jobs: dict[tuple[str, bytes], ModelJob] = {}
     refused: dict[str, RefusedCombination] = {}
     repeated = None
@@ -162,6 +158,11 @@ def _model_cells(
         except RefusedCombinationError as error:
             refused.setdefault(str(error), RefusedCombination(name, *combination, str(error)))
             continue
+        if found.chunk_tokens or (found.prompt and found.prompt.chunk_tokens):
+            raise InputError(
+                "The reliability study compares single answers, so it takes whole documents. Leave "
+                f"out {option('chunk_tokens')}, or choose a prompt without it."
+            )
         request = found.model.encode(found.prompter.template)
         found = jobs.setdefault((request.url, request.body), found)
         if combination == (options.mechanism, options.reasoning):
@@ -211,6 +212,8 @@ def _cell(
         workers=job.workers,
         study=FIRST_ANSWERS,
         hints=[word for word in words if word],
+        prompt=job.prompt,
+        temperature=job.temperature,
         default=(model.mechanism, model.reasoning) == (usual.mechanism, usual.reasoning),
         default_mechanism=model.mechanism == usual.mechanism,
         repeated=repeated,

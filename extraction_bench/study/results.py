@@ -147,9 +147,10 @@ def _label(model: Identity, models: Sequence[Identity]) -> str:
     """The model's name, and whatever differs from others of that name."""
     same_name = [other for other in models if other.model == model.model]
     marks = [
-        f"{part.replace('_', ' ')} {getattr(model, part) or 'none'}"
-        for part in ("host", "max_output_tokens", "input", "tag")
+        f"{part.replace('_', ' ')} {'none' if value is None else value}"
+        for part in ("host", "max_output_tokens", "input", "tag", "prompt", "temperature")
         if len({getattr(other, part) for other in same_name}) > 1
+        for value in [getattr(model, part)]
     ]
     return model.model + (f" ({', '.join(marks)})" if marks else "")
 
@@ -175,14 +176,14 @@ def _model(
         label,
         identity.model,
         bool(details[0].get("simulated")),
-        _flags(identity, choice) if choice else [],
+        _flags(identity, choice, scorer.task) if choice else [],
         choice,
         shown,
         list(refused.values()),
     )
 
 
-def _flags(identity: Identity, choice: ChosenCell) -> list[str]:
+def _flags(identity: Identity, choice: ChosenCell, task: Task) -> list[str]:
     limit = identity.max_output_tokens
     values = {
         "--model": identity.model,
@@ -191,6 +192,8 @@ def _flags(identity: Identity, choice: ChosenCell) -> list[str]:
         "--recovery": choice.recovery,
         "--max-output-tokens": None if limit == DEFAULT_MAX_OUTPUT_TOKENS else str(limit),
         "--input": identity.input,
+        "--prompts": identity.prompt if task.prompts else None,
+        "--temperature": None if identity.temperature is None else f"{identity.temperature:g}",
     }
     return [word for flag, value in values.items() if value for word in (flag, value)]
 

@@ -155,6 +155,17 @@ class PlanTest(StudyTest):
 
 
 class RunTest(StudyTest):
+    def test_the_chosen_prompt_and_temperature_are_sent_and_advised(self):
+        self.invoices(2)
+        prompts = {"ours": {"instructions": "Mind the zebra."}, "plain": {}}
+        self.write("task.json", {**json.loads(self.read("task.json")), "prompts": prompts})
+        simulator = self.simulate(correct)
+        chosen = ["--prompts", "ours", "--temperature", "0"]
+        report = self.study_json("run", *ONE_CELL, "--no-burst", *chosen)
+        sent = [("zebra" in call.system, call.body["temperature"]) for call in simulator.calls]
+        self.assertEqual(sent, [(True, 0)] * 4)
+        self.assertEqual(report["models"][0]["flags"][-4:], chosen)
+
     def test_a_refused_cell_is_a_result_and_the_report_needs_no_flags(self):
         def respond(call):
             if call.mechanism == "strict":
