@@ -14,11 +14,12 @@ from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.report import Report, plan_report
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
+from extraction_bench.runs.outcome import Outcome
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.selection import Selection
 from extraction_bench.workspace.estimating import Estimate, estimate_models
 from extraction_bench.workspace.extractor_choice import ExtractorChoice
-from extraction_bench.workspace.running import RunResult, describe, result_of, run_one
+from extraction_bench.workspace.running import RunResult, result_of, run_one
 from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 if TYPE_CHECKING:
@@ -84,11 +85,8 @@ def run(
         model, _path(predictions), command, function, name, usd_per_1000, executor=executor
     )
     outcomes = run_one(task._opened, chosen.jobs(task._opened, options), options)
-    results = [result_of(task._opened, outcome) for outcome in outcomes]
-    for outcome, result in zip(outcomes, results):
-        if outcome.setup:
-            raise SetupError(result.problem)
-    return results
+    _raise_setup_problem(outcomes)
+    return [result_of(task._opened, outcome) for outcome in outcomes]
 
 
 def report(
@@ -139,10 +137,14 @@ def extract(
         selection=Selection(shard=shard),
     )
     result, outcomes = extraction.extract(task._opened, request, options)
+    _raise_setup_problem(outcomes)
+    return result
+
+
+def _raise_setup_problem(outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.setup:
-            raise SetupError(describe(outcome))
-    return result
+            raise SetupError(outcome.problem)
 
 
 def _path(given: _PathLike | None) -> Path | None:

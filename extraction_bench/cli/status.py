@@ -18,15 +18,12 @@ DONE = 0
 
 def of_runs(console: Console, outcomes: Sequence[Outcome], problems: Sequence[str] = ()) -> int:
     """Print why any run stopped, and return the exit status."""
-    # Imported here so that `--help` stays fast.
-    from extraction_bench.workspace.running import describe
-
     for problem in problems:
         console.notice(f"error: {problem}")
     for outcome in outcomes:
         if outcome.losses:
             console.notice(f"{outcome.run.name}: {outcome.losses}")
-        if message := describe(outcome):
+        if message := outcome.problem:
             console.notice(f"error: {message}" if outcome.setup else message)
     if problems or any(outcome.setup for outcome in outcomes):
         return BAD_INPUT

@@ -29,14 +29,14 @@ def run_main_demo(context: Context, folder: Path) -> DemoResult:
     from extraction_bench.reporting.report import plan_report
     from extraction_bench.suites import invoices
     from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS
-    from extraction_bench.workspace.running import describe, lineup, run_jobs
+    from extraction_bench.workspace.running import lineup, run_jobs
     from extraction_bench.workspace.tasks import TaskChoice, open_task
 
     with simulated(context, folder) as (sealed, options):
         opened = open_task(TaskChoice(invoices.NAME, out=folder, built_in=True), sealed)
         outcomes = run_jobs(opened, lineup(opened, SIMULATED_MODELS, options).jobs, options)
     report = plan_report(opened).write()
-    problems = list(filter(None, map(describe, outcomes)))
+    problems = [outcome.problem for outcome in outcomes if outcome.problem]
     opening = (
         f"{len(SIMULATED_MODELS)} simulated models read {len(opened.task.documents)} generated "
         "invoices. Their answers, faults and prices are made up,\nand nothing was spent."

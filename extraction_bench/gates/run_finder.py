@@ -13,7 +13,6 @@ from extraction_bench.gates.snapshot import read_snapshot
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.judge.pairs import VARIANT
 from extraction_bench.runs.context import Context
-from extraction_bench.runs.naming import names_of, short_name
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_run, task_runs
 from extraction_bench.suites import registry
@@ -78,11 +77,11 @@ class RunFinder:
                 return StoredRun.load(folder.resolve(), self.context.monitor.notice)
         runs = [run for run in self._runs(choice) if not run.identity.study]
         runs = [run for run in runs if run.identity.variant != VARIANT]
-        named = [run for run in runs if reference in names_of(run.identity)]
+        named = [run for run in runs if reference in run.identity.names]
         if not named and path.suffix == ".json":
             raise InputError(f"{path}: there is no such file. `snapshot RUN {path}` saves one.")
         if not named:
-            names = [name for run in runs for name in (run.name, *names_of(run.identity))]
+            names = [name for run in runs for name in (run.name, *run.identity.names)]
             hint = did_you_mean(reference, names) or (
                 f" It has {_listed(runs)}." if runs else " It has no runs: check --task and --out."
             )
@@ -152,7 +151,7 @@ def current_run(
     current = [r for r in runs if r.identity.belongs_to(task) and not is_earlier(task, r, known)]
     if len(current) == 1:
         return current[0]
-    short = [short_name(run.identity, task) for run in current]
+    short = [run.identity.short_name(task) for run in current]
     if current and len(set(short)) == len(short):
         raise InputError(f"{model} has a run for each prompt. Name one: {', '.join(short)}.")
     if current:

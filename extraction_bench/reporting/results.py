@@ -21,7 +21,6 @@ from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.review.corrections import Corrections
 from extraction_bench.review.shared_errors import Review, review
 from extraction_bench.review_plan.planning import Contender, Planner, ReviewPlan, all_pairs
-from extraction_bench.runs.naming import short_name
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.stats.bootstrap import Bootstrap, bootstrap
 from extraction_bench.stats.choice import DEFAULT_MARGIN
@@ -222,7 +221,7 @@ class Results:
             asides = [*self._on_discounts(chosen), *self._on_baselines(), *self._on_incomplete()]
             asides[:0] = never_right(chosen.label, chosen.confusions)
             identity = chosen.run.identity
-            if short_name(identity, self.task) != identity.model:
+            if identity.short_name(self.task) != identity.model:
                 asides.insert(
                     0, f"{chosen.label} is {identity.model} with the prompt {identity.prompt}."
                 )
@@ -378,7 +377,7 @@ class Results:
 
 
 def _labels(runs: Sequence[ScoredRun], task: Task) -> dict[str, str]:
-    short = {run.name: short_name(run.identity, task) for run in runs if not run.earlier}
+    short = {run.name: run.identity.short_name(task) for run in runs if not run.earlier}
     uses = Counter([*short.values(), *(run.name for run in runs)])
     return {r.name: r.name if r.earlier or uses[short[r.name]] > 1 else short[r.name] for r in runs}
 

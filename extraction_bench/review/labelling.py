@@ -16,7 +16,6 @@ from extraction_bench.review.mismatches import passages, text_of
 from extraction_bench.review.sheets import clipped, passage_cell, sheet_name, write_sheet
 from extraction_bench.review.votes import CellVotes, cell_votes, voters
 from extraction_bench.runs.identity import MODEL
-from extraction_bench.runs.naming import require_prompts
 from extraction_bench.scoring.scoreboard import Scoreboard, score_workspace
 from extraction_bench.tasks.labels.label_sheet import NAME_SEPARATOR, SHEET_COLUMNS
 from extraction_bench.tasks.labels.resaved import at_risk
@@ -86,7 +85,7 @@ def draft_labels(
             task = replace(task, documents=new)
     board = score_workspace(task, opened.suite.scorer, opened.workspace)
     if prompts:
-        require_prompts(task, prompts)
+        task.require_prompts(prompts)
         runs = [r for r in board.runs if r.identity.kind == MODEL and r.identity.prompt in prompts]
         board = replace(board, runs=runs)
     rows, cells = _rows(board)

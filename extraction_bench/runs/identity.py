@@ -99,6 +99,14 @@ class Identity:
     def file_digest(self, document: Document) -> str:
         return document.digest_with(self.inputs.split("\n") if self.inputs else ())
 
+    @property
+    def names(self) -> list[str]:
+        """As users name the run: its model, and MODEL@PROMPT if it has a prompt."""
+        return [self.model, f"{self.model}@{self.prompt}"] if self.kind == MODEL else [self.model]
+
+    def short_name(self, task: Task) -> str:
+        return self.names[-1] if task.prompts else self.model
+
     def belongs_to(self, task: Task) -> bool:
         return (self.task, self.split, self.variant) == (task.name, task.split, task.variant)
 

@@ -25,6 +25,15 @@ class Outcome(NamedTuple):
     losses: str | None  # about documents that ended with no usable answer
     stopped: bool = False  # it was halted, as opposed to having documents that failed
 
+    @property
+    def problem(self) -> str | None:
+        """What kept the run from its end, for a person."""
+        if self.why is None:
+            return None
+        total = len(self.job.task.documents)
+        state = f"is incomplete ({self.unfinished:,} of {total:,} documents left)"
+        return f"{self.run.name} {state if self.unfinished else 'was stopped'}: {self.why}"
+
 
 def outcome_of(runner: Runner, cancelling: bool) -> Outcome:
     plan = runner.plan

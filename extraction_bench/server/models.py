@@ -15,7 +15,6 @@ from extraction_bench.runs.lock import locked
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.task import Task
-from extraction_bench.workspace.running import describe
 from extraction_bench.workspace.tasks import OpenTask
 
 _SERVED = "served"
@@ -61,7 +60,7 @@ class ServedModels:
             self._require_usable(model)
 
     def _require_usable(self, model: Model) -> None:
-        if model.provider.needs_key and not self._opened.context.key(model.provider):
+        if self._opened.context.lacks_key(model.provider):
             raise SetupError(f"{model.name}: {missing_key(model.provider)}")
         if not model.priced and self._options.max_usd is not None:
             raise InputError(f"{model.name} has no known price for the cap. Give --price IN,OUT.")
@@ -87,7 +86,7 @@ class ServedModels:
         if outcome.unfinished:
             # Only the cap leaves a document unfinished with neither a failure nor a bad set-up.
             failed = monitor.failed or outcome.setup
-            raise (NoAnswerError if failed else OverBudgetError)(describe(outcome))
+            raise (NoAnswerError if failed else OverBudgetError)(outcome.problem)
         return outcome.run
 
     @contextlib.contextmanager

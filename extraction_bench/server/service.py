@@ -23,7 +23,6 @@ from extraction_bench.runs.context import Context
 from extraction_bench.runs.execution import execute
 from extraction_bench.runs.identity import CONTROL
 from extraction_bench.runs.jobs import Job
-from extraction_bench.runs.naming import names_of, short_name
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.scoring.fields import FieldScorer
@@ -66,7 +65,7 @@ class Service:
                 opened, name, options_for_model(models, name, options, prices), prices
             )
             for job in jobs:
-                self.extractors[short_name(job.identity, job.task) if jobs[1:] else name] = job
+                self.extractors[job.identity.short_name(job.task) if jobs[1:] else name] = job
         self._models = ServedModels(opened, self.extractors, options)
         self._documents = {document.id: document for document in self._task.documents}
         self._policy = plan.policy
@@ -111,9 +110,7 @@ class Service:
     def extract_document(self, name: str, document_id: str) -> Json:
         _require("extractor", name, self.extractors)
         _require("document", document_id, self._documents)
-        size = self._task.split_documents
-        task = replace(self._task, documents=[self._documents[document_id]], split_size=size)
-        return self._extract(name, task)
+        return self._extract(name, self._task.part([self._documents[document_id]]))
 
     def extract_text(self, name: str, text: str) -> Json:
         _require("extractor", name, self.extractors)
@@ -156,7 +153,7 @@ class Service:
     def compare(self, baseline: str, candidate: str) -> Verdict:
         """Whatever rules out a verdict is refused before anything is paid for."""
         task, old, new = self._task, self._stored(baseline), self._stored(candidate)
-        require_gateable_task(task, labelled=bool(task.labels or task.references))
+        require_gateable_task(task, labelled=task.labelled)
         if new:
             require_gateable(new.board, new.run)
         old = old or self._scored(self._run(baseline))
@@ -169,9 +166,9 @@ class Service:
             return None
         runs = task_runs(self._task, self._opened.workspace)
         by_name = {run.name: run for run in runs}
-        models = [model for run in runs for model in names_of(run.identity)]
+        models = [model for run in runs for model in run.identity.names]
         _require("extractor or run", name, [*self.extractors, *by_name, *models])
-        own = [run for run in runs if name in names_of(run.identity)]
+        own = [run for run in runs if name in run.identity.names]
         return self._scored(by_name.get(name) or current_run(name, own, self._task, runs))
 
     def _scored(self, stored: StoredRun) -> GatedRun:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from extraction_bench import exact_json
+from extraction_bench.errors import InputError, did_you_mean, option, some_of
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.prompts import NamedPrompt
@@ -82,6 +83,15 @@ class Task:
     def options_digest(self) -> str:
         """Of every option of the fields, whether or not a model is told of it."""
         return exact_json.digest({name: field.spec() for name, field in self.fields.items()})
+
+    def require_prompts(self, names: Sequence[str]) -> None:
+        known = self.prompts or [self.prompt]
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f"{option('prompts')}: {self.name} has no prompt {name!r}."
+                    f"{did_you_mean(name, known)} Its prompts: {some_of(known)}."
+                )
 
     def cluster_of(self, id: str) -> Hashable:
         """The same for related documents, which together are one unit of an interval or a test."""

@@ -16,7 +16,6 @@ from extraction_bench.providers.prices import PriceList, load_prices
 from extraction_bench.providers.settings import Settings
 from extraction_bench.runs.identity import CONTROL, RULES, Identity
 from extraction_bench.runs.jobs import REPLACES, Job, ModelJob, OfflineJob
-from extraction_bench.runs.naming import require_prompts
 from extraction_bench.runs.options import Options
 from extraction_bench.runs.store import StoredRun
 from extraction_bench.tasks.prompts import NamedPrompt
@@ -107,7 +106,7 @@ def named_jobs(
 
 def chosen_prompts(task: Task, options: Options) -> Sequence[NamedPrompt | None]:
     """None stands for the wording of a task that has no `prompts`."""
-    require_prompts(task, options.prompts)
+    task.require_prompts(options.prompts)
     known = task.prompts or [task.prompt]
     return [task.prompts.get(name) for name in dict.fromkeys(options.prompts or known)]
 

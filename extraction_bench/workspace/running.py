@@ -163,15 +163,6 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
     return Lineup(result.jobs, list(dict.fromkeys(result.problems)))
 
 
-def describe(outcome: Outcome) -> str | None:
-    """What kept a run from its end, for a person."""
-    if outcome.why is None:
-        return None
-    total = len(outcome.job.task.documents)
-    state = f"is incomplete ({outcome.unfinished:,} of {total:,} documents left)"
-    return f"{outcome.run.name} {state if outcome.unfinished else 'was stopped'}: {outcome.why}"
-
-
 def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
     scorer = opened.suite.scorer
     scored = score_run(opened.task, scorer, outcome.run)
@@ -187,7 +178,7 @@ def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:
         scored.score(scorer.headline),
         scored.operations.cost_usd,
         scored.operations.unconfirmed_usd,
-        describe(outcome),
+        outcome.problem,
         scored.identity.prompt,
         len(dropped),
         dropped_notice(scored.name, dropped) or None,
