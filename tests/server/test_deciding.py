@@ -88,11 +88,26 @@ class ServedDecisionsTest(DecidingTest):
 
         # A spreadsheet saves the copy that it opened earlier, with a slip in it.
         save(sheet, [{**by_hand[0], "decision": "acept"}], ";")
-        one.evaluate("dispatchEvent(new Event('focus'))")
+        two.evaluate("dispatchEvent(new Event('focus'))")
+        two.get_by_role("button", name="Dismiss").click()
+        one.reload()
         one.get_by_role("button", name="Restore").click()
         self.sees(one, "#recommendation .problem", "'acept' is no decision")
         self.saved(one, 2)
         self.assertEqual([row[2] for row in self.decided(separator=";")], ["accept", "acept"])
+
+        # One value is typed and cancelled. Another is typed and left, while the server is down.
+        self.press(one, "002", "e77")
+        one.keyboard.press("Escape")
+        self.profile.set_offline(True)
+        self.press(one, "003", "e13")
+        self.press(one, "004")
+        self.sees(one, ".saving .problem", "Not saved: 1 decision")
+        self.profile.set_offline(False)
+        one.get_by_role("button", name="Save again").click()
+        self.saved(one, 3)
+        values = [row[2:] for row in self.decided(separator=";")[:2]]
+        self.assertEqual(values, [("accept", "10.00"), ("accept", "13.00")])
 
     def test_drafted_labels_and_flagged_values_are_checked_by_keyboard(self):
         self.command("label")

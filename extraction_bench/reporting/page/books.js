@@ -152,11 +152,13 @@ function browserStore(task, { columns, empty, decided, modified, shapes }, cells
   };
 }
 
+const NO_ANSWER = "The server does not answer. Start the serve command again.";
+
 async function ask(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   // Not a relative address, which fails where the page's own holds the token.
   const reply = await fetch(new URL(path, location.origin + location.pathname), { ...post, keepalive: post?.body.length < 16_000 })
-    .catch(() => Promise.reject(new Error("The server does not answer. Start the serve command again, then try once more.")));
+    .catch(() => Promise.reject(new Error(NO_ANSWER)));
   const answer = await reply.json();
   if (!reply.ok) throw new Error(answer.error);
   return answer;
@@ -183,10 +185,11 @@ function updateScores() {
 }
 
 /** Decisions in the server's file. Requests go one at a time, in the order they were made. */
-function serverStore(_task, { name }, _cells, changed) {
+function serverStore(task, { name }, _cells, changed) {
   const rows = new Map();
-  const madeHere = new Map();
-  const refused = new Map();
+  const memory = remembered({ id: JSON.stringify([name, task]) }, []);
+  const madeHere = byKey(memory.open ?? []);
+  const [refused, unsent] = [new Map(), new Map()];
   const bar = el("div", { class: "saving", role: "status" });
   let [queue, waiting, file, notices] = [Promise.resolve(), 0, "", []];
 
@@ -219,12 +222,16 @@ function serverStore(_task, { name }, _cells, changed) {
   function draw() {
     const decided = [...rows.values()].filter((row) => row.decision).length;
     // As when a spreadsheet saves the copy that it opened before they were made.
-    const gone = [...madeHere.values()].filter((row) => row.decision && !rows.get(keyOf(row))?.decision);
+    const gone = [...madeHere.values()].filter((row) => file && row.decision && !rows.get(keyOf(row))?.decision);
+    const again = (words, lost) => button(words, () => lost.forEach((row) => save(row).catch(() => {})));
+    const dismiss = () => (gone.forEach((row) => madeHere.delete(keyOf(row))), draw());
+    if (file) memory.keep([...madeHere.values()]);
     fill(bar,
       note(waiting ? "Saving…" : `${plural(decided, "decision")} saved in ${file}.`),
       [...notices, ...refused.values()].map((text) => text && el("p", { class: "problem" }, text)),
       gone.length > 0 && el("p", { class: "problem" }, `${file} no longer has ${plural(gone.length, "decision")} made here. `,
-        button("Restore", () => gone.forEach((row) => save(row).catch(() => {})))));
+        again("Restore", gone), " ", button("Dismiss", dismiss)),
+      unsent.size > 0 && el("p", { class: "problem" }, `Not saved: ${plural(unsent.size, "decision")}. `, again("Save again", [...unsent.values()])));
   }
 
   function save(row) {
@@ -235,14 +242,16 @@ function serverStore(_task, { name }, _cells, changed) {
       const now = rows.get(key)?.version;
       const version = madeHere.has(key) && madeHere.get(key).version === now ? now : seen;
       const body = Object.entries({ ...row, sheet: name, version }).filter(([, text]) => text?.trim());
+      refused.delete(key);
+      unsent.delete(key);
       try {
         const answer = await ask("decide", Object.fromEntries(body));
         take(answer.rows);
         notices = answer.notices;
         madeHere.set(key, { ...row, version: rows.get(key)?.version });
-        refused.delete(key);
       } catch (error) {
-        refused.set(key, `Not saved: ${row.field} of ${row.id}, ${gist(row) || "undecided"}. ${error.message}`);
+        if (error.message === NO_ANSWER) unsent.set(key, row);
+        else refused.set(key, `Not saved: ${row.field} of ${row.id}, ${gist(row) || "undecided"}. ${error.message}`);
         await load();
         throw error;
       }
@@ -251,6 +260,6 @@ function serverStore(_task, { name }, _cells, changed) {
 
   queueMicrotask(() => inTurn(load).then(() => (changed(true), updateScores())));
   addEventListener("focus", () => inTurn(load));
-  addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault());
+  addEventListener("beforeunload", (event) => (waiting > 1 || unsent.size > 0) && event.preventDefault());
   return { rows, bar, save };
 }

@@ -68,7 +68,7 @@ function decisionForm(book, cell, { label, shared, answers, open }, isLeaf = fal
   const offers = answers.map((answer) => answer.value);
   // Where drafts disagree none is offered, or people would accept it unread.
   const offered = open ? "" : offers.includes(shared?.answer) ? shared.answer : offers[0];
-  const value = el("textarea", { rows: 1, spellcheck: "false", onchange: save, onkeydown });
+  const value = el("textarea", { rows: 1, spellcheck: "false", onchange: save, oninput, onkeydown });
   const reason = el("input", { type: "text", oninput: save });
   const problem = el("p", { class: "problem", role: "alert" });
   const name = `decision-${formsMade++}`;
@@ -126,8 +126,17 @@ function decisionForm(book, cell, { label, shared, answers, open }, isLeaf = fal
     book.list.next();
   }
 
+  /** To type a value is to accept it, or it would be lost when the next case opens. */
+  function oninput() {
+    if (radios[0].checked) radios[1].checked = true;
+  }
+
   function onkeydown(event) {
-    if (event.key === "Escape") book.list.focus();
+    if (event.key === "Escape") {
+      shown = null;
+      refresh();
+      book.list.focus();
+    }
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     decide(radios.find((radio) => radio.checked && radio.value === "both")?.value ?? "accept");

@@ -1,6 +1,6 @@
 // Elements and controls. Text enters the page only as text nodes, never as markup.
 
-// What reports/text.py makes printable: controls, and characters that reorder their neighbours.
+// What text.py makes printable: controls, and characters that reorder their neighbours.
 const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 function printable(text) {
@@ -74,7 +74,11 @@ function remembered(root, controls) {
   let state = null;
   function keep(open) {
     state = [present.map((control) => control.selectedOptions?.[0]?.text ?? control.value), open];
-    history.replaceState({ ...history.state, [root.id]: state }, "");
+    try {
+      history.replaceState({ ...history.state, [root.id]: state }, "");
+    } catch {
+      // Safari refuses when it is asked too often, as under a key that is held down.
+    }
   }
   // A link within the page starts an entry of its own.
   addEventListener("hashchange", () => state && keep(state[1]));
