@@ -85,8 +85,8 @@ def require_known_format(document: Mapping[str, Any], where: object) -> None:
         )
 
 
-def file_hash(path: Path | str) -> str:
-    checksum = hashlib.sha256()
+def file_hash(path: Path | str, algorithm: str = "sha256", prefix: bytes = b"") -> str:
+    checksum = hashlib.new(algorithm, prefix)
     with open(path, "rb") as file:
         while block := file.read(2**16):
             checksum.update(block)

@@ -30,13 +30,13 @@ FLAG = rule("true or false", lambda value: isinstance(value, bool))
 OBJECT = rule("an object", lambda value: isinstance(value, Mapping))
 
 
-def number(low: float, high: float = math.inf, wanted: str = "") -> Rule:
+def number(low: float, high: float = math.inf) -> Rule:
     def holds(value: Any) -> bool:
         is_number = isinstance(value, (Real, Decimal)) and not isinstance(value, bool)
         return is_number and value == value and low <= value <= high and value != math.inf
 
     upper = "up" if high == math.inf else f"to {high:,}"
-    return rule(wanted or f"a number from {low} {upper}", holds)
+    return rule(f"a number from {low} {upper}", holds)
 
 
 def whole(low: int, high: int) -> Rule:

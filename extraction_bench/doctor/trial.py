@@ -12,7 +12,7 @@ from dataclasses import replace
 from extraction_bench import exact_json
 from extraction_bench.files import write_file
 from extraction_bench.formats.documents import PDF
-from extraction_bench.tasks.cases import Case
+from extraction_bench.tasks.cases import files_of
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.workspace.tasks import OpenTask
@@ -28,7 +28,7 @@ def with_trial_document(opened: OpenTask, native: bool) -> OpenTask:
     kinds = {
         file.content.media_type
         for own in (task.documents if native else ())
-        for file in (own.content.files if isinstance(own.content, Case) else [own])
+        for file in files_of(own)
     }
     if PDF in kinds or any(kind.startswith("image/") for kind in kinds):
         path = folder / ("trial.pdf" if PDF in kinds else "trial.png")

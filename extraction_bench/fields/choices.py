@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from extraction_bench.errors import Settled
+from extraction_bench.errors import Settled, quoted
 from extraction_bench.fields import currencies
 from extraction_bench.fields.field import Claim, Field, Span
 from extraction_bench.fields.folding import phrase_spans, splits_word
-from extraction_bench.fields.raw import AmbiguousError, UnreadableError, quoted
+from extraction_bench.fields.raw import AmbiguousError, UnreadableError
 from extraction_bench.fields.text import as_text
 from extraction_bench.fields.wording import plain_words
 

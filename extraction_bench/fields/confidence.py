@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from extraction_bench.text import bare_name
+
 if TYPE_CHECKING:
     from extraction_bench.fields.field import Field
 
@@ -15,7 +17,7 @@ _HEADING = re.compile(r"confidences?(?:[ ._-]?scores?|[ ._-]+(.+))?|(.*[^ ._-])[
 
 
 def read_confidence(raw: Any) -> Decimal | None:
-    """None for whatever is no number: the value is then read without one."""
+    """None unless it is a number. The value is then read without a confidence."""
     found = isinstance(raw, (str, int, float, Decimal)) and _NUMBER.fullmatch(str(raw).strip())
     if not found:
         return None
@@ -33,13 +35,13 @@ def confidences(members: Mapping[str, Any], fields: Mapping[str, Field]) -> dict
 
 
 def confidence_of(heading: str, fields: Mapping[str, Field]) -> str | None:
-    """The field whose confidence a column holds, "" for all of them, or None if it is no such."""
-    names = {_letters(name): name for name in fields}
+    """The field whose confidence a column holds, "" for all fields, or None for other columns."""
+    names = {bare_name(name): name for name in fields}
     found = _HEADING.fullmatch(heading.strip().lower())
-    if found is None or _letters(heading) in names:
+    if found is None or bare_name(heading) in names:
         return None
     part = found[1] or found[2]
-    return names.get(_letters(part)) if part else ""
+    return names.get(bare_name(part)) if part else ""
 
 
 def with_confidences(
@@ -52,7 +54,3 @@ def with_confidences(
             own = isinstance(raw, dict) and fields[name].wrapper(raw)
             wrapped[name] = {"confidence": number, **(own or {"value": raw})}
     return wrapped
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())

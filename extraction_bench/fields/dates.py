@@ -10,7 +10,7 @@ from datetime import date, time, timedelta
 from functools import cached_property
 from typing import Any
 
-from extraction_bench.errors import Settled
+from extraction_bench.errors import Settled, quoted
 from extraction_bench.fields.date_spellings import (
     Readings,
     dates_by_day,
@@ -20,7 +20,7 @@ from extraction_bench.fields.date_spellings import (
     read_month,
 )
 from extraction_bench.fields.field import Field, Span
-from extraction_bench.fields.raw import AmbiguousError, UnreadableError, quoted, some
+from extraction_bench.fields.raw import AmbiguousError, UnreadableError, some
 
 ORDERS = {"dmy": "day first", "mdy": "month first"}
 LONGEST = 120

@@ -21,6 +21,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from extraction_bench import exact_json
+from extraction_bench.errors import quoted
 from extraction_bench.fields.confidence import read_confidence
 from extraction_bench.fields.matching import Match, match_in_order, match_items
 from extraction_bench.fields.raw import (
@@ -32,7 +33,6 @@ from extraction_bench.fields.raw import (
     inner_citation,
     looks_embedded,
     members,
-    quoted,
 )
 
 __all__ = ["AmbiguousError", "Claim", "Claims", "Field", "Pair", "UnreadableError"]
@@ -68,7 +68,7 @@ Claims = tuple[Claim, ...]
 Cited = Mapping[str, Any]  # the raw quote, line and scale that wrappers have given so far
 Span = tuple[int, int]
 Write = Callable[["Field", Claim], Any]  # gives a leaf as JSON
-# Told the path, raw value and fault of each unreadable part. It returns what takes its place.
+# Called with the path, raw value and error of each unreadable part. Returns claims in its place.
 Lost = Callable[[str, Any, UnreadableError], Claims]
 
 
@@ -115,6 +115,19 @@ def field_paths(fields: Mapping[str, Field], prefix: str = "") -> Iterator[tuple
         yield from field_paths(field.fields, f"{prefix}{name}.")
 
 
+def map_fields(
+    fields: Mapping[str, Field], change: Callable[[str, Field], Field], prefix: str = ""
+) -> dict[str, Field]:
+    """The fields with `change(path, field)` in place of each, at any depth."""
+    changed = {}
+    for name, field in fields.items():
+        if field.fields:
+            inner: Any = {"fields": map_fields(field.fields, change, f"{prefix}{name}.")}
+            field = dataclasses.replace(field, **inner)
+        changed[name] = change(prefix + name, field)
+    return changed
+
+
 @dataclass(frozen=True)
 class Field:
     type: ClassVar[str]
@@ -144,7 +157,7 @@ class Field:
         """The field of a map's values or of a table's rows."""
         return None
 
-    # Without annotations, these are options only in the types that declare them again.
+    # Not annotated, so they are dataclass fields (and options) only in types that redeclare them.
     fields = _NO_FIELDS  # the fields inside this one
     values = _NO_VALUES  # the allowed values, if the type lists them
 
@@ -296,11 +309,11 @@ class Field:
         return [end - 1 for end in accumulate(claim.gap + 1 for claim in claims)]
 
     def place_key(self, place: int | str) -> int | str:
-        """Equal for two spellings of one place."""
+        """An index or a map key, normalised so that two spellings of it are equal."""
         return place
 
     def change_raw(self, raw: Any, change: Callable[[Field, Any], Any]) -> Any:
-        """A map's or a table's unread value, with each value or row in it changed."""
+        """Apply `change` to each raw value of a map, or each raw row of a table."""
         return raw
 
     def _list_in(self, text: str, bare: bool) -> Any:
@@ -444,9 +457,6 @@ class Field:
     def locale_variants(self) -> list[Field]:
         """This field with each setting under which a spreadsheet may have saved its values."""
         return []
-
-    def without_descriptions(self) -> Field:
-        return dataclasses.replace(self, description="")
 
     def made_up(self, n: int) -> Any:
         """The nth of some raw values that no document is likely to hold, for the controls."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from extraction_bench.fields.field import Claims, Field, field_paths
+from extraction_bench.fields.field import Claims, Field, field_paths, map_fields
 from extraction_bench.fields.text import JudgeVerdict, Verdicts, WordingField
 
 
@@ -42,24 +42,13 @@ def with_verdicts(
 ) -> dict[str, Field]:
     """`source` gives the verdicts of each judged field, from its path and the field."""
     described = {path: field.description for path, field in field_paths(fields)}
-    leaves = {}
-    for path, leaf in judged_fields(fields).items():
+
+    def change(path: str, leaf: Field) -> Field:
+        if not (isinstance(leaf, WordingField) and leaf.match == "judge"):
+            return leaf
         # A map's "value" or a tuple's "2" says nothing without the fields around it.
         around = (text for outer, text in described.items() if f"{path}.".startswith(f"{outer}."))
         leaf = replace(leaf, subject=(path, "\n".join(filter(None, around))))
-        leaves[path] = replace(leaf, verdicts=source(path, leaf))
-    return replace_leaves(fields, leaves)
+        return replace(leaf, verdicts=source(path, leaf))
 
-
-def replace_leaves(
-    fields: Mapping[str, Field], leaves: Mapping[str, Field], prefix: str = ""
-) -> dict[str, Field]:
-    """The fields, with others in place of those at some paths."""
-    changed = dict(fields)
-    for name, field in fields.items():
-        if prefix + name in leaves:
-            changed[name] = leaves[prefix + name]
-        elif field.fields:
-            inner: Any = {"fields": replace_leaves(field.fields, leaves, f"{prefix}{name}.")}
-            changed[name] = replace(field, **inner)
-    return changed
+    return map_fields(fields, change)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
+
+from extraction_bench.text import bare_name
 
 # In shorter names one character makes another word: "tax" and "tag".
 _SHORTEST_WITH_TYPO = 4
@@ -19,8 +20,8 @@ def match_keys(keys: Iterable[str], names: Collection[str], typos: bool) -> dict
     matched = {key: key for key in given if key in names}
     if len(matched) in (len(given), len(names)):
         return matched
-    bare_names = {name: _bare(name) for name in names}
-    rest = {key: _bare(key) for key in given if key not in matched and isinstance(key, str)}
+    bare_names = {name: bare_name(name) for name in names}
+    rest = {key: bare_name(key) for key in given if key not in matched and isinstance(key, str)}
     for near in (str.__eq__, _one_typo) if typos else (str.__eq__,):
         readings = {
             key: [name for name, other in bare_names.items() if bare and near(bare, other)]
@@ -32,11 +33,6 @@ def match_keys(keys: Iterable[str], names: Collection[str], typos: bool) -> dict
                 matched[key] = found[0]
         rest = {key: bare for key, bare in rest.items() if not readings[key]}
     return {key: matched[key] for key in given if key in matched}
-
-
-def _bare(key: str) -> str:
-    folded = unicodedata.normalize("NFKC", key).casefold()
-    return "".join(c for c in folded if unicodedata.category(c)[0] in "LNM")
 
 
 def _one_typo(key: str, name: str) -> bool:

@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from extraction_bench.errors import quoted
 from extraction_bench.fields import currencies
 from extraction_bench.fields.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
 from extraction_bench.fields.figures import (
@@ -32,7 +33,7 @@ from extraction_bench.fields.numerals import (
     read_written,
     without_noise,
 )
-from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, members, quoted, some
+from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, members, some
 
 _DASH = re.compile("[-–—]")
 _DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from extraction_bench import exact_json
+from extraction_bench.errors import quoted
 from extraction_bench.fields.field import (
     Cited,
     Claim,
@@ -21,7 +22,7 @@ from extraction_bench.fields.field import (
     object_schema,
 )
 from extraction_bench.fields.keys import match_keys
-from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, embedded, quoted
+from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, embedded
 
 
 @dataclass(frozen=True)
@@ -159,10 +160,6 @@ class ObjectField(Field):
 
     def spec(self) -> dict[str, Any]:
         return {**super().spec(), "fields": {name: f.spec() for name, f in self.fields.items()}}
-
-    def without_descriptions(self) -> Field:
-        fields = {name: field.without_descriptions() for name, field in self.fields.items()}
-        return replace(self, description="", fields=fields)
 
 
 def _lost_inside(lost: Lost, outer: str, path: str, raw: Any, error: UnreadableError) -> Claims:

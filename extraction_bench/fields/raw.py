@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from extraction_bench import exact_json
-from extraction_bench.errors import quoted as quoted
-from extraction_bench.errors import some_of
+from extraction_bench.errors import quoted, some_of
 from extraction_bench.fields.keys import match_keys
 
 WRAPPER_KEYS = frozenset({"value", "quote", "line", "scale", "confidence"})

@@ -12,12 +12,13 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Optional
 
+from extraction_bench.errors import quoted
 from extraction_bench.fields import company_names
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.folding import phrase_spans
 from extraction_bench.fields.matching import assign
 from extraction_bench.fields.numerals import json_number
-from extraction_bench.fields.raw import UnreadableError, quoted
+from extraction_bench.fields.raw import UnreadableError
 from extraction_bench.fields.similarity import similar, similar_index
 from extraction_bench.fields.wording import caseless, loose_forms, plain_marks, plain_words
 
@@ -69,7 +70,8 @@ class WordingField(Field):
 
     match: str = "exact"
     similarity: Decimal = Decimal("0.9")
-    # No options: where verdicts come from, and the path and description that a judge is given.
+    # Set at run time, not by a task file: the source of verdicts, and the field's path and
+    # description for the judge.
     verdicts: Verdicts = dataclasses.field(default=_unjudged, compare=False)
     subject: tuple[str, str] = dataclasses.field(default=("", ""), compare=False)
 

@@ -44,9 +44,8 @@ def times_in(text: str, stamp: bool = False) -> Iterator[tuple[int, int, time]]:
 def _time(match: re.Match[str]) -> time | None:
     if match["named"]:
         return _NAMED.get(match["named"].lower())
-    hour, minute, second = [*map(int, re.findall(r"\d\d?", match["clock"] or match["hour"])), 0, 0][
-        :3
-    ]
+    digits = re.findall(r"\d\d?", match["clock"] or match["hour"])
+    hour, minute, second = [*map(int, digits), 0, 0][:3]
     if hour > 23 or minute > 59 or second > 60:
         return None
     if half := (match["half"] or match["half_first"] or "").lower():

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from extraction_bench.errors import quoted
 from extraction_bench.fields.date_spellings import only_padding, read_date
 from extraction_bench.fields.dates import LONGEST, DateField
 from extraction_bench.fields.field import Claim, Field, Span
-from extraction_bench.fields.raw import UnreadableError, quoted
+from extraction_bench.fields.raw import UnreadableError
 from extraction_bench.fields.time_spellings import times_in
 
 _NEAR = 80  # characters between a date and its time

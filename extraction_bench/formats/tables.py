@@ -17,6 +17,7 @@ from extraction_bench.errors import InputError, did_you_mean, raise_problems
 from extraction_bench.formats import limits
 from extraction_bench.formats.decoding import lines_of, open_text
 from extraction_bench.formats.spreadsheet import unescape_cell
+from extraction_bench.text import bare_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -44,9 +45,8 @@ class Table(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def folded(heading: str) -> str:
-    """A heading without what people vary: case, spaces and punctuation."""
-    text = unicodedata.normalize("NFKC", heading).casefold().translate(SIGN_WORDS)
-    return "".join(c for c in text if unicodedata.category(c)[0] in "LNM") or heading
+    """As `bare_name`, but % and # count, and the result is never empty."""
+    return bare_name(unicodedata.normalize("NFKC", heading).translate(SIGN_WORDS)) or heading
 
 
 def read_table(

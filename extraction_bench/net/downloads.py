@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urljoin
 
 from extraction_bench.errors import SetupError
-from extraction_bench.files import cache_folder, cannot_write
+from extraction_bench.files import cache_folder, cannot_write, file_hash
 from extraction_bench.text import plural
 
 if TYPE_CHECKING:
@@ -21,12 +20,12 @@ if TYPE_CHECKING:
 
 DATA_VARIABLE = "EXTRACTION_BENCH_DATA"
 _PARALLEL_DOWNLOADS = 8
-_FRUITLESS_TRIES = 3
+_TRIES_WITHOUT_PROGRESS = 3
 _MOST_REQUESTS = 50
 _TIMEOUT_S = 600.0
 _LARGEST_FILE = 2**30
 _REDIRECTS = (301, 302, 303, 307, 308)
-_WAY_OUT = (
+_ADVICE = (
     "Check the network and the proxy variables, or copy the files from another machine and run "
     "`fetch --from FOLDER_OR_URL`."
 )
@@ -40,16 +39,11 @@ class Pin(NamedTuple):
 
     def matches(self, file: Path) -> bool:
         try:
-            with file.open("rb") as stream:
-                if self.sha256:
-                    checksum = hashlib.sha256()
-                else:
-                    checksum = hashlib.sha1(b"blob %d\0" % file.stat().st_size)
-                while block := stream.read(2**20):
-                    checksum.update(block)
+            if self.sha256:
+                return file_hash(file) == self.sha256
+            return file_hash(file, "sha1", b"blob %d\0" % file.stat().st_size) == self.git_blob
         except OSError:
             return False
-        return checksum.hexdigest() == (self.sha256 or self.git_blob)
 
 
 @dataclass(frozen=True)
@@ -138,22 +132,22 @@ def _download(url: str, partial: Path) -> None:
     """Fill `partial`. Redirects are followed, since no key is sent and the caller checks a pin."""
     from extraction_bench.net.http import Client, NetworkError  # slow to import
 
-    location, fruitless, problem = url, 0, "too many redirects or breaks"
+    location, stalled, problem = url, 0, "too many redirects or breaks"
     with contextlib.closing(Client()) as client:
         for _ in range(_MOST_REQUESTS):
             before = _size(partial)
             try:
                 moved_to = _append(client, location, partial)
             except NetworkError as error:
-                fruitless += _size(partial) <= before
-                if fruitless == _FRUITLESS_TRIES:
+                stalled += _size(partial) <= before
+                if stalled == _TRIES_WITHOUT_PROGRESS:
                     problem = str(error)
                     break
             else:
                 if moved_to is None:
                     return
                 location = urljoin(location, moved_to)
-    raise SetupError(f"Cannot download {url}: {problem}. {_WAY_OUT}")
+    raise SetupError(f"Cannot download {url}: {problem}. {_ADVICE}")
 
 
 def _size(path: Path) -> int:
@@ -173,10 +167,10 @@ def _append(client: Client, url: str, partial: Path) -> str | None:
         if reply.status >= 500 or reply.status == 429:
             raise NetworkError(f"the server answered HTTP {reply.status}", sent=True)
         if reply.status not in (200, 206):
-            raise SetupError(f"Cannot download {url}: HTTP {reply.status}. {_WAY_OUT}")
+            raise SetupError(f"Cannot download {url}: HTTP {reply.status}. {_ADVICE}")
         with partial.open("ab" if reply.status == 206 else "wb") as file:
             for block in reply.blocks:
                 file.write(block)
                 if file.tell() > _LARGEST_FILE:
-                    raise SetupError(f"Cannot download {url}: it is over 1 GB. {_WAY_OUT}")
+                    raise SetupError(f"Cannot download {url}: it is over 1 GB. {_ADVICE}")
     return None

@@ -12,8 +12,14 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import quoted
 from extraction_bench.fields.evidence import map_leaves
-from extraction_bench.fields.field import Claim, Claims, Field, field_paths, without_indexes
-from extraction_bench.fields.judged import replace_leaves
+from extraction_bench.fields.field import (
+    Claim,
+    Claims,
+    Field,
+    field_paths,
+    map_fields,
+    without_indexes,
+)
 from extraction_bench.fields.looser import LooserRule, looser_rules
 from extraction_bench.reporting.run_summary import RunSummary
 from extraction_bench.scoring.fields import FieldScorer
@@ -138,7 +144,7 @@ def _rescored(board: Scoreboard, rules: Mapping[str, LooserRule]) -> Scoreboard:
     for path, rule in rules.items():
         if rule.rereads_labels:
             labels = {id: _reread(task.fields, cells, path, rule) for id, cells in labels.items()}
-    fields = replace_leaves(task.fields, {path: rule.field for path, rule in rules.items()})
+    fields = map_fields(task.fields, lambda path, own: rules[path].field if path in rules else own)
     task = replace(task, fields=fields, labels=labels)
     reread = labels is not board.task.labels
     return Scoreboard(task, board.scorer, [_again(task, run, names, reread) for run in board.runs])

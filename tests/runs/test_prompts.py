@@ -69,6 +69,14 @@ class PromptsTest(PaidRunTest):
         self.assertEqual(list(service.extractors), ["gpt-6-luna@plain", "gpt-6-luna@ours"])
         self.assertIn("Vendor 9", str(service.extract_text("gpt-6-luna@ours", "Invoice 9")))
 
+    def test_a_description_reaches_a_field_whose_name_starts_with_anothers(self):
+        fields = {name: {"type": "text"} for name in ("vendor", "vendor.city")}
+        self.write("documents/a.txt", "Acme, Ulm")
+        prompts = {"ours": {"descriptions": {"vendor.city": "Its seat."}}}
+        self.write("task.json", {"documents": "documents", "fields": fields, "prompts": prompts})
+        done = self.bench("preview", "--model", "gpt-6-luna")
+        self.assertIn("- vendor.city (text): Its seat.", done.stdout)
+
     def test_one_cap_covers_all_prompts(self):
         self.make_prompts()
         self.serve()

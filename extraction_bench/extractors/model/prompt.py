@@ -10,7 +10,7 @@ from extraction_bench import exact_json
 from extraction_bench.errors import InputError, NoTextError, SetupError
 from extraction_bench.extractors.model.examples import example_answer
 from extraction_bench.extractors.model.parts import Part, Splitter
-from extraction_bench.fields.field import Field
+from extraction_bench.fields.field import Field, map_fields
 from extraction_bench.fields.types import answer_schema
 from extraction_bench.formats.documents import PDF
 from extraction_bench.formats.limits import megabytes
@@ -61,24 +61,16 @@ def _field_lines(fields: Mapping[str, Field], indent: str) -> Iterator[str]:
         yield from _field_lines(field.fields, f"{indent}  ")
 
 
-def _described(
-    fields: Mapping[str, Field], descriptions: Mapping[str, str], prefix: str = ""
-) -> dict[str, Field]:
+def _described(fields: Mapping[str, Field], descriptions: Mapping[str, str]) -> dict[str, Field]:
     """The fields with a prompt's own descriptions."""
-    result = dict(fields)
-    for name, field in fields.items() if descriptions else ():
-        changes: dict[str, Any] = {
-            "description": descriptions.get(prefix + name, field.description)
-        }
-        if any(path.startswith(f"{prefix}{name}.") for path in descriptions):
-            changes["fields"] = _described(field.fields, descriptions, f"{prefix}{name}.")
-        result[name] = replace(field, **changes)
-    return result
+    return map_fields(
+        fields, lambda path, f: replace(f, description=descriptions.get(path, f.description))
+    )
 
 
 def _undescribed(fields: Mapping[str, Field]) -> dict[str, Field]:
-    """Descriptions go in the system prompt, which every server shows its model; once is enough."""
-    return {name: field.without_descriptions() for name, field in fields.items()}
+    """For the schema, when the system prompt already shows the descriptions."""
+    return map_fields(fields, lambda _, field: replace(field, description=""))
 
 
 def _is_attachable(file: Document) -> bool:
@@ -118,7 +110,7 @@ class Prompter:
         self._attached_sizes: dict[str, int] = {}  # by digest; planning asks several times
         self.inputs = named.inputs
         self._copies = named.placeholders.count(DOCUMENT) or 1
-        self.adds_per_document = bool(self.inputs) or self._copies > 1  # beyond its text, once
+        self.adds_per_document = bool(self.inputs) or self._copies > 1  # beyond one text
         fields = _described(task.fields, named.descriptions)
         listed = named.system is None or FIELDS in named.placeholders
         schema = answer_schema(_undescribed(fields) if listed else fields, task.evidence)
@@ -138,7 +130,7 @@ class Prompter:
             shows_schema=SCHEMA in named.placeholders,
             cached=cached,
         )
-        # What every request begins with. A system prompt that varies leaves nothing.
+        # The prefix that all requests share. There is none if the system prompt varies.
         varies = not set(placeholders(named.system or "")) <= {FIELDS, SCHEMA}
         shown = sum(
             self._document_characters(self._splitter.selected(example.document))
