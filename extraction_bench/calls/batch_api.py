@@ -16,7 +16,7 @@ from extraction_bench.providers.faults import http_fault
 
 T = TypeVar("T")
 
-_PASSING = (
+_RETRIED = (
     FaultKind.RATE_LIMIT,
     FaultKind.TRANSIENT,
     FaultKind.UNKNOWN_OUTCOME,
@@ -90,14 +90,14 @@ class BatchApi:
                     yield from filter(bytes.strip, lines)
                 yield from filter(bytes.strip, [rest])
         except NetworkError as error:
-            raise self._broken(error) from error
+            raise BatchError(self._sender.network_fault(error)) from error
 
     def _with_retries(self, call: ApiCall, parse: Callable[[str], T]) -> T:
         for failures in range(1, self._sender.retry_limits.max_attempts):
             try:
                 return self._once(call, parse)
             except BatchError as error:
-                if error.fault.kind not in _PASSING:
+                if error.fault.kind not in _RETRIED:
                     raise
                 hint = min(error.fault.wait_s or 0.0, self._sender.retry_limits.max_wait_s)
                 self._sender.stops.halt.sleep(max(hint, backoff_s(failures, random.random())))
@@ -112,7 +112,7 @@ class BatchApi:
         except RouteError as error:
             raise BatchError(Fault(FaultKind.BAD_KEY, str(error)), 401) from error
         except NetworkError as error:
-            raise self._broken(error) from error
+            raise BatchError(self._sender.network_fault(error)) from error
         if not 200 <= reply.status < 300:
             raise self._refusal(reply.status, reply.text)
         try:
@@ -122,6 +122,3 @@ class BatchApi:
 
     def _refusal(self, status: int, body: str) -> BatchError:
         return BatchError(http_fault(status, {}, self._sender.key.hide(body)), status)
-
-    def _broken(self, error: NetworkError) -> BatchError:
-        return BatchError(self._sender.network_fault(error))

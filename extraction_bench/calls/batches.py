@@ -39,11 +39,8 @@ class BatchCaller:
 
     def __init__(self, caller: Caller, wire: BatchFormat) -> None:
         self._caller = caller
-        self._ledger, self._halt, self._budget = (
-            caller.ledger,
-            caller.stops.halt,
-            caller.sender.budget,
-        )
+        self._ledger, self._halt = caller.ledger, caller.stops.halt
+        self._budget = caller.sender.budget
         self._api = BatchApi(caller.sender, wire)
         self._token = _new_token()
         self._queue: list[tuple[Subject, Attempt, bytes]] = []
@@ -76,7 +73,7 @@ class BatchCaller:
         if len(self._queue) >= wire.max_requests or len(request.body) + 200 > room:
             self.submit()
         reserved = self._caller.sender.reservation(step, request, self._token)
-        # Not in flight but committed: no other call should wait hours for this one to settle.
+        # Commit the reservation at once, or other calls would wait hours for it to settle.
         self._budget.settle(reserved.unconfirmed_usd, reserved.unconfirmed_usd)
         line = wire.line(reserved.call, request)
         self._queue.append((subject, reserved, line))

@@ -67,11 +67,8 @@ class Caller:
     reusable: Sequence[Ledger] = ()  # of runs that send the same requests
 
     def __post_init__(self) -> None:
-        self.model, self.ledger, self.stops = (
-            self.sender.model,
-            self.sender.ledger,
-            self.sender.stops,
-        )
+        sender = self.sender
+        self.model, self.ledger, self.stops = sender.model, sender.ledger, sender.stops
         self._warned_of_cut = self._warned_of_temperature = False
 
     def converse(self, subject: Subject) -> Conversation:

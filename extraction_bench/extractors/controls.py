@@ -19,8 +19,6 @@ from extraction_bench.tasks.task import Task
 _QUOTE_REACH = 100  # characters on either side of a value's start
 _INVENTIONS_TRIED = 50
 
-# From a leaf of a label to what a control says in its place, or None for nothing.
-
 
 def _uncited(task: Task) -> Rules:
     """Every right value, and no quote."""

@@ -52,18 +52,11 @@ def run_process(
         complaint = stderr.read(_STDERR_KEPT).decode("utf-8", "replace")
         if problem is None and process.returncode:
             last_line = complaint.strip().rpartition("\n")[2][:300]
-            problem = f"the command exited with status {process.returncode}: {last_line}".rstrip(
-                ": "
-            )
-        return ProgramOutput(
-            stdout.read(_STDERR_KEPT if problem else MAX_OUTPUT_BYTES).decode(
-                "utf-8-sig", "replace"
-            ),
-            seconds,
-            problem,
-            process.returncode,
-            complaint,
-        )
+            problem = f"the command exited with status {process.returncode}: {last_line}"
+            problem = problem.rstrip(": ")
+        data = stdout.read(_STDERR_KEPT if problem else MAX_OUTPUT_BYTES)
+        text = data.decode("utf-8-sig", "replace")
+        return ProgramOutput(text, seconds, problem, process.returncode, complaint)
 
 
 def end_all_processes() -> None:

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from extraction_bench import exact_json
 from extraction_bench.calls.attempt import FIRST, Attempt, timestamp
@@ -134,19 +134,10 @@ def _temporary_file(document_id: str, suffix: str, data: bytes) -> Iterator[Path
         yield path
 
 
-class _WorkerInput(NamedTuple):
-    """A program with its document's bytes, so that a worker needs none of our files."""
-
-    program: Program
-    timing: bool
-    document_id: str
-    suffix: str
-    data: bytes
-
-
-def _work(job: _WorkerInput) -> ProgramOutput:
-    with _temporary_file(job.document_id, job.suffix, job.data) as path:
-        return _run(job.program, file_document(job.document_id, path), job.timing)
+def _work(program: Program, timing: bool, id: str, suffix: str, data: bytes) -> ProgramOutput:
+    """Takes the document's bytes, so that a worker needs none of our files."""
+    with _temporary_file(id, suffix, data) as path:
+        return _run(program, file_document(id, path), timing)
 
 
 def _run(program: Program, document: Document, timing: bool) -> ProgramOutput:
@@ -208,11 +199,9 @@ class ProgramExtractor:
     def _output(self, document: Document) -> ProgramOutput:
         if self.executor is None or isinstance(document.content, Case):  # a worker takes one file
             return _run(self.program, document, self.timing)
-        job = _WorkerInput(
-            self.program, self.timing, document.id, document.suffix, document.content.data()
-        )
+        file = document.id, document.suffix, document.data
         try:
-            return self.executor.submit(_work, job).result()
+            return self.executor.submit(_work, self.program, self.timing, *file).result()
         except NoTextError:
             raise
         except Exception as error:  # a lost worker or pool; the next start asks again

@@ -23,7 +23,7 @@ _YES = """true yes y 1 ja oui sí sì si sim tak ano áno da igen kyllä jah jā
 _NO = """false no n 0 nein nee nej nei non não nie ne nu nem ei nē hayır hayir όχι не нет ні いいえ
     否 아니오 falsch faux falso onwaar falskt falsk epätosi fałsz nepravda hamis yanlış ложь
     f off unchecked unticked unselected ✗ ✘ ✕ ✖ × ❌ ☐ □ []"""
-_CROSSES = ("x", "☒")  # yes in a box, but no beside ticks
+CROSSES = ("x", "☒")  # yes in a box, but no beside ticks
 _TRUTH = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
 _AS_EMOJI = "\ufe0f"
 _TRUTH_WORD = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
@@ -102,8 +102,8 @@ class BooleanField(Field):
 
     def read_value(self, raw: Any) -> Any:
         word = _truth_word(raw)
-        truth = self.cross if word in _CROSSES else _TRUTH.get(word)
-        if truth is None and word in _CROSSES:
+        truth = self.cross if word in CROSSES else _TRUTH.get(word)
+        if truth is None and word in CROSSES:
             raise AmbiguousError(f'{quoted(raw)} may be yes or no, as "cross" is not set', "cross")
         if truth is None:
             raise UnreadableError(f"{quoted(raw)} is not yes, no, true or false")
@@ -115,7 +115,7 @@ class BooleanField(Field):
         """A cross means whichever the rest of its column does not say."""
         words = set(map(_truth_word, self.raw_values(column)))
         said = {_TRUTH[word] for word in words if word in _TRUTH}
-        if self.cross is not None or words.isdisjoint(_CROSSES) or len(said) > 1:
+        if self.cross is not None or words.isdisjoint(CROSSES) or len(said) > 1:
             return self, []
         cross = True not in said
         notice = f'{self.name}: a cross is read as {"yes" if cross else "no"}. If not, set "cross".'

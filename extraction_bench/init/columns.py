@@ -14,7 +14,7 @@ from typing import NamedTuple
 from extraction_bench.errors import BenchError, InputError
 from extraction_bench.formats.documents import MEDIA_TYPES
 from extraction_bench.formats.tables import folded
-from extraction_bench.init.discovery import FolderContents
+from extraction_bench.init.discovery import SPLITS, FolderContents
 from extraction_bench.init.inference import field_name
 from extraction_bench.init.spelling import Sample
 from extraction_bench.tasks.folders import DocumentIndex, clean_id, list_documents, list_files
@@ -43,7 +43,6 @@ _ROW_NUMBER = re.compile(
 )
 _ABOUT_LABELS = re.compile(r"annotator(id)?|annotationid|labell?er|(labell?ed|annotated)(by|at|on)")
 _FILE_WORD = re.compile(r"file|fname|image|img|pdf|scan|source|path|stem")
-_SPLITS = {"train", "dev", "val", "valid", "validation", "test"}
 
 
 class Labels(NamedTuple):
@@ -207,17 +206,14 @@ def _bookkeeping(
     counts = len(texts) > 1 and any(
         texts == [str(n + first) for n in range(len(texts))] for first in (0, 1)
     )
-    if (_UNNAMED.fullmatch(name) and all(map(str.isdigit, texts))) or (
+    are_digits = all(map(str.isdigit, texts))
+    # A data frame that was filtered or shuffled keeps its row numbers, out of order.
+    is_index = name in ("index", "rownumber", "rowno", "rownum") and len({*texts}) == len(texts) > 1
+    if (are_digits and (is_index or _UNNAMED.fullmatch(name))) or (
         counts and _ROW_NUMBER.fullmatch(name)
     ):
         return "a row number"
-    if (
-        name in ("index", "rownumber", "rowno", "rownum")
-        and all(map(str.isdigit, texts))
-        and len(set(texts)) == len(cells) > 1
-    ):
-        return "a row number"  # of a data frame that was filtered or shuffled
-    if name == "split" and texts and _SPLITS.issuperset(map(str.lower, texts)):
+    if name == "split" and texts and all(text.lower() in SPLITS for text in texts):
         return "the name of a split"
 
     def is_own_file(text: str, own: Sequence[str]) -> bool:

@@ -20,8 +20,8 @@ from extraction_bench.tasks.labels.rows import (
 )
 
 _OUTPUT_WORD = re.compile(r"pred|output|result|snapshot|baseline", re.IGNORECASE)
-_SPLIT_WORD = re.compile(r"(?<![a-z])(dev|val|valid|validation|test|train)(?![a-z])", re.IGNORECASE)
-_SPLIT_ORDER = ("dev", "val", "valid", "validation", "test", "train")
+SPLITS = ("dev", "val", "valid", "validation", "test", "train")
+_SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLITS)})(?![a-z])", re.IGNORECASE)
 _UNREADABLE_SHEETS = (".xls", ".ods", ".numbers")  # found so that the reader can say what to do
 _DOCUMENT_NAMES = ("documents", "docs")
 
@@ -122,7 +122,7 @@ def _splits(files: Sequence[str]) -> dict[str, str]:
     for name in files:
         if (match := _SPLIT_WORD.search(name)) and not _OUTPUT_WORD.search(name):
             splits.setdefault(match[1].lower(), name)
-    return {split: splits[split] for split in _SPLIT_ORDER if split in splits and len(splits) > 1}
+    return {split: splits[split] for split in SPLITS if split in splits and len(splits) > 1}
 
 
 def _documents_folder(names: Sequence[str]) -> str | None:

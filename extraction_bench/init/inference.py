@@ -10,6 +10,7 @@ from datetime import time
 from decimal import Decimal
 from typing import Any
 
+from extraction_bench.fields.choices import CROSSES
 from extraction_bench.fields.date_spellings import read_date
 from extraction_bench.fields.field import AmbiguousError, Field, UnreadableError
 from extraction_bench.fields.numerals import read_written, stated_unit
@@ -39,7 +40,6 @@ _LETTER = re.compile(r"(?![eE][-+]\d)[^\W\d_]")  # other than an exponent's
 _COMPANY = re.compile(r"\b(inc|llc|llp|ltd|limited|corp|co|plc|gmbh|ag|bv|bhd|sa)\.?$", re.I)
 _BETWEEN = re.compile(r"[;|]")
 _DURATION = field_from_spec("probe", {"type": "duration"})
-_CROSSES = {"x", "X", "☒"}
 _MAP_KEYS = 20
 _NEARLY_ALL = 0.8
 _PROBED = 200  # values that a type is tried on before the whole column is
@@ -62,13 +62,13 @@ _HINTS = {
     " counterparty lieferant kunde fournisseur proveedor cliente fornitore leverancier",
     "remark": "note notes comment comments remark remarks bemerkung bemerkungen remarque remarques",
 }
-# At the end of a heading, these make 4.10 a name and not a number.
+# Under a heading that ends in one of these, 4.10 is an identifier and not a number.
 _NUMBERED = re.compile(
     "ver(sion)?|rev(ision)?|release|build|firmware|clause|(sub)?section|paragraph|article|chapter"
     "|icd|dewey|ddc|wbs|ip|codes?|hts|hs|cpt|exhibit|schedule|annex|appendix|rule|requirement"
     "|control|model|artikel|paragraf|abschnitt|ziffer|kapitel|artículo|articolo|cláusula"
 )
-# The numbers of a list under these have places, as a latitude and a longitude do.
+# Under these headings the order of a list of numbers counts, as in latitude and longitude.
 _POSITIONS = re.compile(
     r"(.* )?(b?box|coord(inate)?s?|lat ?(lon|lng|long)|point|position|polygon|location|range|span"
     r"|offsets|dimensions|size|rgb|vector)"
@@ -89,7 +89,7 @@ _BY_WORD = {word: hint for hint, words in _HINTS.items() for word in words.split
 
 class Inference:
     def __init__(self, decimals: Collection[str] = (), untyped: Collection[str] = ()) -> None:
-        """The paths where a schema allows a number or a string, and those that it leaves open."""
+        """`decimals`: paths where a schema allows a number or a string. `untyped`: any type."""
         self._decimals = decimals
         self._untyped = untyped
         self.unsure: list[str] = []
@@ -117,21 +117,18 @@ class Inference:
                 'delete "many".'
             )
         doubts = len(self.unsure)
-        is_marked = 0 < len(items) < len(samples) and all(it.text in _CROSSES for it in items)
+        is_marked = 0 < len(items) < len(samples) and all(
+            it.text.lower() in CROSSES for it in items
+        )
         kind = "boolean" if is_marked else self._type(path, items)
         hint = name_hint(path)
-        is_plain = kind in (
-            hint,
-            "datetime",
-            "date",
-            "month",
-            "boolean",
-        )  # `due` and `paid` need not be amounts
+        # `due` and `paid` need not be amounts.
+        is_plain = kind in (hint, "datetime", "date", "month", "boolean")
         is_plain = is_plain or (hint, kind) == ("money", "number")
         if hint in ("date", "money", "percent") and not is_plain and len(self.unsure) == doubts:
             self.unsure.append(
                 f"{path}: its name suggests the type {hint}, but labels such as "
-                f"{some_samples(self._misfits(hint, items) or items)} make it {kind}."
+                f"{some_samples(self._unreadable(hint, items) or items)} make it {kind}."
             )
         spec = {"type": kind, **_many(many)}
         self._order(path, spec)
@@ -159,13 +156,12 @@ class Inference:
         """An object, or a map if the keys are data or only some labels have keys."""
         objects = [item for item in items if isinstance(item.value, dict)]
         members = _members(objects)
-        keys_vary = len(members) > _MAP_KEYS and sum(map(len, members.values())) < 1.5 * len(
-            members
-        )
+        uses = sum(map(len, members.values()))
+        keys_vary = len(members) > _MAP_KEYS and uses < 1.5 * len(members)
         if len(objects) == len(items) and not (keys_vary and len(objects) > 2):
             fields = {name: self.field(f"{path}.{name}", inner) for name, inner in members.items()}
             return {"type": "object", **_many(many), "fields": fields}
-        if not self._misfits("money", items):
+        if not self._unreadable("money", items):
             return {"type": "money", **_many(many)}
         if sum(isinstance(_parsed(raw), dict) for _, raw in samples) < len(objects):
             return {"type": "list", "of": self._compound(path, items, items, many=False)}
@@ -203,15 +199,15 @@ class Inference:
             return {**spec, "fields": fields}
         self._order(path, spec)
         if spec["type"] == "datetime" and items:
-            spec["type"] = self._moment(path, items)
+            spec["type"] = self._date_or_datetime(path, items)
         if path in self._decimals:
-            if self._misfits("money", items):
+            if self._unreadable("money", items):
                 spec["type"] = "text"
             if spec["type"] == "text" or not items:
                 self.unsure.append(f"{path}: a union of number and text became {spec['type']}.")
         if spec["type"] == "number" and any(_has_currency(item.text) for item in items):
             spec["type"] = "money"
-        elif spec["type"] == "text" and items and not self._misfits("date", items):
+        elif spec["type"] == "text" and items and not self._unreadable("date", items):
             self.unsure.append(
                 f'{path}: the schema says text, but every label is a date. With "type": "date", '
                 "any spelling of the right date would count."
@@ -271,23 +267,23 @@ class Inference:
             if kind == "boolean" and is_place and all(len(text) == 2 for text in texts):
                 continue  # NO and SI, or ON and NE
             probed = items[:_PROBED]
-            if len(self._misfits(kind, probed)) > len(probed) * (1 - _NEARLY_ALL) + 1e-9:
+            if len(self._unreadable(kind, probed)) > len(probed) * (1 - _NEARLY_ALL) + 1e-9:
                 continue
-            misfits = self._misfits(kind, items)
-            if not misfits:
-                return self._moment(path, items) if kind == "date" else kind
+            unreadable = self._unreadable(kind, items)
+            if not unreadable:
+                return self._date_or_datetime(path, items) if kind == "date" else kind
             near_miss = near_miss or (
                 f"{path}: left as text, though all labels are of type {kind} except "
-                f'{some_samples(misfits)}. Correct those or list them under "absent", then set '
+                f'{some_samples(unreadable)}. Correct those or list them under "absent", then set '
                 f'"type": "{kind}".'
             )
         if near_miss:
             self.unsure.append(near_miss)
             return "text"
         is_text = not any(isinstance(item.value, bool) for item in items)
-        return _textual_type(hint, texts) if is_text else "text"  # which alone reads true as a word
+        return _textual_type(hint, texts) if is_text else "text"  # only text reads a JSON true
 
-    def _moment(self, path: str, items: Sequence[Sample]) -> str:
+    def _date_or_datetime(self, path: str, items: Sequence[Sample]) -> str:
         """For labels that are dates: whether the time counts. Programs write a date as midnight."""
         clocks = {item.text: _clock(item.text) for item in items if len(item.text) > 10}
         timed = [item for item in items if clocks.get(item.text)]
@@ -301,7 +297,7 @@ class Inference:
         )
         return "date"
 
-    def _misfits(self, kind: str, items: Sequence[Sample]) -> list[Sample]:
+    def _unreadable(self, kind: str, items: Sequence[Sample]) -> list[Sample]:
         return [item for item in items if not self._reads(kind, item)]
 
     def _reads(self, kind: str, item: Sample) -> bool:

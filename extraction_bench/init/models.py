@@ -15,11 +15,9 @@ from extraction_bench.errors import InputError, did_you_mean, some_of
 def split_class(schema: Path) -> tuple[Path, str]:
     """The file, and the class that follows its name, if any."""
     name, _, chosen = schema.name.partition(".py:")
-    return (
-        (schema.with_name(f"{name}.py"), chosen.lstrip(":"))
-        if name != schema.name
-        else (schema, "")
-    )
+    if name == schema.name:
+        return schema, ""
+    return schema.with_name(f"{name}.py"), chosen.lstrip(":")
 
 
 def class_schema(path: Path, name: str) -> Any:

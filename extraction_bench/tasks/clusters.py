@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from extraction_bench.tasks.document import Document
-
-_EMPTY = "(none)"  # an empty cell, as a group's value
+from extraction_bench.tasks.labels.records import NO_GROUP
 
 
 def grouping_columns(options: Mapping[str, Any]) -> list[str]:
@@ -23,7 +22,9 @@ def _with_inputs(documents: Sequence[Document], options: Mapping[str, Any]) -> S
     kept = {*options.get("groups", ()), options.get("cluster")}
     return [
         document._replace(
-            inputs={k: "" if v == _EMPTY else v for k, v in document.groups.items() if k in inputs},
+            inputs={
+                k: "" if v == NO_GROUP else v for k, v in document.groups.items() if k in inputs
+            },
             groups={k: v for k, v in document.groups.items() if k in kept or k not in inputs},
         )
         for document in documents
@@ -41,7 +42,7 @@ def take_clusters(
     clusters = {
         document.id: " ".join(value.casefold().split())
         for document in documents
-        if (value := document.groups.get(column, _EMPTY)) != _EMPTY
+        if (value := document.groups.get(column, NO_GROUP)) != NO_GROUP
     }
     return [
         document._replace(groups={k: v for k, v in document.groups.items() if k in groups})

@@ -29,6 +29,7 @@ _WORKSPACE = re.compile(
     r"|(results|error-review)([-_.].*)?\.(md|html|json|svg|xml)|(readme|licen[cs]e)(\.md|\.txt)?",
     re.IGNORECASE,
 )
+MOST_HINTS = 20  # for one file, since each takes a search of all the ids
 _MOST_IDS_FOR_HINT = 500
 _DEEPEST = 32  # folders of an id that are compared
 

@@ -25,7 +25,7 @@ from extraction_bench.providers.model import Model
 from extraction_bench.tasks.contents import text_version
 from extraction_bench.tasks.document import Document
 
-# A second request that meets one of these would meet it on every restart.
+# A second request that fails in one of these ways would fail again after a restart.
 _SAME_NEXT_TIME = (FaultKind.BAD_REQUEST, FaultKind.OVER_RATE_LIMIT)
 
 
@@ -125,8 +125,8 @@ class ModelExtractor:
                 in_batch=isinstance(halted, InBatchError),
             )
         except CallFailedError as failure:
-            hopeless = failure.final or failure.kind in _SAME_NEXT_TIME
-            return extraction._replace(finished=hopeless, error=f"asking again failed: {failure}")
+            final = failure.final or failure.kind in _SAME_NEXT_TIME
+            return extraction._replace(finished=final, error=f"asking again failed: {failure}")
         later = self._checker.check(second.reply).repaired
         return extraction._replace(reading=first.repaired.completed_by(later, self._fields))
 

@@ -43,7 +43,12 @@ class Splitter:
         if key not in self._parts:
             selected = self.selected(document)
             parts = self._attached(selected) if attached else self._text(selected)
-            self._parts[key] = parts if len(parts) > 1 else [Part(selected)]
+            # With its digest in its name, a reply can never be replayed for other text.
+            named = [
+                part._replace(name=f":{number}:{part.document.content.digest[:8]}")
+                for number, part in enumerate(parts if len(parts) > 1 else (), 1)
+            ]
+            self._parts[key] = named or [Part(selected)]
         return self._parts[key]
 
     def _text(self, document: Document) -> list[Part]:
@@ -51,13 +56,12 @@ class Splitter:
             return []
         text = document.text
         return [
-            _part(
+            Part(
                 document._replace(content=self._spool.add(chunk.text)),
-                number,
-                len(chunk.overlap + chunk.own) / len(text),
-                chunk._replace(own=""),
+                share=len(chunk.overlap + chunk.own) / len(text),
+                lead=chunk._replace(own=""),
             )
-            for number, chunk in enumerate(split_text(text, self._tokens), 1)
+            for chunk in split_text(text, self._tokens)
         ]
 
     def _attached(self, document: Document) -> list[Part]:
@@ -65,19 +69,8 @@ class Splitter:
             return []
         content = document.content
         pages = content if isinstance(content, Pages) else Pages.of(content, "1-")
-        size = max(1, self._tokens // _ATTACHED_PAGE_TOKENS)
-        groups = [pages.numbers[n : n + size] for n in range(0, len(pages.numbers), size)]
-        return [
-            _part(
-                document._replace(content=pages._replace(numbers=group)),
-                number,
-                len(group) / len(pages.numbers),
-                Chunk(""),
-            )
-            for number, group in enumerate(groups, 1)
+        size, count = max(1, self._tokens // _ATTACHED_PAGE_TOKENS), len(pages.numbers)
+        groups = [
+            pages._replace(numbers=pages.numbers[n : n + size]) for n in range(0, count, size)
         ]
-
-
-def _part(document: Document, number: int, share: float, lead: Chunk) -> Part:
-    # With its digest in its name, a reply can never be replayed for other text.
-    return Part(document, f":{number}:{document.content.digest[:8]}", share, lead)
+        return [Part(document._replace(content=g), share=len(g.numbers) / count) for g in groups]

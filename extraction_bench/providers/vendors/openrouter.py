@@ -36,9 +36,7 @@ class OpenRouterChat(Chat):
 
     def stated_cost(self, document: Json) -> float | None:
         costs = [at(document, "usage", "cost")]
-        if (
-            at(document, "usage", "is_byok") is True
-        ):  # the upstream provider bills the user directly
+        if at(document, "usage", "is_byok") is True:  # the upstream provider bills the user too
             costs.append(at(document, "usage", "cost_details", "upstream_inference_cost"))
         amounts = [float(Decimal(cost)) for cost in costs if type(cost) in (int, Decimal)]
         believable = len(amounts) == len(costs) and all(

@@ -42,7 +42,7 @@ class Envelopes:
         self._only_list = only_list  # the field that a list without a name is for
         self._predictions = predictions
         self.opened: set[str] = set()  # the keys that were envelopes
-        self._taken: dict[bool, str] = {}  # the first that was read, by whether of the other side
+        self._taken: dict[bool, str] = {}  # the first key read, by whether its rank is _OTHER_SIDE
 
     def unwrapped(self, cells: Mapping[str, Any], depth: int = 0) -> Mapping[str, Any]:
         others = [key for key in cells if folded(key) not in self._reserved]

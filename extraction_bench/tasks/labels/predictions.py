@@ -14,7 +14,7 @@ from extraction_bench.fields.confidence import confidence_of, confidences, with_
 from extraction_bench.fields.field import AmbiguousError, Claim, Field, UnreadableError, Verbatim
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.encodings import guess_notices
-from extraction_bench.tasks.folders import DocumentIndex, clean_id
+from extraction_bench.tasks.folders import MOST_HINTS, DocumentIndex, clean_id
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.records import (
     DocumentRow,
@@ -26,8 +26,6 @@ from extraction_bench.tasks.labels.records import (
 )
 from extraction_bench.tasks.labels.rows import SourceRow, read_rows
 from extraction_bench.tasks.task import Predictions, Task
-
-_MOST_HINTS = 20  # problems; a suggestion takes a search of all the ids
 
 
 def read_predictions(
@@ -139,7 +137,7 @@ def _by_document(
             ignored.append(record.id)
         elif not found:
             if task.whole:
-                hint = index.hint(record.id) if len(problems) < _MOST_HINTS else ""
+                hint = index.hint(record.id) if len(problems) < MOST_HINTS else ""
                 problems.append(
                     f"{record.where}: unknown id: split {task.split!r} of {task.name} has no "
                     f"document {record.id!r}.{hint} Correct or delete the row, or check "

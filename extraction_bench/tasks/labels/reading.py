@@ -23,6 +23,7 @@ from extraction_bench.fields.field import (
     field_paths,
 )
 from extraction_bench.tasks.document import Document
+from extraction_bench.tasks.folders import MOST_HINTS
 from extraction_bench.tasks.labels.columns import read_columns
 from extraction_bench.tasks.labels.label_sheet import (
     checked_cells,
@@ -44,7 +45,6 @@ from extraction_bench.tasks.task import Cells
 
 SKIP_OPTION = "skip_labels_without_documents"
 
-_MOST_HINTS = 20  # missing documents; a suggestion takes a search of all the ids
 _SETTINGS = {"date_order": '"dmy" or "mdy"', "decimal": '"." or ","'}
 
 
@@ -104,7 +104,7 @@ class LabelReader:
 
     def _rows(self, path: Path) -> Rows:
         layout = self._layout
-        if layout.encoding:  # which is not that of a label sheet, as we write those
+        if layout.encoding:  # it does not apply to a label sheet, which we write as UTF-8
             with contextlib.suppress(InputError):
                 rows = read_rows(path, layout.headings, layout.sheet)
                 if is_label_sheet(rows.columns, layout.fields):
@@ -140,7 +140,7 @@ class LabelReader:
         asked: dict[str, set[str]] = {id: set() for id in self._documents}
         for record in self._records:
             asked[record.id].update(record.values)
-        # The sheet is sorted by dispute, which is no order for documents.
+        # The sheet lists disputed cells first, so restore the order of the documents.
         documents = [
             document
             if len(asked[document.id]) == len(self._fields)
@@ -326,7 +326,7 @@ class LabelReader:
             else 'Set "documents" in task.json to their folder, or add a `file` or `text` column.'
         )
         self._problems += [
-            f"{self._sources.explain(error, with_hint=count < _MOST_HINTS)} {fix}"
+            f"{self._sources.explain(error, with_hint=count < MOST_HINTS)} {fix}"
             for count, error in enumerate(self._missing.values())
         ]
 

@@ -18,6 +18,7 @@ from extraction_bench.tasks.labels.envelopes import BARE_LIST, Envelopes
 from extraction_bench.tasks.labels.parts import FieldPath, assembled, find_parts
 from extraction_bench.tasks.labels.rows import FILE_COLUMNS, ID_COLUMNS, TEXT_COLUMN, SourceRow
 
+NO_GROUP = "(none)"  # the group of a row whose cell is empty
 _TOTALS = re.compile(
     r"((grand|sub)[- ]?)?tota(l[es]?|al)( général)?:?|(gesamt|zwischen)?summe:?|gesamt:?|sum:?",
     re.IGNORECASE,
@@ -190,7 +191,7 @@ class RecordReader:
             return opened or {}
         unknown = self._assigned(tuple(cells)).unknown
         for key in unknown:
-            items = cells[key] if isinstance(cells[key], list) else [cells[key]]
+            items = _as_items(cells[key])
             if any(isinstance(item, dict) and self._envelopes.has_fields(item) for item in items):
                 self.around_fields.add(key)
         return self._envelopes.unwrapped(cells) if unknown else cells
@@ -226,7 +227,7 @@ class RecordReader:
             )
             values[name] = assembled(own)
         groups = {
-            name: as_text(cells[heading]) or "(none)" for name, heading in roles.groups.items()
+            name: as_text(cells[heading]) or NO_GROUP for name, heading in roles.groups.items()
         }
         text = cells[roles.text] if roles.text else None
         return DocumentRow(row.where, clean_id(id), values, text, file, groups)

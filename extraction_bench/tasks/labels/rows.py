@@ -144,10 +144,8 @@ def _json_rows(path: Path, headings: Collection[str], encoding: str | None) -> I
         raise InputError(f'{path}: is empty. It needs an object per document: {{"id": ...}}.')
     if may_exceed_rows(path):
         with open_text(path, encoding) as file:
-            if (
-                sum(line[0] == "{" for line in lines_of(file, path, limits.JSON_BYTES))
-                > limits.ROWS
-            ):
+            lines = lines_of(file, path, limits.JSON_BYTES)
+            if sum(line[0] == "{" for line in lines) > limits.ROWS:
                 raise too_many_rows(path)
     rows: Iterable[tuple[str, Any, str | None]]
     if len(first) == 1:
