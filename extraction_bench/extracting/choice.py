@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import product
 from typing import NamedTuple
 
 from extraction_bench.errors import InputError, option
@@ -100,11 +101,14 @@ def _worker(
         if choice.model and wanted.kind not in (MODEL, RULES):
             raise InputError(_not_a_model(row))
         same = replace(choice, model=wanted.model) if choice.model else choice
+        tasks = [new]
         if wanted.kind == MODEL:
             options = replace(options, prompts=[wanted.prompt])
+            # Only on its own split is a run of release 0.1.0 rebuilt as it was.
+            tasks.insert(0, replace(new, task=results.task))
         # Its stored settings are the resolved ones, which a user may not be allowed to name.
-        for own in (options, _with_settings(options, wanted)):
-            tried = same.jobs(new, own)
+        for own, opened in product((options, _with_settings(options, wanted)), tasks):
+            tried = [job.with_task(new.task) for job in same.jobs(opened, own)]
             if job := next((job for job in tried if job.identity == wanted), None):
                 return Worker(job, row)
     job, *others = tried or choice.jobs(new, options)

@@ -10,6 +10,7 @@ from typing import Any
 
 from extraction_bench.errors import InputError
 from extraction_bench.formats.json_files import read_json
+from extraction_bench.runs.identity import NEW_DOCUMENTS
 from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex
@@ -17,8 +18,6 @@ from extraction_bench.tasks.selection import Selection
 from extraction_bench.tasks.taskfile import task_from_spec
 from extraction_bench.workspace.tasks import OpenTask
 
-# A run belongs to one split, so these runs stay out of every report on the labelled ones.
-SPLIT = "new-documents"
 # The options of a task file that say how a document is read.
 _READING = ("encoding", "id_column", "inputs")
 
@@ -44,7 +43,7 @@ def with_new_documents(
         raise InputError(f"{paths[0]}: holds no documents.")
     task = replace(
         opened.task,
-        split=SPLIT,
+        split=NEW_DOCUMENTS,
         documents=list(documents.values()),
         labels={},
         references={},

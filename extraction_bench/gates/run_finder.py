@@ -13,6 +13,7 @@ from extraction_bench.gates.snapshot import read_snapshot
 from extraction_bench.gates.verdict import NoVerdictError
 from extraction_bench.judge.pairs import VARIANT
 from extraction_bench.runs.context import Context
+from extraction_bench.runs.identity import NEW_DOCUMENTS
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_run, task_runs
 from extraction_bench.suites import registry
@@ -77,6 +78,7 @@ class RunFinder:
                 return StoredRun.load(folder.resolve(), self.context.monitor.notice)
         runs = [run for run in self._runs(choice) if not run.identity.study]
         runs = [run for run in runs if run.identity.variant != VARIANT]
+        runs = [run for run in runs if run.identity.split != NEW_DOCUMENTS]
         named = [run for run in runs if reference in run.identity.names]
         if not named and path.suffix == ".json":
             raise InputError(f"{path}: there is no such file. `snapshot RUN {path}` saves one.")

@@ -21,6 +21,8 @@ MODEL, RULES, CONTROL, PREDICTIONS, COMMAND, FUNCTION = (
     "command",
     "function",
 )
+# The split of the runs that `extract` makes, which keeps them out of reports and gates.
+NEW_DOCUMENTS = "new-documents"
 # Parts that are hashes, and so can be named but not shown.
 _HASHED = {
     "fields": "the field list",

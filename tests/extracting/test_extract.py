@@ -6,12 +6,15 @@ import datetime
 import io
 import json
 import re
+from unittest import mock
 
 from support import FolderTest, needs_module
 
 import extraction_bench as bench
 from extraction_bench.demo.simulator.actions import Answer
 from extraction_bench.extracting.decisions import apply_decisions, decide, flagged_cells
+from extraction_bench.providers.settings import Settings
+from extraction_bench.workspace import jobs
 
 FIRST, SECOND = "gpt-6-luna", "claude-haiku-4-5"
 FIELDS = {
@@ -279,3 +282,24 @@ class ExtractTest(FolderTest):
         result = self.bench_json("demo", "extract")["extract"]
         self.assertEqual((result["promised_precision"], result["documents"]), (0.95, 50))
         self.assertTrue(0 < result["flagged_documents"] < 50)
+
+    def test_a_run_of_the_first_release_is_asked_as_it_was(self):
+        model = "mistral/small"  # which then named any OpenAI-compatible server
+        options = bench.Options(base_url=self.simulator.compatible_url, price=(1, 1))
+        with mock.patch.object(jobs, "Settings", lambda *given: Settings(*given[:-1], True)):
+            self.benchmark(1, [model], options)
+        self.write("inbox/a.txt", "Receipt 0")
+        self.extract("out.jsonl", model=model, second_model=None, options=options)
+        benchmarked, extracted = self.simulator.calls
+        self.assertEqual(extracted.body, benchmarked.body)
+
+    def test_a_gate_still_finds_the_one_split_that_a_model_was_run_on(self):
+        for split, n in ("dev", 1), ("test", 2):
+            self.write_lines(f"{split}.jsonl", [{"id": n, "text": f"Receipt {n}", **right(n)}])
+        labels = {"dev": "dev.jsonl", "test": "test.jsonl"}
+        self.write("task.json", {"labels": labels, "fields": FIELDS})
+        self.task = bench.load_task(self.folder, split="test")
+        bench.run(self.task, FIRST)
+        self.inbox([5])
+        self.extract("out.jsonl", second_model=None)
+        self.assertEqual(self.bench_json("snapshot", FIRST, "saved.json")["split"], "test")
