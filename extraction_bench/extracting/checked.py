@@ -14,8 +14,8 @@ from extraction_bench.extracting.new_labels import write_labels
 from extraction_bench.extracting.output import SUFFIXES
 from extraction_bench.extracting.sheets import Sheet, SheetColumn, sheets_of
 from extraction_bench.extracting.store import Row, StoredExtraction, extractions
-from extraction_bench.fields.dates import ORDERS
 from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
+from extraction_bench.fields.types.dates import ORDERS
 from extraction_bench.files import FORMAT
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.formats.tables import folded, read_table

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from extraction_bench.errors import InputError, did_you_mean
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.formulas import Formula, ParsedRule, Path, parse_rule
-from extraction_bench.fields.numerals import EXACT, read_tolerance
-from extraction_bench.fields.numeric import NumberField
+from extraction_bench.fields.spellings.numerals import EXACT, read_tolerance
+from extraction_bench.fields.types.numeric import NumberField
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # How far the left side is on the wrong side of the right, given their difference.

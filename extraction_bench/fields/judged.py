@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from extraction_bench.fields.field import Claims, Field, field_paths, map_fields
-from extraction_bench.fields.text import JudgeVerdict, Verdicts, WordingField
+from extraction_bench.fields.types.text import JudgeVerdict, Verdicts, WordingField
 
 
 class JudgedPair(NamedTuple):

@@ -17,7 +17,7 @@ from extraction_bench.init.columns import read_labels
 from extraction_bench.init.discovery import FolderContents, discover
 from extraction_bench.init.inference import Inference
 from extraction_bench.init.json_schema import ImportedSchema, import_schema
-from extraction_bench.init.models import split_class
+from extraction_bench.init.pydantic_classes import split_class
 from extraction_bench.tasks.folders import TASK_FILE
 from extraction_bench.tasks.labels.reading import SKIP_OPTION
 from extraction_bench.tasks.labels.records import Layout

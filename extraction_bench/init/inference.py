@@ -10,12 +10,12 @@ from datetime import time
 from decimal import Decimal
 from typing import Any
 
-from extraction_bench.fields.choices import CROSSES
-from extraction_bench.fields.date_spellings import read_date
 from extraction_bench.fields.field import AmbiguousError, Field, UnreadableError
-from extraction_bench.fields.numerals import read_written, stated_unit
 from extraction_bench.fields.raw import embedded
+from extraction_bench.fields.spellings.dates import read_date
+from extraction_bench.fields.spellings.numerals import read_written, stated_unit
 from extraction_bench.fields.types import field_from_spec
+from extraction_bench.fields.types.choices import CROSSES
 from extraction_bench.formats.spreadsheet import PercentCell
 from extraction_bench.formats.tables import SIGN_WORDS, folded
 from extraction_bench.init.spelling import Sample, Spelling, some_samples

@@ -12,7 +12,7 @@ from extraction_bench.errors import InputError, some_of
 from extraction_bench.formats import limits
 from extraction_bench.formats.json_files import read_json
 from extraction_bench.init.inference import name_hint
-from extraction_bench.init.models import class_schema, split_class
+from extraction_bench.init.pydantic_classes import class_schema, split_class
 from extraction_bench.tasks.labels.envelopes import LIST_FIELD
 
 _WRAPPERS = ("schema_definition", "json_schema", "schema", "function", "parameters", "input_schema")

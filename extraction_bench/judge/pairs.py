@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from extraction_bench import exact_json
-from extraction_bench.fields.choices import BooleanField
 from extraction_bench.fields.judged import JudgedPair, judged_fields, judged_pairs
-from extraction_bench.fields.text import TextField, WordingField
+from extraction_bench.fields.types.choices import BooleanField
+from extraction_bench.fields.types.text import TextField, WordingField
 from extraction_bench.scoring.scoreboard import ScoredRun
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.prompts import NamedPrompt

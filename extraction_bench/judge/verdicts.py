@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.judged import judged_fields, with_verdicts
-from extraction_bench.fields.text import JudgeVerdict, WordingField
+from extraction_bench.fields.types.text import JudgeVerdict, WordingField
 from extraction_bench.judge.pairs import REPLY, judge_task, pairs_of, question_id, unjudged
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun

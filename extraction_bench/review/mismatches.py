@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import BenchError
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
-from extraction_bench.fields.numerals import SCALES
+from extraction_bench.fields.spellings.numerals import SCALES
 from extraction_bench.review.items import LeafNames
 from extraction_bench.review.likeliest import likeliest_first
 from extraction_bench.review.unread import with_unread

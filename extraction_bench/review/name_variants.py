@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple
 
-from extraction_bench.fields.company_names import name_key, spellings
 from extraction_bench.fields.field import Field
+from extraction_bench.fields.spellings.company_names import name_key, spellings
 
 _TITLES = frozenset(["the", "mr", "mrs", "ms", "dr", "prof", "sir", "jr", "sr", "esq", "phd", "md"])
 _ROMAN = ("ii", "iii", "iv", "vi", "vii", "viii", "ix")

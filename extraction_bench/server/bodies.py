@@ -14,7 +14,7 @@ from extraction_bench.extractors.answers import Reading, cite_cells
 from extraction_bench.fields.checks import CheckResult, amounts
 from extraction_bench.fields.evidence import Citation
 from extraction_bench.fields.field import Field
-from extraction_bench.fields.numerals import plain
+from extraction_bench.fields.spellings.numerals import plain
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.results_json import results_json
 from extraction_bench.tasks.contents import with_own_line_ends

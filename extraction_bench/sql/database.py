@@ -18,8 +18,8 @@ from typing import Any, NamedTuple, Union
 
 from extraction_bench.errors import BenchError, InputError
 from extraction_bench.fields.field import UnreadableError
-from extraction_bench.fields.numerals import EXACT, plain
-from extraction_bench.fields.numeric import MoneyField
+from extraction_bench.fields.spellings.numerals import EXACT, plain
+from extraction_bench.fields.types.numeric import MoneyField
 
 _RECURSIVE = 33  # SQLITE_RECURSIVE, which not every build of Python names
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, _RECURSIVE}

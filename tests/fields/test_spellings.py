@@ -6,10 +6,10 @@ from decimal import Decimal
 
 from support import needs_module
 
-from extraction_bench.fields import currencies
 from extraction_bench.fields.evidence import Source, cite
 from extraction_bench.fields.field import UnreadableError
-from extraction_bench.fields.numerals import stated_unit
+from extraction_bench.fields.spellings import currencies
+from extraction_bench.fields.spellings.numerals import stated_unit
 from extraction_bench.fields.types import field_from_spec
 
 LANGUAGES = "bg cs da de de_AT el en es et fi fr ga hr hu it lt lv mt nb nl pl pt ro ru sk sl sv"

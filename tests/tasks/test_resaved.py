@@ -2,7 +2,7 @@
 
 import unittest
 
-from extraction_bench.fields.text import IdentifierField
+from extraction_bench.fields.types.text import IdentifierField
 from extraction_bench.tasks.labels.resaved import may_be_mangled
 
 

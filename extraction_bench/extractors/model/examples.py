@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from extraction_bench.fields.field import Claim, Claims, Field
-from extraction_bench.fields.numerals import EXACT, SCALES
+from extraction_bench.fields.spellings.numerals import EXACT, SCALES
 
 _QUOTE_REACH = 100  # characters on either side of a value
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from extraction_bench.fields.checks import Check, CheckResult, amounts
 from extraction_bench.fields.formulas import Chain, Formula, Path
-from extraction_bench.fields.numerals import EXACT
+from extraction_bench.fields.spellings.numerals import EXACT
 from extraction_bench.reporting.page.figures import accounting
 from extraction_bench.reporting.page.markup import caption
 from extraction_bench.scoring.tally import Tally

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from extraction_bench.fields.field import Claims, Field, UnreadableError
 from extraction_bench.fields.keys import match_keys
-from extraction_bench.fields.numerals import read_written
 from extraction_bench.fields.raw import embedded, some
+from extraction_bench.fields.spellings.numerals import read_written
 from extraction_bench.formats.spreadsheet import PercentCell
 
 _SPREADSHEET_ERRORS = frozenset(

@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import quoted
-from extraction_bench.fields import currencies
 from extraction_bench.fields.raw import INVISIBLE, UnreadableError
+from extraction_bench.fields.spellings import currencies
 
 MOST_DIGITS = 100
 # Values have at most about 200 digits, so their sums and products fit with room to spare.

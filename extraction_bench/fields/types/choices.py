@@ -9,11 +9,11 @@ from functools import cached_property
 from typing import Any
 
 from extraction_bench.errors import Settled, quoted
-from extraction_bench.fields import currencies
 from extraction_bench.fields.field import Claim, Field, Span
 from extraction_bench.fields.folding import phrase_spans, splits_word
 from extraction_bench.fields.raw import AmbiguousError, UnreadableError
-from extraction_bench.fields.text import as_text
+from extraction_bench.fields.spellings import currencies
+from extraction_bench.fields.types.text import as_text
 from extraction_bench.fields.wording import plain_words
 
 # A spreadsheet saves TRUE and FALSE in the language of its user.

@@ -13,17 +13,18 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from extraction_bench.errors import quoted
-from extraction_bench.fields import currencies
 from extraction_bench.fields.field import ABSENT_WORDS, Cited, Claim, Field, Span, object_schema
-from extraction_bench.fields.figures import (
+from extraction_bench.fields.keys import match_keys
+from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, members, some
+from extraction_bench.fields.spellings import currencies
+from extraction_bench.fields.spellings.figures import (
     decimal_mark,
     figures,
     figures_like,
     surroundings,
     without_digits,
 )
-from extraction_bench.fields.keys import match_keys
-from extraction_bench.fields.numerals import (
+from extraction_bench.fields.spellings.numerals import (
     EXACT,
     SCALES,
     json_number,
@@ -33,7 +34,6 @@ from extraction_bench.fields.numerals import (
     read_written,
     without_noise,
 )
-from extraction_bench.fields.raw import WRAPPER_KEYS, UnreadableError, members, some
 
 _DASH = re.compile("[-–—]")
 _DASH_FOR_ZERO = re.compile(rf"\s*([$€£¥₹]\s*{_DASH.pattern}|{_DASH.pattern}\s+[$€£¥₹])\s*")

@@ -13,9 +13,9 @@ from typing import Any
 
 from extraction_bench.fields.field import ROW, Cited, Claim, Claims, Field, Lost, Write, item_step
 from extraction_bench.fields.matching import Match, match_items
-from extraction_bench.fields.objects import ObjectField
 from extraction_bench.fields.raw import GARBLED_KEY, WRAPPER_KEYS, embedded
-from extraction_bench.fields.text import TextField
+from extraction_bench.fields.types.objects import ObjectField
+from extraction_bench.fields.types.text import TextField
 from extraction_bench.fields.wording import loose_forms
 
 _Items = list[tuple[Any, "Cited | None"]]

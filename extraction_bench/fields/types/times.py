@@ -8,11 +8,11 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from extraction_bench.errors import quoted
-from extraction_bench.fields.date_spellings import only_padding, read_date
-from extraction_bench.fields.dates import LONGEST, DateField
 from extraction_bench.fields.field import Claim, Field, Span
 from extraction_bench.fields.raw import UnreadableError
-from extraction_bench.fields.time_spellings import times_in
+from extraction_bench.fields.spellings.dates import only_padding, read_date
+from extraction_bench.fields.spellings.times import times_in
+from extraction_bench.fields.types.dates import LONGEST, DateField
 
 _NEAR = 80  # characters between a date and its time
 

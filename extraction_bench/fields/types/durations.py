@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from extraction_bench.errors import quoted
 from extraction_bench.fields.field import Field, Span, object_schema
-from extraction_bench.fields.number_words import CARDINAL, words_value
-from extraction_bench.fields.numerals import json_number, plain, read_digits, read_number
 from extraction_bench.fields.raw import UnreadableError, embedded, members
+from extraction_bench.fields.spellings.number_words import CARDINAL, words_value
+from extraction_bench.fields.spellings.numerals import json_number, plain, read_digits, read_number
 
 # Short forms, and the unit in other languages. A final "s" is optional.
 _SPELLINGS = {

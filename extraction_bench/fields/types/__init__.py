@@ -8,16 +8,16 @@ from decimal import Decimal
 from typing import Any
 
 from extraction_bench.errors import did_you_mean, quoted, raise_problems
-from extraction_bench.fields.choices import BooleanField, EnumField
-from extraction_bench.fields.containers import Container, ListField, MapField, TupleField
-from extraction_bench.fields.dates import ORDERS, DateField, MonthField
-from extraction_bench.fields.durations import DurationField
 from extraction_bench.fields.field import Field, object_schema
-from extraction_bench.fields.numerals import read_tolerance
-from extraction_bench.fields.numeric import MoneyField, NumberField, PercentField
-from extraction_bench.fields.objects import ObjectField
-from extraction_bench.fields.text import MATCHES, IdentifierField, NameField, TextField
-from extraction_bench.fields.times import DateTimeField, TimeField
+from extraction_bench.fields.spellings.numerals import read_tolerance
+from extraction_bench.fields.types.choices import BooleanField, EnumField
+from extraction_bench.fields.types.containers import Container, ListField, MapField, TupleField
+from extraction_bench.fields.types.dates import ORDERS, DateField, MonthField
+from extraction_bench.fields.types.durations import DurationField
+from extraction_bench.fields.types.numeric import MoneyField, NumberField, PercentField
+from extraction_bench.fields.types.objects import ObjectField
+from extraction_bench.fields.types.text import MATCHES, IdentifierField, NameField, TextField
+from extraction_bench.fields.types.times import DateTimeField, TimeField
 from extraction_bench.validation import (
     FLAG,
     TEXT,

@@ -8,11 +8,16 @@ from contextlib import suppress
 from datetime import date, time
 from functools import lru_cache
 
-from extraction_bench.fields.date_names import CROATIAN, is_weekday, month_number, unaccented
-from extraction_bench.fields.number_words import ORDINAL, words_value
-from extraction_bench.fields.once import once
 from extraction_bench.fields.raw import INVISIBLE
-from extraction_bench.fields.time_spellings import times_in
+from extraction_bench.fields.spellings.date_names import (
+    CROATIAN,
+    is_weekday,
+    month_number,
+    unaccented,
+)
+from extraction_bench.fields.spellings.number_words import ORDINAL, words_value
+from extraction_bench.fields.spellings.once import once
+from extraction_bench.fields.spellings.times import times_in
 
 # Words such as "on", "at" and "year" that stand around a date or a time.
 _FILLERS = frozenset(

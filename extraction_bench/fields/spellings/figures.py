@@ -8,10 +8,16 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from extraction_bench.fields import currencies
-from extraction_bench.fields.number_words import CARDINAL, words_value
-from extraction_bench.fields.numerals import PERCENT, POWERS, SCALE_WORD, Digits, read_digits
-from extraction_bench.fields.once import once
+from extraction_bench.fields.spellings import currencies
+from extraction_bench.fields.spellings.number_words import CARDINAL, words_value
+from extraction_bench.fields.spellings.numerals import (
+    PERCENT,
+    POWERS,
+    SCALE_WORD,
+    Digits,
+    read_digits,
+)
+from extraction_bench.fields.spellings.once import once
 
 # Dates and times come first, so that their parts are not taken for numbers.
 _RUN = re.compile(

@@ -13,13 +13,13 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Optional
 
 from extraction_bench.errors import quoted
-from extraction_bench.fields import company_names
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, Span
 from extraction_bench.fields.folding import phrase_spans
 from extraction_bench.fields.matching import assign
-from extraction_bench.fields.numerals import json_number
 from extraction_bench.fields.raw import UnreadableError
 from extraction_bench.fields.similarity import similar, similar_index
+from extraction_bench.fields.spellings import company_names
+from extraction_bench.fields.spellings.numerals import json_number
 from extraction_bench.fields.wording import caseless, loose_forms, plain_marks, plain_words
 
 MATCHES = ("exact", "loose", "similar", "judge")

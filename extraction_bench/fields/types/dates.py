@@ -11,7 +11,9 @@ from functools import cached_property
 from typing import Any
 
 from extraction_bench.errors import Settled, quoted
-from extraction_bench.fields.date_spellings import (
+from extraction_bench.fields.field import Field, Span
+from extraction_bench.fields.raw import AmbiguousError, UnreadableError, some
+from extraction_bench.fields.spellings.dates import (
     Readings,
     dates_by_day,
     dates_in,
@@ -19,8 +21,6 @@ from extraction_bench.fields.date_spellings import (
     read_date,
     read_month,
 )
-from extraction_bench.fields.field import Field, Span
-from extraction_bench.fields.raw import AmbiguousError, UnreadableError, some
 
 ORDERS = {"dmy": "day first", "mdy": "month first"}
 LONGEST = 120

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from datetime import time, timedelta, timezone
 
-from extraction_bench.fields.once import once
+from extraction_bench.fields.spellings.once import once
 
 # Hours from UTC. A name that several zones share, such as CST or IST, says nothing.
 _ZONES = {

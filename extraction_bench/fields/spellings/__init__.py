@@ -1,0 +1,1 @@
+"""How numbers, currencies, dates, times and names are written. Nothing here knows a field."""
