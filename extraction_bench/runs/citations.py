@@ -18,14 +18,16 @@ from extraction_bench import __version__, fields
 from extraction_bench.errors import NoTextError
 from extraction_bench.extractors.answers import CitedCells, cite_cells
 from extraction_bench.fields.evidence import Citation, Grounding
+from extraction_bench.files import bundled
 from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 
 Stored = Mapping[str, Any]  # by field, each leaf's citation as JSON
 
 _CODE = hashlib.sha256(f"{__version__} {sys.version_info[:2]}".encode())
-for _module in pkgutil.iter_modules(fields.__path__):
-    _CODE.update(pkgutil.get_data(fields.__name__, f"{_module.name}.py") or b"")
+for _module in pkgutil.walk_packages(fields.__path__, f"{fields.__name__}."):
+    _file = "/".join(_module.name.split(".")[2:]) + ("/__init__.py" if _module.ispkg else ".py")
+    _CODE.update(bundled(fields.__name__, _file))
 
 
 def citations_to_store(task: Task, document: Document, cells: Cells) -> tuple[Stored, str]:
