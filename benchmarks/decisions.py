@@ -17,9 +17,10 @@ from pathlib import Path
 
 from benchmarks.coverage import any_better, read_trials
 from extraction_bench import markdown
+from extraction_bench.extractors.answers import read_given
 from extraction_bench.reporting.decision import Candidate
 from extraction_bench.reporting.recommendation import recommend
-from extraction_bench.scoring.fields import FieldScorer, read_answer
+from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.tally import Ratio, pooled
 from extraction_bench.stats.intervals import Series, estimate
 from extraction_bench.stats.paired import compare
@@ -40,7 +41,9 @@ def recorded_runs(folder: Path) -> list[Candidate]:
     for path in sorted(folder.glob("predictions/*.jsonl")):
         answers = read_predictions(path, task).answers
         series = [
-            scorer.tally(task, each, read_answer(task, answers.get(each.id, {}))).ratios["f1"]
+            scorer.tally(
+                task, each, read_given(task.fields, answers.get(each.id, {})).cells
+            ).ratios["f1"]
             for each in task.documents
         ]
         runs.append(Candidate(path.stem, [series], costs[path.stem]))

@@ -81,6 +81,10 @@ def add_task_flags(parser: argparse.ArgumentParser) -> None:
                 add(flag(name), **keywords)
 
 
+def add_models_flag(parser: argparse._ActionsContainer, help: str) -> None:
+    parser.add_argument("--models", "--model", type=names, metavar="A,B", help=help)
+
+
 def add_unlabelled_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unlabelled", action="store_true", help="include the documents that have no labels yet"

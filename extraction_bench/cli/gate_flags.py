@@ -47,13 +47,13 @@ def run_gate(
     args: argparse.Namespace,
     console: Console,
     runs: Sequence[str],
-    judge: Callable[[RunFinder], Verdict],
+    gate: Callable[[RunFinder], Verdict],
 ) -> int:
     from extraction_bench.gates.ci_files import CiFiles
     from extraction_bench.gates.output import terminal_text
 
     inputs = [flags.path(name) for name in runs] + ([args.policy] if args.policy else [])
     files = CiFiles(command, args.junit, args.summary, inputs)
-    verdict = files.record(partial(run_finder, args, console), judge, console.notice)
+    verdict = files.record(partial(run_finder, args, console), gate, console.notice)
     console.result(terminal_text(verdict), verdict.to_json())
     return status.DONE if verdict.accepted else status.REFUSED

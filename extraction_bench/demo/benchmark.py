@@ -5,32 +5,29 @@ from __future__ import annotations
 import contextlib
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
+from extraction_bench.demo import DemoResult
+from extraction_bench.demo.simulator.actions import Action, Answer, Failure
+from extraction_bench.demo.simulator.call import Call
+from extraction_bench.demo.simulator.server import Simulator
 from extraction_bench.files import write_json
+from extraction_bench.reporting.report import plan_report
 from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
-
-if TYPE_CHECKING:
-    from extraction_bench.demo.simulator.actions import Action
-    from extraction_bench.demo.simulator.call import Call
-
-
-class DemoResult(NamedTuple):
-    text: str
-    document: Mapping[str, Any]  # for --json
-    as_expected: bool  # whether the story came out as told
+from extraction_bench.suites import invoices
+from extraction_bench.suites.invoices.simulated import (
+    SIMULATED_MODELS,
+    SIMULATED_PRICES,
+    simulated_answer,
+)
+from extraction_bench.workspace.running import lineup, run_jobs
+from extraction_bench.workspace.tasks import TaskChoice, open_task
 
 
-def run_main_demo(context: Context, folder: Path) -> DemoResult:
-    from extraction_bench.reporting.report import plan_report
-    from extraction_bench.suites import invoices
-    from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS
-    from extraction_bench.workspace.running import lineup, run_jobs
-    from extraction_bench.workspace.tasks import TaskChoice, open_task
+def run_demo(context: Context, folder: Path) -> DemoResult:
 
     with simulated(context, folder) as (sealed, options):
         opened = open_task(TaskChoice(invoices.NAME, out=folder, built_in=True), sealed)
@@ -54,8 +51,6 @@ def simulated(
     context: Context, folder: Path, faults: bool = True
 ) -> Iterator[tuple[Context, Options]]:
     """The made-up models and their prices. None of the user's keys or addresses takes part."""
-    from extraction_bench.demo.simulator.server import Simulator
-    from extraction_bench.suites.invoices.simulated import SIMULATED_PRICES
 
     prices = folder / "simulated-prices.json"
     write_json(prices, SIMULATED_PRICES)
@@ -66,8 +61,6 @@ def simulated(
 
 def _respond(faults: bool, call: Call) -> Action:
     """A model's answer, and on some first tries a fault for the runner to get over."""
-    from extraction_bench.demo.simulator.actions import Answer, Failure
-    from extraction_bench.suites.invoices.simulated import simulated_answer
 
     answer = simulated_answer(call.model, call.document)
     if not faults:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from extraction_bench.demo.benchmark import DemoResult
+from extraction_bench.demo import DemoResult
 from extraction_bench.gates.comparability import GatedRun, compare_sides
 from extraction_bench.gates.output import headline, terminal_text
 from extraction_bench.gates.run_finder import RunFinder
@@ -21,7 +21,7 @@ _METRICS = ("recall", "precision", "citation_rate", "grounding_rate", "grounded_
 _ROWS = 4
 
 
-def run_evidence_demo(context: Context, folder: Path) -> DemoResult:
+def run_demo(context: Context, folder: Path) -> DemoResult:
     choice, options = TaskChoice(statements.NAME, out=folder, built_in=True), Options()
     opened, prices = open_task(choice, context), price_list(options)
     names = offline_names(opened)

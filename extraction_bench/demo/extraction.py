@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from extraction_bench.demo.benchmark import DemoResult, simulated
+from extraction_bench.demo import DemoResult
+from extraction_bench.demo.benchmark import simulated
 from extraction_bench.errors import InputError
 from extraction_bench.extracting.extraction import ExtractRequest, extract
 from extraction_bench.files import bundled
@@ -16,8 +17,9 @@ from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.generator import generated_files
 from extraction_bench.suites.invoices.simulated import SIMULATED_MODELS
 from extraction_bench.suites.samples import lay_out
+from extraction_bench.tasks.task import TASK_FILE
 from extraction_bench.workspace.running import lineup, run_jobs
-from extraction_bench.workspace.tasks import TASK_FILE, TaskChoice, open_task
+from extraction_bench.workspace.tasks import TaskChoice, open_task
 
 _SPLITS = {"labelled": ("invoice", 200, 3), "inbox": ("new", 50, 4)}
 _MODELS = SIMULATED_MODELS[1:3]
@@ -25,7 +27,7 @@ _PRECISION = 0.95
 _ROWS_SHOWN = 5
 
 
-def run_extract_demo(context: Context, folder: Path) -> DemoResult:
+def run_demo(context: Context, folder: Path) -> DemoResult:
     files = generated_files(_SPLITS)
     del files["inbox.csv"]
     spec = {**json.loads(bundled(invoices.__name__, "task.json")), "labels": "labelled.csv"}

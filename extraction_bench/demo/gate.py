@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from extraction_bench.demo.benchmark import DemoResult
+from extraction_bench.demo import DemoResult
 from extraction_bench.errors import InputError
 from extraction_bench.files import FORMAT, write_file
 from extraction_bench.gates import gating
@@ -35,7 +35,7 @@ _CAPTIONS = (
 _ROWS = 6
 
 
-def run_gate_demo(context: Context, folder: Path) -> DemoResult:
+def run_demo(context: Context, folder: Path) -> DemoResult:
     policy = folder / "policy.json"
     _write_policy(policy)
     choice = TaskChoice(invoices.NAME, out=folder, built_in=True)
@@ -52,7 +52,7 @@ def run_gate_demo(context: Context, folder: Path) -> DemoResult:
         *(gating.compare(finder, baseline, candidate, policy) for candidate in candidates),
     ]
     first, harmful, repaired = verdicts
-    caught = any(cell.critical for ruling in harmful.refusals for cell in ruling.cells)
+    caught = any(cell.critical for rule in harmful.refusals for cell in rule.cells)
     blocks = [
         f"Three rule extractors read {first.documents} generated invoices, under {policy}.",
         *(f"{said}\n{terminal_text(verdict, _ROWS)}" for said, verdict in zip(_CAPTIONS, verdicts)),

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from extraction_bench.demo.benchmark import DemoResult
+from extraction_bench.demo import DemoResult
 from extraction_bench.demo.simulator.actions import Action, Answer, Failure
 from extraction_bench.demo.simulator.call import Call
 from extraction_bench.demo.simulator.server import Simulator
@@ -29,7 +29,7 @@ _LABELLED, _NEW = 120, 30
 _MISTYPED_ROW = 7
 
 
-def write_guide_files(context: Context, folder: Path) -> DemoResult:
+def run_demo(context: Context, folder: Path) -> DemoResult:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Delete it to start again, or give another --out.")
     files = generated_files({"docs": ("inv", _LABELLED, 3), "inbox": ("new", _NEW, 4)})

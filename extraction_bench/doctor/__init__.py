@@ -1,1 +1,1 @@
-"""Proves the set-up before a real run: this machine, then one tiny call to each model."""
+"""Checks the set-up before a real run: this machine, then one tiny call to each model."""

@@ -1,1 +1,1 @@
-"""From the decision to the work: new documents in, and a file out that says what to check."""
+"""Extracts new documents into a file that says which values to check."""

@@ -19,7 +19,9 @@ from extraction_bench.fields.types.dates import ORDERS
 from extraction_bench.files import FORMAT
 from extraction_bench.formats.json_files import json_values
 from extraction_bench.formats.tables import folded, read_table
+from extraction_bench.formats.workbook import Workbook
 from extraction_bench.review_plan.bound import Sums, precision_low
+from extraction_bench.review_plan.planning import share_text
 from extraction_bench.tasks.labels.label_sheet import is_checked, is_unclear
 from extraction_bench.tasks.labels.records import as_text
 from extraction_bench.tasks.labels.resaved import DAY_NUMBER, IdReader, may_be_mangled, reads_as
@@ -134,7 +136,7 @@ def _with_rows(lines: Sequence[_Line], rows: Mapping[str, Row]) -> list[tuple[_L
 
 
 def _date_order(sheet: Sheet, lines: Sequence[_Line], rows: Mapping[str, Row]) -> str | None:
-    """In which a spreadsheet has respelt the dates, so that a swap of day and month is seen."""
+    """The order in which a spreadsheet has rewritten dates. It reveals a swap of day and month."""
     votes: Counter[str] = Counter()
     for column in sheet.columns:
         variants = column.field.locale_variants()
@@ -151,7 +153,6 @@ def _date_order(sheet: Sheet, lines: Sequence[_Line], rows: Mapping[str, Row]) -
 def _holds(path: Path, sheet: Sheet) -> bool:
     if path.suffix.lower() != ".xlsx":
         return sheet.file(path).exists()
-    from extraction_bench.formats.workbook import Workbook
 
     return sheet.name in Workbook(path).sheets
 
@@ -293,7 +294,7 @@ def _measured(
         verdict = "bears out" if low >= promised else "is in line with"
         if sums.precision < promised:
             verdict = "is under"
-        said.append(f"That {verdict} the promise of {100 * promised:g}%.")
+        said.append(f"That {verdict} the promise of {share_text(promised)}.")
     return Checked(
         checked_documents=len(labels),
         sampled_documents=len(sample),

@@ -1,4 +1,4 @@
-"""Which runs do the work, each rebuilt so that it sends the request that was benchmarked."""
+"""Chooses the runs for `extract`, and rebuilds each to send the request that was benchmarked."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from extraction_bench.workspace.tasks import OpenTask
 _SETTINGS = {part.name for part in fields(Options)} & {part.name for part in fields(Identity)}
 
 
-class Worker(NamedTuple):
+class ChosenExtractor(NamedTuple):
     job: Job
     benchmarked: RunSummary | None  # the run that asked the same of the labelled documents
 
@@ -31,14 +31,14 @@ class Worker(NamedTuple):
         return self.benchmarked.label if self.benchmarked else self.job.identity.model
 
 
-def choose_workers(
+def choose_extractors(
     new: OpenTask,
     results: Results,
     first: ExtractorChoice | None,
     second: str | None,
     precision: float | None,
     options: Options,
-) -> tuple[list[Worker], ReviewPlan | None]:
+) -> tuple[list[ChosenExtractor], ReviewPlan | None]:
     """The extractor, the one that checks it if there is one, and the plan for them if asked."""
     plan = None
     if first is None and second is None and precision is not None:
@@ -54,19 +54,19 @@ def choose_workers(
     rows = [_benchmarked(results, choice, options) for choice in choices]
     models = [own[0].run.model if own else c.model or "" for own, c in zip(rows, choices)]
     prices = price_list(options)
-    workers = [
-        _worker(new, results, choice, own, options_for_model(models, model, options, prices))
+    chosen = [
+        _rebuilt(new, results, choice, own, options_for_model(models, model, options, prices))
         for choice, own, model in zip(choices, rows, models)
     ]
-    if len({worker.job.identity for worker in workers}) < len(workers):
+    if len({one.job.identity for one in chosen}) < len(chosen):
         raise InputError(
             f"{option('second_model', second)} is the model that it should check. Name another: "
             "agreement with a different model is what shows a value to be right."
         )
-    # A setting that was given may have made the plan's runs into others.
-    if precision is not None and (plan is None or not all(it.benchmarked for it in workers)):
-        plan = _plan_for(workers, results, precision)
-    return workers, plan
+    # If an option has changed what is asked, the plan does not apply to these runs.
+    if precision is not None and (plan is None or not all(it.benchmarked for it in chosen)):
+        plan = _plan_for(chosen, results, precision)
+    return chosen, plan
 
 
 def _recommended(results: Results, options: Options) -> str:
@@ -88,13 +88,13 @@ def _benchmarked(results: Results, choice: ExtractorChoice, options: Options) ->
     return sorted(rows, key=lambda row: row is not results.advice.row)
 
 
-def _worker(
+def _rebuilt(
     new: OpenTask,
     results: Results,
     choice: ExtractorChoice,
     rows: Sequence[RunSummary],
     options: Options,
-) -> Worker:
+) -> ChosenExtractor:
     tried = []
     for row in rows:
         wanted = replace(row.run.identity, split=new.task.split, repeat=1)
@@ -110,7 +110,7 @@ def _worker(
         for own, opened in product((options, _with_settings(options, wanted)), tasks):
             tried = [job.with_task(new.task) for job in same.jobs(opened, own)]
             if job := next((job for job in tried if job.identity == wanted), None):
-                return Worker(job, row)
+                return ChosenExtractor(job, row)
     job, *others = tried or choice.jobs(new, options)
     if others:
         raise InputError(
@@ -129,7 +129,7 @@ def _worker(
         f"{job.identity.model} was not benchmarked on {results.task.name}"
         f"{f' like this (what differs: {changes})' if rows else ''}, so its accuracy is unknown."
     )
-    return Worker(job, None)
+    return ChosenExtractor(job, None)
 
 
 def _with_settings(options: Options, identity: Identity) -> Options:
@@ -149,12 +149,12 @@ def _not_a_model(row: RunSummary) -> str:
     )
 
 
-def _plan_for(workers: Sequence[Worker], results: Results, precision: float) -> ReviewPlan:
+def _plan_for(chosen: Sequence[ChosenExtractor], results: Results, precision: float) -> ReviewPlan:
     measured = []
-    for worker in workers:
-        row = worker.benchmarked
+    for one in chosen:
+        row = one.benchmarked
         if row is None or not row.run.complete:
-            reason = f"No review plan: {worker.label} has no complete run on the labels like this."
+            reason = f"No review plan: {one.label} has no complete run on the labels like this."
             return ReviewPlan(precision, reason)
         measured.append(Contender(row.label, row.repeats[0]))
     pair = measured[0], measured[1] if measured[1:] else None

@@ -13,8 +13,9 @@ from extraction_bench.formats.json_files import read_json
 from extraction_bench.runs.identity import NEW_DOCUMENTS
 from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.document import Document
-from extraction_bench.tasks.folders import TASK_FILE, DocumentIndex
+from extraction_bench.tasks.folders import DocumentIndex
 from extraction_bench.tasks.selection import Selection
+from extraction_bench.tasks.task import TASK_FILE
 from extraction_bench.tasks.taskfile import task_from_spec
 from extraction_bench.workspace.tasks import OpenTask
 

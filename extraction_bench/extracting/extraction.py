@@ -13,7 +13,7 @@ from typing import Any
 
 from extraction_bench.calls.attempt import timestamp
 from extraction_bench.errors import InputError, option
-from extraction_bench.extracting.choice import Worker, choose_workers
+from extraction_bench.extracting.choice import ChosenExtractor, choose_extractors
 from extraction_bench.extracting.decisions import decided_rows
 from extraction_bench.extracting.documents import with_new_documents
 from extraction_bench.extracting.output import output_files, require_writable, write_output
@@ -79,12 +79,14 @@ class _Flagging:
         self._task, self._flagger = task, flagger
         self.shares: dict[str, float] = {}  # by finished document, of its values that are flagged
 
-    def rows(self, workers: Sequence[Worker], outcomes: Sequence[Outcome]) -> Iterator[Row]:
+    def rows(self, chosen: Sequence[ChosenExtractor], outcomes: Sequence[Outcome]) -> Iterator[Row]:
         task, scorer = self._task, FieldScorer(self._task.evidence)
         for document in task.documents:
             first, *second = answers = [
-                RunAnswer(w.label, *score_document(task, scorer, document, it.run.record(document)))
-                for w, it in zip(workers, outcomes)
+                RunAnswer(
+                    one.label, *score_document(task, scorer, document, it.run.record(document))
+                )
+                for one, it in zip(chosen, outcomes)
             ]
             reasons = self._flagger.reasons(document, first, *second)
             flags = flags_of(document, reasons)
@@ -99,27 +101,27 @@ def extract(
 ) -> tuple[Extracted, list[Outcome]]:
     """`opened` is the labelled task, whole: the request's selection is of the new documents."""
     fields, to = opened.task.fields, request.to
-    _require_sound(opened, request, options)
+    _check_request(opened, request, options)
     extraction = extraction_for(opened.workspace, opened.task, to)
     require_writable(to, fields, extraction.hashes)
     files = output_files(to, fields)
     new = with_new_documents(opened, request.paths, files, request.selection)
     results = plan_report(opened, corrections=request.corrections).results()
     results = results.corrected or results
-    workers, plan = choose_workers(
+    chosen, plan = choose_extractors(
         new, results, request.first, request.second, request.precision, options
     )
     write_file(probe := to.with_name(f".{to.name}.tmp"), b"")  # before anything is paid for
     probe.unlink()
-    for worker in workers:
-        require_runnable(new, [worker.job], options)
-    for line in (*([plan.reason] if plan else []), _estimate(new, workers, options)):
+    for one in chosen:
+        require_runnable(new, [one.job], options)
+    for line in (*([plan.reason] if plan else []), _estimate(new, chosen, options)):
         opened.context.monitor.notice(line)
-    outcomes = run_jobs(new, [worker.job for worker in workers], options)
+    outcomes = run_jobs(new, [one.job for one in chosen], options)
 
     flagger = Flagger(results.task, plan)
     flagging = _Flagging(new.task, flagger)
-    extraction.write_rows(fields, flagging.rows(workers, outcomes))
+    extraction.write_rows(fields, flagging.rows(chosen, outcomes))
     extraction.written, extraction.runs = timestamp(), [one.run.name for one in outcomes]
     extraction.precision = plan.precision if plan and plan.rule is not None else None
     extraction.spot_checks = _spot_checks(flagging.shares, request.spot_checks)
@@ -127,9 +129,9 @@ def extract(
 
     total, shares = len(new.task.documents), list(flagging.shares.values())
     flagged = total - shares.count(0)
-    drift = _drift(_labelled_shares(results.task, flagger, workers), shares, plan)
+    drift = _drift(_labelled_shares(results.task, flagger, chosen), shares, plan)
     spends = [outcome.run.ledger.spend() for outcome in outcomes]
-    known = all(w.job.model and not spend.unpriced for w, spend in zip(workers, spends))
+    known = all(one.job.model and not spend.unpriced for one, spend in zip(chosen, spends))
     cost = round(sum(spend.cost_usd for spend in spends), 12) if known else None
     lines = [
         f"Wrote {plural(total, 'document')} to {', '.join(map(str, files))}"
@@ -141,7 +143,7 @@ def extract(
         total > len(shares)
         and f"Not answered yet: {total - len(shares):,} of those. The same command fills them in, "
         "as long as the file is not edited.",
-        _promise(plan, len(workers)),
+        _promise(plan, len(chosen)),
         extraction.spot_checks
         and f"`spot_check` marks a sample of {len(extraction.spot_checks):,} to check whole. Mark "
         f"such rows under `checked`, and `extract --checked` measures the precision.",
@@ -162,7 +164,7 @@ def extract(
     return result, outcomes
 
 
-def _require_sound(opened: OpenTask, request: ExtractRequest, options: Options) -> None:
+def _check_request(opened: OpenTask, request: ExtractRequest, options: Options) -> None:
     require_precision(request.precision)
     if not opened.suite.scorer.by_cells:
         raise InputError(f"{opened.task.name} is scored whole, and has no fields to extract.")
@@ -172,12 +174,12 @@ def _require_sound(opened: OpenTask, request: ExtractRequest, options: Options) 
         raise InputError(f"{option('spot_checks', request.spot_checks)}: give a number from 0 up.")
 
 
-def _estimate(new: OpenTask, workers: Sequence[Worker], options: Options) -> str:
-    plans = plan_jobs(new.workspace, [worker.job for worker in workers])
+def _estimate(new: OpenTask, chosen: Sequence[ChosenExtractor], options: Options) -> str:
+    plans = plan_jobs(new.workspace, [one.job for one in chosen])
     costs = [plan.expected_usd(options.batch) for plan in plans if plan.job.model]
     said = (
         f"{plural(len(new.task.documents), 'document')} for "
-        f"{', checked by '.join(worker.label for worker in workers)}"
+        f"{', checked by '.join(one.label for one in chosen)}"
     )
     if not costs:
         return f"{said}."
@@ -219,10 +221,12 @@ def _promise(plan: ReviewPlan | None, runs: int) -> str:
     )
 
 
-def _labelled_shares(task: Task, flagger: Flagger, workers: Sequence[Worker]) -> list[float]:
-    runs = [worker.benchmarked.repeats[0] for worker in workers if worker.benchmarked]
+def _labelled_shares(
+    task: Task, flagger: Flagger, chosen: Sequence[ChosenExtractor]
+) -> list[float]:
+    runs = [one.benchmarked.repeats[0] for one in chosen if one.benchmarked]
     shares = []
-    for at, document in enumerate(task.documents if len(runs) == len(workers) else ()):
+    for at, document in enumerate(task.documents if len(runs) == len(chosen) else ()):
         if all(run.states[at].finished for run in runs):
             answers = [RunAnswer(run.model, run.tallies[at], run.states[at]) for run in runs]
             reasons = [reason for _, reason in flagger.reasons(document, *answers)]

@@ -24,7 +24,7 @@ def write_labels(
     labels: Mapping[str, Cells],
     file: Path,
 ) -> str:
-    """It returns what to tell the user."""
+    """Returns a message for the user."""
     if file.exists() and file_hash(file) not in extraction.label_hashes:
         raise InputError(f"{file} is not as `extract` wrote it, so it is kept. Move it away first.")
     taken = {document.id: document.content.digest for document in task.documents}

@@ -1,4 +1,4 @@
-"""How answers lie in a table: a row for each document, and a table for each list of items."""
+"""The layout of an output file: a row for each document, and a sheet for each list of items."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Sheet(NamedTuple):
     columns: Sequence[SheetColumn]
 
     def own(self, heading: str) -> str:
-        """The heading of a column of ours, which gives way to a field of that name."""
+        """The heading of a column that we add, with a suffix if a field has the same name."""
         taken = {folded(column.heading) for column in self.columns}
         return f"{heading} (extract)" if folded(heading) in taken else heading
 

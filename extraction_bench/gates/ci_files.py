@@ -51,7 +51,7 @@ class CiFiles:
     def record(
         self,
         make_finder: Callable[[], RunFinder],
-        judge: Callable[[RunFinder], Verdict],
+        gate: Callable[[RunFinder], Verdict],
         notify: Callable[[str], None],
     ) -> Verdict:
         """Run a gate, and write its verdict or its error."""
@@ -61,7 +61,7 @@ class CiFiles:
                 raise InputError("--junit and --summary name one file. Give each its own.")
             finder = make_finder()
             try:
-                verdict = judge(finder)
+                verdict = gate(finder)
             finally:
                 self._inputs += finder.task_files()
             raise_problems(self._drop_unsafe_outputs())

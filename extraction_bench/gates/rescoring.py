@@ -1,8 +1,8 @@
 """Tells a snapshot that was saved under earlier matching rules from one that was edited.
 
 A corrected rule can spell a stored value another way, and can match two values that differ. It
-never parts two that matched, and identical values have always matched. Whatever that cannot
-explain is an edit.
+never separates two that matched, and identical values have always matched. Any other difference
+is an edit.
 """
 
 from __future__ import annotations

@@ -18,8 +18,8 @@ from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, is_earlier, score_run, task_runs
 from extraction_bench.suites import registry
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.tasks.task import Task
-from extraction_bench.workspace.tasks import TASK_FILE, OpenTask, TaskChoice, open_task
+from extraction_bench.tasks.task import TASK_FILE, Task
+from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 _RUN_FILE = "run.json"
 

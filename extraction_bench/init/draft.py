@@ -18,11 +18,10 @@ from extraction_bench.init.discovery import FolderContents, discover
 from extraction_bench.init.inference import Inference
 from extraction_bench.init.json_schema import ImportedSchema, import_schema
 from extraction_bench.init.pydantic_classes import split_class
-from extraction_bench.tasks.folders import TASK_FILE
 from extraction_bench.tasks.labels.reading import SKIP_OPTION
 from extraction_bench.tasks.labels.records import Layout
 from extraction_bench.tasks.options import ENCODING
-from extraction_bench.tasks.task import Task
+from extraction_bench.tasks.task import TASK_FILE, Task
 from extraction_bench.tasks.taskfile import task_from_spec
 
 _OPTIONS_SHOWN = ("date_order", "decimal", "values", "ordered", "scored")

@@ -1,4 +1,4 @@
-"""Stored verdicts, laid over a task's fields. Reading them never spends."""
+"""Gives a task's fields the judge's stored verdicts. Reading them costs nothing."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _OVERRULED = JudgeVerdict(False, "A person kept the label.")
 
 
 def with_stored_verdicts(task: Task, workspace: Workspace, only: str | None = None) -> Task:
-    """The task's own judge comes first, then the latest. `only` names the one model to hear."""
+    """The task's own judge comes first, then the latest. With `only`, just that model's."""
     pairs, known = judge_task(task), dict[str, JudgeVerdict]()
     folder = workspace.folder / "runs"
 
@@ -76,7 +76,7 @@ def with_both_verdicts(fields: Fields, earlier: Fields) -> Fields:
 
 
 def overruled(task: Task, kept: Iterable[tuple[Field, Claims, str]]) -> Task:
-    """A person who keeps a label outranks the judge. `kept` has the answer, or "" for any."""
+    """Keeping a label in review overrides the judge. `kept` has the answer, or "" for any."""
     refused: set[tuple[object, str, str | None]] = set()
     for field, label, answer in kept:
         if judged_fields({"": field}):
@@ -106,7 +106,7 @@ def verdict_rows(task: Task, run: ScoredRun) -> Iterator[list[str]]:
 
 
 def judge_notes(board: Scoreboard) -> Iterator[str]:
-    """What a reader of the scores must know."""
+    """The report's notes on missing verdicts and on who judged."""
     task = board.task
     if waiting := len(unjudged(task, board.runs)):
         yield (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -70,6 +70,10 @@ class Usage(NamedTuple):
     cache_write_1h: int = 0
     output: int = 0
     reasoning: int = 0
+
+    @classmethod
+    def total(cls, usages: Iterable[Usage]) -> Usage:
+        return cls(*map(sum, zip(*usages)))
 
     @property
     def total_input(self) -> int:

@@ -26,7 +26,7 @@ def race(report: ReportPlan, jobs: Sequence[Job], options: Options) -> list[Outc
     opened, task = report.opened, report.opened.task
     racing = [job for job in jobs if job.model]
     _check(report, racing, options)
-    # Each run that is out stays among the jobs, with no documents, so the cap counts its spend.
+    # A dropped run stays among the jobs, with no documents, so that the cap counts its spend.
     out: list[Job] = []
     stopped: list[Outcome] = []
     dropped: list[Job] = []

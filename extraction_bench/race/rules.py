@@ -38,7 +38,7 @@ def losers(
     if found.choice is None:
         return {}
     chosen = found.choice.standing
-    # Only a run that is sure to meet the user's terms can put another out.
+    # Only a run that is sure to meet the user's terms can cause another to be dropped.
     survivors = [
         each
         for each in (chosen, *found.choice.rivals)

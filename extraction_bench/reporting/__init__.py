@@ -1,1 +1,1 @@
-"""Results for people and programs: terminal, Markdown, JSON, HTML and JUnit."""
+"""Results for people and programs: terminal, Markdown, JSON, HTML and SQLite."""

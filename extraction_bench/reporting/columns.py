@@ -67,7 +67,7 @@ def per_1000(row: RunSummary) -> str:
 
 
 def metric_column(metric: str) -> Column:
-    """A race stops a run early, and the documents that it was spared say nothing against it."""
+    """A run that a race dropped shows no score: its unasked documents would count as empty."""
     return lambda row: NONE if row.dropped else score(row.metrics[metric])
 
 

@@ -98,7 +98,7 @@ def find_hints(board: Scoreboard, recommend: Recommender) -> Hints:
             needed, settled = max(_FEWEST, _SMALLEST_SHARE * errors), 0
             for rule in rules.get(path, ()):
                 agreed = Counter(pair for mismatch in found for pair in _agreed(rule, mismatch))
-                # A looser rule must earn its place over the one before it.
+                # A looser rule must remove enough errors beyond those of the rule before it.
                 if sum(agreed.values()) - settled < needed:
                     continue
                 trial = _rescored(board, {path: rule})

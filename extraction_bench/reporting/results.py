@@ -133,7 +133,7 @@ class Results:
         """The current run of the same model that differs least from an earlier one."""
         identity = earlier.run.identity
         same_model = [r for r in self.rows if r.run.model == identity.model and not r.run.earlier]
-        if identity.prompt in self.task.prompts:  # its rivals are no versions of it
+        if identity.prompt in self.task.prompts:  # only a run of the same prompt replaces it
             same_model = [r for r in same_model if r.run.identity.prompt == identity.prompt]
         return min(
             same_model, key=lambda r: len(r.run.identity.changes_from(identity)), default=None
@@ -319,7 +319,7 @@ class Results:
 
     @property
     def notes(self) -> list[str]:
-        """What limits every figure, in plain text."""
+        """Caveats that apply to every figure, in plain text."""
         task = self.task
         notes = []
         if not task.whole:

@@ -213,7 +213,7 @@ def _added(repeats: Sequence[Operations]) -> Operations:
     special = {
         "cost_usd": fsum(costs) if len(costs) == len(repeats) else None,
         "usd_per_1000": fsum(rates) / len(rates) if rates else None,
-        "usage": Usage(*map(sum, zip(*(part.usage for part in repeats)))),
+        "usage": Usage.total(part.usage for part in repeats),
         "served_by": {name for part in repeats for name in part.served_by},
     }
     summed = {

@@ -32,7 +32,7 @@ def ask_model(runner: Runner, caller: Caller, options: Options) -> None:
     batches = BatchCaller(caller, caller.model.batch) if caller.model.batch else None
     with contextlib.suppress(HaltedError):
         if batches is not None:
-            # Even an ordinary start takes in what earlier batches have answered.
+            # Even without --batch, collect what earlier batches have answered.
             batches.collect(cancel=options.cancel_batch)
         if batches is not None and (options.batch or options.cancel_batch):
             batches.accepting = not options.cancel_batch

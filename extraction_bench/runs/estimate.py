@@ -129,7 +129,7 @@ class ModelEstimator(Estimator):
                     guesses += list(self._guesses(document))
                     usages += own
                     count += 1
-        guessed, used = _sum(guesses), _sum(usages)
+        guessed, used = Usage.total(guesses), Usage.total(usages)
         if not guessed.total_input:
             return None
         output_scale = used.total_output / max(1, guessed.total_output)
@@ -146,7 +146,7 @@ class ModelEstimator(Estimator):
                 )
 
     def usage(self, document: Document) -> Usage:
-        return _sum(self._usages(document))
+        return Usage.total(self._usages(document))
 
     def calls(self, document: Document) -> int:
         return len(self._prompter.parts(document))
@@ -242,10 +242,6 @@ class ModelEstimator(Estimator):
     @cached_property
     def _template_bytes(self) -> int:
         return self._model.encode(self._prompter.template).most_input_tokens
-
-
-def _sum(usages: Iterable[Usage]) -> Usage:
-    return Usage(*map(sum, zip(*usages)))
 
 
 def _label_size(task: Task, document: Document) -> int:

@@ -19,7 +19,7 @@ class Outcome(NamedTuple):
     run: StoredRun
     worked_on: int
     unfinished: int
-    why: str | None  # the run is incomplete or was stopped
+    why: str | None  # why the run is incomplete or was stopped
     setup: bool  # whether the user must fix the set-up
     capped: bool  # whether the cap refused a call
     losses: str | None  # about documents that ended with no usable answer

@@ -181,7 +181,7 @@ def _same_requests(one: Identity, other: Identity) -> bool:
 
 def _precedes(one: Identity, job: Job) -> bool:
     other, parts = job.identity, ["task", "split", "model", "repeat"]
-    if one.prompt in job.task.prompts:  # another of the task's prompts is a rival, not a version
+    if one.prompt in job.task.prompts:  # a run of another prompt is not an earlier version
         parts.append("prompt")
     same = all(getattr(one, part) == getattr(other, part) for part in parts)
     return same and not one.study and not other.study

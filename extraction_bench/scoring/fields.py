@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
 
-from extraction_bench.extractors.answers import cite_cells, read_given
+from extraction_bench.extractors.answers import cite_cells
 from extraction_bench.fields.checks import amounts
 from extraction_bench.fields.evidence import Citation, Grounding, cited_pairs
 from extraction_bench.fields.field import Claims, Field
@@ -71,11 +70,6 @@ class FieldScorer:
     @property
     def _unlabelled_metrics(self) -> tuple[str, ...]:
         return QUOTE_METRICS if self.evidence else ()
-
-
-def read_answer(task: Task, raw: Mapping[str, Any]) -> Cells:
-    """The readable cells of an answer that is not in a run."""
-    return read_given(task.fields, raw).cells
 
 
 def count_ratios(counts: Counts) -> dict[str, Ratio]:

@@ -41,7 +41,7 @@ class Operations:
         self.http_retries += len(attempts) - len(steps)
         self.asked_again += any(step.partition(":")[0] != FIRST for step in steps)
         usages = [attempt.usage for attempt in attempts if attempt.usage]
-        self.usage = Usage(*map(sum, zip(self.usage, *usages)))
+        self.usage = Usage.total([self.usage, *usages])
         self.cache_saving_usd += sum(attempt.cache_saving_usd or 0.0 for attempt in attempts)
         self.served_by.update(attempt.served_by for attempt in answers if attempt.served_by)
         if record.first:

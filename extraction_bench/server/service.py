@@ -33,9 +33,9 @@ from extraction_bench.server.models import QuietMonitor, ServedModels
 from extraction_bench.server.page import ServedPage
 from extraction_bench.tasks.document import Document, TextSpool
 from extraction_bench.tasks.selection import Selection
-from extraction_bench.tasks.task import Task
+from extraction_bench.tasks.task import TASK_FILE, Task
 from extraction_bench.workspace.jobs import named_jobs, offline_names, options_for_model, price_list
-from extraction_bench.workspace.tasks import TASK_FILE, OpenTask, TaskChoice, open_task
+from extraction_bench.workspace.tasks import OpenTask, TaskChoice, open_task
 
 # Posted documents have no labels, so their runs stay out of every report on the task.
 _POSTED_SPLIT = "posted-text"

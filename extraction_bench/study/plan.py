@@ -150,8 +150,8 @@ class StudyState:
     def _rows(self, job: CellJob) -> Iterator[PlannedRun]:
         model, refusal = job.model, self.refusal(job)
         plans = {plan.job.identity.study: plan for plan in self.left[job.identity]}
-        again = [REPEAT, *[BURST] * self.design.burst] if job.repeated and not refusal else []
-        for part in (FIRST_ANSWERS, *again):
+        again = [REPEAT, BURST] if self.design.burst else [REPEAT]
+        for part in (FIRST_ANSWERS, *(again if job.repeated and not refusal else ())):
             plan = plans.get(part)
             yield PlannedRun(
                 model.name,

@@ -17,8 +17,7 @@ from extraction_bench.formats.documents import MEDIA_TYPES
 from extraction_bench.tasks.cases import Case
 from extraction_bench.tasks.contents import file_document
 from extraction_bench.tasks.document import Document
-
-TASK_FILE = "task.json"
+from extraction_bench.tasks.task import TASK_FILE
 
 _PRIVATE = re.compile(
     r"[.].*|~\$.*|.*(\.env|\.tmp|~)|thumbs\.db|desktop\.ini|__MACOSX|__pycache__", re.IGNORECASE

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from extraction_bench.fields.checks import Check
 
 Cells = Mapping[str, Claims]
+TASK_FILE = "task.json"
 
 
 @dataclass(frozen=True)

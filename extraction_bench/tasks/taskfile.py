@@ -19,7 +19,7 @@ from extraction_bench.formats.line_index import IndexedText
 from extraction_bench.tasks.clusters import grouping_columns, take_clusters
 from extraction_bench.tasks.contents import with_encoding
 from extraction_bench.tasks.encodings import encoding_notices, guess_notices
-from extraction_bench.tasks.folders import TASK_FILE, Listing, list_documents, list_files
+from extraction_bench.tasks.folders import Listing, list_documents, list_files
 from extraction_bench.tasks.labels.reading import SKIP_OPTION, LabelReader, Split
 from extraction_bench.tasks.labels.records import (
     Layout,
@@ -31,7 +31,7 @@ from extraction_bench.tasks.labels.rows import ROW_SUFFIXES, json_file_id, read_
 from extraction_bench.tasks.labels.sources import DocumentSources, MissingDocumentError
 from extraction_bench.tasks.options import valid_options
 from extraction_bench.tasks.prompt_file import input_problems, with_prompts
-from extraction_bench.tasks.task import Task
+from extraction_bench.tasks.task import TASK_FILE, Task
 
 _ONLY_SPLIT = "all"
 _DEFAULT_DOCUMENTS = "documents"

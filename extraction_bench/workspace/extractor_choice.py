@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
+import platform
+import shlex
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from extraction_bench.errors import InputError, option
+from extraction_bench.extractors.fingerprints import command_fingerprints, function_fingerprint
 from extraction_bench.extractors.offline import predictions_extractor
 from extraction_bench.files import file_hash
 from extraction_bench.runs.identity import COMMAND, FUNCTION, PREDICTIONS, Identity
 from extraction_bench.runs.jobs import Job, OfflineJob
 from extraction_bench.runs.options import Options
 from extraction_bench.tasks.document import Document
+from extraction_bench.workspace.command_files import with_named_files
 from extraction_bench.workspace.jobs import name_hints, named_jobs, price_list
 from extraction_bench.workspace.tasks import OpenTask
 
@@ -98,12 +103,8 @@ class ExtractorChoice:
         )
 
     def _command_jobs(self, opened: OpenTask, line: str, options: Options) -> list[Job]:
-        import shlex
-        import shutil
 
-        from extraction_bench.extractors.fingerprints import command_fingerprints
         from extraction_bench.extractors.programs import Command
-        from extraction_bench.workspace.command_files import with_named_files
 
         command = Command.parse(line, options.timeout)
         # A cluster's workers may have a program that this machine lacks.
@@ -121,7 +122,6 @@ class ExtractorChoice:
     def _function_jobs(
         self, opened: OpenTask, function: Callable[[Document], Any], options: Options
     ) -> list[Job]:
-        from extraction_bench.extractors.fingerprints import function_fingerprint
         from extraction_bench.extractors.programs import Function
 
         code = function_fingerprint(function)
@@ -138,7 +138,6 @@ class ExtractorChoice:
         details: Mapping[str, Any],
         options: Options,
     ) -> list[OfflineJob]:
-        import platform
 
         from extraction_bench.extractors.programs import ProgramExtractor
 

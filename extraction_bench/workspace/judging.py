@@ -1,4 +1,4 @@
-"""Asks the judge about the pairs that a workspace's runs leave open."""
+"""Asks the judge about the pairs of label and answer that have no verdict yet."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from extraction_bench.workspace.jobs import model_job, options_for_model, price_
 from extraction_bench.workspace.running import require_runnable, run_jobs
 from extraction_bench.workspace.tasks import OpenTask
 
-# What a judge shares with the contestants of `all`: money and transport, not how they are asked.
+# The options of `all` that apply to the judge too: prices and transport, not the request.
 _SHARED = "workers timeout max_attempts max_wait rpm tpm prices price base_url"
 
 
 def judge(
     opened: OpenTask, model: str | None, options: Options, corrected: Task | None = None
 ) -> tuple[Outcome | None, int]:
-    """How the judge's run went, if it had work, and how many pairs it has left open."""
+    """The outcome of the judge's run, if it had work, and how many pairs still lack a verdict."""
     task, model = opened.task, model or opened.task.judge
     if not (judged_fields(task.fields) and task.labels):
         raise InputError(f'{task.name} needs labels and a field with "match": "judge" for this.')
@@ -77,9 +77,9 @@ def _open_pairs(opened: OpenTask, model: str, corrected: Task | None) -> list[Ju
     """Those on which this model has given no verdict, under the labels and their corrections."""
     pairs = {}
     for task in filter(None, (opened.task, corrected)):
-        heard = with_stored_verdicts(task, opened.workspace, model)
+        judged = with_stored_verdicts(task, opened.workspace, model)
         pairs.update(
-            unjudged(heard, score_workspace(heard, opened.suite.scorer, opened.workspace).runs)
+            unjudged(judged, score_workspace(judged, opened.suite.scorer, opened.workspace).runs)
         )
     return list(pairs.values())
 

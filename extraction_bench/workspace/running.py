@@ -150,17 +150,18 @@ def lineup(opened: OpenTask, models: Sequence[str] | None, options: Options) -> 
         raise_problems(refusals)
     for refusal in refusals:
         notice(f"Skipping a default model: {refusal}")
-    result = Lineup([], [])
+    runnable: list[Job] = []
+    problems = []
     for jobs in chosen:
         job = jobs[0]
         if job.model and _lacks_key(opened, jobs):
-            result.problems.append(f"{job.model.name}: {missing_key(job.model.provider)}")
+            problems.append(f"{job.model.name}: {missing_key(job.model.provider)}")
         else:
-            result.jobs.extend(jobs)
-    unbatched = [job.model.name for job in result.jobs if job.model and job.model.batch is None]
+            runnable.extend(jobs)
+    unbatched = [job.model.name for job in runnable if job.model and job.model.batch is None]
     for name in dict.fromkeys(unbatched if options.batch else ()):
         notice(f"{name} has no batch API here, so it is asked call by call.")
-    return Lineup(result.jobs, list(dict.fromkeys(result.problems)))
+    return Lineup(runnable, list(dict.fromkeys(problems)))
 
 
 def result_of(opened: OpenTask, outcome: Outcome) -> RunResult:

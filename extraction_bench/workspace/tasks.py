@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from extraction_bench.errors import InputError, did_you_mean, flag, on_command_line, option
 from extraction_bench.fields.judged import judged_fields
@@ -21,11 +21,8 @@ from extraction_bench.suites import registry
 from extraction_bench.suites.suite import Suite, SuiteOptions
 from extraction_bench.tasks.notices import not_yet_told
 from extraction_bench.tasks.selection import Selection
-
-if TYPE_CHECKING:
-    from extraction_bench.tasks.task import Task
-
-TASK_FILE = "task.json"
+from extraction_bench.tasks.task import TASK_FILE, Task
+from extraction_bench.workspace.renaming import with_stored_name
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,6 @@ class TaskChoice:
             return registry.built_in(self.target).load(options)
         from extraction_bench.tasks.labels.predictions import read_predictions
         from extraction_bench.tasks.taskfile import ids_in_other_splits, load_task_file
-        from extraction_bench.workspace.renaming import with_stored_name
 
         task = load_task_file(self.target, self.split)
         task = with_stored_name(task, self.target, Workspace(self.folder))

@@ -9,8 +9,8 @@ from support import DATA, ORACLES, FolderTest, needs_data
 from support.rule_runs import metric, tallies
 
 from extraction_bench.errors import InputError, SetupError
+from extraction_bench.extractors.answers import read_given
 from extraction_bench.net.downloads import DATA_VARIABLE, DataStore
-from extraction_bench.scoring.fields import read_answer
 from extraction_bench.scoring.tally import add_counts
 from extraction_bench.suites import kleister_nda
 from extraction_bench.suites.suite import SuiteOptions
@@ -101,7 +101,7 @@ class LocalCopyTest(FolderTest):
         ):
             with self.subTest(answer):
                 pairs = task.fields[name].pair(
-                    task.labels["a"][name], read_answer(task, {name: answer})[name]
+                    task.labels["a"][name], read_given(task.fields, {name: answer}).cells[name]
                 )
                 self.assertEqual(sum(pair.same for pair in pairs), right)
 

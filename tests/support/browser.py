@@ -4,12 +4,13 @@ import importlib.util
 import shutil
 import unittest
 
+from extraction_bench.extractors.answers import read_given
 from extraction_bench.fields.checks import parse_check
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.reporting.decision import Terms
 from extraction_bench.reporting.results import Results
 from extraction_bench.runs.identity import PREDICTIONS, Identity
-from extraction_bench.scoring.fields import FieldScorer, read_answer
+from extraction_bench.scoring.fields import FieldScorer
 from extraction_bench.scoring.operations import Operations
 from extraction_bench.scoring.scoreboard import DocumentState, Scoreboard, ScoredRun
 from extraction_bench.tasks.document import Document, TextSpool
@@ -47,7 +48,10 @@ def results_of(fields, texts, labels, answers, evidence=False, checks=()):
             Identity.of(task, PREDICTIONS, model),
             {},
             "",
-            [scorer.tally(task, d, read_answer(task, own[d.id])) for d in task.documents],
+            [
+                scorer.tally(task, d, read_given(task.fields, own[d.id]).cells)
+                for d in task.documents
+            ],
             states,
             Operations(usd_per_1000=float(cost)),
         )

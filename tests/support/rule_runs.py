@@ -1,13 +1,13 @@
 """Score an offline extractor on a suite without making a run."""
 
-from extraction_bench.scoring.fields import read_answer
+from extraction_bench.extractors.answers import read_given
 from extraction_bench.scoring.tally import pooled
 
 
 def tallies(suite, rules):
     task = suite.task
     return [
-        suite.scorer.tally(task, document, read_answer(task, rules(document)))
+        suite.scorer.tally(task, document, read_given(task.fields, rules(document)).cells)
         for document in task.documents
     ]
 

@@ -21,9 +21,7 @@ from extraction_bench.workspace.running import lineup
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--models", "--model", type=flags.names, metavar="A,B", help="in place of the default set"
-    )
+    flags.add_models_flag(parser, "in place of the default set")
     parser.add_argument(
         "--race", action="store_true", help="ask in rounds, and drop runs that cannot be the choice"
     )

@@ -14,24 +14,20 @@ Examples:
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from extraction_bench.cli import flags, status
 from extraction_bench.cli.console import Console
 from extraction_bench.errors import InputError, did_you_mean
 
-if TYPE_CHECKING:
-    from extraction_bench.demo.benchmark import DemoResult
-    from extraction_bench.runs.context import Context
-
-_FOLDERS = {
-    "invoices": "demo",
-    "evidence": "demo-evidence",
-    "extract": "demo-extract",
-    "gate": "demo-gate",
-    "guide": "guide",
+# By name: the default folder, and the module of demo/ that has its `run_demo`.
+_DEMOS = {
+    "invoices": ("demo", "benchmark"),
+    "evidence": ("demo-evidence", "evidence"),
+    "extract": ("demo-extract", "extraction"),
+    "gate": ("demo-gate", "gate"),
+    "guide": ("guide", "guide"),
 }
 
 
@@ -41,34 +37,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    if args.name not in _FOLDERS:
+    if args.name not in _DEMOS:
         raise InputError(
-            f"there is no demo {args.name!r}.{did_you_mean(args.name, _FOLDERS)} "
-            f"Choose from {', '.join(_FOLDERS)}."
+            f"there is no demo {args.name!r}.{did_you_mean(args.name, _DEMOS)} "
+            f"Choose from {', '.join(_DEMOS)}."
         )
-    folder = args.out or Path("work", _FOLDERS[args.name])
-    result = _demo(args.name)(flags.context(args, console), folder)
+    folder, module = _DEMOS[args.name]
+    demo = importlib.import_module(f"extraction_bench.demo.{module}")
+    result = demo.run_demo(flags.context(args, console), args.out or Path("work", folder))
     console.result(result.text, result.document)
     return status.DONE if result.as_expected else status.REFUSED
-
-
-def _demo(name: str) -> Callable[[Context, Path], DemoResult]:
-    if name == "guide":
-        from extraction_bench.demo.guide import write_guide_files
-
-        return write_guide_files
-    if name == "gate":
-        from extraction_bench.demo.gate import run_gate_demo
-
-        return run_gate_demo
-    if name == "extract":
-        from extraction_bench.demo.extraction import run_extract_demo
-
-        return run_extract_demo
-    if name == "evidence":
-        from extraction_bench.demo.evidence import run_evidence_demo
-
-        return run_evidence_demo
-    from extraction_bench.demo.benchmark import run_main_demo
-
-    return run_main_demo

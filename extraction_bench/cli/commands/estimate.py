@@ -16,9 +16,7 @@ from extraction_bench.workspace.estimating import estimate_models, estimate_text
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--models", "--model", type=flags.names, metavar="A,B", help="default: those of `all`"
-    )
+    flags.add_models_flag(parser, "default: those of `all`")
     flags.add_unlabelled_flag(parser)
     flags.add_task_flags(parser)
     flags.add_model_flags(parser)

@@ -19,14 +19,9 @@ from extraction_bench.workspace.tasks import OpenTask
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the study").add_argument
-    add(
-        "--models",
-        "--model",
-        type=flags.names,
-        metavar="A,B",
-        help="default: one inexpensive model per provider",
-    )
+    group = parser.add_argument_group("the study")
+    flags.add_models_flag(group, "default: one inexpensive model per provider")
+    add = group.add_argument
     add("--extended", action="store_true", help="add the larger models")
     add("--no-burst", action="store_true", help="leave out the run with all documents at once")
     flags.add_task_flags(parser)

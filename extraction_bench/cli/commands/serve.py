@@ -27,10 +27,9 @@ from extraction_bench.cli.commands.report import add_terms_flags, open_browser, 
 from extraction_bench.cli.console import Console
 from extraction_bench.files import FORMAT
 from extraction_bench.net.server import Listener, ServerLimits
+from extraction_bench.runs.options import Default
 from extraction_bench.server.access import TOKEN_VARIABLE, AccessRules
 from extraction_bench.server.replies import reply_once
-
-_NO_CAP_GIVEN = float("0")  # compared by identity, to tell it from --max-usd 0
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +42,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--open", action="store_true", help="show the page in your browser")
     flags.add_task_flags(parser)
     add_terms_flags(parser)
-    flags.add_model_flags(parser, max_usd=_NO_CAP_GIVEN)
+    flags.add_model_flags(parser, max_usd=Default(0))
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
@@ -54,7 +53,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     access = AccessRules(args.host, token, args.allow_host)
     opened = open_served_task(flags.task_choice(args), flags.context(args, console))
     service = Service(opened, args.models, flags.options(args), args.policy, terms(args))
-    if args.max_usd is _NO_CAP_GIVEN:
+    if isinstance(args.max_usd, Default):
         service.require_no_paid_model()
     listener = Listener(args.host, args.port, ServerLimits())
     with contextlib.closing(listener), contextlib.closing(service):
