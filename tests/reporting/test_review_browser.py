@@ -51,7 +51,7 @@ class ReviewTest(BrowserTest):
         current = ".line:has(mark.current)"
 
         self.assertEqual(lines(page, ".sheet mark"), ["9.00", "9.00", "9.00", "5.00"])
-        self.assertEqual(lines(page, ".places li"), ["9.00 ‹ 1 of 3 ›", "5.00 1 of 1"])
+        self.assertEqual(lines(page, ".places li"), ["Label 9.00 ‹ 1 of 3 ›", "Answer 5.00 1 of 1"])
         self.assertEqual(lines(page, current), ["Total 9.00"])
         page.get_by_label("Previous place of the label").click()
         self.assertEqual(lines(page, current), ["Subtotal 9.00"])
@@ -73,9 +73,11 @@ class ReviewTest(BrowserTest):
         self.assertEqual(lines(page, ".picked b"), ["Item 37 (Bolt M37): qty"])
         self.assertEqual(lines(page, current), ["Bolt M37 2 137.00"])
         self.assertEqual(
-            lines(page, ".places li"), ["2 ‹ 1 of 41 ›", "77 The answer was not found in the text."]
+            lines(page, ".places li"),
+            ["Label 2 ‹ 1 of 41 ›", "Answer 77 The answer was not found in the text."],
         )
-        page.get_by_text("Correct", exact=True).click()
+        self.assertFalse(page.get_by_label("New value", exact=True).is_visible())  # the JSON
+        page.get_by_text("Correct this value alone").click()
         page.locator(".leaf").get_by_label("Accept").check()
         with page.expect_download() as download:
             page.get_by_role("button", name="Export 1 decision").click()
@@ -101,6 +103,12 @@ class ReviewTest(BrowserTest):
                 {"law": "Ohio", "years": 2},
                 {"law": "Utah", "years": 2},
                 "Label Answer|law Ohio Utah|years 2 2",
+            ),
+            (
+                {"type": "object", "fields": {"banks": {**TEXT, "many": True}}},
+                {"banks": ["a", "b", "c"]},
+                {"banks": ["c", "x", "a"]},
+                "Label Answer|banks b and 2 more in both x and 2 more in both",
             ),
             (
                 {**TEXT, "many": True},

@@ -49,7 +49,7 @@ function errorBrowser(root, data = "errors-data") {
   function drawRow(row, found) {
     const answer = answersOf(found)[0];
     return fill(row,
-      el("span", {}, el("b", {}, found.field), " ", el("small", {}, cellOf(found).id)),
+      el("span", {}, el("b", {}, found.field), " ", el("small", { title: cellOf(found).id }, cellOf(found).id)),
       badge(book?.mark(cellOf(found)) ?? found.shared?.category ?? answer.kinds[0]),
       el("span", { class: "change" }, changeOf(found.label, answer)));
   }

@@ -5,6 +5,8 @@ const PLACES_AT_FIRST = 6;
 
 const shownValue = (text) => (text ? el("bdi", {}, text) : el("i", {}, "empty"));
 const differs = (cell) => cell.length > 2;
+/** Label and answer. Of a list, only the values that differ, and how many others there are. */
+const sidesOf = (cell) => cell[5] ?? [cell[1], cell[2], 0];
 const itemName = ({ name, about }) => (about ? `${name} (${about})` : name);
 
 /** What differs, in one line. */
@@ -12,8 +14,8 @@ function changeOf(label, { value, tables }) {
   if (!tables?.length) return [label !== null && [shownValue(label), " → "], shownValue(value)];
   if (label === null) return tables.flatMap(({ rows }) => rows.map((row) => row.about || row.cells[0][2])).join("; ");
   const changes = tables.flatMap(({ rows }) => rows.flatMap((row) => (row.state === "differs" || row.state === "agrees"
-    ? row.cells.filter(differs).map(([column, from, to]) =>
-      [column && `${itemName(row)} ${column}: `.trimStart(), shownValue(from), " → ", shownValue(to)])
+    ? row.cells.filter(differs).map((cell) =>
+      [cell[0] && `${itemName(row)} ${cell[0]}: `.trimStart(), shownValue(sidesOf(cell)[0]), " → ", shownValue(sidesOf(cell)[1])])
     : [[`${row.state}: `, shownValue(row.about || row.cells[0][1] || row.cells[0][2])]])));
   const more = tables.reduce((sum, table) => sum + table.differ, changes.length - 1);
   return [changes[0], more > 0 && `, and ${count(more)} more`];
@@ -25,22 +27,27 @@ function itemTable({ title, rows, differ, agree }, field, hasLabel, pick) {
   // One object, or a list of plain values, has room for a column each for label and answer.
   const upright = hasLabel && (!rows[0].name || columns.length === 1);
   const side = (kind, text) => el("mark", { class: kind }, shownValue(text));
+  const others = (cell) => cell[5] && el("small", {}, ` and ${count(cell[5][2])} more in both`);
   const head = (text, state) =>
-    el("th", { scope: "row" }, text, " ", hasLabel && ["missing", "invented"].includes(state) && badge(state));
+    el("th", { scope: "row" }, text.split(/(?<=[._])/).map((part) => [part, el("wbr", {})]), " ", hasLabel && ["missing", "invented"].includes(state) && badge(state));
 
   function across(row) {
     const cells = columns.map((column) => row.cells.find(([own]) => own === column)).map((cell) => {
       if (!cell || !differs(cell)) return cell?.[1];
       if (!hasLabel) return pick(row, cell, cell[2]);
-      const both = el("span", { class: `${cell[1]}${cell[2]}`.length < 20 && "brief" }, [row.state !== "invented" && side("label", cell[1]), row.state === "differs" && " → ",
-        row.state !== "missing" && side("answer", cell[2])]);
-      return pick(row, cell, both);
+      const [from, to] = sidesOf(cell);
+      const both = el("span", { class: `${from}${to}`.length < 20 && "brief" },
+        row.state !== "invented" && side("label", from), row.state === "differs" && " → ", row.state !== "missing" && side("answer", to));
+      return [pick(row, cell, both), others(cell)];
     });
     return [el("tr", {}, head(hasLabel ? row.name : row.name.replace("Extra", "Item"), row.state), cells.map((cell) => el("td", {}, cell)))];
   }
   const down = (row) => row.cells.map((cell) => el("tr", {}, head(row.name || cell[0], row.state),
-    [["label", cell[1]], ["answer", cell[2]]].map(([kind, text]) =>
-      el("td", {}, !differs(cell) ? cell[1] : text ? pick(row, cell, side(kind, text)) : shownValue("")))));
+    ["label", "answer"].map((kind, at) => {
+      if (!differs(cell)) return el("td", {}, cell[1]);
+      const text = sidesOf(cell)[at];
+      return el("td", {}, text ? pick(row, cell, side(kind, text)) : shownValue(""), others(cell));
+    })));
 
   const drawn = rows.flatMap(upright ? down : across);
   const folded = drawn.length > ROWS_AT_FIRST ? drawn.filter((row) => !row.querySelector("button")) : [];
@@ -53,7 +60,7 @@ function itemTable({ title, rows, differ, agree }, field, hasLabel, pick) {
   const header = ["", ...(upright ? ["Label", "Answer"] : short.map((name, at) => (short.indexOf(name) === short.lastIndexOf(name) ? name : columns[at])))];
   return [
     title !== field && el("h4", {}, title.replaceAll(".", " › ")),
-    saysIfCut(el("div", { class: "items" }, el("table", { "aria-label": title },
+    saysIfCut(el("div", { class: "items" }, el("table", { "aria-label": title, class: upright && (rows[0].name ? "upright" : "upright object") },
       el("thead", {}, el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)))), el("tbody", {}, drawn)))),
     folded.length > 0 && unfold,
     differ + agree > 0 && note(`${plural(differ + agree, "more row")}, of which ${count(differ)} differ, would make the page too large.`),

@@ -152,10 +152,17 @@ def _text(leaf: Field, claims: Claims) -> str:
 
 
 def _shown_cell(cell: _Cell, numbers: Mapping[tuple[str, int], int], exists: bool) -> list[Any]:
-    """Its column and label and, if the answer differs, that answer, its places and its path."""
+    """Its column and label and, if the answer differs, that answer, its places and its path.
+
+    A list also has what only the label has, what only the answer has, and how many values agree.
+    """
     column, path, leaf, label, answer, wrong = cell
     if not wrong:
         return [column, _text(leaf, label)]
-    keys = [*((LABEL, id(one)) for one in label), *((ANSWER, id(one)) for one in answer)]
+    ours = tuple(pair.expected for pair in wrong if pair.expected)
+    theirs = tuple(pair.answered for pair in wrong if pair.answered)
+    keys = [*((LABEL, id(one)) for one in ours), *((ANSWER, id(one)) for one in theirs)]
     places = [numbers[key] for key in keys if key in numbers]
-    return [column, _text(leaf, label), _text(leaf, answer), places, path if exists else None]
+    shown = [column, _text(leaf, label), _text(leaf, answer), places, path if exists else None]
+    agreed = len(label) - len(ours)
+    return [*shown, (_text(leaf, ours), _text(leaf, theirs), agreed)] if agreed else shown
