@@ -124,4 +124,4 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 class Settled(str):
-    """A notice of what was done with a file that has one reading. A doubt is a plain str."""
+    """A notice that needs no action, and so is printed only once. Other notices are plain str."""

@@ -93,7 +93,7 @@ class Pacer:
                 self._concurrency += 1 / self._concurrency
 
     def refused(self, ticket: Ticket, limits: Sequence[RateLimit], hint_s: float | None) -> float:
-        """End a request that drew a 429. Returns the seconds of only 429s, pause included."""
+        """End a request that drew a 429. Returns for how long only 429s came, with the pause."""
         with self._changed:
             self._finish(ticket, limits, got_reply=True, counted=False)
             now = time.monotonic()

@@ -40,14 +40,14 @@ def named_files(arguments: Sequence[str]) -> dict[str, str]:
 
 
 def _text_hash(path: Path | str) -> str:
-    """Whatever a checkout has made of a text file's line ends."""
+    """A hash that ignores a text file's line ends, which a checkout may change."""
     if os.path.getsize(path) <= _LARGEST_TEXT and b"\0" not in (data := Path(path).read_bytes()):
         return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
     return file_hash(path)
 
 
 def command_fingerprints(executable: Path | None, arguments: Sequence[str]) -> tuple[str, str]:
-    """Of its code with plain line ends, and of its exact bytes, which stored runs may have."""
+    """Two hashes of its code: ignoring line ends, and exact, as some stored runs have it."""
     files = [executable] if executable else []
     files += [Path(a) for a in arguments if a.lower().endswith(_SCRIPTS) and os.path.isfile(a)]
     for script in [file for file in files if file.suffix == ".py"]:
@@ -73,7 +73,7 @@ def _local_imports(folder: Path, entry: Path | str) -> Iterator[Path]:
 
 
 def function_fingerprint(function: Callable[..., Any]) -> str:
-    """Of the function's own source. What it calls is out of sight; a tag marks such changes."""
+    """A hash of the function's own source. A change in what it calls needs a new tag."""
     bound = []
     while isinstance(function, functools.partial):
         bound.append(_ADDRESS.sub("", repr([*function.args, *function.keywords.items()])))

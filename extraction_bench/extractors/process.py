@@ -60,7 +60,7 @@ def run_process(
 
 
 def end_all_processes() -> None:
-    """Their groups are their own, so the terminal's Ctrl-C does not reach them."""
+    """Each has a process group of its own, which the terminal's Ctrl-C does not reach."""
     for process in list(_running):
         _end_group(process)
 

@@ -56,7 +56,7 @@ class Source:
         return self._quotes[quote]
 
     def exact_occurrences(self, quote: str) -> list[Span]:
-        """Those that are typeset as the quote is, which are much quicker to find."""
+        """Occurrences with the quote's exact characters, which are much quicker to find."""
         quote, spans = quote.strip(), []
         at = self.text.find(quote) if any(map(str.isalnum, quote)) else -1
         while at >= 0:

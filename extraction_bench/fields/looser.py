@@ -14,7 +14,7 @@ _OTHER_ORDER = {"dmy": "mdy", "mdy": "dmy"}
 
 
 class LooserRule(NamedTuple):
-    option: Mapping[str, str]  # for the task file; empty if no option would mend it
+    option: Mapping[str, str]  # for the task file; empty if no option would fix it
     finding: str  # completes "N of M errors ..."
     field: Field  # with the rule
     rereads_labels: bool = False  # with day and month swapped

@@ -44,7 +44,7 @@ def plain_marks(text: str) -> str:
 
 
 def plain_words(text: str) -> str:
-    """Both of the above. Turkish pairs the cases of I otherwise, so its four forms are one."""
+    """`caseless` and `plain_marks` together. The four Turkish forms of I count as one."""
     words = caseless(text)
     if words.isascii() and "`" not in words:
         return words

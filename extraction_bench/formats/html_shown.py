@@ -1,6 +1,6 @@
 """Rewrites HTML as a browser shows it: without hidden elements, and with the entries of forms.
 
-Style sheets count only as far as they are plain. Where it is unclear, the text is kept.
+Only simple style rules are applied. When in doubt, the text is kept.
 """
 
 from __future__ import annotations

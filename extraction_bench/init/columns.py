@@ -196,7 +196,7 @@ def _are_labels(
 def _bookkeeping(
     heading: str, rows: Sequence[SourceRow], ids: Sequence[Sequence[str]], index: DocumentIndex
 ) -> str | None:
-    """What a column holds, if no document could state it."""
+    """Why a column is no field, such as "a row number", or None if it may be one."""
     name = folded(heading)
     if _ABOUT_LABELS.fullmatch(name) or heading in ("$schema", "_meta", "_metadata"):
         return "about the labels themselves"

@@ -163,7 +163,7 @@ class Model:
         return len(body) > most and _unpadded_characters(body) > most
 
     def lost_input(self, prompt: Prompt, usage: Usage | None) -> bool:
-        """Whether a server that is known to cut prompts has surely done so, not just seems to."""
+        """Whether a server that is known to cut prompts has certainly cut this one."""
         if usage is None or not self.provider.truncated_counts:
             return False
         read = usage.total_input

@@ -13,7 +13,7 @@ from extraction_bench.files import cache_folder, write_file
 
 
 def not_yet_told(notices: Sequence[str], task_file: Path) -> list[str]:
-    """Without the settled ones that were printed since the task file was last saved."""
+    """The notices, less the `Settled` ones printed since the task file was last saved."""
     settled = {notice for notice in notices if isinstance(notice, Settled)}
     if not settled:
         return list(notices)

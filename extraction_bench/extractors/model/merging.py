@@ -148,7 +148,7 @@ def _listed(field: Field, answers: Sequence[_Answer]) -> Claims:
 
 
 def _after_heading(field: Field, claims: Claims, opening: Claims, heading: _Passage) -> Claims:
-    """Without the items that the heading repeats from the first chunk's."""
+    """The claims without the leading ones that only repeat the document's heading."""
     taken: Counter[str] = Counter()
     for index, (claim, first) in enumerate(zip(claims, opening)):
         key = field.value_key(claim.value)
@@ -164,12 +164,12 @@ def _after_heading(field: Field, claims: Claims, opening: Claims, heading: _Pass
 def _continued(
     field: Field, items: list[Claim], fresh: Claims, before: _Answer, answer: _Answer
 ) -> Claims:
-    """What is new in `fresh`. The rest completes the last `items`, in place."""
+    """The new items of `fresh`. The others are merged into the last `items`, in place."""
     if items and (joined := _one_group(field, items[-1], fresh[0], before, answer)):
         items[-1] = joined
         return fresh[1:]
     # The longest run that ends one list and starts the other, and that the overlap really holds.
-    # A row that a cut has spoilt may stand after it in the one, or before it in the other.
+    # A row that was cut in two may follow the run in the first list, or precede it in the second.
     most = len(re.findall(r"\w+", answer.chunk.overlap.text))
     for size in range(min(len(items), len(fresh), most), 0, -1):
         for after, skipped in ((0, 0), (0, 1), (1, 0), (1, 1)):

@@ -20,7 +20,7 @@ def bigger_limit(model: Model) -> int:
 
 
 def next_step(policy: str, reply: Reply, first: CheckedReply) -> str | None:
-    """`retry`, `feedback`, `bigger` or nothing. Only `stack` lets repair save it a request."""
+    """`retry`, `feedback`, `bigger` or None. Only `stack` skips it when local repair suffices."""
     complete = not first.repaired.dropped if policy == "stack" else first.kind == "ok"
     if complete or policy == "local":
         return None
@@ -28,7 +28,7 @@ def next_step(policy: str, reply: Reply, first: CheckedReply) -> str | None:
         return "bigger"
     if policy == "bigger":
         return None
-    # Providers reject an empty assistant turn, and one that they have disowned.
+    # Providers reject an empty assistant turn, and one that they marked as malformed or refused.
     can_return = (reply.tool_called or reply.text.strip()) and reply.finish not in (
         Finish.BAD_STRUCTURE,
         Finish.REFUSED,

@@ -112,7 +112,7 @@ class BooleanField(Field):
     def infer_options(
         self, column: Sequence[Any], comma: str | None = None
     ) -> tuple[Field, list[str]]:
-        """A cross means whichever the rest of its column does not say."""
+        """A cross means no in a column that also has a yes or a tick, and otherwise yes."""
         words = set(map(_truth_word, self.raw_values(column)))
         said = {_TRUTH[word] for word in words if word in _TRUTH}
         if self.cross is not None or words.isdisjoint(CROSSES) or len(said) > 1:

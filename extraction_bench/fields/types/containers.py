@@ -115,7 +115,7 @@ class _Key(TextField):
         return not text.strip()  # "None" is a key like any other
 
     def exact_key(self, value: str) -> str:
-        """A model spells a key as it likes: sales_tax for "Sales tax:". A- is still not A."""
+        """Compared loosely, since models respell keys (sales_tax), but "A-" differs from "A"."""
         words = super().exact_key(value)
         return loose_forms(words, articles=False)[0] + words[len(words.rstrip("-#*")) :]
 

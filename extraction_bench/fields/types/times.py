@@ -95,7 +95,7 @@ class DateTimeField(_Zoned, DateField):
             first = max(start - _NEAR, min(start, limits[0][index]))
             last = min(end + _NEAR, max(end, limits[1][index + 1]))
             clocks = [(first + a, first + b, clock) for a, b, clock in times_in(text[first:last])]
-            # A time before the date is its own only if none follows, or else it ends the last one.
+            # Prefer a time after the date: one before it may belong to the previous date.
             for a, b, clock in [found for found in clocks if found[0] >= start] or clocks:
                 if any(self.same(value, datetime.combine(day, clock)) for day in days):
                     yield min(a, start), max(b, end)

@@ -7,7 +7,7 @@ from extraction_bench.providers.wire.base import Json
 from extraction_bench.providers.wire.chat import Chat
 
 # It lets a small model write prose until the limit, even when the tool is forced.
-# Wordings that suit every chat template did little (10 and 11 of 18 replies, against 17).
+# Naming the tag works (17 of 18 replies); wordings that suit any chat template got 11 at best.
 CALL_HINT = "Start your reply with <tool_call>"
 
 

@@ -31,7 +31,7 @@ from extraction_bench.tasks.task import Predictions, Task
 def read_predictions(
     path: Path, task: Task, other_splits: Callable[[], Collection[str]] = tuple
 ) -> Predictions:
-    """Every field of each document that has a row. What does not read is passed on as it is.
+    """Every field of each document that has a row. Unreadable values are passed on as given.
 
     `other_splits` gives their ids, and is called only if a row's id is unknown.
     """

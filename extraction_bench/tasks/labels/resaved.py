@@ -76,7 +76,7 @@ def at_risk(field: Field, written: str) -> bool:
 
 
 def may_be_mangled(field: Field, written: str, cell: Any) -> bool:
-    """Whether a cell that does not read as what we wrote may be a spreadsheet's doing."""
+    """Whether a spreadsheet may have changed what we wrote into this different value."""
     text = as_text(cell)
     reshaped = _DIGIT.sub("0", text) != _DIGIT.sub("0", written) and not _LEADING_ZERO.match(text)
     if reshaped and at_risk(field, written) and _NUMBER_OR_DATE.fullmatch(text):
