@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -43,7 +45,9 @@ def write_labels(
             for name, it in task.fields.items()
         }
         lines.append({task.id_column or "id": id, **_source(row, file), **values})
-    write_file(file, "".join(exact_json.dumps(line) + "\n" for line in lines))
+    text = "".join(exact_json.dumps(line) + "\n" for line in lines)
+    # In ASCII, since the file will be read in the task's "encoding", if it has one.
+    write_file(file, re.sub(r"[^\x00-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text))
     extraction.label_hashes = sorted({*extraction.label_hashes, file_hash(file)})
     extraction.save()
     said = (

@@ -14,6 +14,7 @@ import extraction_bench as bench
 from extraction_bench.demo.simulator.actions import Answer
 from extraction_bench.extracting.decisions import apply_decisions, decide, flagged_cells
 from extraction_bench.providers.settings import Settings
+from extraction_bench.tasks.taskfile import load_task_file
 from extraction_bench.workspace import jobs
 
 FIRST, SECOND = "gpt-6-luna", "claude-haiku-4-5"
@@ -168,6 +169,16 @@ class ExtractTest(FolderTest):
         self.assertEqual(len(task.documents), 5)
         self.assertIn("Receipt 100", task.documents[2].text)
         self.assertEqual(self.lines("out-labels.jsonl")[spots[1]["id"]]["code"][:3], "001")
+
+    def test_new_labels_keep_their_accents_in_a_task_with_another_encoding(self):
+        self.benchmark(2, [], encoding="cp1250")
+        self.inbox([102])
+        self.extract("out.csv")
+        self.save("out.csv", [{**self.table("out.csv")[0], "shop": "Łódź", "checked": "x"}])
+        self.bench("extract", "--checked", "out.csv")
+        spec = {"labels": "out-labels.jsonl", "fields": FIELDS, "encoding": "cp1250"}
+        [label] = load_task_file(self.write("task.json", spec)).labels.values()
+        self.assertEqual(label["shop"][0].value, "Łódź")
 
     def test_a_copy_is_matched_to_its_month_and_its_labels_load_from_anywhere(self):
         self.benchmark(2, [])
