@@ -198,7 +198,9 @@ class ReviewTest(BrowserTest):
         with mock.patch.object(pictures, "MOST_PDF_PAGES", 5):
             extraction_bench.report(extraction_bench.load_task(self.folder))
             first = self.read("results.html")
-            with mock.patch.object(pictures.Page, "_drawn", side_effect=AssertionError("again")):
+            with mock.patch.object(
+                pictures.ShownPage, "_drawn", side_effect=AssertionError("again")
+            ):
                 extraction_bench.report(extraction_bench.load_task(self.folder))
             self.assertTrue(first == self.read("results.html"))
         page = self.open(self.folder / "results.html")

@@ -23,7 +23,7 @@ _OPENING_PAGES = 3  # of a document in which nothing was found, such as a scan
 _NOT_IN_BROWSERS = ("image/tiff", "image/heic")
 
 
-class Page(NamedTuple):
+class ShownPage(NamedTuple):
     title: str
     start: int | None  # of its text in the document's, if it has any
     text: str
@@ -55,12 +55,12 @@ def _address(kind: str, data: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def pages_of(document: Document) -> list[Page]:
+def pages_of(document: Document) -> list[ShownPage]:
     """Empty unless it is an image or a PDF, or a case that holds some."""
     return list(_pages(document))
 
 
-def _pages(document: Document) -> Iterator[Page]:
+def _pages(document: Document) -> Iterator[ShownPage]:
     files: Sequence[Document] = getattr(document.content, "files", [document])
     if not any(file.content.media_type.startswith((PDF, "image/")) for file in files):
         return
@@ -71,13 +71,13 @@ def _pages(document: Document) -> Iterator[Page]:
         start = max(whole.find(text, end), end)
         end = start + len(text)
         if content.media_type.startswith("image/"):
-            yield Page(name or "Image", None, "", content, 0)
+            yield ShownPage(name or "Image", None, "", content, 0)
         elif content.media_type == PDF:
             texts = text.split("\f") if text else [""] * _scanned_pages(content)
             numbers = getattr(content, "numbers", range(1, len(texts) + 1))
             for at, (number, own) in enumerate(zip(numbers, texts)):
                 title = f"{name}, page {number}" if name else f"Page {number}"
-                yield Page(title, start if own else None, own, content, at)
+                yield ShownPage(title, start if own else None, own, content, at)
                 start += len(own) + 1
 
 
@@ -89,7 +89,7 @@ def _scanned_pages(content: Content) -> int:
 
 
 def embedded(
-    documents: Sequence[tuple[Sequence[Page], Iterable[int]]],
+    documents: Sequence[tuple[Sequence[ShownPage], Iterable[int]]],
 ) -> Iterator[tuple[int, int, dict[str, Any]]]:
     """The numbers of a document and a page, and its picture, while there is room.
 
