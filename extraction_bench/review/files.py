@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from extraction_bench import markdown
@@ -41,6 +41,7 @@ _DEFINITION = (
 _SIDES = {LABEL: "the label", ANSWER: "the answer"}
 _WORST_SHOWN = 200
 _UNASKED_SHOWN = 200
+_LEAVES_SHOWN = 10
 
 _Rows = Iterator[Sequence[str]]
 
@@ -77,8 +78,18 @@ def corrections_row(error: SharedError) -> dict[str, str]:
         "note": "",
         "category": error.category,
         "models": offer(error.votes, error.voters, error.answer),
-        "passage": passage_cell(error.passages),
+        "passage": "\n".join([*_changes(error, clipped), passage_cell(error.passages)]).strip(),
     }
+
+
+def _changes(error: SharedError, write: Callable[[str], str]) -> list[str]:
+    """What differs inside an object, whose JSON is too long to compare by eye."""
+    lines = [
+        f"{write(name)}: {write(label or NO_LABEL)} → {write(answer or NO_LABEL)}"
+        for name, label, answer in error.leaves[:_LEAVES_SHOWN]
+    ]
+    more = len(error.leaves) - len(lines)
+    return [*lines, f"and {more:,} more"] if more else lines
 
 
 def _correctable(board: Scoreboard) -> bool:
@@ -102,17 +113,18 @@ def _shared_list(task: Task, review: Review) -> str:
     rows = [
         [
             escape(error.doc_id),
-            escape(error.field),
-            _value(error.label),
-            _value(error.answer),
+            escape(name),
+            _value(label),
+            _value(answer),
             f"{error.votes} of {error.voters}",
             error.category,
         ]
         for error in review.shared_errors
+        for name, label, answer in error.leaves or [(error.field, error.label, error.answer)]
     ]
     header = ["document", "field", "label", "models' answer", "votes", "category"]
     listed = markdown.table(header, rows, left=(0, 1, 2, 3, 5)) if rows else ""
-    summary = review.obstacle or f"{_DEFINITION} Found: {len(rows):,}."
+    summary = review.obstacle or f"{_DEFINITION} Found: {len(review.shared_errors):,}."
     return markdown.document(["# Shared errors", _scope(task), summary, _voters(review), listed])
 
 
@@ -184,8 +196,10 @@ def _cases(task: Task, review: Review) -> Iterator[str]:
 
 
 def _case(error: SharedError) -> Iterator[str]:
-    yield f"Label: {_value(error.label)}"
-    yield f"Models' answer: {_value(error.answer)}"
+    yield from _changes(error, _value) or (
+        f"Label: {_value(error.label)}",
+        f"Models' answer: {_value(error.answer)}",
+    )
     yield f"Votes: {error.votes} of {error.voters} ({escape(', '.join(error.models))})"
     for passage in error.passages:
         yield f"Passage for {_SIDES[passage.side]}: {_marked(passage)}"

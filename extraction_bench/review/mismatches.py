@@ -106,9 +106,9 @@ def mismatches(board: Scoreboard, run: ScoredRun, named: bool = False) -> Iterat
                 if expected or answered:
                     kind = INVENTED if expected is None else MISSED if answered is None else WRONG
                     own = names.of(path, expected or answered) if named else path
-                    shown = _show(leaf, expected), _show(leaf, answered)
+                    values = shown(leaf, expected), shown(leaf, answered)
                     why = state.dropped.get(given.path, "") if given else ""
-                    yield Mismatch(*where, own, DROPPED if why else kind, *shown, why)
+                    yield Mismatch(*where, own, DROPPED if why else kind, *values, why)
 
 
 def differences(field: Field, label: Claims, answer: Claims) -> list[Pair]:
@@ -202,5 +202,5 @@ def _passage(side: str, value: str, span: Span, text: str) -> Passage:
     return Passage(side, value, start, end, before, text[start:end], after)
 
 
-def _show(leaf: Field, claim: Claim | None) -> str:
+def shown(leaf: Field, claim: Claim | None) -> str:
     return "" if claim is None else leaf.show_value(claim.value)

@@ -64,7 +64,7 @@ class PageTest(BrowserTest):
         ):
             self.choose(page, **{**everything, **menus})
             self.assertEqual(status.inner_text(), expected, menus)
-        self.assertEqual(page.inner_text(".detail"), "No error matches these filters.")
+        self.assertEqual(page.inner_text(".detail"), "Nothing matches these filters.")
         self.choose(page, **everything)
         page.get_by_label("Search").fill("bolt")
         self.assertEqual(status.inner_text(), "1 cell")

@@ -48,6 +48,22 @@ class PaperTest(BrowserTest):
         self.choose("Document", "c: 1 exception")
         self.assertIn("It cites line 9, which is blank or not", self.lines(".schedule button")[0])
 
+    def test_a_long_list_starts_with_the_figures_that_need_a_look(self):
+        columns = {"what": {"type": "text"}, "amount": {"type": "money"}}
+        fields = {"lines": {"type": "object", "many": True, "fields": columns}}
+        rows = [{"what": f"Bolt M{n}", "amount": 100 + n} for n in range(1, 21)]
+        text = [f"{row['what']} {row['amount']}" for row in rows]
+        given = [
+            {name: {"value": value, "quote": line} for name, value in row.items()}
+            for row, line in zip(rows, text)
+        ]
+        given[16]["amount"]["value"] = 7
+        labels, answers = {"a": {"lines": rows}}, {"ours": {"a": {"lines": given[::-1]}}}
+        self.show(results_of(fields, {"a": "\n".join(text)}, labels, answers, True))
+        self.assertEqual(self.lines(".schedule .name"), ["Lines item 17 (Bolt M17) amount"])
+        self.page.get_by_role("button", name="Show 39 more, with no fault").click()
+        self.assertEqual(len(set(self.lines(".schedule .name"))), 40)
+
     def test_failed_checks_are_found_from_the_list_and_a_limit_is_no_total(self):
         checks = ["total = net + tax", "tax <= total", "tax = total / 9"]
         checks[2] = {"rule": checks[2], "tolerance": "0.6"}

@@ -9,7 +9,7 @@ from support import needs_module
 from support.boards import make_board, make_run, make_task, unanimous
 
 from extraction_bench.fields.checks import parse_check
-from extraction_bench.review.files import review_files
+from extraction_bench.review.files import corrections_row, review_files
 from extraction_bench.review.shared_errors import review
 from extraction_bench.scoring.tally import Tally
 
@@ -30,6 +30,18 @@ class ReviewFilesTest(unittest.TestCase):
             self.assertIn(text, written["error-review.md"])
         self.assertIn("simulated", written["errors/a__v1__all.md"])
         self.assertNotIn("simulated", written["errors/b__v1__all.md"])
+
+    def test_a_long_list_shows_the_items_that_differ(self):
+        columns = {"what": {"type": "text"}, "qty": {"type": "number"}}
+        lines = {"type": "object", "many": True, "fields": columns}
+        label = [{"what": f"Bolt M{n}", "qty": 2} for n in range(1, 41)]
+        answer = [*label[:36], {**label[36], "qty": 7}, *label[37:]]
+        task = make_task({"lines": lines}, {"d": {"lines": label}})
+        board = unanimous(task, {"d": {"lines": answer}})
+        name, written = "lines item 37 (Bolt M37) qty", files(board)
+        self.assertIn(f"| d | {name} | 2 | 7 |", written["errors/shared-all.md"])
+        self.assertIn(f"- {name}: 2 → 7", written["error-review.md"])
+        self.assertIn(f"{name}: 2 → 7", corrections_row(review(board).shared_errors[0])["passage"])
 
     def test_everything_that_went_wrong_in_a_run(self):
         labels = {id: {"net": 1, "total": 1} for id in ("sum", "part", "junk", "late")}

@@ -2,12 +2,61 @@
 
 const CASES_PER_PAGE = 25;
 
+/** Pages of cases. `describe(found)` gives a row's field, document, badge and change. */
+function caseList(describe, open, none = () => {}) {
+  const rows = walkWithArrows(el("div", { class: "rows cases", role: "group", "aria-label": "Cases" }));
+  const pages = pager(CASES_PER_PAGE, "cell", drawPage);
+  let [all, onPage] = [[], []];
+
+  function redraw() {
+    onPage.forEach((found, at) => {
+      const [field, id, state, change] = describe(found);
+      fill(rows.children[at], el("span", {}, el("b", {}, field), " ", el("small", { title: id }, id)),
+        state && badge(state), el("span", { class: "change" }, change));
+    });
+  }
+
+  function drawPage(first, end, at) {
+    onPage = all.slice(first, end);
+    fill(rows, onPage.map((found, number) => button("", () => {
+      makeCurrent(rows.children, rows.children[number]);
+      open(found, first + number);
+    })));
+    redraw();
+    rows.scrollTop = 0;
+    rows.hidden = first === end;
+    const row = rows.children[at - first];
+    if (row) row.click();
+    else none();
+    if (at > first) reveal(rows, row);
+  }
+
+  const focus = () => rows.querySelector("[aria-current=true]")?.focus();
+  return {
+    element: el("div", { class: "listing" }, pages.element, rows),
+    redraw,
+    focus,
+    show(cases, at) {
+      all = cases;
+      pages.reset(all.length, at in all ? at : 0);
+    },
+    next() {
+      (rows.querySelector("[aria-current=true] + button") ?? pages.element.lastChild).click();
+      focus();
+    },
+  };
+}
+
 /** It also lists values to check, whose cases have no label. */
 function errorBrowser(root, data = "errors-data") {
   const { task, runs, fields, categories, kinds, cases, sheet } = readData(data);
   const cellOf = ({ document, field, label, digest }) =>
     ({ id: documents()[document].id, field, label: label || sheet?.empty, digest });
-  const book = sheet && decisionBook(task, sheet, cases.map(cellOf), root, { filter, redraw, next, focus });
+  const list = caseList(describe, open, () => {
+    fill(detail, note("Nothing matches these filters."));
+    memory.keep(null);
+  });
+  const book = sheet && decisionBook(task, sheet, cases.map(cellOf), root, { ...list, filter });
   const groups = [
     ["any shared error", (found) => found.shared],
     ...Object.keys(categories).map((name) => [name, (found) => found.shared?.category === name]),
@@ -18,21 +67,17 @@ function errorBrowser(root, data = "errors-data") {
   const field = menu(fields, filter, "All fields");
   const category = menu(groups.map(([name]) => name), filter, "All categories");
   const search = el("input", { type: "search", placeholder: "Id or value", oninput: filter });
-  const list = walkWithArrows(el("div", { class: "rows cases", role: "group", "aria-label": "Cases" }));
-  const pages = pager(CASES_PER_PAGE, "cell", drawPage);
   const viewer = documentViewer();
   const detail = el("div", { class: "detail" });
   const memory = remembered(root, [model, field, category, book?.control.lastChild, search]);
   let reopened = memory.open;
-  let matching = [];
-  let onPage = [];
 
   const answersOf = ({ answers }) =>
     model.value ? answers.filter((answer) => answer.runs.includes(Number(model.value))) : answers;
 
   function filter() {
     const words = search.value.trim().toLowerCase();
-    matching = cases.filter((found) => {
+    const matching = cases.filter((found) => {
       const answers = answersOf(found);
       const texts = [cellOf(found).id, found.label ?? "", ...answers.map((answer) => answer.value)];
       return answers.length > 0
@@ -43,34 +88,15 @@ function errorBrowser(root, data = "errors-data") {
     });
     const at = matching.findIndex((found) => cellOf(found).id === reopened?.[0] && found.field === reopened[1]);
     reopened = null;
-    pages.reset(matching.length, Math.max(at, 0));
+    list.show(matching, at);
   }
 
-  function drawRow(row, found) {
-    const answer = answersOf(found)[0];
-    return fill(row,
-      el("span", {}, el("b", {}, found.field), " ", el("small", { title: cellOf(found).id }, cellOf(found).id)),
-      badge(book?.mark(cellOf(found)) ?? found.shared?.category ?? answer.kinds[0]),
-      el("span", { class: "change" }, changeOf(found.label, answer)));
+  function describe(found) {
+    const [cell, [answer]] = [cellOf(found), answersOf(found)];
+    return [cell.field, cell.id, book?.mark(cell) ?? found.shared?.category ?? answer.kinds[0], changeOf(found.label, answer)];
   }
 
-  function drawPage(first, end, at) {
-    onPage = matching.slice(first, end);
-    fill(list, onPage.map((found) => {
-      const row = button("", () => open(row, found));
-      return drawRow(row, found);
-    }));
-    list.scrollTop = 0;
-    list.hidden = first === end;
-    const row = list.children[at - first];
-    fill(detail, note("No error matches these filters."));
-    memory.keep(null);
-    row?.click();
-    if (at > first) reveal(list, row);
-  }
-
-  function open(row, found) {
-    makeCurrent(list.children, row);
+  function open(found) {
     const { shared } = found;
     const answers = answersOf(found);
     const about = (answer) => [
@@ -85,24 +111,11 @@ function errorBrowser(root, data = "errors-data") {
     memory.keep([cellOf(found).id, found.field]);
   }
 
-  function redraw() {
-    onPage.forEach((found, at) => drawRow(list.children[at], found));
-  }
-
-  function focus() {
-    list.querySelector("[aria-current=true]")?.focus();
-  }
-
-  function next() {
-    (list.querySelector("[aria-current=true] + button") ?? pages.element.lastChild).click();
-    focus();
-  }
-
   fill(root,
     el("div", { class: "controls" },
       labelled("Model", model), labelled("Field", field), labelled("Category", category),
       book?.control, labelled("Search", search)),
-    el("div", { class: "browser" }, el("div", { class: "listing" }, pages.element, list), detail),
+    el("div", { class: "browser" }, list.element, detail),
     book?.bar);
   filter();
 }

@@ -54,25 +54,18 @@ function twoRuns(root) {
     for (const each of tally.querySelectorAll("button")) each.setAttribute("aria-pressed", each.dataset.count === key);
     const sets = fields.map((_, at) => (field === null || at === field ? onlyRight(side, at) : 0n));
     const found = cells.filter((cell) => (sets[fields.indexOf(cell.field)] >> BigInt(cell.position)) & 1n);
-    const rows = walkWithArrows(el("div", { class: "rows cases", role: "group", "aria-label": "Cells" }));
     const detail = el("div", { class: "detail" });
-    const pages = pager(CASES_PER_PAGE, "cell", (first, end, at) => {
-      fill(rows, found.slice(first, end).map((cell, number) => {
-        const answer = cell.answers[cell.given[chosen()[1 - side]]];
-        const row = button([el("span", {}, el("b", {}, cell.field), " ", el("small", {}, documents()[cell.document].id)),
-          el("span", { class: "change" }, changeOf(cell.label, answer))], () => {
-          makeCurrent(rows.children, row);
-          open(detail, cell, answer, side);
-          memory.keep([key, first + number]);
-        });
-        return row;
-      }));
-      rows.children[at - first]?.click();
-    });
+    const wrongAnswer = (cell) => cell.answers[cell.given[chosen()[1 - side]]];
+    const cases = caseList(
+      (cell) => [cell.field, documents()[cell.document].id, null, changeOf(cell.label, wrongAnswer(cell))],
+      (cell, at) => {
+        open(detail, cell, wrongAnswer(cell), side);
+        memory.keep([key, at]);
+      });
     fill(opened, found.length < total && note(`${count(total - found.length)} more would make the page too large. `
       + "To read them, report on a selection with --only or --shard."),
-    found.length > 0 && el("div", { class: "browser" }, el("div", { class: "listing" }, pages.element, rows), detail));
-    pages.reset(found.length, Math.min(reopenAt, Math.max(found.length - 1, 0)));
+    found.length > 0 && el("div", { class: "browser" }, cases.element, detail));
+    cases.show(found, reopenAt);
   }
 
   function open(detail, cell, answer, rightSide) {
