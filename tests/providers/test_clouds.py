@@ -82,7 +82,7 @@ class NameTest(unittest.TestCase):
 class RunTest(PaidRunTest):
     def test_each_cloud_takes_every_mechanism_and_a_feedback_turn(self):
         self.make_task(1)
-        self.serve(lambda call: right(call) if call.is_feedback else Answer({"vendor": [[1]]}))
+        self.serve(lambda call: right(call) if call.is_feedback else Answer({"vendor": [1, 2]}))
         self.env["GOOGLE_CLOUD_PROJECT"] = "p"
         self.use_env()
         self.enter(contextlib.redirect_stderr(io.StringIO()))

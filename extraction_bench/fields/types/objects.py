@@ -109,7 +109,7 @@ class ObjectField(Field):
         fields, notices = {}, []
         for name, field in self.fields.items():
             fields[name], found = field.infer_options([row.get(name) for row in rows], comma)
-            notices += [f"{self.name}.{notice}" for notice in found]
+            notices += [type(notice)(f"{self.name}.{notice}") for notice in found]  # keeps Settled
         return replace(self, fields=fields), notices
 
     def _shaped_item(self, claim: Claim, write: Write, asked: bool) -> Any:
