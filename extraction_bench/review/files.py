@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from extraction_bench import markdown
@@ -11,7 +11,7 @@ from extraction_bench.judge.verdicts import VERDICT_COLUMNS, verdict_rows
 from extraction_bench.markdown import code, escape
 from extraction_bench.review.categories import CATEGORIES
 from extraction_bench.review.corrections import COLUMNS, NO_LABEL, offer
-from extraction_bench.review.items import LeafNames, in_words
+from extraction_bench.review.items import LeafNames
 from extraction_bench.review.mismatches import (
     ANSWER,
     LABEL,
@@ -23,6 +23,7 @@ from extraction_bench.review.mismatches import (
 from extraction_bench.review.shared_errors import WITH_PASSAGES, ModelErrors, Review, SharedError
 from extraction_bench.review.sheets import (
     WrittenSheet,
+    change_lines,
     clipped,
     passage_cell,
     sheet_name,
@@ -41,7 +42,6 @@ _DEFINITION = (
 _SIDES = {LABEL: "the label", ANSWER: "the answer"}
 _WORST_SHOWN = 200
 _UNASKED_SHOWN = 200
-_LEAVES_SHOWN = 10
 
 _Rows = Iterator[Sequence[str]]
 
@@ -78,18 +78,8 @@ def corrections_row(error: SharedError) -> dict[str, str]:
         "note": "",
         "category": error.category,
         "models": offer(error.votes, error.voters, error.answer),
-        "passage": "\n".join([*_changes(error, clipped), passage_cell(error.passages)]).strip(),
+        "passage": "\n".join([*change_lines(error.leaves), passage_cell(error.passages)]).strip(),
     }
-
-
-def _changes(error: SharedError, write: Callable[[str], str]) -> list[str]:
-    """What differs inside an object, whose JSON is too long to compare by eye."""
-    lines = [
-        f"{write(name)}: {write(label or NO_LABEL)} → {write(answer or NO_LABEL)}"
-        for name, label, answer in error.leaves[:_LEAVES_SHOWN]
-    ]
-    more = len(error.leaves) - len(lines)
-    return [*lines, f"and {more:,} more"] if more else lines
 
 
 def _correctable(board: Scoreboard) -> bool:
@@ -196,7 +186,7 @@ def _cases(task: Task, review: Review) -> Iterator[str]:
 
 
 def _case(error: SharedError) -> Iterator[str]:
-    yield from _changes(error, _value) or (
+    yield from change_lines(error.leaves, _value) or (
         f"Label: {_value(error.label)}",
         f"Models' answer: {_value(error.answer)}",
     )
@@ -284,8 +274,7 @@ def _dropped(board: Scoreboard, run: ScoredRun) -> _Rows:
     for document, state in zip(board.task.documents, run.states):
         if state.finished and state.status != "unusable":
             for name, reason in state.dropped.items():
-                own = f"{in_words(name)} of the answer" if "[" in name else name
-                yield escape(document.id), escape(own), _value(reason)
+                yield escape(document.id), escape(name), _value(reason)
 
 
 def _with_status(board: Scoreboard, run: ScoredRun, status: str) -> _Rows:

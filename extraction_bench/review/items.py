@@ -53,7 +53,7 @@ def in_words(path: str) -> str:
 
 
 class LeafNames:
-    """Such as "lines item 3 (Bolts) amount". An item that the label lacks is "extra 1"."""
+    """Such as "lines, item 3 (Bolts): amount". An item that the label lacks is "extra 1"."""
 
     def __init__(self, field: Field, label: Claims | None, answer: Claims) -> None:
         """With no label at all, the answer's items are numbered."""
@@ -74,7 +74,7 @@ def _names(field: Field, label: Claims, answer: Claims, before: str) -> Iterator
     if not field.fields:
         for claims in (label, answer):
             for claim, place in zip(claims, field.places(claims)):
-                yield id(claim), name + in_words(f"[{place}]") * field.ordered
+                yield id(claim), f"{name}, item {int(place) + 1}" if field.ordered else name
         return
     ours, theirs = field.places(label), field.places(answer)
     for i, j in field.matches(label, answer) if field.scored else ():
@@ -83,8 +83,8 @@ def _names(field: Field, label: Claims, answer: Claims, before: str) -> Iterator
         if isinstance(place, str):
             own += f' "{place}"'
         elif field.many:
-            own += f" extra {next(extras)}" if i is None else f" item {place + 1}"
+            own += f", extra {next(extras)}" if i is None else f", item {place + 1}"
             if about := description(item):
                 own += f" ({about[:_LONGEST]}{'…' * (len(about) > _LONGEST)})"
         for inside, inner, expected, given in item:
-            yield from _names(inner, expected, given, f"{own} {inside}")
+            yield from _names(inner, expected, given, f"{own}: {inside}")

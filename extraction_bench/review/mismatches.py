@@ -36,7 +36,7 @@ class Mismatch(NamedTuple):
     position: int  # of the document in the task
     doc_id: str
     field: str
-    leaf: str  # its path or, where `named`, a name such as "lines item 3 (Bolts) amount"
+    leaf: str  # its path or, where `named`, a name such as "lines, item 3 (Bolts): amount"
     kind: str
     label: str  # as Field.show writes it; "" is no value
     answer: str
@@ -106,13 +106,22 @@ def mismatches(board: Scoreboard, run: ScoredRun, named: bool = False) -> Iterat
                 if expected or answered:
                     kind = INVENTED if expected is None else MISSED if answered is None else WRONG
                     own = names.of(path, expected or answered) if named else path
-                    values = shown(leaf, expected), shown(leaf, answered)
+                    values = _show(leaf, expected), _show(leaf, answered)
                     why = state.dropped.get(given.path, "") if given else ""
                     yield Mismatch(*where, own, DROPPED if why else kind, *values, why)
 
 
 def differences(field: Field, label: Claims, answer: Claims) -> list[Pair]:
     return [pair for pair in field.pair(label, answer) if not pair.same]
+
+
+def named_differences(field: Field, label: Claims, answer: Claims) -> list[tuple[str, str, str]]:
+    """Each leaf that differs: its name, its label and its answer."""
+    names = LeafNames(field, label, answer)
+    return [
+        (names.of(path, expected or answered), _show(leaf, expected), _show(leaf, answered))
+        for path, leaf, expected, answered, _ in differences(field, label, answer)
+    ]
 
 
 def nearest_label(task: Task, doc_id: str, field: Field, answer: Claims) -> Claims:
@@ -202,5 +211,5 @@ def _passage(side: str, value: str, span: Span, text: str) -> Passage:
     return Passage(side, value, start, end, before, text[start:end], after)
 
 
-def shown(leaf: Field, claim: Claim | None) -> str:
+def _show(leaf: Field, claim: Claim | None) -> str:
     return "" if claim is None else leaf.show_value(claim.value)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from extraction_bench.fields.field import Claims, Field
+from extraction_bench.fields.field import Claims
 from extraction_bench.review.categories import CATEGORIES, category
-from extraction_bench.review.items import LeafNames
-from extraction_bench.review.mismatches import Passage, differences, passages, shown, text_of
+from extraction_bench.review.mismatches import Passage, named_differences, passages, text_of
 from extraction_bench.review.votes import Agreement, AgreementCounter, CellVotes, cell_votes, voters
 from extraction_bench.scoring.fields import count_ratios
 from extraction_bench.scoring.scoreboard import Scoreboard
@@ -139,14 +138,8 @@ def _shared(
         passages(field, label, answer, text) if with_passages else (),
         answer,
         cell.votes[models[0]].counts,
-        list(_leaves(field, label, answer)) if field.fields and with_passages else (),
+        named_differences(field, label, answer) if field.fields and with_passages else (),
     )
-
-
-def _leaves(field: Field, label: Claims, answer: Claims) -> Iterator[tuple[str, str, str]]:
-    names = LeafNames(field, label, answer)
-    for path, leaf, expected, answered, _ in differences(field, label, answer):
-        yield names.of(path, expected or answered), shown(leaf, expected), shown(leaf, answered)
 
 
 def _obstacle(task: Task, models: int, most_votes: int) -> str:

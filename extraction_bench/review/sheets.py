@@ -7,7 +7,7 @@ import contextlib
 import csv
 import hashlib
 import io
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from extraction_bench.files import safe_name, write_file
 from extraction_bench.formats.decoding import decode, encoding_of
 from extraction_bench.formats.spreadsheet import csv_text, escape_cell
 from extraction_bench.formats.tables import folded
-from extraction_bench.review.corrections import SheetRow, read_sheet
+from extraction_bench.review.corrections import NO_LABEL, SheetRow, read_sheet
 from extraction_bench.review.mismatches import Passage
 from extraction_bench.runs.lock import locked
 from extraction_bench.tasks.labels.resaved import IdReader
@@ -26,6 +26,7 @@ from extraction_bench.tasks.task import Task
 Row = Mapping[str, str]  # by column; a row is known by its `id` and `field`
 
 _LONGEST_VALUE = 400
+_MOST_CHANGES = 10
 _LONGEST_PASSAGE_CELL = 2000
 
 
@@ -210,3 +211,15 @@ def passage_cell(passages: Iterable[Passage]) -> str:
         first.setdefault(passage.value, passage.excerpt)
     cell = "\n".join(f"... {excerpt} ..." for excerpt in dict.fromkeys(first.values()))
     return clipped(cell, _LONGEST_PASSAGE_CELL)
+
+
+def change_lines(
+    leaves: Sequence[tuple[str, str, str]], write: Callable[[str], str] = clipped
+) -> list[str]:
+    """Each name, with its value before and after. An object's JSON is too long to compare."""
+    lines = [
+        f"{write(name)}: {write(before or NO_LABEL)} → {write(after or NO_LABEL)}"
+        for name, before, after in leaves[:_MOST_CHANGES]
+    ]
+    more = len(leaves) - len(lines)
+    return [*lines, f"and {more:,} more"] if more else lines

@@ -72,7 +72,8 @@ class RunTest(FolderTest):
         self.assertIn("x[0].n: 'few'", str(calls[1]).replace("\\'", "'"))
         self.assertIn("1 value dropped", self.bench("report", "--task", ".").stdout)
         [errors] = self.folder.glob("errors/gpt*.md")
-        self.assertIn("| a | x item 2 (2) n | dropped | 2 |", errors.read_text("utf-8"))
+        self.assertIn("| a | x, item 2 (2): n | dropped | 2 |", errors.read_text("utf-8"))
+        self.assertIn("| a | x[0].n | 'few'", errors.read_text("utf-8"))
 
     def test_the_neighbours_in_a_predictions_file_keep_its_decimal_mark(self):
         self.write_lines("p.jsonl", [{"id": "a", "x": [{"n": "1.250"}, {"n": "2,0", "ns": ["?"]}]}])

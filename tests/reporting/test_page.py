@@ -83,6 +83,18 @@ class FileTest(FolderTest):
 
 
 class KindsOfTaskTest(unittest.TestCase):
+    def test_the_reasons_are_open_if_a_run_scores_more_and_costs_less(self):
+        ids = [f"d{n}" for n in range(40)]
+        texts, labels = dict.fromkeys(ids, "text"), {id: {"a": 1, "b": 1} for id in ids}
+        answers = {
+            "cheap": {id: {"a": 1 + (n < 12), "b": 1} for n, id in enumerate(ids)},
+            "dear": {id: {"a": 1, "b": 1 + (n < 20)} for n, id in enumerate(ids)},
+        }
+        for critical in (True, False):
+            fields = {"a": {"type": "number", "critical": critical}, "b": {"type": "number"}}
+            page = render_page(results_of(fields, texts, labels, answers))
+            self.assertEqual('class="backing" open' in page, critical)
+
     def test_without_labels_it_shows_agreement_and_no_accuracy(self):
         answers = {m: {"a": {"total": 1}, "b": {"total": b}} for m, b in (("x", 2), ("y", 3))}
         page = render_page(results_of(TOTAL, {"a": "1", "b": "2"}, {}, answers))
@@ -149,7 +161,7 @@ class CastingTest(unittest.TestCase):
         table = {
             "gross - tax = net": "Gross 1,150.00|Less: Tax (200.00)|Adds up to 950.00|"
             "Net, as reported 1,000.00|Difference, over (50.00)",
-            "net = sum(lines.amount)": "Sum of lines.amount 15.00|Adds up to 15.00|"
+            "net = sum(lines.amount)": "Sum of lines.amount 15.00|"
             "Net, as reported 1,000.00|Difference, over (985.00)",
             "tax = net * 0.25": "The rule gives 250.00|Tax, as reported 200.00|"
             "Difference, short (50.00)",

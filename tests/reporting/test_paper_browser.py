@@ -60,7 +60,7 @@ class PaperTest(BrowserTest):
         given[16]["amount"]["value"] = 7
         labels, answers = {"a": {"lines": rows}}, {"ours": {"a": {"lines": given[::-1]}}}
         self.show(results_of(fields, {"a": "\n".join(text)}, labels, answers, True))
-        self.assertEqual(self.lines(".schedule .name"), ["Lines item 17 (Bolt M17) amount"])
+        self.assertEqual(self.lines(".schedule .name"), ["Lines, item 17 (Bolt M17): amount"])
         self.page.get_by_role("button", name="Show 39 more, with no fault").click()
         self.assertEqual(len(set(self.lines(".schedule .name"))), 40)
 

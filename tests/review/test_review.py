@@ -166,7 +166,11 @@ class MismatchesTest(unittest.TestCase):
         run = make_run(task, "a", {"d": {"lines": answer}})
         self.assertEqual(
             [found.leaf for found in mismatches(make_board(task, run), run, named=True)],
-            ["lines item 1 (nut) amount", "lines item 2 (bolt) amount", "lines extra 1 (tea) item"],
+            [
+                "lines, item 1 (nut): amount",
+                "lines, item 2 (bolt): amount",
+                "lines, extra 1 (tea): item",
+            ],
         )
 
     def test_an_unreadable_leaf_is_told_from_a_missing_item(self):

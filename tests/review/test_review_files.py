@@ -38,7 +38,7 @@ class ReviewFilesTest(unittest.TestCase):
         answer = [*label[:36], {**label[36], "qty": 7}, *label[37:]]
         task = make_task({"lines": lines}, {"d": {"lines": label}})
         board = unanimous(task, {"d": {"lines": answer}})
-        name, written = "lines item 37 (Bolt M37) qty", files(board)
+        name, written = "lines, item 37 (Bolt M37): qty", files(board)
         self.assertIn(f"| d | {name} | 2 | 7 |", written["errors/shared-all.md"])
         self.assertIn(f"- {name}: 2 → 7", written["error-review.md"])
         self.assertIn(f"{name}: 2 → 7", corrections_row(review(board).shared_errors[0])["passage"])

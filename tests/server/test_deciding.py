@@ -123,6 +123,8 @@ class ServedDecisionsTest(DecidingTest):
         self.press(drafts, "001", "aAcme\n")
         self.saved(drafts, 1)
         drafts.locator(".offers button", has_text="10.00").click()
+        self.press(drafts, "004")
+        self.sees(drafts, ".values .note", "lines, item 2 (milk): amount: 2.00 → 3.00")
         self.press(drafts, "agreed", "a")
         self.saved(drafts, 3)
         rows = rows_of(self.folder / "labels-to-check.csv")

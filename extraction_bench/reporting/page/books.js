@@ -4,7 +4,6 @@
 // As formats/spreadsheet.py has them. Python's \s takes in \x1c-\x1f and \x85, and not \ufeff.
 const FORMULA = /^(?:(?:['\x1c-\x1f\x85]|[^\S\ufeff])*[=+\-@＝＋－＠]|'*[\t\r])/;
 const NEGATIVE_NUMBER = /^-[0-9]+(\.[0-9]+)?$/;
-const EXPORTED = "corrections.page.csv";
 
 function csvCell(value) {
   let text = value.replaceAll("\0", "");
@@ -57,7 +56,7 @@ function misspellings(shape, value) {
 }
 
 /** Decisions in localStorage, over those of the file that the page was made with. */
-function browserStore(task, { columns, empty, decided, modified, shapes }, cells, changed) {
+function browserStore(task, { exportName, columns, empty, decided, modified, shapes }, cells, changed) {
   const storageKey = JSON.stringify(["extraction-bench", ...task]);
   // Pages in other folders share the storage, and their task may have the same name.
   const folder = location.pathname.replace(/(\/selection)?\/[^/]*$/, "");
@@ -117,7 +116,7 @@ function browserStore(task, { columns, empty, decided, modified, shapes }, cells
     const table = lines().map((row) => columns.map((column) => ({ ...row, new_value: row.new_value || empty })[column] ?? ""));
     if (!table.length) return;
     const href = URL.createObjectURL(new Blob([csvText([columns, ...table])], { type: "text/csv" }));
-    el("a", { href, download: EXPORTED }).click();
+    el("a", { href, download: exportName }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 
@@ -137,7 +136,7 @@ function browserStore(task, { columns, empty, decided, modified, shapes }, cells
   addEventListener("beforeunload", (event) => {
     if (!remembered && made.size) event.preventDefault();
   });
-  const command = `${readData("desk-data").command} --corrections ${EXPORTED}`;
+  const command = `${readData("desk-data").command} --corrections ${exportName}`;
   return {
     rows,
     bar: el("div", { class: "export" }, exporter, note("Move the file to where you run commands, and rescore at no cost: ", el("code", {}, command)), warning),

@@ -10,7 +10,8 @@ from extraction_bench.reporting.page.browser import MOST_CASES, VALUE_CHARACTERS
 from extraction_bench.reporting.page.items import likeliest_spans, shown_answer
 from extraction_bench.reporting.page.markup import Section, data_block, needs_script, note
 from extraction_bench.reporting.page.texts import Texts
-from extraction_bench.review.mismatches import text_of
+from extraction_bench.review.mismatches import named_differences, text_of
+from extraction_bench.review.sheets import change_lines
 from extraction_bench.tasks.document import Document
 
 
@@ -23,6 +24,14 @@ class CellToCheck(NamedTuple):
     digest: str | None = None  # names the document in place of its id
     decided: bool = False
     open: bool = False  # no answer is offered, since they disagree
+
+
+def _against_first(check: CellToCheck, claims: Claims) -> list[str]:
+    """Where one draft of a table differs from the first, which is hard to find by eye."""
+    if not (check.field.fields and check.answers[1:]) or claims is check.answers[0][1]:
+        return []
+    changes = named_differences(check.field, check.answers[0][1], claims)
+    return ["Against answer 1:", *change_lines(changes)]
 
 
 def checks_section(
@@ -40,7 +49,7 @@ def checks_section(
                 **shown_answer(texts.search, check.field, (), claims, text),
                 "runs": [models.setdefault(model, len(models)) for model in group],
                 "kinds": [check.kind],
-                "flags": check.flags,
+                "flags": check.flags or _against_first(check, claims),
             }
             for group, claims in check.answers or [((), ())]
         ]

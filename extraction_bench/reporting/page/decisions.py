@@ -11,6 +11,7 @@ from extraction_bench.reporting.page.markup import Section
 from extraction_bench.reporting.page.texts import Texts
 from extraction_bench.reporting.results import Results
 from extraction_bench.review.corrections import COLUMNS, NO_LABEL
+from extraction_bench.review.files import corrections_name
 
 CORRECTIONS = "corrections"  # the name of this kind of decision, in the page and the API
 
@@ -54,6 +55,7 @@ def corrections_sheet(results: Results) -> dict[str, object]:
     corrections = results.corrections
     return {
         "name": CORRECTIONS,
+        "exportName": corrections_name(results.task).removesuffix(".csv") + ".page.csv",
         "columns": COLUMNS,
         "empty": NO_LABEL,
         "decided": corrections.rows if corrections else [],

@@ -23,7 +23,8 @@ function changeOf(label, { value, tables }) {
 
 /** `pick(row, cell, content)` makes the button of a cell that differs. */
 function itemTable({ title, rows, differ, agree }, field, hasLabel, pick) {
-  const columns = [...new Set(rows.flatMap((row) => row.cells.map(([column]) => column)))];
+  const fullestFirst = rows.toSorted((a, b) => b.cells.length - a.cells.length);
+  const columns = [...new Set(fullestFirst.flatMap((row) => row.cells.map(([column]) => column)))];
   // One object, or a list of plain values, has room for a column each for label and answer.
   const upright = hasLabel && (!rows[0].name || columns.length === 1);
   const side = (kind, text) => el("mark", { class: kind }, shownValue(text));
@@ -124,9 +125,9 @@ function cellReview(root, viewer, { document: number, field, label, answers }, a
   const plain = (text) => el("div", { class: "value" }, shownValue(text));
   const values = el("dl", { class: "values" },
     label !== null && !answers.every((answer) => answer.tables?.length) && entry("label", "Label", plain(label)),
-    answers.map((answer) => {
+    answers.map((answer, at) => {
       const tables = answer.tables?.map((table) => itemTable(table, field, label !== null, picker(answer)));
-      const made = entry("answer", "Answer", !tables?.length && plain(answer.value), about(answer),
+      const made = entry("answer", answers.length > 1 ? `Answer ${at + 1}` : "Answer", !tables?.length && plain(answer.value), about(answer),
         answer.verdicts?.map(([value, same, reason]) => note(
           el("b", {}, "The judge finds ", tables?.length ? el("q", {}, value) : "it", same ? " the same: " : " different: "), reason)));
       if (tables?.length) made.append(el("dd", { class: "wide" }, tables));
