@@ -25,7 +25,7 @@ PARSERS = {
 COMMAND = re.compile(r"^ *(?:- )?(?:run: )?(?:python3? )?(bench|reliability)\.pyz? (\w.*)", re.M)
 EXTRACTED = "work/inbox.csv"
 FLAGS_OF_OTHER_PROGRAMS = {
-    *("--help", "--version", "--pyz-only", "--peers", "--large", "--trials"),
+    *("--help", "--version", "--pyz-only", "--peers", "--large", "--trials", "--parts"),
     *(
         "--alias",
         "--chat-template-file",
