@@ -16,7 +16,6 @@ from extraction_bench.runs.options import Options
 from extraction_bench.runs.outcome import Outcome
 from extraction_bench.runs.plan import plan_jobs
 from extraction_bench.scoring.scoreboard import Scoreboard, score_run
-from extraction_bench.tasks.task import Task
 from extraction_bench.text import plural, usd
 from extraction_bench.workspace.running import run_jobs
 
@@ -40,7 +39,7 @@ def race(report: ReportPlan, jobs: Sequence[Job], options: Options) -> list[Outc
         racing = [outcome.job for outcome in outcomes]
         if any(outcome.capped for outcome in outcomes):
             break
-        reasons = _reasons(report, part, outcomes)
+        reasons = _reasons(report, positions, outcomes)
         for outcome in outcomes:
             job, why = outcome.job, reasons.get(outcome.run.name)
             if why:
@@ -83,9 +82,12 @@ def _check(report: ReportPlan, jobs: Sequence[Job], options: Options) -> None:
         check_cap(cheapest, options.max_usd, options.partial, options.batch, 0.0)
 
 
-def _reasons(report: ReportPlan, part: Task, outcomes: Sequence[Outcome]) -> dict[str, str]:
+def _reasons(
+    report: ReportPlan, positions: Sequence[int], outcomes: Sequence[Outcome]
+) -> dict[str, str]:
     """By run name, why it is dropped. A run with a gap in this round is judged in a later one."""
-    scorer = report.opened.suite.scorer
+    scorer, task = report.opened.suite.scorer, (report.corrections or report.opened).task
+    part = task.part([task.documents[position] for position in positions])
     runs = [score_run(part, scorer, outcome.run) for outcome in outcomes]
     rows = Results(Scoreboard(part, scorer, runs), report.terms).ranked
     candidates = [row.candidate(report.policy) for row in rows]

@@ -51,6 +51,14 @@ class RaceTest(PaidRunTest):
         dropped = [(run["prompt"], run["dropped"]) for run in report["runs"] if run["dropped"]]
         self.assertEqual([(name, how["after"]) for name, how in dropped], [("terse", 20)] * 2)
 
+    def test_corrected_labels_decide_who_is_dropped(self):
+        self.make_task(60)
+        self.serve(respond)
+        rows = "".join(f"{row['id']},vendor,Nobody,accept\n" for row in self.rows)
+        self.write("fix.csv", "id,field,new_value,decision\n" + rows)
+        self.bench("all", "--models", f"{CHEAP},{SLOPPY}", "--race", "--corrections", "fix.csv")
+        self.assertEqual(self.calls(), {SLOPPY: 60, CHEAP: 20})
+
     def test_the_cap_counts_dropped_runs_too(self):
         self.make_task(120, padding="x " * 1500)
         provider = self.serve(lambda call: replace(respond(call), input_tokens=3000))
