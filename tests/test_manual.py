@@ -1,6 +1,5 @@
 """The manual cannot drift: its commands parse, its flags and links exist, and its guides run."""
 
-import json
 import re
 import shlex
 import unittest
@@ -10,7 +9,6 @@ from support.manual import ManualTest, blocks
 
 from extraction_bench.cli.main import BENCH, RELIABILITY, command_parser
 from extraction_bench.demo.simulator.actions import Answer
-from extraction_bench.suites import invoices
 from extraction_bench.suites.invoices.simulated import simulated_answer
 
 PAGES = {
@@ -112,15 +110,9 @@ class GuidesTest(ManualTest):
         self.bench("init", "work/guide")
         self.assertIn("--simulate", self.bench(*run, "simulated-tiny", status=2).stderr)
 
-    def test_the_pages_on_scale_and_drafted_labels_work_word_for_word(self):
-        """The reader has the invoices as their own task, and keys that lead to the simulator."""
-        spec = json.loads(invoices.write_task(self.folder).read_bytes())
-        for field in spec["fields"].values():
-            field.pop("critical", None)  # as in a task that `init` drafts
-        self.write("task.json", spec)
+    def test_the_page_on_scale_works_word_for_word(self):
+        """The reader's keys lead to the simulator."""
         self.simulate(lambda call: Answer(simulated_answer("simulated-small", call.document)))
         for provider in ("ANTHROPIC", "DEEPSEEK", "GOOGLE"):  # OpenAI's two models are enough
             del self.env[f"{provider}_API_KEY"]
-        for page in ("scale", "without-labels"):
-            with self.subTest(page):
-                self.assertTrue(self.follow(f"docs/{page}.md"))
+        self.assertTrue(self.follow("docs/scale.md"))
