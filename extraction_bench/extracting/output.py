@@ -105,7 +105,7 @@ def _lines(sheets: Sequence[Sheet], row: Row, spot: bool) -> Iterator[tuple[int,
         for flag in row.flags:
             item, _, leaf = flag.path.partition("].")
             name = next((c.heading for c in columns if _is_within(leaf, c.heading)), leaf)
-            by_item.setdefault(f"{item}]", []).append(flag._replace(field=name, path=leaf))
+            by_item.setdefault(f"{item}]", []).append(flag._replace(field=name, path=leaf, name=""))
         claims = items.claims(row.cells)
         for index, (place, claim) in enumerate(zip(items.field.places(claims), claims), 1):
             own = by_item.get(items.heading + item_step(place), [])

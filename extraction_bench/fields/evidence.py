@@ -107,10 +107,14 @@ def cited_pairs(
 
     Which of two equal items is matched then depends on their grounding, not on their wording.
     """
-    if citations:
-        statuses = (citation.status for citation in citations)
-        claims = map_leaves(field, claims, lambda claim: Claim(claim.value, status=next(statuses)))
-    return field.pair(label, claims)
+    return field.pair(label, with_statuses(field, claims, citations))
+
+
+def with_statuses(field: Field, claims: Claims, citations: Sequence[Citation]) -> Claims:
+    if not citations:
+        return claims
+    statuses = (citation.status for citation in citations)
+    return map_leaves(field, claims, lambda claim: Claim(claim.value, status=next(statuses)))
 
 
 def map_leaves(field: Field, claims: Claims, change: Callable[[Claim], Claim]) -> Claims:

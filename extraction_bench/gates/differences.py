@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from extraction_bench.fields.checks import CheckResult
-from extraction_bench.fields.evidence import Grounding, cited_pairs
+from extraction_bench.fields.evidence import Grounding, with_statuses
 from extraction_bench.fields.field import Claim, Claims, Field, Pair, without_indexes
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import Aspect, CellFinding
+from extraction_bench.review.items import LeafNames
 from extraction_bench.review.unread import with_unread
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun, Unread
 from extraction_bench.scoring.tally import Cell, Ratio, Tally, pooled
@@ -32,6 +34,7 @@ class _AnsweredLeaf(NamedTuple):
     answered: str
     right: bool
     grounding: Grounding | None  # None without an answer, or without evidence
+    name: Callable[[], str] = str  # worked out only for the leaves that are reported
 
     @property
     def grounded(self) -> bool:
@@ -161,11 +164,11 @@ def _paired(
     old: list[_AnsweredLeaf], new: list[_AnsweredLeaf]
 ) -> Iterator[tuple[_AnsweredLeaf, _AnsweredLeaf]]:
     """Pair the leaves that answer one part of the label, leaving out the unchanged ones."""
-    stayed = [leaf[2:] for leaf in new]
+    stayed = [leaf[2:5] for leaf in new]
     gone = []
     for leaf in old:
-        if leaf[2:] in stayed:
-            position = stayed.index(leaf[2:])
+        if leaf[2:5] in stayed:
+            position = stayed.index(leaf[2:5])
             del stayed[position], new[position]
         else:
             gone.append(leaf)
@@ -182,13 +185,10 @@ def _finding(
     critical: Collection[str],
 ) -> CellFinding:
     placed = old if old and not new.path else new
-    before, is_critical = (
-        old.shown(aspect) if old else None,
-        without_indexes(placed.path) in critical,
-    )
-    return CellFinding(
-        id, name, placed.path, aspect, placed.expected, before, new.shown(aspect), is_critical
-    )
+    texts = placed.expected, old.shown(aspect) if old else None, new.shown(aspect)
+    is_critical = without_indexes(placed.path) in critical
+    own = placed.name() if "[" in placed.path else ""
+    return CellFinding(id, name, placed.path, aspect, *texts, is_critical, own)
 
 
 def _leaves(task: Task, id: str, name: str, cell: Cell, unread: Sequence[Unread] = ()) -> _Leaves:
@@ -202,14 +202,17 @@ def _leaves(task: Task, id: str, name: str, cell: Cell, unread: Sequence[Unread]
         texts = field.show(label), _unreadable(unread[0]) if unread else field.show(cell.answer)
         found[name].append(_AnsweredLeaf(name, *texts, cell.counts.exact and not unread, worst))
         return found
-    pairs = cited_pairs(field, label, cell.answer, cell.citations)
+    answer = with_statuses(field, cell.answer, cell.citations)
+    pairs, names = field.pair(label, answer), LeafNames(field, label, answer)
     for pair, given in with_unread(field, label, cell.answer, pairs, unread):
         status = pair.answered.status if pair.answered else None
         texts = (
             _shown(pair.field, pair.expected),
             _unreadable(given) if given else _shown(pair.field, pair.answered),
         )
-        found[_part(field, label, pair)].append(_AnsweredLeaf(pair.path, *texts, pair.same, status))
+        own = partial(names.of, pair.path, pair.expected or pair.answered)
+        leaf = _AnsweredLeaf(pair.path, *texts, pair.same, status, own)
+        found[_part(field, label, pair)].append(leaf)
     return found
 
 

@@ -136,7 +136,8 @@ def findings_table(findings: Sequence[CellFinding]) -> tuple[list[str], list[lis
         answers = [finding.baseline, finding.candidate] if paired else [finding.candidate]
         what = f"{finding.aspect}, critical" if finding.critical else finding.aspect
         label = _short(finding.expected) if finding.field else ""
-        rows.append([finding.document, finding.path, what, label, *map(_short, answers)])
+        where = finding.name or finding.path
+        rows.append([finding.document, where, what, label, *map(_short, answers)])
     return header, rows
 
 

@@ -29,6 +29,7 @@ class CellFinding(NamedTuple):
     baseline: str | None  # None where there is no baseline
     candidate: str
     critical: bool = False
+    name: str = ""  # for people, if the path has an index: "lines, item 3 (Bolts): amount"
 
 
 class RuleResult(NamedTuple):

@@ -74,6 +74,11 @@ def _provider_of_unlisted(name: str, settings: Settings, prices: PriceList) -> s
         return _FAMILIES[family]
     if name.startswith(SIMULATED_PREFIX):
         raise InputError(f"{name} is made up, and answers only commands that have --simulate.")
+    model, _, prompt = name.rpartition("@")
+    if model in prices.entries:
+        raise InputError(
+            f"{name} names a run. Give the model {model}, and {option('prompts', prompt)}."
+        )
     prefixed = [f"{provider}/{rest}" for provider in PROVIDERS] if slash else []
     raise InputError(
         f"Unknown model {name!r}.{did_you_mean(name, [*prices.entries, *prefixed])} "

@@ -156,7 +156,7 @@ def _how_sure(choice: ChosenRun, terms: Terms) -> Iterator[str]:
 
 def _next_step(choice: ChosenRun) -> str:
     if not choice.provisional:
-        return "read its mistakes in results.html, then put it to work with `extract`"
+        return "read its mistakes, then put it to work with `extract`"
     documents, needed = choice.standing.score.documents, choice.documents_for_margin
     if choice.within_margin is not False:
         more = f"label at least twice the {documents:,} documents to narrow it"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from extraction_bench import markdown
+from extraction_bench.extractors.answers import LOST_CHUNK
 from extraction_bench.judge.verdicts import VERDICT_COLUMNS, verdict_rows
 from extraction_bench.markdown import code, escape
 from extraction_bench.review.categories import CATEGORIES
@@ -274,7 +275,7 @@ def _dropped(board: Scoreboard, run: ScoredRun) -> _Rows:
     for document, state in zip(board.task.documents, run.states):
         if state.finished and state.status != "unusable":
             for name, reason in state.dropped.items():
-                yield escape(document.id), escape(name), _value(reason)
+                yield escape(document.id), escape(name.removesuffix(LOST_CHUNK)), _value(reason)
 
 
 def _with_status(board: Scoreboard, run: ScoredRun, status: str) -> _Rows:

@@ -22,6 +22,7 @@ class Flag(NamedTuple):
     path: str  # the field's name, or a leaf such as "lines[2].amount", with items counted from 0
     reason: str
     page: int | None = None
+    name: str = ""  # of a described item's leaf: "item 3 (Bolts): amount"
 
 
 class Flagger:
@@ -70,9 +71,14 @@ def flags_of(document: Document, reasons: Iterable[tuple[Value, str | None]]) ->
         text = ""
     paged = "\f" in text.rstrip()
     return [
-        Flag(value.field, value.path, reason, _page(value, text) if paged else None)
+        Flag(value.field, value.path, reason, _page(value, text) if paged else None, _name(value))
         for value, reason in flagged
     ]
+
+
+def _name(value: Value) -> str:
+    own = value.names.of(value.path, value.claim) if value.names else ""
+    return own.removeprefix(value.field).lstrip(", ") if "[" in value.path and "(" in own else ""
 
 
 def _page(value: Value, text: str) -> int | None:
@@ -94,8 +100,8 @@ def review_of(flags: Iterable[Flag]) -> dict[str, str]:
 
 def _reasons_text(flags: Sequence[Flag]) -> str:
     places: dict[str, dict[str, None]] = {}
-    for field, path, reason, page in flags:
-        place = in_words(path.removeprefix(field)) + f" on page {page}" * bool(page)
+    for field, path, reason, page, name in flags:
+        place = (name or in_words(path.removeprefix(field))) + f" on page {page}" * bool(page)
         places.setdefault(reason, {})[place.strip()] = None
     texts = [
         f"{', '.join(cut_list(named, _MOST_REASONS))}: {text}"

@@ -10,6 +10,7 @@ from extraction_bench.errors import cut_list
 from extraction_bench.extractors.answers import LOST_CHUNK, dropped_inside
 from extraction_bench.fields.evidence import Grounding, map_leaves
 from extraction_bench.fields.field import Claim, Claims, Field, field_paths, without_indexes
+from extraction_bench.review.items import LeafNames
 from extraction_bench.review_plan.rules import NO_CONFIDENCE, Judged, Kind
 from extraction_bench.scoring.scoreboard import DocumentState
 from extraction_bench.scoring.tally import Cell, Tally
@@ -49,6 +50,7 @@ class Value(NamedTuple):
     claim: Claim | None = None
     page: int | None = None
     other: Claim | None = None  # what the second run gives in its place
+    names: LeafNames | None = None
 
     @property
     def confidence(self) -> float:
@@ -133,6 +135,7 @@ class Signs:
             signs = [f"no usable value: {problem}" if problem else unchecked, *cut_list(extra, 10)]
             yield Value(name, name, self._kind(name, True), "; ".join(filter(None, signs)) or None)
             return
+        names = LeafNames(field, None, cell.answer)
         for number, (path, leaf, claim) in enumerate(field.leaves(cell.answer)):
             kind = self._kind(path, False)
             citation = cell.citations[number] if cell.citations else None
@@ -144,7 +147,8 @@ class Signs:
                 citation and _UNGROUNDED.get(citation.status),
             ]
             sign = "; ".join(filter(None, signs)) or None
-            yield Value(name, path, kind, sign, leaf, claim, citation and citation.page, other)
+            page = citation.page if citation else None
+            yield Value(name, path, kind, sign, leaf, claim, page, other, names)
         for path, why in lost.items():
             place = name if path.endswith(LOST_CHUNK) else path
             yield Value(name, place, self._kind(name, True), f"no usable value: {why}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from extraction_bench.extractors.answers import LOST_CHUNK
 from extraction_bench.scoring.scoreboard import ScoredRun
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import plural
@@ -14,7 +15,7 @@ _LONGEST_REASON = 120
 def dropped_values(task: Task, run: ScoredRun) -> list[tuple[str, str, str]]:
     """Each one's document, path and reason."""
     return [
-        (document.id, path, why)
+        (document.id, path.removesuffix(LOST_CHUNK), why)
         for document, state in zip(task.documents, run.states)
         if state.status == "partial"
         for path, why in state.dropped.items()

@@ -173,9 +173,10 @@ def _unread(task: Task, document: Document, reading: Reading) -> Iterator[Unread
     for name, field in task.fields.items():
         if document.requested is None or name in document.requested:
             for path, raw in reading.unread(field).items():
-                if not inner.get(without_indexes(path), field).scored:
+                leaf = inner.get(without_indexes(path), field)
+                if not leaf.scored:
                     continue
-                parts = isinstance(raw, dict) and field.wrapper(raw)
+                parts = isinstance(raw, dict) and leaf.wrapper(raw)
                 value, quote = (parts["value"], parts.get("quote")) if parts else (raw, None)
                 text = value if isinstance(value, str) else exact_json.dumps(value)
                 text = cut_text(text, _LONGEST_UNREAD)

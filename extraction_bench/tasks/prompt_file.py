@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,18 @@ from extraction_bench.validation import (
 _NAME = re.compile(r"\w[\w.+-]{0,49}")
 _ID = Rule("an id", lambda id: clean_id(str(id)) if type(id) in (str, int) else None)
 _SAMPLING = {"temperature": number(0, 2), "top_p": number(0, 1), "seed": whole(0, 2**63 - 1)}
+
+
+def _is_params(value: Any) -> bool:
+    return OBJECT.holds(value) and all(map(_is_finite, value.values()))
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, (dict, list)):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, Decimal) or value.is_finite()
+
+
 _RULES = {
     "system": TEXT,
     "system_file": TEXT,
@@ -44,7 +57,7 @@ _RULES = {
     ),
     "examples": list_of(_ID, 'a list of ids of labelled documents, such as ["r001"]'),
     **_SAMPLING,
-    "params": OBJECT,
+    "params": rule('an object without NaN or Infinity, such as {"top_k": 20}', _is_params),
     "chunk_tokens": whole(*CHUNK_TOKENS),
     "pages": Rule('pages of each PDF, such as "1-3" or "1,4-"', page_ranges),
 }
@@ -124,6 +137,8 @@ def _read_text(path: Path) -> str:
         text = file.read(limits.TASK_BYTES + 1)
     if len(text) > limits.TASK_BYTES:
         raise InputError(f"{path}: is over {limits.megabytes(limits.TASK_BYTES)}. Shorten it.")
+    if not text.strip():
+        raise InputError(f"{path}: is empty. Save the prompt's text in it.")
     return text.replace("\r\n", "\n")  # so that a checkout on Windows is the same prompt
 
 

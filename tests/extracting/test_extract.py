@@ -115,7 +115,7 @@ class ExtractTest(FolderTest):
         wrong, extra, sound = self.table("out.csv")
         self.assertEqual((wrong["code"], sound["shop"]), ("wrong", "'=1+1"))
         self.assertIn(f"code: on page 2: {SECOND} found 00100", wrong["review"])
-        self.assertIn(f"item 2 amount: {SECOND} found 3.00", extra["review"])
+        self.assertIn(f"item 2 (milk): amount: {SECOND} found 3.00", extra["review"])
         self.assertIn("also found what bag", extra["review"])
         self.assertEqual([row["spot_check"] for row in (wrong, extra, sound)], ["", "", "yes"])
         flagged = [(it["id"], it["item"]) for it in self.table("out-lines.csv") if it["review"]]

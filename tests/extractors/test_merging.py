@@ -29,6 +29,13 @@ def rows(text):
 
 
 class MergingTest(unittest.TestCase):
+    def test_an_unreadable_value_is_kept_as_given(self):
+        fields = {"due": field_from_spec("due", {"type": "date"})}
+        answers = [read_given(fields, {"due": due}) for due in (None, "03/04/2024")]
+        reading, _ = merge(fields, list(zip(split_text("A row.\n" * 50, 50), answers)))
+        self.assertEqual(reading.unread(fields["due"]), {"due": "03/04/2024"})
+        self.assertIn("chunk 2", reading.dropped["due"])
+
     def test_rows_keep_their_order_and_their_repeats_in_any_layout(self):
         for seed in range(60):
             draw = random.Random(seed)

@@ -64,6 +64,10 @@ class CheckTest(GateTest):
                 ("lines[2].amount", "", "1.00"),
             ],
         )
+        self.assertEqual(
+            [cell["name"] for cell in rule["cells"]],
+            ["", "lines, item 2 (nuts): amount", "lines, extra 1 (1.00): amount"],
+        )
         renamed = [{"item": "screws", "amount": 10}, {"item": "nuts", "amount": 20.5}]
         self.predict("fine", {"d1": {**OTHER, "lines": renamed}})
         self.call("check", "fine")

@@ -56,7 +56,8 @@ class UnreadTest(GateTest):
         self.write("task.json", {"name": "other", "labels": "other.jsonl", "fields": fields})
         self.write_lines("other.jsonl", [{"id": "a", "text": "-", **self.labels["a"]}])
         self.predict("first")
-        wrong = {"taxes": {"state": "t2o", "city": 1}, "steps": [None, "2x", 3], "aside": "?"}
+        cited = {"value": "t2o", "quote": "-"}
+        wrong = {"taxes": {"state": cited, "city": 1}, "steps": [None, "2x", 3], "aside": "?"}
         self.predict("second", {"a": wrong})
         regressed = moves(self.call("compare", "first", "second", status=1)["regressed"])
         self.assertEqual(

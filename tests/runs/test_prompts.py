@@ -131,6 +131,12 @@ class PromptsTest(PaidRunTest):
         hinted = ["{{document}}|Invoice 1 ", "|Invoice 2 ", "new|Invoice 1 "]
         self.assertEqual([call.document for call in self.provider.calls[2:]], hinted)
 
+    def test_the_id_can_be_an_input(self):
+        self.make_task(1, prompts={"named": {"user": "{{id}}|{{document}}"}}, inputs=["id"])
+        self.serve()
+        self.run_here()
+        self.assertEqual([call.document for call in self.provider.calls], ["d1|Invoice 1 "])
+
     def test_preview_is_the_body_that_run_sends(self):
         settings = {
             "temperature": 0,
@@ -160,12 +166,15 @@ class PromptsTest(PaidRunTest):
 
     def test_bad_prompts_are_refused_before_anything_is_sent(self):
         self.serve()
+        self.write("empty.txt", "\ufeff\r\n")
         cases = [
             ({"user": "{document}"}, "never shows the document"),
             ({"user": "{{document}} {{feilds}}"}, "Did you mean 'fields'"),
             ({"user": "{{document}} {{total}}"}, "is no placeholder"),
             ({"system": "a", "system_file": "system.txt"}, "Keep one"),
             ({"system_file": "sytsem.txt"}, "does not exist"),
+            ({"system_file": "empty.txt"}, "empty.txt: is empty"),
+            ({"params": {"a": [{"b": float("inf")}]}}, "without NaN or Infinity"),
             ({"examples": ["d9"]}, "no labelled document"),
             ({"examples": ["d1", "d2", "d3", "d4"]}, "none to score"),
             ({"descriptions": {"totl": "x"}}, "no field"),
@@ -182,4 +191,6 @@ class PromptsTest(PaidRunTest):
                 self.run_here()
         self.make_task(2, inputs=["Total"], prompts={"plain": {}})
         self.assertRaisesRegex(InputError, "scored field", self.run_here)
+        self.make_prompts()
+        self.assertRaisesRegex(InputError, "prompts='ours'", self.run_here, "gpt-6-luna@ours")
         self.assertEqual(self.asked(), [])

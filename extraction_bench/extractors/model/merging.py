@@ -76,10 +76,13 @@ def merge(
             given[name] = field.restate(claims)
         else:
             absent[name] = reasons[0]
+            # Kept as it was given, so that gates see it and another `date_order` can read it.
+            unread = [one.given[name] for _, one in readings if name in one.unread(field)]
+            given.update((name, raw) for raw in unread[:1])
         if reasons and claims and (field.many or field.fields):
             lost[name + LOST_CHUNK] = some_of(reasons, 3)
     reading = read_given(fields, given, absent)
-    return reading._replace(dropped={**reading.dropped, **lost}), disagreements
+    return reading._replace(dropped={**reading.dropped, **absent, **lost}), disagreements
 
 
 def _merged(field: Field, answers: Sequence[_Answer], path: str, noted: Disagreements) -> Claims:

@@ -26,7 +26,6 @@ from extraction_bench.reporting.page.markup import (
 from extraction_bench.reporting.page.totals import check_status
 from extraction_bench.reporting.results import Results
 from extraction_bench.reporting.run_summary import RunSummary
-from extraction_bench.review.items import in_words
 from extraction_bench.tasks.task import Task
 from extraction_bench.text import percent, plural
 
@@ -142,17 +141,12 @@ def _figures(task: Task, preparers: Sequence[RunSummary], finding: CellFinding) 
     return [_AMOUNT.sub(lambda found: accounting(Decimal(found[0]), 2), text) for text in texts]
 
 
-def _name(finding: CellFinding) -> str:
-    indexed = finding.aspect != "check" and "[" in finding.path
-    return in_words(finding.path) if indexed else finding.path
-
-
 def _findings(
     task: Task, preparers: Sequence[RunSummary], heading: str, findings: Sequence[CellFinding]
 ) -> list[Html]:
     rows: list[list[Content]] = [
         [
-            [caption(_name(finding)), " ", tag("small", finding.document)],
+            [caption(finding.name or finding.path), " ", tag("small", finding.document)],
             *_figures(task, preparers, finding),
         ]
         for finding in findings[:_FINDINGS_SHOWN]

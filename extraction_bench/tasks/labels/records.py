@@ -107,7 +107,7 @@ def assign_roles(headings: Iterable[str], layout: Layout) -> Roles:
     for name in layout.ignore:
         take(name)
     id = take(layout.id_column, shared=True) if layout.id_column else None
-    id = id or fields.get("id") or first_of(ID_COLUMNS)
+    id = id or fields.get("id") or groups.get("id") or first_of(ID_COLUMNS)
     file, text = first_of(FILE_COLUMNS), take(TEXT_COLUMN)
     rest = [heading for heading in headings if heading not in taken]
     parts = find_parts(rest, [name for name in layout.fields if name not in fields], layout.members)
