@@ -30,6 +30,10 @@ from extraction_bench.tasks.document import Document
 from extraction_bench.tasks.task import Cells, Task
 
 _ALL_DIGITS = Context(prec=1000)
+OLD_SNAPSHOT = (
+    "Release 0.1.0 saved this snapshot, and it read some dates and amounts another way, or not at "
+    "all. If only extraction-bench has changed, save the baseline again with `snapshot`."
+)
 
 
 class GatedRun(NamedTuple):
@@ -93,6 +97,7 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
     """Judge the candidate on the baseline's documents. NoVerdictError if not comparable."""
     for side in (baseline, candidate):
         require_gateable(side.board, side.run)
+    old_snapshot = baseline.board.scorer.by_cells and baseline.run.states[0].unread is None
     if differences := [
         *_rule_differences(baseline, candidate),
         *_document_differences(baseline, candidate),
@@ -101,6 +106,7 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
             f"{baseline.run.name} and {candidate.run.name} cannot be compared:\n"
             + "".join(f"  - {part}\n" for part in differences)
             + "Undo the change; or, if it is meant, save a new baseline with `snapshot`."
+            + (f"\n{OLD_SNAPSHOT}" if old_snapshot else "")
         )
     old, new = baseline.board.task, candidate.board.task
     clusters = new.clusters or old.clusters
@@ -114,7 +120,8 @@ def compare_sides(baseline: GatedRun, candidate: GatedRun, policy: Policy | None
     after = _dropped_alike(board.task, before, after)
     rules = suite_policy(candidate.allowed_drop, policy or Policy())
     verdict = compare_runs(board, before, after, rules)
-    verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes, *candidate.notices])
+    hint = [OLD_SNAPSHOT] if old_snapshot and not verdict.accepted else []
+    verdict = replace(verdict, notes=[*verdict.notes, *baseline.notes, *candidate.notices, *hint])
     if len(new.documents) == len(old.documents):
         return verdict
     metric = board.scorer.headline
@@ -151,14 +158,16 @@ def _dropped_alike(task: Task, baseline: ScoredRun, candidate: ScoredRun) -> Sco
     """A snapshot of 0.1.0 holds nothing of a cell that had one unreadable value in it.
 
     Where it is empty, such a cell of the candidate is dropped too, or a run could fail itself.
+    So is a wrong cell that was unreadable when the candidate stored it.
     """
     tallies = list(candidate.tallies)
     for at, (old, new) in enumerate(zip(baseline.states, candidate.states)):
-        if old.unread is None and new.unread:
+        if old.unread is None and (new.unread or new.read_since):
             kept = {
                 name: cell
                 for name, cell in tallies[at].cells.items()
-                if baseline.tallies[at].cells[name].answer or not new.unread_in(name)
+                if baseline.tallies[at].cells[name].answer
+                or not (new.unread_in(name) or (name in new.read_since and not cell.counts.exact))
             }
             tallies[at] = _recounted(task, task.documents[at].id, kept)
     return replace(candidate, tallies=tallies)

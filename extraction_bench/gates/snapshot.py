@@ -22,7 +22,13 @@ from extraction_bench.fields.field import Claim, Claims, Field, UnreadableError
 from extraction_bench.fields.types import field_from_spec
 from extraction_bench.files import FORMAT, require_known_format
 from extraction_bench.formats.json_files import read_json
-from extraction_bench.gates.comparability import GatedRun, content_hash, normalised, recount
+from extraction_bench.gates.comparability import (
+    OLD_SNAPSHOT,
+    GatedRun,
+    content_hash,
+    normalised,
+    recount,
+)
 from extraction_bench.gates.rescoring import as_saved
 from extraction_bench.gates.scopes import scored_fields
 from extraction_bench.gates.verdict import NoVerdictError
@@ -217,7 +223,9 @@ def run_from_snapshot(stored: Any, where: str) -> GatedRun:
         found = list(islice(_disagreements(normalised(stored), again, ""), _DISAGREEMENTS_SHOWN))
     except _DAMAGE as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise NoVerdictError(f"{where}: this snapshot is damaged: {fault}. {_REMEDY}") from error
+        hint = f"\n{OLD_SNAPSHOT}" if "span of" in fault and "unreadable" not in stored else ""
+        message = f"{where}: this snapshot is damaged: {fault}. {_REMEDY}{hint}"
+        raise NoVerdictError(message) from error
     if found:
         raise NoVerdictError(
             f"{where}: this snapshot was edited, and disagrees with itself:\n"

@@ -53,6 +53,7 @@ class DocumentState(NamedTuple):
     error: str | None = None
     disagreements: Mapping[str, Any] | None = None  # between chunks, as the record has them
     unread: Sequence[Unread] | None = ()  # None from a snapshot that does not record them
+    read_since: Sequence[str] = ()  # fields that were dropped when stored, and can be read today
 
     @property
     def finished(self) -> bool:
@@ -162,6 +163,8 @@ def score_document(
     reading = record.reading(task.fields)
     status = reading.status if record.finished else "failed"
     state = DocumentState(status, reading.dropped, record.error, record.disagreements)
+    if record.dropped:
+        state = state._replace(read_since=tuple(record.dropped.keys() - reading.dropped.keys()))
     if reading.dropped:
         state = state._replace(unread=tuple(_unread(task, document, reading)))
     cells = with_citations(task, document, reading.cells, record.evidence, record.evidence_digest)
