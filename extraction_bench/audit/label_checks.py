@@ -51,9 +51,13 @@ def _not_in_document(task: Task, document: Document) -> Iterator[str]:
         text = document.text
     except NoTextError:
         return  # the document is a finding of its own
+    # A table repeats its small numbers, and each search weighs every figure with those digits.
+    stated: dict[tuple[int, Any], bool] = {}
     for name, field in task.fields.items():
         for path, leaf, claim in field.leaves(task.labels[document.id][name]):
-            if not leaf.judgement and not _is_stated(leaf, claim.value, text):
+            if (key := (id(leaf), claim.value)) not in stated:
+                stated[key] = leaf.judgement or _is_stated(leaf, claim.value, text)
+            if not stated[key]:
                 shown = _shown(leaf, (claim._replace(gap=0),))
                 yield f"{path}: {shown} appears nowhere in the document"
 
