@@ -71,7 +71,9 @@ def _documents_at(path: Path, spec: dict[str, Any], opened: OpenTask) -> Sequenc
         raise
     for notice in task.notices:
         opened.context.monitor.notice(notice)
-    if path.is_dir() and any(isinstance(it.content, Case) for it in opened.task.documents):
+    examples = (it.document for prompt in opened.task.prompts.values() for it in prompt.examples)
+    labelled = (*opened.task.documents, *examples)
+    if path.is_dir() and any(isinstance(it.content, Case) for it in labelled):
         # As on the labelled documents, the files of a subfolder are one case.
         index, names = (
             DocumentIndex(task.documents),

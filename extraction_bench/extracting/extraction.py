@@ -114,6 +114,7 @@ def extract(
     write_file(probe := to.with_name(f".{to.name}.tmp"), b"")  # before anything is paid for
     probe.unlink()
     for one in chosen:
+        _require_inputs(new.task, one)
         require_runnable(new, [one.job], options)
     for line in (*([plan.reason] if plan else []), _estimate(new, chosen, options)):
         opened.context.monitor.notice(line)
@@ -172,6 +173,15 @@ def _check_request(opened: OpenTask, request: ExtractRequest, options: Options) 
         raise InputError(f"{option('repeats')} does not apply: give {option('second_model')}.")
     if request.spot_checks is not None and request.spot_checks < 0:
         raise InputError(f"{option('spot_checks', request.spot_checks)}: give a number from 0 up.")
+
+
+def _require_inputs(task: Task, chosen: ChosenExtractor) -> None:
+    for name in (chosen.job.identity.inputs or "").splitlines():
+        if not any(name in document.inputs for document in task.documents):
+            raise InputError(
+                f"The prompt of {chosen.label} shows {{{{{name}}}}}, which the new documents lack. "
+                f"Name them in a table with the columns id, file and {name}, and extract that."
+            )
 
 
 def _estimate(new: OpenTask, chosen: Sequence[ChosenExtractor], options: Options) -> str:

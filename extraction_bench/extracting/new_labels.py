@@ -30,6 +30,7 @@ def write_labels(
     if file.exists() and file_hash(file) not in extraction.label_hashes:
         raise InputError(f"{file} is not as `extract` wrote it, so it is kept. Move it away first.")
     taken = {document.id: document.content.digest for document in task.documents}
+    taken.update(dict.fromkeys(task.example_ids, ""))
     lines, lost = [], []
     for row in (rows[id] for id in labels):
         if not _is_unchanged(row):
@@ -44,7 +45,8 @@ def write_labels(
             name: it.restate(map_leaves(it, labels[row.id][name], _plain))
             for name, it in task.fields.items()
         }
-        lines.append({task.id_column or "id": id, **_source(row, file), **values})
+        named = {**(row.inputs or {}), task.id_column or "id": id}
+        lines.append({**named, **_source(row, file), **values})
     text = "".join(exact_json.dumps(line) + "\n" for line in lines)
     # In ASCII, since the file will be read in the task's "encoding", if it has one.
     write_file(file, re.sub(r"[^\x00-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text))

@@ -33,15 +33,17 @@ class Row(NamedTuple):
     cells: Cells
     flags: Sequence[Flag]
     text: str | None = None  # where there is no file
+    inputs: Mapping[str, str] | None = None  # the cells that a prompt may show
 
     @classmethod
     def of(cls, document: Document, cells: Cells, flags: Sequence[Flag]) -> Row:
         path, digest = document.content.path, document.content.digest
+        row = cls(document.id, digest, None, cells, flags, "", dict(document.inputs) or None)
         if path is not None:
-            return cls(document.id, digest, os.path.abspath(path), cells, flags)
+            return row._replace(file=os.path.abspath(path), text=None)
         with contextlib.suppress(NoTextError):
-            return cls(document.id, digest, None, cells, flags, document.text)
-        return cls(document.id, digest, None, cells, flags, "")
+            return row._replace(text=document.text)
+        return row
 
     @property
     def document(self) -> Document:

@@ -24,6 +24,10 @@ from extraction_bench.workspace.tasks import OpenTask
 DISPUTED, ONE_MODEL, AGREED = STATUSES = ("disputed", "one model", "agreed")
 WITH_PASSAGES = 5000  # the sheet's first rows
 _LONGEST_ANSWER = 3000  # a spreadsheet's cell holds about ten of these
+_EXAMPLES_APART = (
+    " The prompts' examples get no rows: keep their labels in a file of their own, and list it "
+    'after the sheet under "labels".'
+)
 
 
 class LabelDraft(NamedTuple):
@@ -72,7 +76,10 @@ def draft_labels(
         notices.append(f"{task.name} is built in and keeps its own labels.")
     else:
         if task.labels and line and not task.drafted_by and not unlabelled:
-            notices.append(f"{task.name} has labels already. The sheet would take their place.")
+            notices.append(
+                f"{task.name} has labels already. The sheet would take their place."
+                + _EXAMPLES_APART * bool(task.example_ids)
+            )
         # Where other labels files stay beside the sheet, their documents need no rows.
         beside = unlabelled if line else bool(_labels_files(opened, task_file)[2][1:])
         if unlabelled or beside or task.drafted_by:

@@ -23,7 +23,9 @@ def _with_inputs(documents: Sequence[Document], options: Mapping[str, Any]) -> S
     return [
         document._replace(
             inputs={
-                k: "" if v == NO_GROUP else v for k, v in document.groups.items() if k in inputs
+                k: "" if v == NO_GROUP else v
+                for k, v in {**document.groups, "id": document.id}.items()
+                if k in inputs
             },
             groups={k: v for k, v in document.groups.items() if k in kept or k not in inputs},
         )

@@ -159,6 +159,14 @@ def _prompt_problems(prompt: NamedPrompt, task: Task, inputs: Sequence[str]) -> 
                 f"{{{{{name}}}}} is no placeholder.{did_you_mean(name, known)} There are "
                 f'{", ".join(known)}; list a column of the labels under "inputs" to add it.'
             )
+    for name in prompt.inputs if task.labels else ():
+        # They would score as empty, and under this prompt alone.
+        ids = [document.id for document in task.documents if name not in document.inputs]
+        if ids and name in inputs:
+            yield (
+                f"shows {{{{{name}}}}}, but the labels of {some_of(ids)} have no such column. "
+                "Add it, empty where there is nothing to show."
+            )
     in_system = set(placeholders(prompt.system or ""))
     if prompt.user is not None and DOCUMENT not in prompt.placeholders:
         yield "never shows the document. Put {{document}}, with double braces, where it belongs."

@@ -267,6 +267,21 @@ class ExtractTest(FolderTest):
         self.extract("out.jsonl", second_model=None)
         self.assertEqual(list(self.lines("out.jsonl")), ["c", "single"])
 
+    def test_a_prompts_input_must_come_with_the_new_documents(self):
+        self.write_lines("labels.jsonl", [{"id": "d", "text": "-", "hint": "a", **right(102)}])
+        own = {"inputs": ["hint"], "prompts": {"p": {"user": "{{hint}} {{document}}"}}}
+        self.write("task.json", {"labels": "labels.jsonl", "fields": FIELDS, **own})
+        self.task = bench.load_task(self.folder)
+        self.inbox([100])
+        with self.assertRaisesRegex(bench.InputError, "columns id, file and hint"):
+            self.extract("out.csv", second_model=None)
+        table = self.write("new.csv", "id,file,hint\nr100,inbox/r100.txt,b\n")
+        out = self.folder / "out.jsonl"
+        bench.extract(self.task, [table], out, model=FIRST)
+        self.write_lines(out, [{**self.lines("out.jsonl")["r100"], "checked": True}])
+        self.bench("extract", "--checked", out)
+        self.assertEqual(self.lines("out-labels.jsonl")["r100"]["hint"], "b")
+
     def test_a_maps_flag_reaches_its_sheet_and_a_confidence_is_no_part_of_a_label(self):
         fields = {"taxes": {"type": "map", "of": {"type": "money"}}}
         self.write("task.json", {"documents": "inbox", "fields": fields})

@@ -131,6 +131,20 @@ class PromptsTest(PaidRunTest):
         hinted = ["{{document}}|Invoice 1 ", "|Invoice 2 ", "new|Invoice 1 "]
         self.assertEqual([call.document for call in self.provider.calls[2:]], hinted)
 
+    def test_labels_that_lack_a_shown_input_are_refused(self):
+        self.make_task(2, prompts={"hinted": {"user": "{{hint}}{{document}}"}}, inputs=["hint"])
+        self.write_lines("labels.jsonl", [{**self.rows[0], "hint": ""}, self.rows[1]])
+        self.assertRaisesRegex(InputError, "labels of d2 have no such column", self.run_here)
+
+    def test_an_example_needs_no_label_for_an_unscored_field_beside_a_drafted_sheet(self):
+        fields = {"total": {"type": "money"}, "why": {"type": "text", "scored": False}}
+        own = {"labels": "sheet.csv", "fields": fields, "prompts": {"p": {"examples": ["a"]}}}
+        self.write("task.json", own)
+        for id in "ab":
+            self.write(f"documents/{id}.txt", id)
+        self.write("sheet.csv", "id,field,value,checked\na,total,1,yes\nb,total,2,yes\n")
+        self.assertEqual([it.id for it in bench.load_task(self.folder).documents], ["b"])
+
     def test_the_id_can_be_an_input(self):
         self.make_task(1, prompts={"named": {"user": "{{id}}|{{document}}"}}, inputs=["id"])
         self.serve()

@@ -140,10 +140,11 @@ class LabelReader:
         asked: dict[str, set[str]] = {id: set() for id in self._documents}
         for record in self._records:
             asked[record.id].update(record.values)
+        scored = {name for name, field in self._fields.items() if field.scored}
         # The sheet lists disputed cells first, so restore the order of the documents.
         documents = [
             document
-            if len(asked[document.id]) == len(self._fields)
+            if scored <= asked[document.id]
             else document._replace(requested=frozenset(asked[document.id]))
             for document in self._in_listed_order(split.documents)
         ]
