@@ -52,6 +52,7 @@ def with_new_documents(
         clusters={},
         every_document=(),
         left_out=(),
+        example_ids=(),
         selection=Selection(),
         split_size=None,
     )

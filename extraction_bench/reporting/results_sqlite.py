@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,9 @@ _COLUMNS = {
 
 def require_exportable(path: Path) -> None:
     """Refuse any existing file but an empty one or an earlier export."""
+    folder = next(parent for parent in (*path.absolute().parents, path) if os.path.exists(parent))
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"--sqlite {path}: {folder} is read-only. Name a file in another folder.")
     try:
         with path.open("rb") as file:
             header = file.read(72)

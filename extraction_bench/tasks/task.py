@@ -67,6 +67,11 @@ class Task:
         """The same task with only the selected documents."""
         if selection == self.selection:
             return self
+        if shown := [id for id in self.example_ids if id in (selection.only or ())]:
+            raise InputError(
+                f"{option('only')}: {shown[0]!r} is a prompt's example, so it is never asked or "
+                "scored. Name another document."
+            )
         chosen = set(selection.pick([document.id for document in self.documents]))
         part = self.part([document for document in self.documents if document.id in chosen])
         return replace(part, selection=selection)

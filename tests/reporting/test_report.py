@@ -6,10 +6,13 @@ import json
 import shutil
 import sqlite3
 import xml.etree.ElementTree as ET
+from unittest import mock
 
 from support import ORACLES, FolderTest, needs_data, needs_module
 
 from extraction_bench.demo.simulator.actions import Answer, Failure
+from extraction_bench.errors import InputError
+from extraction_bench.reporting.results_sqlite import require_exportable
 
 FIELDS = {"number": {"type": "identifier"}, "total": {"type": "money"}}
 SVG = "{http://www.w3.org/2000/svg}"
@@ -249,6 +252,8 @@ class FilesTest(ReportTest):
             "not an export", self.bench("report", "--sqlite", "theirs.db", status=2).stderr
         )
         self.assertEqual(self.query("theirs.db", "SELECT * FROM runs"), [(1,)])
+        with mock.patch("os.access", return_value=False):  # since root may write anywhere
+            self.assertRaisesRegex(InputError, "read-only", require_exportable, self.folder / "a/b")
 
 
 @needs_module("markdown_it")

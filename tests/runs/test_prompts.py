@@ -145,6 +145,11 @@ class PromptsTest(PaidRunTest):
         self.write("sheet.csv", "id,field,value,checked\na,total,1,yes\nb,total,2,yes\n")
         self.assertEqual([it.id for it in bench.load_task(self.folder).documents], ["b"])
 
+    def test_selecting_an_example_says_that_it_is_one(self):
+        self.make_prompts(shots={"examples": ["d1"]})
+        refused = self.bench("preview", "--model", "gpt-6-luna", "--only", "d1", status=2)
+        self.assertIn("'d1' is a prompt's example", refused.stderr)
+
     def test_the_id_can_be_an_input(self):
         self.make_task(1, prompts={"named": {"user": "{{id}}|{{document}}"}}, inputs=["id"])
         self.serve()
