@@ -45,9 +45,13 @@ class Envelopes:
         self._taken: dict[bool, str] = {}  # the first key read, by whether its rank is _OTHER_SIDE
 
     def unwrapped(self, cells: Mapping[str, Any], depth: int = 0) -> Mapping[str, Any]:
-        others = [key for key in cells if folded(key) not in self._reserved]
-        candidates = [key for key in others if not BESIDE.fullmatch(folded(key))]
         lacks_fields = bool(self._fields) and not self.has_fields(cells)
+        # Version 0.1.0 opened these even where the task ignores them.
+        reserved = (
+            self._reserved - {"fields", "label", "labels"} if lacks_fields else self._reserved
+        )
+        others = [key for key in cells if folded(key) not in reserved]
+        candidates = [key for key in others if not BESIDE.fullmatch(folded(key))]
         found: dict[str, Mapping[str, Any]] = {}
         for key in candidates if depth < _DEEPEST else ():
             is_named = _is_named(key) or (
