@@ -43,7 +43,7 @@ def list_files(folder: Path, is_workspace: bool = False) -> list[str]:
         try:
             with os.scandir(directory) as listing:
                 entries = [entry for entry in listing if not is_private(entry.name)]
-            if (is_workspace and not prefix) or any(e.name == TASK_FILE for e in entries):
+            if (is_workspace and not prefix) or any(map(_marks_workspace, entries)):
                 entries = [entry for entry in entries if not _is_workspace_entry(entry)]
             for entry in sorted(entries, key=lambda entry: entry.name):
                 if entry.is_file():
@@ -54,6 +54,11 @@ def list_files(folder: Path, is_workspace: bool = False) -> list[str]:
         except OSError as error:
             raise cannot_read(Path(directory), error) from error
     return sorted(names)
+
+
+def _marks_workspace(entry: os.DirEntry[str]) -> bool:
+    """A task file, or the runs that `--out` has put among the documents."""
+    return entry.name == TASK_FILE or (entry.name == "runs" and any(Path(entry).glob("*/run.json")))
 
 
 def _is_workspace_entry(entry: os.DirEntry[str]) -> bool:

@@ -119,6 +119,8 @@ def _fields(options: Mapping[str, Any], path: Path, problems: list[str]) -> dict
     for name, spec in options.get("fields", {}).items():
         with gathering(problems, f"{path}: "):
             fields[name] = field_from_spec(name, spec, tuple(options.get("absent", ())))
+    if options.get("labels") and not problems and not any(f.scored for f in fields.values()):
+        problems.append(f'{path}: no field is "scored". Score one, or drop "labels".')
     return fields
 
 

@@ -189,12 +189,12 @@ class RecordReader:
                     '{"<field>": [...]}.'
                 )
             return opened or {}
-        unknown = self._assigned(tuple(cells)).unknown
-        for key in unknown:
+        roles = self._assigned(tuple(cells))
+        for key in roles.unknown:
             items = _as_items(cells[key])
             if any(isinstance(item, dict) and self._envelopes.has_fields(item) for item in items):
                 self.around_fields.add(key)
-        return self._envelopes.unwrapped(cells) if unknown else cells
+        return self._envelopes.unwrapped(cells) if roles.unknown or not roles.fields else cells
 
     def check_header(self, columns: Sequence[str], where: str) -> None:
         roles = self._assigned(tuple(columns))
