@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from extraction_bench.fields.field import Claims, Field
 from extraction_bench.fields.judged import judged_fields, with_verdicts
 from extraction_bench.fields.types.text import JudgeVerdict, WordingField
-from extraction_bench.judge.pairs import REPLY, judge_task, pairs_of, question_id, unjudged
+from extraction_bench.judge.pairs import REPLY, judge_task, pairs_of, question_id
 from extraction_bench.runs.store import StoredRun, Workspace
 from extraction_bench.scoring.scoreboard import Scoreboard, ScoredRun
 from extraction_bench.tasks.task import Task
@@ -107,13 +107,13 @@ def verdict_rows(task: Task, run: ScoredRun) -> Iterator[list[str]]:
 
 def judge_notes(board: Scoreboard) -> Iterator[str]:
     """The report's notes on missing verdicts and on who judged."""
-    task = board.task
-    if waiting := len(unjudged(task, board.runs)):
+    pairs = (pair for run in board.runs for _, pair in pairs_of(board.task, run))
+    verdicts = list({question_id(*pair[1:]): pair.verdict for pair in pairs}.values())
+    if waiting := verdicts.count(None):
         yield (
             f"The judge has no verdict on {plural(waiting, 'pair')} of label and answer, which "
             "count as different. `judge` asks for them."
         )
-    verdicts = (pair.verdict for run in board.runs for _, pair in pairs_of(task, run))
     judges = {verdict.judge for verdict in verdicts if verdict and verdict.judge}
     if judges:
         yield f"Prose was judged by {' and '.join(sorted(judges))}. Read some of its reasons."

@@ -34,13 +34,14 @@ def judge(
         raise InputError(f'{task.name} needs labels and a field with "match": "judge" for this.')
     if model is None:
         raise InputError(f'Name the judge: give {option("model")}, or "judge" in the task file.')
-    job = _job(opened, model, options, _open_pairs(opened, model, corrected))
-    if not job.task.documents:
+    pairs = _open_pairs(opened, model, corrected)
+    job = _job(opened, model, options, pairs)
+    if not pairs:
         return None, 0
     _announce(opened, job, options)
     require_runnable(opened, [job], options)
     [outcome] = run_jobs(opened, [job], options)
-    return outcome, len(_open_pairs(opened, model, corrected))
+    return outcome, sum(pair.verdict is None for pair in pairs)
 
 
 def run_and_judge(
@@ -69,7 +70,7 @@ def run_and_judge(
         problems.append(f"{model}, the judge: {missing_key(provider)}")
         return outcomes
     _announce(opened, job, options)
-    done = [o.job.with_task(replace(task, documents=[])) for o in outcomes if o.job.model]
+    done = [o.job.with_task(task.part([])) for o in outcomes if o.job.model]
     return [*outcomes, run_jobs(opened, [job, *done], replace(options, partial=True))[0]]
 
 
