@@ -1,7 +1,6 @@
 """The simulator as the providers' own clients see it."""
 
 import base64
-import importlib.util
 import json
 import os
 import unittest
@@ -234,7 +233,7 @@ class AnthropicTest(ClientTest):
             submit("a.txt")
 
 
-@needs_module("google.genai" if importlib.util.find_spec("google") else "google")
+@needs_module("google.genai")
 class GeminiTest(ClientTest):
     def setUp(self):
         super().setUp()

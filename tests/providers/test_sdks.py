@@ -348,17 +348,19 @@ class AnthropicTest(SdkTest):
                 self.assertEqual(decoded(found, ours.result(line).body).text, ANSWER)
 
 
-@needs_module("google", "httpx2")
+def gemini_client(http):
+    from google import genai
+
+    logging.getLogger("google_genai").setLevel(logging.ERROR)
+    options = {"base_url": BASE, "api_version": "v1beta", "httpx_client": http}
+    return genai.Client(api_key=KEY, vertexai=False, http_options=options)
+
+
+@needs_module("google.genai", "httpx2")
 class GeminiTest(SdkTest):
     def setUp(self):
-        try:
-            from google import genai
-        except ImportError:  # other packages share the name google
-            self.skipTest("needs google-genai: see requirements-dev.txt")
-        logging.getLogger("google_genai").setLevel(logging.ERROR)
         super().setUp()
-        options = {"base_url": BASE, "api_version": "v1beta", "httpx_client": self.http}
-        self.client = genai.Client(api_key=KEY, vertexai=False, http_options=options)
+        self.client = gemini_client(self.http)
 
     def generate(self, contents, **config):
         config.update(system_instruction={"parts": [{"text": "Read it."}]}, max_output_tokens=4000)

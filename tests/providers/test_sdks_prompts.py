@@ -3,7 +3,6 @@
 import contextlib
 import io
 import json
-import logging
 
 from support import FolderTest, needs_module
 from support.wires import chat_reply, gemini_reply, messages_reply, responses_reply
@@ -12,7 +11,7 @@ from extraction_bench.runs.context import Context
 from extraction_bench.runs.options import Options
 from extraction_bench.workspace.preview import preview
 from extraction_bench.workspace.tasks import TaskChoice, open_task
-from providers.test_sdks import BASE, KEY, SdkTest
+from providers.test_sdks import BASE, KEY, SdkTest, gemini_client
 
 SYSTEM = '  Read "receipts", in €.\n\nKeep {braces}.\n'
 SHOWN, ASKED = "Receipt:\nTotal 12.50", "Receipt:\nTotal 7 {{fields}}"
@@ -134,16 +133,10 @@ class AnthropicPromptTest(PromptTest):
                 self.assert_typed(params.MessageCreateParamsNonStreaming, body)
 
 
-@needs_module("google", "httpx2")
+@needs_module("google.genai", "httpx2")
 class GeminiPromptTest(PromptTest):
     def test_generate_content(self):
-        try:
-            from google import genai
-        except ImportError:  # other packages share the name google
-            self.skipTest("needs google-genai: see requirements-dev.txt")
-        logging.getLogger("google_genai").setLevel(logging.ERROR)
-        options = {"base_url": BASE, "api_version": "v1beta", "httpx_client": self.http}
-        client = genai.Client(api_key=KEY, vertexai=False, http_options=options)
+        client = gemini_client(self.http)
         turns = [("user", SHOWN), ("model", ANSWER), ("user", ASKED)]
         self.ask(
             client.models.generate_content,

@@ -31,8 +31,14 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
 _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "PATHEXT", "LD_LIBRARY_PATH")
 
 
+def _installed(name):
+    """The parent comes first, since looking for a submodule imports it."""
+    parent = name.rpartition(".")[0]
+    return (not parent or _installed(parent)) and importlib.util.find_spec(name) is not None
+
+
 def needs_module(*names):
-    missing = [name for name in names if importlib.util.find_spec(name) is None]
+    missing = [name for name in names if not _installed(name)]
     return unittest.skipIf(missing, f"needs {', '.join(missing)}: see requirements-dev.txt")
 
 
