@@ -178,6 +178,7 @@ class ServedDecisionsTest(DecidingTest):
         page = self.tab(listener.url.replace("//", "//me:secret@"))
         self.press(page, "002", "k")
         self.saved(page, 1)
+        page.close()  # or it may ask for scores while the next run is half written
         self.assertEqual([builds(), builds()], [[2, 1], [2, 1]])
         self.predict("doe", {})
         self.assertEqual(builds(), [3, 2])
